@@ -1,0 +1,1 @@
+"""The rules, overlays, tools and reports that ship with meshclash, as an ordinary plugin."""

@@ -1,0 +1,1 @@
+"""The static triangle hierarchy and its traversals."""

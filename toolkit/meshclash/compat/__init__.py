@@ -1,0 +1,1 @@
+"""Drop-ins for trimesh's ray and collision classes."""

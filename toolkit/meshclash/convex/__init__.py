@@ -1,0 +1,1 @@
+"""Convex shapes, GJK, EPA and casts."""

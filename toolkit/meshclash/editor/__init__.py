@@ -1,0 +1,1 @@
+"""The scene editor without its window: state, camera, events and history."""

@@ -1,0 +1,1 @@
+"""Reading models, and reading and writing scene files."""

@@ -1,0 +1,1 @@
+"""Exact predicates; closest points and intersections of primitives."""

@@ -1,0 +1,90 @@
+"""Compiled kernels on disk.
+
+Numba's own cache misses a change in a callee's file. This one names each entry by a hash of every
+source file that the kernel's module imports, directly or not, so an entry cannot go stale.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import os
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, compiler, serialize
+
+from meshclash.kernel.storage import cache_folder, write_atomically
+
+log = logging.getLogger("meshclash.compile")
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from meshclash((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """One file for each kernel, signature and target."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            payload = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            log.info("compiling %s", self._function.__name__)
+            return None
+        return compiler.CompileResult._rebuild(context, *payload)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that hold in this process only
+            return
+        path = self._path(signature, result.codegen)
+        with contextlib.suppress(OSError):  # without a cache, each process compiles for itself
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, serialize.dumps(result._reduce()))
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        source = Path(self._function.__code__.co_filename)
+        build = (
+            self._function.__module__,
+            str(signature),
+            codegen.magic_tuple(),
+            numba.__version__,
+            numba.config.BOUNDSCHECK,
+            sys.implementation.cache_tag,
+        )
+        variant = hashlib.sha256(repr(build).encode()).hexdigest()[:16]
+        folder = cache_folder() / "kernels" / f"{source.stem}-{source_hash(source)}"
+        return folder / f"{self._function.__name__}-{variant}"
+
+
+@functools.cache
+def source_hash(path: Path) -> str:
+    """A hash of a source file and of all in this package that it imports at its top level."""
+    seen, pending = set(), [path]
+    while pending:
+        if (file := pending.pop()) not in seen:
+            seen.add(file)
+            pending += _scan(file)[1]
+    return hashlib.sha256(b"".join(sorted(_scan(file)[0] for file in seen))).hexdigest()[:16]
+
+
+@functools.cache
+def _scan(path: Path) -> tuple[bytes, list[Path]]:
+    """A file's digest, and the files that it imports."""
+    source = path.read_bytes()
+    candidates = []
+    for module, names in _IMPORT.findall(source):
+        stem = _PACKAGE.joinpath(*os.fsdecode(module).split("."))
+        if stem.is_dir():
+            words = re.findall(r"\w+", os.fsdecode(names))
+            candidates += [stem / f"{name}.py" for name in ("__init__", *words)]
+        else:
+            candidates.append(stem.with_suffix(".py"))
+    return hashlib.sha256(source).digest(), [file for file in candidates if file.is_file()]

@@ -1,0 +1,86 @@
+"""How kernels and their helpers go through Numba.
+
+Left alone, Numba optimises every function and generates machine code for it together with all
+that it calls, so a helper five calls deep is compiled five times. Here a helper stops at LLVM IR,
+and only the kernel, with its helpers linked in, goes further.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite.binding import Linkage
+from numba.core import codegen, compiler, cpu, types
+from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """LLVM IR that is only ever linked into something else."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A kernel and its helpers, optimised as a whole program."""
+
+    _optimize_functions = _HelperLibrary._optimize_functions
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+def register_helper(function: Callable[..., Any], attribute: str | None) -> None:
+    """Make `function` callable from compiled code, with an LLVM function attribute."""
+    specialise = functools.cache(functools.partial(_compile_helper, function, attribute))
+
+    class Template(templates.AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(function)
+
+        def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            if keywords or len(arguments) != function.__code__.co_argcount:
+                return None
+            return specialise(tuple(map(types.unliteral, arguments))).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        helper = specialise(signature.args)
+        context.add_linking_libs([helper.library])
+        return context.call_internal(builder, helper.fndesc, signature, arguments)
+
+    templates.infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(call)
+
+
+def _compile_helper(
+    function: Callable[..., Any], attribute: str | None, arguments: tuple[Any, ...]
+) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+    flags.nrt = False
+    flags.fastmath = cpu.FastMathOptions(False)
+    flags.error_model = "numpy"
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    library = _HelperLibrary(target.codegen(), function.__qualname__)
+    helper = compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    if attribute:
+        library.get_function(helper.fndesc.llvm_func_name).add_function_attribute(attribute)
+    return helper

@@ -1,0 +1,1 @@
+"""The triangle mesh, its welding and topology, and queries between two shapes."""

@@ -1,0 +1,1 @@
+"""Parts in a scene: picking and clashes."""

@@ -1,0 +1,52 @@
+"""A named mesh in a place."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import as_pose
+from meshclash.kernel.arrays import Floats, read_only
+from meshclash.mesh.mesh import Mesh
+
+
+class Source(NamedTuple):
+    """Where a part's mesh came from: a model file, and the part's name in that file."""
+
+    path: Path
+    name: str
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Part:
+    """What the outliner shows: a name, a mesh that other parts may share, and a 4x4 pose.
+
+    A part that is not `visible` is not drawn or picked, but still clashes.
+    """
+
+    name: str
+    mesh: Mesh
+    pose: Floats
+    visible: bool
+    source: Source | None
+
+    def __init__(
+        self,
+        name: str,
+        mesh: Mesh,
+        pose: ArrayLike | None = None,
+        *,
+        visible: bool = True,
+        source: Source | None = None,
+    ) -> None:
+        if not isinstance(name, str):
+            raise ArgumentError(f"name must be a str, not {type(name).__name__}")
+        if not isinstance(mesh, Mesh):
+            raise ArgumentError(f"the mesh of {name!r} must be a Mesh, not {type(mesh).__name__}")
+        matrix = read_only(as_pose(pose, f"the pose of {name!r}").copy())
+        vars(self).update(name=name, mesh=mesh, pose=matrix, visible=visible, source=source)
+
+    def __repr__(self) -> str:
+        return f"<Part {self.name!r}: {len(self.mesh.faces)} faces>"

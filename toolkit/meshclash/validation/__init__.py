@@ -1,0 +1,1 @@
+"""Checking files: config, runner, cache and baselines."""

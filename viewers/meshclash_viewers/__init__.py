@@ -1,0 +1,1 @@
+"""The Open3D window of the meshclash editor, its screenshots and its demos."""
