@@ -1,0 +1,122 @@
+"""What every command prints with: results to stdout or a file, all else to stderr.
+
+Pass any text that came from a user, such as a path or a part's name, through `inert`.
+"""
+
+import contextlib
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from pathlib import Path
+
+from meshclash.errors import ArgumentError
+from meshclash.kernel.storage import write_atomically
+from meshclash.plugins.text import inert
+
+
+class Status(IntEnum):
+    """The exit codes. A command ends with `raise typer.Exit(status)`."""
+
+    PASSED = 0
+    FAILED = 1  # an error-level finding, or a clash
+    TROUBLE = 2  # wrong usage, an unreadable file, or a crashed plugin
+    INTERRUPTED = 130
+
+
+def tell(message: object) -> None:
+    """Say something that is not the result."""
+    with contextlib.suppress(BrokenPipeError):
+        print(inert(message), file=sys.stderr, flush=True)
+
+
+def complain(message: object) -> None:
+    """Print an error, and carry on."""
+    tell(f"error: {message}")
+
+
+def wants_color(output: Path | None = None) -> bool:
+    """Whether the result goes where colour is welcome, after no-color.org and force-color.org."""
+    if output is not None or os.environ.get("NO_COLOR"):
+        return False
+    terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return terminal or bool(os.environ.get("FORCE_COLOR"))
+
+
+def check_output(output: Path | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse an output file that cannot be written or is an input. Call it before the work."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise ArgumentError(f"cannot write {output}: it is a folder")
+    if not output.parent.is_dir():
+        raise ArgumentError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.exists() and any(Path(path).exists() and output.samefile(path) for path in inputs):
+        raise ArgumentError(f"cannot write {output}: it is one of the inputs")
+
+
+def emit(result: str, output: Path | None = None, inputs: Iterable[str | Path] = ()) -> None:
+    """Print a command's result, or write it to `output`, which may be none of the `inputs`."""
+    if result and not result.endswith("\n"):
+        result += "\n"
+    if output is None:
+        try:
+            sys.stdout.write(result)
+            sys.stdout.flush()
+        except BrokenPipeError:  # as in `| head`: the verdict stands, and the rest goes nowhere
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return
+    check_output(output, inputs)
+    try:
+        if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
+            output.write_bytes(result.encode())
+        else:
+            write_atomically(output.resolve(), result.encode())
+    except OSError as error:
+        raise ArgumentError(f"cannot write {output}: {error.strerror}") from error
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Show a bar while the block runs, if stderr is a terminal. Yields a function: one more done.
+
+    Without a `total` the bar only shows that work goes on.
+    """
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich import console, progress
+
+    counters = [progress.MofNCompleteColumn(), progress.TimeRemainingColumn()] if total else []
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        *counters,
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(inert(label), total=total)
+        yield lambda: bar.advance(task)
+
+
+class _CompileNotice(logging.Handler):
+    told = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self.told:
+            self.told = True
+            tell("Compiling for this machine. This happens once; later runs start at once.")
+
+
+@contextlib.contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Explain the wait the first time that a kernel is not found on disk."""
+    log, notice = logging.getLogger("meshclash.compile"), _CompileNotice()
+    log.setLevel(logging.INFO)
+    log.addHandler(notice)
+    try:
+        yield
+    finally:
+        log.removeHandler(notice)
