@@ -10,9 +10,11 @@ from meshclash.errors import ArgumentError, LoadError, MeshclashError, NotFoundE
 
 if _TYPE_CHECKING:
     from meshclash import geometry
+    from meshclash.files.limits import Limits
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
     from meshclash.mesh.mesh import Mesh
+    from meshclash.plugins.loading import load
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
@@ -20,15 +22,18 @@ __version__ = "1.0.0"
 
 _MODULES = ("compat", "editor", "geometry", "gjk", "plugins")
 _HOMES = {
+    "Limits": "files.limits",
     "Material": "mesh.material",
     "Mesh": "mesh.mesh",
     "Part": "scene.part",
     "Scene": "scene.scene",
+    "load": "plugins.loading",
     "set_threads": "kernel.threads",
 }
 
 __all__ = [
     "ArgumentError",
+    "Limits",
     "LoadError",
     "Material",
     "Mesh",
@@ -37,6 +42,7 @@ __all__ = [
     "Part",
     "Scene",
     "geometry",
+    "load",
     "set_threads",
 ]
 

@@ -1,0 +1,20 @@
+"""Part names that differ, chosen the same way on every load."""
+
+from collections.abc import Sequence
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Repeats of `a` become `a_1`, `a_2` and so on, passing over any name that is in the list."""
+    taken = set(names)
+    repeats: dict[str, int] = {}
+    result = []
+    for name in names:
+        unique = name
+        if name in repeats:
+            while unique in taken:
+                repeats[name] += 1
+                unique = f"{name}_{repeats[name]}"
+            taken.add(unique)
+        repeats.setdefault(name, 0)
+        result.append(unique)
+    return result
