@@ -1,0 +1,3 @@
+"""The built-in overlays, one a file."""
+
+OVERLAYS = ()

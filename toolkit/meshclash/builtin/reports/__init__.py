@@ -1,0 +1,3 @@
+"""The built-in reports, one a file."""
+
+REPORTS = ()

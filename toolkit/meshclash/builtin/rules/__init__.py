@@ -1,0 +1,3 @@
+"""The built-in rules, one a file."""
+
+RULES = ()

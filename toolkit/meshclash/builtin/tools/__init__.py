@@ -1,0 +1,3 @@
+"""The built-in tools, one a file."""
+
+TOOLS = ()

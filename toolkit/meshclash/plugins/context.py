@@ -1,0 +1,160 @@
+"""The one argument of a rule: what to look at, its options, and the making of findings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.plugins.finding import SEVERITIES, Finding, Point, Severity
+from meshclash.plugins.option import Option, Value
+from meshclash.plugins.rule import Rule
+from meshclash.plugins.settings import RuleSettings, Settings
+
+if TYPE_CHECKING:
+    from meshclash.kernel.arrays import Floats
+    from meshclash.mesh.mesh import Mesh
+    from meshclash.mesh.surface import Surface
+    from meshclash.scene.part import Part
+    from meshclash.scene.scene import Scene
+
+_FACES_NAMED = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleContext:
+    """What one call of `Rule.check` is about."""
+
+    rule: Rule
+    settings: Settings
+    scene: Scene
+    parts: Sequence[Part]
+    """By the rule's scope: one mesh's instances, one part, or all the parts that it is on for."""
+    surface_of: Callable[[Part], Surface]
+    """Any part's welded surface, made once and shared by the rules."""
+    notes: Sequence[str]
+    """What the reader had to say about the file."""
+    missing_textures: Mapping[str, Sequence[str]]
+    """By part name, the images that the file names and the reader did not find."""
+
+    @property
+    def part(self) -> Part:
+        """The first of `parts`, which findings are about unless they say otherwise."""
+        return self.parts[0]
+
+    @property
+    def mesh(self) -> Mesh:
+        """The part's mesh as it was loaded. It may hold NaNs, which queries refuse."""
+        return self.part.mesh
+
+    @property
+    def surface(self) -> Surface:
+        """The part's mesh welded, without its non-finite faces, and with its topology."""
+        return self.surface_of(self.part)
+
+    def option(self, option: Option[Value], part: Part | None = None) -> Value:
+        """An option's value here. A scene rule may ask for its value at one `part`."""
+        chosen = self._settings_at(self._subject(part)).options
+        return option.parse(chosen[option.name]) if option.name in chosen else option.default
+
+    def finding(
+        self,
+        message: str,
+        *,
+        count: int = 1,
+        faces: ArrayLike = (),
+        edges: ArrayLike = (),
+        points: ArrayLike = (),
+        kind: str = "",
+        complete: bool = True,
+        at_most: Severity = "error",
+        remedy: str | None = None,
+        part: Part | None = None,
+        other: Part | None = None,
+    ) -> Finding:
+        """A finding of this rule, its lists cut to the limit and its first faces named.
+
+        `faces` are indices into the part's own mesh, in any shape; repeats are dropped. `edges`,
+        (n, 2, 3), and `points`, (n, 3), are in that mesh's coordinates, but a scene rule gives
+        them in world space. Put the worst first. `at_most` caps the severity of a lesser fault.
+        """
+        subject = self._subject(part)
+        limit = self.settings.max_listed
+        pose = None if subject is None or self.rule.scope == "scene" else subject.pose
+        all_faces = _distinct(faces, max(limit, _FACES_NAMED) + 1)
+        all_edges = np.asarray(edges, float).reshape(-1, 2, 3)
+        all_points = np.asarray(points, float).reshape(-1, 3)
+        world_edges = _finite(_posed(all_edges[: limit + 1], pose))
+        world_points = _finite(_posed(all_points[: limit + 1], pose))
+        places = [world_points, world_edges.mean(axis=1)]
+        if all_faces:
+            if subject is None:
+                raise ValueError("a scene rule that lists faces must say of which part")
+            mesh = subject.mesh
+            corners = mesh.vertices[mesh.faces[all_faces[:_FACES_NAMED]]]
+            places.append(_posed(_finite(corners), subject.pose).mean(axis=1))
+            message += _named(mesh.source_face[all_faces].tolist())
+        shared = self.rule.scope == "mesh" and part is None
+        severity = self._settings_at(subject).severity or self.rule.severity
+        return Finding(
+            rule=self.rule.name,
+            severity=max(severity, at_most, key=SEVERITIES.index),
+            message=message,
+            remedy=self.rule.remedy if remedy is None else remedy,
+            kind=kind,
+            part=None if subject is None else subject.name,
+            other=None if other is None else other.name,
+            instances=tuple(each.name for each in self.parts[1:]) if shared else (),
+            count=int(count),
+            complete=bool(complete),
+            faces=tuple(all_faces[:limit]),
+            edges=tuple((tuple(a), tuple(b)) for a, b in world_edges[:limit].tolist()),
+            points=tuple(map(tuple, world_points[:limit].tolist())),
+            point=next((_point(place[0]) for place in places if len(place)), None),
+            cut_short=not complete or max(map(len, (all_faces, all_edges, all_points))) > limit,
+        )
+
+    def _subject(self, part: Part | None) -> Part | None:
+        return self.part if part is None and self.rule.scope != "scene" else part
+
+    def _settings_at(self, part: Part | None) -> RuleSettings:
+        rules = self.settings.rules_for(None if part is None else part.name)
+        return rules.get(self.rule.name, RuleSettings())
+
+
+def _distinct(faces: ArrayLike, most: int) -> list[int]:
+    """The first `most` different ones, in order."""
+    flat = np.asarray(faces, np.intp).ravel()
+    found: dict[int, None] = {}
+    for start in range(0, len(flat), 4096):
+        found.update(dict.fromkeys(flat[start : start + 4096].tolist()))
+        if len(found) >= most:
+            break
+    return list(found)[:most]
+
+
+def _named(source_faces: list[int]) -> str:
+    numbers = list(dict.fromkeys(source_faces))  # a polygon's triangles share a number
+    more = ", ..." if len(numbers) > _FACES_NAMED else ""
+    noun = "face" if len(numbers) == 1 else "faces"
+    return f" ({noun} {', '.join(map(str, numbers[:_FACES_NAMED]))}{more})"
+
+
+def _posed(points: Floats, pose: Floats | None) -> Floats:
+    if pose is None or not len(points):
+        return points
+    return _finite(points) @ pose[:3, :3].T + pose[:3, 3]
+
+
+def _finite(items: Floats) -> Floats:
+    if not len(items):
+        return items
+    kept: Floats = items[np.isfinite(items).reshape(len(items), -1).all(axis=1)]
+    return kept
+
+
+def _point(row: Floats) -> Point:
+    return float(row[0]), float(row[1]), float(row[2])

@@ -1,0 +1,56 @@
+"""A rule's setting."""
+
+import math
+import re
+from dataclasses import KW_ONLY, dataclass
+from typing import Generic, TypeVar, cast
+
+from meshclash.errors import ArgumentError
+
+Value = TypeVar("Value", bool, int, float, str)
+
+_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+@dataclass(frozen=True)
+class Option(Generic[Value]):
+    """A setting by its `name` in the config. Its type is that of its `default`."""
+
+    name: str
+    default: Value
+    help: str
+    _: KW_ONLY
+    minimum: float = 0.0
+    maximum: float = math.inf
+    choices: tuple[str, ...] = ()
+    regex: bool = False
+
+    def parse(self, value: object) -> Value:
+        """`value` as this option's type, or an `ArgumentError` that says what is wanted."""
+        kind = type(self.default)
+        if kind is float and type(value) is int:
+            value = float(value)
+        if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
+            raise self._refusal(_WORDS[kind], value)
+        if isinstance(value, str):
+            self._check_text(value)
+        elif not isinstance(value, bool):
+            self._check_number(value)
+        return cast(Value, value)
+
+    def _check_number(self, value: float) -> None:
+        if not self.minimum <= value <= self.maximum or value == math.inf:
+            end = f"to {self.maximum:g}" if self.maximum < math.inf else "up"
+            raise self._refusal(f"a finite number from {self.minimum:g} {end}", value)
+
+    def _check_text(self, value: str) -> None:
+        if self.choices and value not in self.choices:
+            raise self._refusal(f"one of {', '.join(self.choices)}", value)
+        if self.regex:
+            try:
+                re.compile(value)
+            except re.error as error:
+                raise self._refusal(f"a regular expression ({error})", value) from None
+
+    def _refusal(self, wanted: str, value: object) -> ArgumentError:
+        return ArgumentError(f"{self.name} must be {wanted}, not {value!r}")

@@ -1,0 +1,30 @@
+"""What an entry point in the group `meshclash.plugins` names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+from meshclash.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from meshclash.plugins import Overlay, Reader, Report, Rule, Tool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plugin:
+    """All that one package adds to meshclash."""
+
+    rules: Sequence[Rule] = ()
+    overlays: Sequence[Overlay] = ()
+    tools: Sequence[Tool] = ()
+    readers: Sequence[Reader] = ()
+    reports: Sequence[Report] = ()
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            items = getattr(self, field.name)
+            if not isinstance(items, list | tuple):
+                raise ArgumentError(f"{field.name} must be a list, not {type(items).__name__}")
+            object.__setattr__(self, field.name, tuple(items))

@@ -1,0 +1,161 @@
+"""Running rules on one scene."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from meshclash.errors import NotFoundError
+from meshclash.plugins import discovery
+from meshclash.plugins.context import RuleContext
+from meshclash.plugins.finding import SEVERITIES, Finding
+from meshclash.plugins.rule import Rule, Skipped
+from meshclash.plugins.settings import RuleSettings, Settings
+
+if TYPE_CHECKING:
+    from meshclash.mesh.mesh import Mesh
+    from meshclash.mesh.surface import Surface
+    from meshclash.scene.part import Part
+    from meshclash.scene.scene import Scene
+
+__all__ = ["Crash", "Inspection", "RuleSettings", "Settings", "Skip", "inspect_scene"]
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A rule that could not apply to these `parts`; to none, if it is about the whole scene."""
+
+    rule: str
+    reason: str
+    parts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Crash:
+    """A rule that raised an error, and the first part that it did so on."""
+
+    rule: str
+    plugin: str
+    error: str
+    part: str | None = None
+
+    def __str__(self) -> str:
+        plugin = f" of plugin {self.plugin!r}" if self.plugin else ""
+        part = "" if self.part is None else f" on part {self.part!r}"
+        return f"rule {self.rule!r}{plugin} crashed{part}: {self.error}"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What the rules made of a scene. Findings come worst first, then by part, then by rule."""
+
+    findings: tuple[Finding, ...] = ()
+    skipped: tuple[Skip, ...] = ()
+    crashed: tuple[Crash, ...] = ()
+
+
+def inspect_scene(
+    scene: Scene,
+    settings: Settings,
+    *,
+    notes: Sequence[str] = (),
+    missing_textures: Mapping[str, Sequence[str]] | None = None,
+    rules: Mapping[str, Rule] | None = None,
+) -> Inspection:
+    """Run the rules that `settings` turn on, out of `rules`: by default, all that are installed.
+
+    `notes` and `missing_textures` are the reader's; the rules `reader-note` and `missing-texture`
+    turn them into findings. A mesh's faults are reported once, on its first instance. A rule that
+    raises is listed as crashed and the others go on, but a `MemoryError` is passed up.
+    """
+    known = discovery.rules() if rules is None else rules
+    enabled = {part.name: settings.rules_for(part.name) for part in scene}
+    wanted = set(settings.rules).union(*enabled.values())
+    if unknown := wanted - set(known):
+        raise NotFoundError(f"there is no rule named {min(unknown)!r}")
+    surfaces = _Surfaces(settings.weld_tolerance)
+    tally = _Tally()
+    for rule in known.values():
+        if rule.name in wanted:
+            for parts in _calls(rule, scene, enabled):
+                context = RuleContext(
+                    rule=rule,
+                    settings=replace(settings, part_rules=enabled.__getitem__),
+                    scene=scene,
+                    parts=parts,
+                    surface_of=surfaces.of,
+                    notes=notes,
+                    missing_textures=missing_textures or {},
+                )
+                tally.run(context)
+    return tally.inspection(list(enabled))
+
+
+def _calls(
+    rule: Rule, scene: Scene, enabled: Mapping[str, Mapping[str, RuleSettings]]
+) -> Iterator[list[Part]]:
+    """The parts that each call of a rule is about."""
+    parts = [part for part in scene if rule.name in enabled[part.name]]
+    if rule.scope == "scene":
+        yield parts
+    elif rule.scope == "part":
+        yield from ([part] for part in parts)
+    else:
+        alike: dict[tuple[int, str], list[Part]] = {}
+        for part in parts:
+            alike.setdefault((id(part.mesh), repr(enabled[part.name][rule.name])), []).append(part)
+        yield from alike.values()
+
+
+@dataclass
+class _Surfaces:
+    """Each mesh's surface, welded when a rule first asks for it."""
+
+    tolerance: float | None
+    made: dict[Mesh, Surface] = field(default_factory=dict)
+
+    def of(self, part: Part) -> Surface:
+        from meshclash.mesh.surface import Surface  # loads Numba, which a cached run can spare
+
+        if part.mesh not in self.made:
+            self.made[part.mesh] = Surface(part.mesh, self.tolerance)
+        return self.made[part.mesh]
+
+
+@dataclass
+class _Tally:
+    findings: list[Finding] = field(default_factory=list)
+    skipped: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    crashed: dict[str, Crash] = field(default_factory=dict)
+
+    def run(self, context: RuleContext) -> None:
+        rule = context.rule
+        names = [] if rule.scope == "scene" else [part.name for part in context.parts]
+        try:
+            for finding in rule.check(context):
+                if not isinstance(finding, Finding) or finding.severity not in SEVERITIES:
+                    raise TypeError(f"check must yield context.finding(...), not {finding!r}")
+                self.findings.append(finding)
+        except Skipped as reason:
+            self.skipped.setdefault((rule.name, str(reason)), []).extend(names)
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            provider = discovery.installed().provider_of("rules", rule.name)
+            crash = Crash(
+                rule.name,
+                provider.name if provider else "",
+                f"{type(error).__name__}: {error}",
+                names[0] if names else None,
+            )
+            self.crashed.setdefault(rule.name, crash)
+
+    def inspection(self, parts: list[str]) -> Inspection:
+        place: dict[str | None, int] = {name: index for index, name in enumerate(parts)}
+        self.findings.sort(key=lambda f: (SEVERITIES.index(f.severity), place.get(f.part, -1)))
+        return Inspection(
+            tuple(self.findings),
+            tuple(Skip(*key, tuple(names)) for key, names in self.skipped.items()),
+            tuple(self.crashed.values()),
+        )
