@@ -2,17 +2,72 @@
 
 from __future__ import annotations
 
+import io
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import as_floats
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+# Named, because Pillow hands some other formats to outside programs.
+_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "PPM", "TGA")
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+
+@dataclass(frozen=True, eq=False, init=False)
 class Material:
-    """A base colour, RGBA from 0 to 1, times an optional texture whose top row is at v = 1."""
+    """A base colour, RGBA from 0 to 1, times an optional texture whose top row is at v = 1.
 
-    name: str = ""
-    color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
-    texture: Image | None = None
+    `texture` is a Pillow image, or the content of an image file, which is decoded on first use.
+    """
+
+    name: str
+    color: tuple[float, float, float, float]
+
+    def __init__(
+        self,
+        *,
+        name: str = "",
+        color: ArrayLike = (1.0, 1.0, 1.0, 1.0),
+        texture: Image | bytes | None = None,
+    ) -> None:
+        channels = as_floats(color, "color")
+        if channels.shape not in ((3,), (4,)) or not np.all((channels >= 0) & (channels <= 1)):
+            raise ArgumentError(f"color must be 3 or 4 numbers from 0 to 1, not {color!r}")
+        if not (texture is None or isinstance(texture, bytes) or hasattr(texture, "getpixel")):
+            kind = type(texture).__name__
+            raise ArgumentError(f"texture must be a Pillow image or a file's bytes, not {kind}")
+        vars(self).update(name=name, color=(*channels.tolist(), 1.0)[:4], _image=texture)
+
+    @cached_property
+    def texture(self) -> Image | None:
+        """The image; `None` if there is none, or its file cannot be decoded."""
+        given: Image | bytes | None = vars(self)["_image"]
+        if not isinstance(given, bytes):
+            return given
+        import PIL.Image
+
+        try:
+            image = PIL.Image.open(io.BytesIO(given), formats=_IMAGE_FORMATS)
+            image.load()
+        except Exception:  # each decoder fails in its own way
+            return None
+        return image
+
+    def texture_file(self) -> bytes | None:
+        """The texture as a PNG or JPEG file: the very one that it came from, if it was such."""
+        given = vars(self)["_image"]
+        if isinstance(given, bytes) and given.startswith((b"\x89PNG", b"\xff\xd8")):
+            return given
+        if self.texture is None:
+            return None
+        stream = io.BytesIO()
+        plain = self.texture.mode in ("L", "P", "RGB")
+        (self.texture if plain else self.texture.convert("RGBA")).save(stream, "PNG")
+        return stream.getvalue()

@@ -7,6 +7,7 @@ from meshclash.errors import ArgumentError
 from meshclash.files.combining import combine
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
 from meshclash.files.reading import read_model
+from meshclash.plugins import discovery
 from meshclash.scene.scene import Scene
 
 PathName = str | os.PathLike[str]
@@ -32,5 +33,6 @@ def load(
             listed.append(path)
     if not listed:
         raise ArgumentError("load needs at least one path")
-    scenes = [read_model(path, limits=limits, root=root).scene for path in listed]
+    readers = discovery.readers()
+    scenes = [read_model(path, readers=readers, limits=limits, root=root).scene for path in listed]
     return scenes[0] if len(scenes) == 1 else combine(scenes)
