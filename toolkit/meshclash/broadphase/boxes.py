@@ -1,0 +1,77 @@
+"""Axis-aligned boxes: as arguments, and in compiled code."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import MAX_MAGNITUDE, as_stack, require_finite
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.jit import inlined, kernel
+from meshclash.kernel.vectors import Vec3, highest, load3, lowest, sub
+
+
+class Box(NamedTuple):
+    low: Vec3
+    high: Vec3
+
+
+def as_boxes(value: ArrayLike, name: str = "bounds") -> Floats:
+    """(n, 2, 3) finite boxes, from one box or a stack."""
+    given = as_stack(value, name, (2, 3))
+    if given.ndim > 3:
+        raise ArgumentError(f"{name} must have shape (2, 3) or (n, 2, 3), not {given.shape}")
+    boxes = given.reshape(-1, 2, 3)
+    if (index := _first_faulty(boxes)) >= 0:
+        require_finite(given, name)
+        low, high = boxes[index].tolist()
+        where = f"{name}[{index}]" if given.ndim == 3 else name
+        raise ArgumentError(f"{where} is inverted: the minimum {low} exceeds the maximum {high}")
+    return boxes
+
+
+def as_box(value: ArrayLike, name: str = "bounds") -> Floats:
+    """As `as_boxes`, where only one makes sense: (1, 2, 3)."""
+    boxes = as_boxes(value, name)
+    if len(boxes) != 1:
+        raise ArgumentError(f"{name} must have shape (2, 3), not {np.shape(value)}")
+    return boxes
+
+
+@kernel
+def _first_faulty(boxes: Floats) -> int:
+    for index in range(len(boxes)):
+        for axis in range(3):
+            if not -MAX_MAGNITUDE <= boxes[index, 0, axis] <= boxes[index, 1, axis] <= MAX_MAGNITUDE:
+                return index
+    return -1
+
+
+@inlined
+def load_box(boxes: Floats, index: int) -> Box:
+    corners = boxes[index]
+    return Box(load3(corners, 0), load3(corners, 1))
+
+
+@inlined
+def union(a: Box, b: Box) -> Box:
+    return Box(lowest(a.low, b.low), highest(a.high, b.high))
+
+
+@inlined
+def area(box: Box) -> float:
+    """Half the surface area."""
+    x, y, z = sub(box.high, box.low)
+    return x * y + y * z + z * x
+
+
+@inlined
+def overlap(a: Box, b: Box) -> bool:
+    """Touching counts. There is no branch to mispredict."""
+    return _not_above(a.low, b.high) & _not_above(b.low, a.high)
+
+
+@inlined
+def _not_above(a: Vec3, b: Vec3) -> bool:
+    return (a[0] <= b[0]) & (a[1] <= b[1]) & (a[2] <= b[2])

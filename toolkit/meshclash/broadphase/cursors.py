@@ -1,0 +1,82 @@
+"""One query, a leaf at a time: the state lives in an array, so a caller can stop at any leaf."""
+
+import math
+
+import numpy as np
+
+from meshclash.broadphase.boxes import load_box, overlap
+from meshclash.broadphase.nodes import NONE, box_of, is_leaf, node_entry
+from meshclash.geometry.slabs import is_ray
+from meshclash.kernel.arrays import Floats, Ints, Records
+from meshclash.kernel.jit import compiled, inlined, kernel
+from meshclash.kernel.vectors import load3
+
+WAITING = np.dtype([("t", np.float64), ("node", np.int64)])
+
+
+@kernel
+def next_overlap(nodes: Records, box: Floats, stack: Ints, size: int) -> tuple[int, int]:
+    """The next id whose box overlaps, or NONE, and the stack's new size. Start with the root."""
+    query = load_box(box, 0)
+    while size:
+        size -= 1
+        node = nodes[stack[size]]
+        if overlap(box_of(node), query):
+            if is_leaf(node):
+                return node.id, size
+            stack[size], stack[size + 1] = node.right, node.left
+            size += 2
+    return NONE, 0
+
+
+@kernel
+def next_entered(
+    nodes: Records, ray: Floats, t_max: float, heap: Records, size: int
+) -> tuple[int, float, int]:
+    """The next id along the ray, or NONE; its t; and the heap's new size.
+
+    `ray` is the origin and the direction. Start with the root at t = 0. A node's entry is no
+    earlier than its parent's, so taking the nearest waiting node gives the leaves in order.
+    """
+    origin, direction = load3(ray, 0), load3(ray, 1)
+    while size and is_ray(origin, direction):
+        node = nodes[heap[0].node]
+        size = _pop(heap, size)
+        if is_leaf(node):
+            t = node_entry(node, origin, direction, t_max)
+            if t < math.inf:
+                return node.id, min(t, t_max), size
+            continue
+        for child in (node.left, node.right):
+            t = node_entry(nodes[child], origin, direction, t_max)
+            if t < math.inf:
+                _rise(heap, size, t, child)
+                size += 1
+    return NONE, math.inf, 0
+
+
+@compiled
+def _pop(heap: Records, size: int) -> int:
+    """Drop the nearest: sink its hole to the bottom, and fill that with the last item."""
+    size -= 1
+    hole = 0
+    while (child := 2 * hole + 1) < size:
+        child += heap[child + 1].t < heap[child].t
+        _put(heap, hole, heap[child].t, heap[child].node)
+        hole = child
+    _rise(heap, hole, heap[size].t, heap[size].node)
+    return size
+
+
+@compiled
+def _rise(heap: Records, hole: int, t: float, node: int) -> None:
+    """Of equals the newest goes first: among boxes round the origin, that is depth first."""
+    while hole and t <= heap[above := (hole - 1) // 2].t:
+        _put(heap, hole, heap[above].t, heap[above].node)
+        hole = above
+    _put(heap, hole, t, node)
+
+
+@inlined
+def _put(heap: Records, place: int, t: float, node: int) -> None:
+    heap[place].t, heap[place].node = t, node

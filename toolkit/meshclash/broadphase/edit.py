@@ -1,0 +1,179 @@
+"""Inserting, moving and removing leaves, after Catto, "Dynamic BVH", GDC 2019.
+
+Catto rotates for surface area alone, which lets nested or identical boxes grow a chain. Here a
+rotation must also keep siblings within MAX_SKEW in height, so the depth is logarithmic whatever
+the input. The kernels return the new root.
+"""
+
+import math
+
+from meshclash.broadphase.boxes import Box, area, load_box, union
+from meshclash.broadphase.nodes import MAX_SKEW, NONE, box_of, is_leaf, set_box
+from meshclash.kernel.arrays import Floats, Ints, Records
+from meshclash.kernel.jit import compiled, inlined, kernel, out_of_line
+from meshclash.kernel.vectors import sub
+
+# Points along a line have no area. A little of the edges' length tells their boxes apart.
+_LENGTH_WEIGHT = 2.0**-10
+
+
+@kernel
+def insert_leaves(nodes: Records, root: int, free: Ints, boxes: Floats, first_id: int) -> int:
+    """`free` has two unused nodes a box: its leaf, and a branch unless the tree is empty."""
+    for index in range(len(boxes)):
+        leaf = nodes[free[index, 0]]
+        set_box(leaf, load_box(boxes, index))
+        leaf.left = leaf.right = NONE
+        leaf.height = 0
+        leaf.id = first_id + index
+        root = _attach(nodes, root, free[index, 0], free[index, 1])
+    return root
+
+
+@kernel
+def move_leaves(nodes: Records, root: int, leaves: Ints, boxes: Floats) -> int:
+    for index, leaf in enumerate(leaves):
+        box = load_box(boxes, index)
+        moved = box != box_of(nodes[leaf])
+        set_box(nodes[leaf], box)
+        if moved:
+            branch = int(nodes[leaf].parent)
+            root = _attach(nodes, _detach(nodes, leaf), leaf, branch)
+    return root
+
+
+@kernel
+def remove_leaf(nodes: Records, leaf: int) -> int:
+    """Frees the leaf and its parent."""
+    return _detach(nodes, leaf)
+
+
+@out_of_line
+def _attach(nodes: Records, root: int, leaf: int, branch: int) -> int:
+    if root == NONE:
+        nodes[leaf].parent = NONE
+        return leaf
+    sibling = _best_sibling(nodes, root, box_of(nodes[leaf]))
+    _replace(nodes, nodes[sibling].parent, sibling, branch)
+    nodes[branch].left, nodes[branch].right = sibling, leaf
+    nodes[branch].height = nodes[sibling].height
+    nodes[sibling].parent = nodes[leaf].parent = branch
+    return _repair(nodes, branch)
+
+
+@out_of_line
+def _detach(nodes: Records, leaf: int) -> int:
+    branch = nodes[leaf].parent
+    if branch == NONE:
+        return NONE
+    sibling, above = _other_child(nodes, branch, leaf), nodes[branch].parent
+    _replace(nodes, above, branch, sibling)
+    return sibling if above == NONE else _repair(nodes, above)
+
+
+@compiled
+def _best_sibling(nodes: Records, root: int, box: Box) -> int:
+    """Descend towards the least growth in area; of the nodes passed, the cheapest to pair with.
+
+    Pairing with a node costs the new branch's area, and what each of its ancestors grows by.
+    """
+    best, best_cost = root, math.inf
+    index, inherited = root, 0.0
+    while inherited < best_cost:
+        node = nodes[index]
+        joined = _cost(union(box_of(node), box))
+        if node.height <= MAX_SKEW and inherited + joined <= best_cost:
+            best, best_cost = index, inherited + joined
+        if is_leaf(node):
+            break
+        inherited += joined - _cost(box_of(node))
+        left_wins = _promise(nodes, node.left, box) <= _promise(nodes, node.right, box)
+        index = node.left if left_wins else node.right
+    return best
+
+
+@inlined
+def _promise(nodes: Records, index: int, box: Box) -> tuple[float, float, int]:
+    """The least that pairing at or under a node can cost; then its size and height, for ties."""
+    own = box_of(nodes[index])
+    size, joined = _cost(own), _cost(union(own, box))
+    least = joined if is_leaf(nodes[index]) else joined - size + min(size, _cost(box))
+    return least, size, nodes[index].height
+
+
+@inlined
+def _cost(box: Box) -> float:
+    x, y, z = sub(box.high, box.low)
+    return area(box) + _LENGTH_WEIGHT * (x + y + z) ** 2
+
+
+@out_of_line
+def _repair(nodes: Records, branch: int) -> int:
+    """Rotate and refit from a branch up to the root."""
+    while True:
+        _rotate(nodes, branch)
+        _refit(nodes, branch)
+        if nodes[branch].parent == NONE:
+            return branch
+        branch = nodes[branch].parent
+
+
+@compiled
+def _rotate(nodes: Records, branch: int) -> None:
+    """Swap a child with one of its nephews if that saves area, or if balance demands it.
+
+    The branch's height may move by 1 at most from what it was before the edit. Its parent is then
+    at most 1 out of balance, which lifting the taller nephew always mends.
+    """
+    node = nodes[branch]
+    balanced = abs(nodes[node.left].height - nodes[node.right].height) <= MAX_SKEW
+    best_growth = 0.0 if balanced else math.inf
+    sink = rise = NONE
+    for child, other in ((node.left, node.right), (node.right, node.left)):
+        if is_leaf(nodes[other]):
+            continue
+        left, right = nodes[other].left, nodes[other].right
+        for nephew, stays in ((left, right), (right, left)):
+            joined = union(box_of(nodes[child]), box_of(nodes[stays]))
+            growth = _cost(joined) - _cost(box_of(nodes[other]))
+            if growth < best_growth and _keeps_balance(nodes, branch, child, nephew, stays):
+                best_growth, sink, rise = growth, child, nephew
+    if sink != NONE:
+        lower = nodes[rise].parent
+        _replace(nodes, branch, sink, rise)
+        _replace(nodes, lower, rise, sink)
+        _refit(nodes, lower)
+
+
+@inlined
+def _keeps_balance(nodes: Records, branch: int, sinks: int, rises: int, stays: int) -> bool:
+    lower = 1 + max(nodes[sinks].height, nodes[stays].height)
+    return bool(
+        abs(nodes[sinks].height - nodes[stays].height) <= MAX_SKEW
+        and abs(lower - nodes[rises].height) <= MAX_SKEW
+        and abs(1 + max(lower, nodes[rises].height) - nodes[branch].height) <= 1
+    )
+
+
+@inlined
+def _refit(nodes: Records, branch: int) -> None:
+    node = nodes[branch]
+    left, right = nodes[node.left], nodes[node.right]
+    set_box(node, union(box_of(left), box_of(right)))
+    node.height = 1 + max(left.height, right.height)
+
+
+@inlined
+def _replace(nodes: Records, parent: int, old: int, new: int) -> None:
+    nodes[new].parent = parent
+    if parent == NONE:
+        return
+    if nodes[parent].left == old:
+        nodes[parent].left = new
+    else:
+        nodes[parent].right = new
+
+
+@inlined
+def _other_child(nodes: Records, branch: int, child: int) -> int:
+    return int(nodes[branch].left + nodes[branch].right - child)
