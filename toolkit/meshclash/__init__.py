@@ -10,6 +10,7 @@ from meshclash.errors import ArgumentError, LoadError, MeshclashError, NotFoundE
 
 if _TYPE_CHECKING:
     from meshclash import geometry
+    from meshclash.broadphase.tree import AABBTree
     from meshclash.files.limits import Limits
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
@@ -22,6 +23,7 @@ __version__ = "1.0.0"
 
 _MODULES = ("compat", "editor", "geometry", "gjk", "plugins")
 _HOMES = {
+    "AABBTree": "broadphase.tree",
     "Limits": "files.limits",
     "Material": "mesh.material",
     "Mesh": "mesh.mesh",
@@ -32,6 +34,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "AABBTree",
     "ArgumentError",
     "Limits",
     "LoadError",

@@ -43,7 +43,12 @@ def as_box(value: ArrayLike, name: str = "bounds") -> Floats:
 def _first_faulty(boxes: Floats) -> int:
     for index in range(len(boxes)):
         for axis in range(3):
-            if not -MAX_MAGNITUDE <= boxes[index, 0, axis] <= boxes[index, 1, axis] <= MAX_MAGNITUDE:
+            if (
+                not -MAX_MAGNITUDE
+                <= boxes[index, 0, axis]
+                <= boxes[index, 1, axis]
+                <= MAX_MAGNITUDE
+            ):
                 return index
     return -1
 

@@ -11,7 +11,7 @@ from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.vectors import load3
 
-WAITING = np.dtype([("t", np.float64), ("node", np.int64)])
+WAITING = np.dtype([("t", np.float64), ("node", np.int64)], align=True)
 
 
 @kernel
@@ -60,8 +60,9 @@ def _pop(heap: Records, size: int) -> int:
     """Drop the nearest: sink its hole to the bottom, and fill that with the last item."""
     size -= 1
     hole = 0
-    while (child := 2 * hole + 1) < size:
-        child += heap[child + 1].t < heap[child].t
+    while 2 * hole + 1 < size:
+        left = 2 * hole + 1
+        child = left + (heap[left + 1].t < heap[left].t)
         _put(heap, hole, heap[child].t, heap[child].node)
         hole = child
     _rise(heap, hole, heap[size].t, heap[size].node)
@@ -71,7 +72,10 @@ def _pop(heap: Records, size: int) -> int:
 @compiled
 def _rise(heap: Records, hole: int, t: float, node: int) -> None:
     """Of equals the newest goes first: among boxes round the origin, that is depth first."""
-    while hole and t <= heap[above := (hole - 1) // 2].t:
+    while hole > 0:
+        above = (hole - 1) // 2
+        if t > heap[above].t:
+            break
         _put(heap, hole, heap[above].t, heap[above].node)
         hole = above
     _put(heap, hole, t, node)

@@ -22,9 +22,9 @@ from meshclash.kernel.vectors import load3, row_of
 
 _CHUNK = 2048  # the most queries in one call
 _RAY_CHUNK = 512
-_RAY_HIT = np.dtype([("ray", np.int64), ("id", np.int64), ("t", np.float64)])
+_RAY_HIT = np.dtype([("ray", np.int64), ("id", np.int64), ("t", np.float64)], align=True)
 
-_TASK = np.dtype([("query", np.uint32), ("node", np.uint32)])  # in `_search_pairs`, two nodes
+_TASK = np.dtype([("query", np.uint32), ("node", np.uint32)], align=True)  # or two nodes
 _BATCH = 128
 
 

@@ -1,4 +1,4 @@
-"""A ray against an axis-aligned box, by slabs (Kay and Kajiya 1986), with the margin of Ize 2013."""
+"""A ray against an axis-aligned box: slabs (Kay and Kajiya 1986), with a margin (Ize 2013)."""
 
 import math
 
