@@ -1,0 +1,25 @@
+"""The rule `nonmanifold-edge`."""
+
+from collections.abc import Iterator
+
+from meshclash.builtin.rules._wording import counted, edge_finding
+from meshclash.plugins import Finding, RuleContext, Scope, Severity
+
+
+class NonmanifoldEdge:
+    name = "nonmanifold-edge"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Edges shared by three faces or more."
+    help = (
+        "At such an edge it is unclear which faces are neighbours and which side is inside. It "
+        "comes from inner walls, from solids that meet along an edge, and from duplicate faces."
+    )
+    remedy = "Delete the inner faces, or move the solids apart or into each other and unite them."
+    options = ()
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        if len(edges := context.surface.nonmanifold_edges):
+            message = f"{counted(len(edges), 'edge has', 'edges have')} more than two faces"
+            yield edge_finding(context, edges, message)

@@ -1,0 +1,25 @@
+"""The rule `open-boundary`."""
+
+from collections.abc import Iterator
+
+from meshclash.builtin.rules._wording import counted, edge_finding
+from meshclash.plugins import Finding, RuleContext, Scope, Severity
+
+
+class OpenBoundary:
+    name = "open-boundary"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Edges with a face on one side only: holes and rims."
+    help = (
+        "A surface with holes encloses no volume, so slicers, booleans and mass properties have to "
+        "guess. It is normal in a model that is only drawn. Edges are counted."
+    )
+    remedy = "Fill the holes, or give the sheet a thickness."
+    options = ()
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        if len(edges := context.surface.open_edges):
+            message = f"{counted(len(edges), 'edge is', 'edges are')} open"
+            yield edge_finding(context, edges, message)
