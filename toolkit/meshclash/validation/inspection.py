@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from meshclash.errors import NotFoundError
 from meshclash.plugins import discovery
 from meshclash.plugins.context import RuleContext
@@ -113,14 +115,17 @@ class _Surfaces:
     """Each mesh's surface, welded when a rule first asks for it."""
 
     tolerance: float | None
-    made: dict[Mesh, Surface] = field(default_factory=dict)
+    made: dict[tuple[Mesh, float | None], Surface] = field(default_factory=dict)
 
     def of(self, part: Part) -> Surface:
         from meshclash.mesh.surface import Surface  # loads Numba, which a cached run can spare
 
-        if part.mesh not in self.made:
-            self.made[part.mesh] = Surface(part.mesh, self.tolerance)
-        return self.made[part.mesh]
+        tolerance = self.tolerance
+        if tolerance:  # to the mesh's own units; rounded, so that turned instances share a surface
+            tolerance /= float(f"{np.linalg.norm(part.pose[:3, :3], 2):.6g}")
+        if (key := (part.mesh, tolerance)) not in self.made:
+            self.made[key] = Surface(*key)
+        return self.made[key]
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """The built-in rules, one a file. They use only what any plugin can."""
 
-from meshclash.builtin.rules.degenerate_face import DegenerateFace
 from meshclash.builtin.rules.duplicate_face import DuplicateFace
 from meshclash.builtin.rules.hairline_crack import HairlineCrack
 from meshclash.builtin.rules.inconsistent_winding import InconsistentWinding
@@ -12,7 +11,6 @@ from meshclash.plugins import Rule
 
 RULES: tuple[Rule, ...] = (
     NonFiniteVertex(),
-    DegenerateFace(),
     DuplicateFace(),
     InconsistentWinding(),
     OpenBoundary(),
