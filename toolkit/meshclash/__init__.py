@@ -10,6 +10,7 @@ from meshclash.errors import ArgumentError, LoadError, MeshclashError, NotFoundE
 
 if _TYPE_CHECKING:
     from meshclash import geometry
+    from meshclash.broadphase.pairs import overlapping_pairs
     from meshclash.broadphase.tree import AABBTree
     from meshclash.files.limits import Limits
     from meshclash.kernel.threads import set_threads
@@ -30,6 +31,7 @@ _HOMES = {
     "Part": "scene.part",
     "Scene": "scene.scene",
     "load": "plugins.loading",
+    "overlapping_pairs": "broadphase.pairs",
     "set_threads": "kernel.threads",
 }
 
@@ -46,6 +48,7 @@ __all__ = [
     "Scene",
     "geometry",
     "load",
+    "overlapping_pairs",
     "set_threads",
 ]
 
