@@ -1,0 +1,47 @@
+"""References for convex shapes: closed-form support values, and poses to try."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+import meshclash as mc
+
+
+def build(description):
+    """The shape that `hard_cases` describes by a dict."""
+    arguments = {name: value for name, value in description.items() if name != "type"}
+    return getattr(mc, description["type"].title())(**arguments)
+
+
+def height(shape, pose, direction):
+    """How far a posed shape reaches along a direction, without its support function."""
+    local = direction @ pose[:3, :3]
+    across, up = np.hypot(local[0], local[1]), local[2]
+    match shape:
+        case mc.Sphere():
+            reach = shape.radius * np.linalg.norm(local)
+        case mc.Box():
+            reach = shape.half_extents @ np.abs(local)
+        case mc.Capsule():
+            reach = shape.radius * np.linalg.norm(local) + shape.half_height * abs(up)
+        case mc.Cylinder():
+            reach = shape.radius * across + shape.half_height * abs(up)
+        case mc.Cone():
+            reach = max(shape.half_height * up, shape.radius * across - shape.half_height * up)
+        case mc.Hull():
+            reach = (shape.points @ local).max()
+    return reach + direction @ pose[:3, 3]
+
+
+def clearance(a, b, pose_a, pose_b, normal):
+    """The gap between two shapes' shadows on a unit axis: never more than their signed distance."""
+    return -height(b, pose_b, -normal) - height(a, pose_a, normal)
+
+
+def pose(shift=(0, 0, 0), linear=None):
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = np.eye(3) if linear is None else linear, shift
+    return matrix
+
+
+def rotation(rng):
+    return Rotation.from_quat(rng.normal(size=4)).as_matrix()

@@ -1,0 +1,162 @@
+"""Posed shapes and pairs of them, in compiled code.
+
+This is the way in for other kernels. Make a `Body` of each operand, with `shape_body` from
+`Convex._address` and a pose or with `triangle_body` from three world points, and pass the two to
+`proximity.touches`, `proximity.gap`, `penetration.signed_gap` or `casts.cast`. These need no
+scratch, and take and give world units. Whoever passes an address keeps the shape alive.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.convex.support import TRIANGLE, local_support, shape_at
+from meshclash.kernel.jit import compiled, inlined
+from meshclash.kernel.poses import Pose, map_point, map_transposed, map_vector
+from meshclash.kernel.vectors import (
+    Vec3,
+    absolute,
+    add,
+    along,
+    dot,
+    greater,
+    lesser,
+    magnitude,
+    negated,
+    scaled,
+    sub,
+)
+
+DEFAULT_TOLERANCE = -1.0  # pass this for a tolerance that suits the pair
+ROUNDING = 2.0**-48  # what a few roundings add up to, in a pair's units
+
+_OF_SMALLER, _OF_LARGER = 1e-9, 1e-12  # the default tolerance, as shares of the two sizes
+_SIMILAR = 2e-14  # how far from a scaled rotation a pose may be, and still keep a ball round
+_EXPONENT_BITS = 0x7FF << 52
+
+
+class Body(NamedTuple):
+    """A posed shape. If the pose keeps its ball round, the ball is set aside as `margin`: the
+    algorithms work on the core, where they end in a few steps, and add the margin afterwards."""
+
+    kind: int
+    address: int
+    ball_radius: float  # what is left to the support function
+    pose: Pose
+    margin: float
+    centre: Vec3  # from the pose's shift
+    size: float  # the longest side of its bounds
+    reach: float  # no coordinate, from the pose's shift, is larger
+
+
+class Pair(NamedTuple):
+    """Two bodies, with a's shift as the origin and in a unit that makes all lengths about 1 at
+    most. So neither their place nor their scale costs precision."""
+
+    a: Body
+    b: Body
+    origin: Vec3
+    unit: float  # a power of two, in world units
+    margin: float  # of both
+    tolerance: float
+
+
+@compiled
+def shape_body(address: int, pose: Pose) -> Body:
+    shape = shape_at(address)
+    centre = shape.centre[0], shape.centre[1], shape.centre[2]
+    extents = shape.extents[0], shape.extents[1], shape.extents[2]
+    spread = Pose(absolute(pose.x), absolute(pose.y), absolute(pose.z), pose.shift)
+    size = magnitude(map_vector(spread, extents))
+    reach = magnitude(map_vector(spread, along(absolute(centre), extents, 0.5)))
+    margin = shape.ball_radius * _uniform_scale(pose) if shape.ball_radius else 0.0
+    ball_radius = 0.0 if margin else shape.ball_radius
+    centre = map_vector(pose, centre)
+    return Body(shape.kind, address, ball_radius, pose, margin, centre, size, reach)
+
+
+@compiled
+def triangle_body(a: Vec3, b: Vec3, c: Vec3) -> Body:
+    """A triangle in world space. It may be a segment or a point."""
+    u, v = sub(b, a), sub(c, a)
+    pose = Pose((u[0], v[0], 0.0), (u[1], v[1], 0.0), (u[2], v[2], 0.0), a)
+    size = greater(magnitude(u), magnitude(v))
+    return Body(TRIANGLE, 0, 0.0, pose, 0.0, scaled(add(u, v), 1 / 3), size, size)
+
+
+@inlined
+def make_pair(a: Body, b: Body, tolerance: float) -> Pair:
+    origin = a.pose.shift
+    if tolerance < 0.0:
+        smaller, larger = lesser(a.size, b.size), greater(a.size, b.size)
+        tolerance = greater(_OF_SMALLER * smaller, _OF_LARGER * larger)
+    span = greater(a.reach + b.reach + magnitude(sub(b.pose.shift, origin)), 1e-200)
+    unit = np.int64(np.float64(span).view(np.int64) & _EXPONENT_BITS).view(np.float64)
+    factor = 1.0 / float(unit)
+    a, b = _reframed(a, origin, factor), _reframed(b, origin, factor)
+    tolerance = greater(tolerance * factor, 2.0 * ROUNDING)
+    return Pair(a, b, origin, float(unit), a.margin + b.margin, tolerance)
+
+
+@inlined
+def core_support(body: Body, direction: Vec3) -> Vec3:
+    local = map_transposed(body.pose, direction)
+    return map_point(body.pose, local_support(body.kind, body.address, body.ball_radius, local))
+
+
+@inlined
+def first_direction(pair: Pair, guess: Vec3) -> Vec3:
+    """The guess, or else from centre to centre; at a length that is safe to square."""
+    if magnitude(guess) < 1e-300:
+        guess = sub(add(pair.b.centre, pair.b.pose.shift), pair.a.centre)
+    size = magnitude(guess)
+    return scaled(guess, 1.0 / size) if size >= 1e-300 else (1.0, 0.0, 0.0)
+
+
+@inlined
+def surface_points(pair: Pair, on_a: Vec3, on_b: Vec3, normal: Vec3) -> tuple[Vec3, Vec3]:
+    """Points of the cores, moved out through the margins and into the world."""
+    on_a, on_b = along(on_a, normal, pair.a.margin), along(on_b, negated(normal), pair.b.margin)
+    return along(pair.origin, on_a, pair.unit), along(pair.origin, on_b, pair.unit)
+
+
+@inlined
+def shared_point(pair: Pair, on_a: Vec3, on_b: Vec3) -> Vec3:
+    """A world point of both bodies, given points of the cores no farther apart than the margins."""
+    share = pair.a.margin / pair.margin if pair.margin else 0.0
+    return along(pair.origin, along(on_a, sub(on_b, on_a), share), pair.unit)
+
+
+@inlined
+def shifted(body: Body, shift: Vec3) -> Body:
+    """The body with another translation."""
+    pose = Pose(body.pose.x, body.pose.y, body.pose.z, shift)
+    kind, address, ball_radius, _, margin, centre, size, reach = body
+    return Body(kind, address, ball_radius, pose, margin, centre, size, reach)
+
+
+@inlined
+def _reframed(body: Body, origin: Vec3, factor: float) -> Body:
+    x, y, z, shift = body.pose
+    shift = scaled(sub(shift, origin), factor)
+    return Body(
+        body.kind,
+        body.address,
+        body.ball_radius,
+        Pose(scaled(x, factor), scaled(y, factor), scaled(z, factor), shift),
+        body.margin * factor,
+        scaled(body.centre, factor),
+        body.size * factor,
+        body.reach * factor,
+    )
+
+
+@compiled
+def _uniform_scale(pose: Pose) -> float:
+    """The factor by which the pose scales every length, or 0 if there is none."""
+    x, y, z, _ = pose
+    square = dot(x, x)
+    stretch = abs(dot(y, y) - square) + abs(dot(z, z) - square)
+    shear = abs(dot(x, y)) + abs(dot(y, z)) + abs(dot(z, x))
+    return math.sqrt(square) if stretch + shear < _SIMILAR * square else 0.0

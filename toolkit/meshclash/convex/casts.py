@@ -1,0 +1,97 @@
+"""The first contact of a body that moves in a straight line.
+
+GJK finds a plane between the bodies, and the mover advances to it (van den Bergen 2004). The gap
+is a convex function of the travel and this is Newton's method on it, so it never overshoots.
+
+The tolerance decides whether there is a hit, but not where. A grazing body comes within 1e-9 of a
+unit ball 4e-5 before it touches, so the cast goes on for as long as the gap shrinks.
+"""
+
+import math
+from typing import NamedTuple
+
+from meshclash.convex.bodies import (
+    ROUNDING,
+    Body,
+    Pair,
+    make_pair,
+    shared_point,
+    shifted,
+    surface_points,
+)
+from meshclash.convex.proximity import MAX_STEPS, Search, decide, is_apart, search
+from meshclash.convex.simplex import CORNER, witnesses
+from meshclash.convex.support import normalised
+from meshclash.kernel.arrays import Records
+from meshclash.kernel.jit import compiled, inlined
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, dot, greater, lesser, negated, scaled
+
+_MAX_ADVANCES = 100  # a grazing cast halves what is left with each
+_CLEAR_GAP = 2.0**-34  # across a narrower one, the normal is mostly rounding
+
+
+class Impact(NamedTuple):
+    distance: float  # travelled, in world units; infinite on a miss
+    point: Vec3  # on b
+    normal: Vec3  # b's; zero if the bodies touch from the start
+
+
+@compiled
+def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -> Impact:
+    """Move a by `displacement`, but no farther than `bound`, until it touches b."""
+    pair = make_pair(a, b, tolerance)
+    corners = stack_array(MAX_STEPS, CORNER)
+    found = decide(pair, corners, ZERO)
+    if not is_apart(pair, found):
+        on_a, on_b = witnesses(corners, found.simplex, ZERO)
+        failed = math.isnan(found.lower)
+        return Impact(math.nan if failed else 0.0, shared_point(pair, on_a, on_b), ZERO)
+    heading = normalised(displacement)
+    limit = lesser(dot(displacement, heading), bound) / pair.unit
+    travel, normal = 0.0, found.normal
+    for _ in range(_MAX_ADVANCES):
+        clearance = found.lower - pair.margin - pair.tolerance
+        closing = dot(found.normal, heading)
+        if clearance > greater(closing, 0.0) * (limit - travel):
+            return Impact(math.inf, NOWHERE, NOWHERE)
+        travel = lesser(travel + (clearance + ROUNDING) / closing, limit)
+        normal = found.normal
+        found = _search_at(pair, corners, scaled(heading, travel), normal)
+        if not is_apart(pair, found):
+            break
+    return _settle(pair, corners, found, normal, heading, travel, limit)
+
+
+@inlined
+def _settle(
+    pair: Pair,
+    corners: Records,
+    found: Search,
+    normal: Vec3,
+    heading: Vec3,
+    travel: float,
+    limit: float,
+) -> Impact:
+    """From within the tolerance, go on to where the bodies touch or come closest."""
+    on_a = on_b = ZERO
+    for _ in range(_MAX_ADVANCES):
+        on_a, on_b = witnesses(corners, found.simplex, ZERO)
+        normal = found.normal if found.lower > _CLEAR_GAP else normal
+        clearance, closing = found.lower - pair.margin, dot(found.normal, heading)
+        if not (clearance > ROUNDING and closing > 0.0 and travel < limit):
+            break
+        farther = lesser(travel + clearance / closing, limit)
+        closer = _search_at(pair, corners, scaled(heading, farther), found.normal)
+        if closer.upper > found.upper - 0.5 * ROUNDING:
+            break
+        found, travel = closer, farther
+    distance = math.nan if math.isnan(found.lower) else travel * pair.unit
+    return Impact(distance, surface_points(pair, on_a, on_b, normal)[1], negated(normal))
+
+
+@inlined
+def _search_at(pair: Pair, corners: Records, shift: Vec3, direction: Vec3) -> Search:
+    a, b, origin, unit, margin, tolerance = pair
+    moved = Pair(shifted(a, shift), b, origin, unit, margin, tolerance)
+    return search(moved, corners, direction, ROUNDING, math.inf, ROUNDING)

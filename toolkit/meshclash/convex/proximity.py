@@ -1,0 +1,149 @@
+"""GJK: how far apart two bodies are (Gilbert, Johnson and Keerthi 1988; van den Bergen 1999).
+
+The gap is the distance from the origin to the difference b - a. A simplex inside the difference
+bounds it from above, and each support plane from below. Bodies are called apart only when a plane
+proves it, so a search that rounding cuts short cannot lose a contact.
+"""
+
+import math
+from typing import NamedTuple
+
+from meshclash.convex.bodies import (
+    ROUNDING,
+    Body,
+    Pair,
+    core_support,
+    first_direction,
+    make_pair,
+    shared_point,
+    surface_points,
+)
+from meshclash.convex.simplex import CORNER, Simplex, extended, witnesses
+from meshclash.kernel.arrays import Records
+from meshclash.kernel.jit import compiled, inlined, out_of_line
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, dot, greater, length, negated, scaled, sub
+
+MAX_STEPS = 128
+_PATIENCE = 4  # steps in a row that may improve neither bound, before rounding is blamed
+
+
+class Search(NamedTuple):
+    """What is known of the gap between a pair's cores, in the pair's units."""
+
+    lower: float  # negative if no plane between them was found; NaN if a support function failed
+    normal: Vec3  # of the plane that gives `lower`: unit, from a to b
+    upper: float
+    simplex: Simplex  # that gives `upper`
+    steps: int
+
+
+class Verdict(NamedTuple):
+    hit: bool
+    normal: Vec3  # unit, from a to b: of a plane between them, or the best that was tried
+    steps: int
+
+
+class Gap(NamedTuple):
+    distance: float
+    point_a: Vec3
+    point_b: Vec3
+    normal: Vec3  # unit, from a to b
+    steps: int
+    converged: bool
+
+
+@compiled
+def touches(a: Body, b: Body, tolerance: float, guess: Vec3) -> Verdict:
+    """Whether the gap is within the tolerance. `guess` is a direction from a to b, or zero."""
+    pair = make_pair(a, b, tolerance)
+    found = decide(pair, stack_array(MAX_STEPS, CORNER), guess)
+    return Verdict(not is_apart(pair, found), found.normal, found.steps)
+
+
+@compiled
+def gap(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) -> Gap:
+    """The distance and the closest points; 0 and a point of both if the bodies touch.
+
+    Once the distance is known to exceed `bound`, this gives up and returns infinity.
+    """
+    pair = make_pair(a, b, tolerance)
+    corners = stack_array(MAX_STEPS, CORNER)
+    near = pair.margin + pair.tolerance
+    far = greater(pair.margin + bound / pair.unit + ROUNDING, near)
+    found = search(pair, corners, first_direction(pair, guess), near, far, pair.tolerance)
+    if found.lower > far:
+        return Gap(math.inf, NOWHERE, NOWHERE, found.normal, found.steps, True)
+    if is_apart(pair, found):
+        return gap_of(pair, corners, found)
+    on_a, on_b = witnesses(corners, found.simplex, ZERO)
+    point = shared_point(pair, on_a, on_b)
+    return Gap(0.0, point, point, found.normal, found.steps, True)
+
+
+@inlined
+def decide(pair: Pair, corners: Records, guess: Vec3) -> Search:
+    """Search just until `is_apart` is settled."""
+    contact = pair.margin + pair.tolerance
+    return search(pair, corners, first_direction(pair, guess), contact, contact, 0.0)
+
+
+@inlined
+def is_apart(pair: Pair, found: Search) -> bool:
+    return found.lower > pair.margin + pair.tolerance
+
+
+@inlined
+def gap_of(pair: Pair, corners: Records, found: Search) -> Gap:
+    """The result of a search that left the cores apart. It is negative if the margins overlap."""
+    on_a, on_b = witnesses(corners, found.simplex, ZERO)
+    point_a, point_b = surface_points(pair, on_a, on_b, found.normal)
+    distance = found.upper - pair.margin
+    if distance > 0.0 and not is_apart(pair, found):
+        distance = 0.0
+    converged = found.upper - found.lower <= pair.tolerance
+    return Gap(distance * pair.unit, point_a, point_b, found.normal, found.steps, converged)
+
+
+@inlined
+def add_corner(pair: Pair, corners: Records, index: int, direction: Vec3) -> Vec3:
+    """Store and return the point of the difference that is least far along `direction`."""
+    on_a = core_support(pair.a, direction)
+    point = sub(core_support(pair.b, negated(direction)), on_a)
+    corner = corners[index]
+    corner.x, corner.y, corner.z = point
+    corner.ax, corner.ay, corner.az = on_a
+    return point
+
+
+@out_of_line
+def search(
+    pair: Pair, corners: Records, direction: Vec3, near: float, far: float, precision: float
+) -> Search:
+    """Close in on the gap until it is known to be at most `near` or more than `far`, or it is
+    known to within `precision` and so is the verdict."""
+    contact = pair.margin + pair.tolerance
+    simplex = best = Simplex(ZERO, 0, 0, 0, 0, 0)
+    lower, upper, normal, size = -math.inf, math.inf, ZERO, length(direction)
+    steps = progress_at = 0
+    while steps < MAX_STEPS and steps - progress_at < _PATIENCE:
+        point = add_corner(pair, corners, steps, direction)
+        steps += 1
+        height = dot(point, direction) / size
+        if math.isnan(height):
+            return Search(height, NOWHERE, height, best, steps)
+        if height >= lower - ROUNDING:  # of two planes that tie, the later is the more accurate
+            progress_at = steps if height > lower else progress_at
+            lower, normal = greater(height, lower), scaled(direction, 1.0 / size)
+        if lower > far or upper - lower <= (ROUNDING if lower <= contact < upper else precision):
+            break
+        simplex = extended(corners, simplex, steps - 1)
+        if simplex.size == 4 and lower > 0.0:  # only a flat tetrahedron can seem to hold the origin
+            break
+        direction = simplex.nearest
+        size = length(direction)
+        if size < upper:
+            upper, best, progress_at = size, simplex, steps
+        if upper <= near:
+            break
+    return Search(lower, normal, upper, best, steps)

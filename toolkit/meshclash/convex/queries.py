@@ -1,0 +1,197 @@
+"""The queries on convex shapes, as users call them."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.convex.batches import (
+    BAD_SUPPORT,
+    GAP_COLUMNS,
+    IMPACT_COLUMNS,
+    VALUE,
+    VERDICT_COLUMNS,
+    cast_rows,
+    distance_rows,
+    intersect_rows,
+)
+from meshclash.convex.bodies import DEFAULT_TOLERANCE
+from meshclash.convex.results import Cast, Intersection, Separation, SimpleCast
+from meshclash.convex.shapes import Convex, Sphere
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import (
+    MAX_MAGNITUDE,
+    as_length,
+    as_poses,
+    as_stack,
+    broadcast,
+    require_finite,
+)
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.threads import run_chunks
+
+_CHUNK = 512
+_IDENTITY = np.eye(4)
+_NO_GUESS = np.zeros(3)
+_POINT = Sphere(0.0)
+
+
+def intersects(
+    a: Convex,
+    b: Convex,
+    pose_a: ArrayLike | None = None,
+    pose_b: ArrayLike | None = None,
+    *,
+    tolerance: float | None = None,
+    guess: ArrayLike | None = None,
+) -> Intersection:
+    """Whether two shapes overlap or touch, which is to come within `tolerance` of each other.
+
+    Poses are (4, 4) or (n, 4, 4). `tolerance` is a length, by default 1e-9 of the smaller shape.
+    `guess`, (3,) or (n, 3), is where to look first: the `vector` of an earlier answer.
+    """
+    guess = _NO_GUESS if guess is None else guess
+    return Intersection(
+        *_run(intersect_rows, VERDICT_COLUMNS, a, b, pose_a, pose_b, guess, "guess", tolerance)
+    )
+
+
+def distance(
+    a: Convex,
+    b: Convex,
+    pose_a: ArrayLike | None = None,
+    pose_b: ArrayLike | None = None,
+    *,
+    tolerance: float | None = None,
+    guess: ArrayLike | None = None,
+) -> Separation:
+    """The gap between two shapes and their closest points, or the depth of their overlap.
+
+    The arguments are those of `intersects`. The result is within `tolerance`, if it `converged`.
+    """
+    guess = _NO_GUESS if guess is None else guess
+    return Separation(
+        *_run(distance_rows, GAP_COLUMNS, a, b, pose_a, pose_b, guess, "guess", tolerance)
+    )
+
+
+def shapecast(
+    a: Convex,
+    b: Convex,
+    displacement: ArrayLike,
+    pose_a: ArrayLike | None = None,
+    pose_b: ArrayLike | None = None,
+    *,
+    tolerance: float | None = None,
+) -> Cast:
+    """The first contact of a with b, as a moves by `displacement`, (3,) or (n, 3).
+
+    Grazing counts, and so does a contact at the very end. Shapes that touch from the start hit at
+    distance 0 with a zero normal; without motion, this is `intersects`.
+    """
+    return Cast(*_sweep(a, b, displacement, pose_a, pose_b, tolerance))
+
+
+def shapecast_simple(
+    a: Convex,
+    b: Convex,
+    displacement: ArrayLike,
+    pose_a: ArrayLike | None = None,
+    pose_b: ArrayLike | None = None,
+    *,
+    tolerance: float | None = None,
+) -> SimpleCast:
+    """`shapecast`, for when only the verdict and the distance are wanted."""
+    return SimpleCast(*_sweep(a, b, displacement, pose_a, pose_b, tolerance))
+
+
+def raycast(
+    origin: ArrayLike,
+    displacement: ArrayLike,
+    shape: Convex,
+    pose: ArrayLike | None = None,
+    *,
+    tolerance: float | None = None,
+) -> Cast:
+    """`shapecast` of a point: where the segment from `origin` to `origin + displacement` first
+    meets the shape. A ray with a NaN or an infinity meets nothing."""
+    _require_shape(shape, "shape")
+    leading, (origins, moves, poses) = broadcast(
+        origin=(as_stack(origin, "origin", (3,)), 1),
+        displacement=(as_stack(displacement, "displacement", (3,)), 1),
+        pose=(as_poses(pose, "pose"), 2),
+    )
+    lost_origin, lost_move = (~np.isfinite(each).all(axis=1) for each in (origins, moves))
+    starts = np.tile(_IDENTITY, (len(origins), 1, 1))
+    starts[:, :3, 3] = require_finite(np.where(lost_origin[:, None], 0.0, origins), "origin")
+    moves = np.where(lost_move[:, None], 0.0, moves)
+    answers, _ = _sweep(_POINT, shape, moves, starts, poses, tolerance)
+    lost = np.broadcast_to(lost_origin | lost_move, len(answers))
+    answers[lost], answers[lost, VALUE] = np.nan, np.inf
+    return Cast(answers, leading)
+
+
+def _sweep(
+    a: Convex, b: Convex, move: ArrayLike, pose_a: Any, pose_b: Any, tolerance: float | None
+) -> tuple[Floats, tuple[int, ...]]:
+    return _run(cast_rows, IMPACT_COLUMNS, a, b, pose_a, pose_b, move, "displacement", tolerance)
+
+
+def _run(
+    rows: Callable[..., int],
+    columns: int,
+    a: Convex,
+    b: Convex,
+    pose_a: Any,
+    pose_b: Any,
+    vector: Any,
+    vector_name: str,
+    tolerance: float | None,
+) -> tuple[Floats, tuple[int, ...]]:
+    """Run a kernel of `batches`. Returns its answers, and the leading axes of the arguments."""
+    try:
+        at_a, at_b = a._address, b._address
+    except AttributeError:
+        _require_shape(a, "a")
+        _require_shape(b, "b")
+        raise
+    if tolerance is None:
+        tolerance = DEFAULT_TOLERANCE
+    elif not (type(tolerance) is float and 0.0 <= tolerance <= MAX_MAGNITUDE):
+        tolerance = as_length(tolerance, "tolerance")
+    pose_a = _IDENTITY if pose_a is None else as_stack(pose_a, "pose_a", (4, 4))
+    pose_b = _IDENTITY if pose_b is None else as_stack(pose_b, "pose_b", (4, 4))
+    if vector is not _NO_GUESS:
+        vector = as_stack(vector, vector_name, (3,))
+    leading: tuple[int, ...] = ()
+    if pose_a.ndim == pose_b.ndim == 2 and vector.ndim == 1:
+        answers = np.empty((1, columns))
+        fault = rows(at_a, at_b, pose_a[None], pose_b[None], vector[None], tolerance, answers, 0, 1)
+    else:
+        leading, stacks = broadcast(
+            pose_a=(pose_a, 2), pose_b=(pose_b, 2), **{vector_name: (vector, 1)}
+        )
+        answers = np.empty((math.prod(leading), columns))
+        work = functools.partial(rows, at_a, at_b, *stacks, tolerance, answers)
+        fault = max(run_chunks(work, len(answers), _CHUNK))
+    if fault:
+        _explain(fault, pose_a, pose_b, vector, vector_name)
+    return answers, leading
+
+
+def _require_shape(shape: object, name: str) -> None:
+    if not isinstance(shape, Convex):
+        hint = ": use its convex_hull" if hasattr(type(shape), "convex_hull") else ""
+        raise ArgumentError(f"{name} must be a convex shape, not {type(shape).__name__}{hint}")
+
+
+def _explain(fault: int, pose_a: Floats, pose_b: Floats, vector: Floats, name: str) -> NoReturn:
+    if fault == BAD_SUPPORT:
+        raise ArgumentError("a shape's support function failed, or gave a point that is not finite")
+    as_poses(pose_a, "pose_a")
+    as_poses(pose_b, "pose_b")
+    require_finite(vector, name)
+    raise ArgumentError("pose_a or pose_b is singular: it flattens the shape")

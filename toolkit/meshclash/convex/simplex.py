@@ -1,0 +1,142 @@
+"""The point of a simplex that is nearest to the origin: the inner step of GJK.
+
+Regions are told apart by signed areas and volumes (Montanari, Petrinic and Barbieri 2017). The
+point is then built from cross products, not summed from its weights: it is the next direction of
+search, and must stay perpendicular to its edge or face however short it gets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.kernel.arrays import Records
+from meshclash.kernel.jit import compiled, inlined
+from meshclash.kernel.vectors import ZERO, Vec3, along, cross, dot, greater, scaled, sub
+
+# A support point of the difference b - a, and the point of a that it came from.
+CORNER = np.dtype([(name, np.float64) for name in ("x", "y", "z", "ax", "ay", "az")])
+
+
+class Simplex(NamedTuple):
+    """Indices of corners, of which the first `size` count.
+
+    The origin lies behind a triangle `i, j, k`: on the side from which it looks clockwise.
+    """
+
+    nearest: Vec3
+    size: int
+    i: int
+    j: int
+    k: int
+    m: int
+
+
+@inlined
+def corner_at(corners: Records, index: int) -> Vec3:
+    corner = corners[np.uint32(index)]
+    return corner.x, corner.y, corner.z
+
+
+@inlined
+def extended(corners: Records, simplex: Simplex, new: int) -> Simplex:
+    """The least part of the simplex and a new corner that holds their nearest point."""
+    if simplex.size == 0:
+        return _vertex(corners, new)
+    if simplex.size == 1:
+        return _segment(corners, new, simplex.i)
+    if simplex.size == 2:
+        return _triangle(corners, new, simplex.i, simplex.j)
+    return _tetrahedron(corners, new, simplex.i, simplex.j, simplex.k)
+
+
+@inlined
+def triangle_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
+    """Not unit. Crossing the two long sides of a needle would cancel most digits."""
+    ab, bc, ca = sub(b, a), sub(c, b), sub(a, c)
+    return cross(ab, bc if dot(bc, bc) < dot(ca, ca) else sub(c, a))
+
+
+@compiled
+def witnesses(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3]:
+    """The points of a and of b that make up the simplex's point at, or near to, `target`."""
+    _, size, i, j, k, m = simplex
+    a, b = sub(corner_at(corners, i), target), sub(corner_at(corners, j), target)
+    c, d = sub(corner_at(corners, k), target), sub(corner_at(corners, m), target)
+    weights = (1.0, 0.0, 0.0, 0.0)
+    if size == 2:
+        weights = (dot(b, sub(b, a)), dot(a, sub(a, b)), 0.0, 0.0)
+    elif size == 3:
+        weights = _areas(a, b, c, triangle_normal(a, b, c)) + (0.0,)
+    elif size == 4:
+        weights = (_volume(b, c, d), _volume(a, d, c), _volume(a, b, d), _volume(a, c, b))
+    total, on_a, difference = 0.0, ZERO, ZERO
+    for slot in range(4):
+        corner, weight = corners[(i, j, k, m)[slot]], greater(weights[slot], 0.0)
+        total += weight
+        share = weight / total if total > 0.0 else 1.0
+        on_a = along(on_a, sub((corner.ax, corner.ay, corner.az), on_a), share)
+        difference = along(difference, sub((corner.x, corner.y, corner.z), difference), share)
+    return on_a, along(on_a, difference, 1.0)
+
+
+@inlined
+def _vertex(corners: Records, i: int) -> Simplex:
+    return Simplex(corner_at(corners, i), 1, i, i, i, i)
+
+
+@inlined
+def _segment(corners: Records, i: int, j: int) -> Simplex:
+    a, b = corner_at(corners, i), corner_at(corners, j)
+    ab = sub(b, a)
+    if dot(a, ab) >= 0.0:
+        return _vertex(corners, i)
+    if dot(b, ab) <= 0.0:
+        return _vertex(corners, j)
+    return Simplex(scaled(cross(ab, cross(a, ab)), 1.0 / dot(ab, ab)), 2, i, j, j, j)
+
+
+@inlined
+def _triangle(corners: Records, i: int, j: int, k: int) -> Simplex:
+    """Corner `i` is the new one, so only rounding can leave it out of the answer."""
+    a, b, c = corner_at(corners, i), corner_at(corners, j), corner_at(corners, k)
+    normal = triangle_normal(a, b, c)
+    at_a, at_b, at_c = _areas(a, b, c, normal)
+    if (at_a > 0.0) & (at_b > 0.0) & (at_c > 0.0):
+        height = dot(normal, a)
+        j, k = (j, k) if height > 0.0 else (k, j)
+        return Simplex(scaled(normal, height / dot(normal, normal)), 3, i, j, k, k)
+    towards_b = (at_c <= 0.0) & ((at_b > 0.0) | (dot(a, sub(b, a)) < 0.0))
+    first = j if (at_b > 0.0) & (at_c > 0.0) else i
+    return _segment(corners, first, j if towards_b else k)
+
+
+@inlined
+def _tetrahedron(corners: Records, new: int, i: int, j: int, k: int) -> Simplex:
+    """The best of the three new faces that the origin is outside of; all four corners if none."""
+    best, least = Simplex(ZERO, 4, new, i, j, k), np.inf
+    apex = corner_at(corners, new)
+    for _ in range(3):
+        if _volume(apex, corner_at(corners, i), corner_at(corners, j)) >= 0.0:
+            face = _triangle(corners, new, i, j)
+            if face.size == 3:
+                return face
+            if dot(face.nearest, face.nearest) < least:
+                best, least = face, dot(face.nearest, face.nearest)
+        i, j, k = j, k, i
+    return best
+
+
+@inlined
+def _areas(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
+    """The weights, up to a positive factor, of the origin's projection on a triangle's plane."""
+    return (
+        dot(normal, cross(b, sub(c, b))),
+        dot(normal, cross(c, sub(a, c))),
+        dot(normal, cross(a, sub(b, a))),
+    )
+
+
+@inlined
+def _volume(a: Vec3, b: Vec3, c: Vec3) -> float:
+    """Positive if the origin is behind the triangle."""
+    return dot(triangle_normal(a, b, c), a)
