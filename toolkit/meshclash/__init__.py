@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from meshclash.errors import ArgumentError, LoadError, MeshclashError, NotFoundError
 
 if _TYPE_CHECKING:
-    from meshclash import geometry
+    from meshclash import geometry, gjk
     from meshclash.broadphase.pairs import overlapping_pairs
     from meshclash.broadphase.tree import AABBTree
+    from meshclash.convex.custom import SupportShape
+    from meshclash.convex.shapes import Box, Capsule, Cone, Convex, Cylinder, Hull, Sphere
     from meshclash.files.limits import Limits
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
@@ -25,11 +27,19 @@ __version__ = "1.0.0"
 _MODULES = ("compat", "editor", "geometry", "gjk", "plugins")
 _HOMES = {
     "AABBTree": "broadphase.tree",
+    "Box": "convex.shapes",
+    "Capsule": "convex.shapes",
+    "Cone": "convex.shapes",
+    "Convex": "convex.shapes",
+    "Cylinder": "convex.shapes",
+    "Hull": "convex.shapes",
     "Limits": "files.limits",
     "Material": "mesh.material",
     "Mesh": "mesh.mesh",
     "Part": "scene.part",
     "Scene": "scene.scene",
+    "Sphere": "convex.shapes",
+    "SupportShape": "convex.custom",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
     "set_threads": "kernel.threads",
@@ -38,6 +48,12 @@ _HOMES = {
 __all__ = [
     "AABBTree",
     "ArgumentError",
+    "Box",
+    "Capsule",
+    "Cone",
+    "Convex",
+    "Cylinder",
+    "Hull",
     "Limits",
     "LoadError",
     "Material",
@@ -46,7 +62,10 @@ __all__ = [
     "NotFoundError",
     "Part",
     "Scene",
+    "Sphere",
+    "SupportShape",
     "geometry",
+    "gjk",
     "load",
     "overlapping_pairs",
     "set_threads",
