@@ -21,6 +21,7 @@ if _TYPE_CHECKING:
     from meshclash.plugins.loading import load
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
+    from meshclash.validation.checking import check
 
 __version__ = "1.0.0"
 
@@ -40,6 +41,7 @@ _HOMES = {
     "Scene": "scene.scene",
     "Sphere": "convex.shapes",
     "SupportShape": "convex.custom",
+    "check": "validation.checking",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
     "set_threads": "kernel.threads",
@@ -64,6 +66,7 @@ __all__ = [
     "Scene",
     "Sphere",
     "SupportShape",
+    "check",
     "geometry",
     "gjk",
     "load",

@@ -14,6 +14,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import meshclash
+from meshclash.cli import check, pick, plugins, rules
 from meshclash.cli.console import Status, announcing_compilation, complain, emit
 from meshclash.errors import MeshclashError
 
@@ -25,6 +26,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command()(check.check)
+app.command()(pick.pick)
+app.command()(rules.rules)
+app.command()(plugins.plugins)
 
 
 def _show_version(asked: bool) -> None:

@@ -4,9 +4,11 @@ Pass any text that came from a user, such as a path or a part's name, through `i
 """
 
 import contextlib
+import itertools
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from pathlib import Path
@@ -14,6 +16,8 @@ from pathlib import Path
 from meshclash.errors import ArgumentError
 from meshclash.kernel.storage import write_atomically
 from meshclash.plugins.text import inert
+
+_LOG_SECONDS = 15
 
 
 class Status(IntEnum):
@@ -79,26 +83,41 @@ def emit(result: str, output: Path | None = None, inputs: Iterable[str | Path] =
 
 @contextlib.contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Show a bar while the block runs, if stderr is a terminal. Yields a function: one more done.
+    """Show a bar on stderr while the block runs. Yields a function to call as each item is done.
 
     Without a `total` the bar only shows that work goes on.
     """
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield _logged_progress(label, total)
         return
     from rich import console, progress
 
+    total = total if total and total > 1 else None
     counters = [progress.MofNCompleteColumn(), progress.TimeRemainingColumn()] if total else []
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         *counters,
-        console=console.Console(stderr=True),
+        console=console.Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=False,
     ) as bar:
         task = bar.add_task(inert(label), total=total)
         yield lambda: bar.advance(task)
+
+
+def _logged_progress(label: str, total: int | None) -> Callable[[], None]:
+    """A line now and then, for a CI log."""
+    done, last = itertools.count(1), time.monotonic()
+
+    def advance() -> None:
+        nonlocal last
+        count = next(done)
+        if total and count < total and time.monotonic() - last > _LOG_SECONDS:
+            last = time.monotonic()
+            tell(f"{label}: {count:,} of {total:,}")
+
+    return advance
 
 
 class _CompileNotice(logging.Handler):
@@ -107,7 +126,7 @@ class _CompileNotice(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if not self.told:
             self.told = True
-            tell("Compiling for this machine. This happens once; later runs start at once.")
+            tell("Compiling for this machine. This happens once; later runs are quick.")
 
 
 @contextlib.contextmanager

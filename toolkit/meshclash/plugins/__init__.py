@@ -13,38 +13,62 @@ if _TYPE_CHECKING:
     from meshclash.plugins.context import RuleContext
     from meshclash.plugins.finding import Finding, Severity
     from meshclash.plugins.option import Option
+    from meshclash.plugins.page import Page
     from meshclash.plugins.plugin import Plugin
+    from meshclash.plugins.report import Illustrator, Report, ReportContext
+    from meshclash.plugins.results import CheckResult, ClashResult, FileResult
     from meshclash.plugins.rule import Rule, Scope, Skipped
+    from meshclash.plugins.text import coordinates, counted, inert
 
 _HOMES = {
+    "CheckResult": "plugins.results",
+    "ClashResult": "plugins.results",
+    "FileResult": "plugins.results",
     "Finding": "plugins.finding",
+    "Illustrator": "plugins.report",
     "Option": "plugins.option",
+    "Page": "plugins.page",
     "Plugin": "plugins.plugin",
     "ReadContext": "files.context",
     "Reader": "files.context",
+    "Report": "plugins.report",
+    "ReportContext": "plugins.report",
     "Rule": "plugins.rule",
     "RuleContext": "plugins.context",
     "Scope": "plugins.rule",
     "Severity": "plugins.finding",
     "Skipped": "plugins.rule",
     "Surface": "mesh.surface",
+    "coordinates": "plugins.text",
+    "counted": "plugins.text",
     "format_length": "files.units",
+    "inert": "plugins.text",
     "unit_factor": "files.units",
 }
 
 __all__ = [
+    "CheckResult",
+    "ClashResult",
+    "FileResult",
     "Finding",
+    "Illustrator",
     "Option",
+    "Page",
     "Plugin",
     "ReadContext",
     "Reader",
+    "Report",
+    "ReportContext",
     "Rule",
     "RuleContext",
     "Scope",
     "Severity",
     "Skipped",
     "Surface",
+    "coordinates",
+    "counted",
     "format_length",
+    "inert",
     "unit_factor",
 ]
 

@@ -40,7 +40,13 @@ _CONTRACTS: dict[Kind, dict[str, _Demand]] = {
     "overlays": {"name": _TEXT},
     "tools": {"name": _TEXT},
     "readers": {"name": _TEXT},
-    "reports": {"name": _TEXT},
+    "reports": {
+        "name": _TEXT,
+        "summary": _TEXT,
+        "extension": ("text", lambda ending: isinstance(ending, str)),
+        "commands": ("a list of commands' names", _list_of(str)),
+        "render": _METHOD,
+    },
 }
 KINDS = tuple(_CONTRACTS)
 

@@ -1,3 +1,9 @@
 """The built-in reports, one a file."""
 
-REPORTS = ()
+from meshclash.builtin.reports.github import GitHubReport
+from meshclash.builtin.reports.json import JsonReport
+from meshclash.builtin.reports.junit import JUnitReport
+from meshclash.builtin.reports.sarif import SarifReport
+from meshclash.builtin.reports.text import TextReport
+
+REPORTS = (TextReport(), JsonReport(), JUnitReport(), SarifReport(), GitHubReport())

@@ -1,0 +1,34 @@
+"""GitHub Actions workflow commands, which become annotations on the run and the pull request."""
+
+from meshclash.builtin.reports._wording import repository_path, sentence
+from meshclash.plugins import ReportContext, inert
+
+_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
+_IN_MESSAGE = str.maketrans({"%": "%25"})
+_IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+class GitHubReport:
+    name = "github"
+    summary = "For GitHub Actions: an annotation for each finding."
+    extension = ""
+    commands = ("check",)
+
+    def render(self, context: ReportContext) -> str:
+        lines = [_command("error", error, title="meshclash") for error in context.check.errors]
+        for file in context.check.files:
+            path = repository_path(file.path)
+            if file.error:
+                message = f"{file.path}: {file.error}"
+                lines.append(_command("error", message, file=path, title="not checked"))
+            for finding in file.findings:
+                # The log shows the message alone, so it names the file again.
+                message = f"{file.path}: {sentence(finding)}"
+                level = _LEVELS[finding.severity]
+                lines.append(_command(level, message, file=path, title=finding.rule))
+        return "\n".join([*lines, context.check.summary])
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    listed = ",".join(f"{k}={inert(v).translate(_IN_PROPERTY)}" for k, v in properties.items())
+    return f"::{level} {listed}::{inert(message).translate(_IN_MESSAGE)}"

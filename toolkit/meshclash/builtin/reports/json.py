@@ -1,0 +1,53 @@
+"""The report for programs. `docs/check.schema.json` describes it."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from meshclash.plugins import CheckResult, FileResult, ReportContext
+
+VERSION = 1
+
+
+class JsonReport:
+    name = "json"
+    summary = "For programs: every field, under a published schema."
+    extension = ".json"
+    commands = ("check",)
+
+    def render(self, context: ReportContext) -> str:
+        return _laid_out({"version": VERSION, **_check(context.check)})
+
+
+def _check(result: CheckResult) -> dict[str, Any]:
+    return {
+        "passed": result.passed,
+        "errors": result.errors,
+        "unsupported": result.unsupported,
+        "files": [_file(file) for file in result.files],
+    }
+
+
+def _file(file: FileResult) -> dict[str, Any]:
+    return {
+        "path": file.path,
+        "status": file.status,
+        "error": file.error,
+        "faces": file.faces,
+        "parts": file.parts,
+        "findings": [vars(finding) for finding in file.findings],
+        "accepted": [vars(finding) for finding in file.accepted],
+        "resolved": [gain._asdict() for gain in file.resolved],
+        "skipped": [asdict(skip) for skip in file.skipped],
+    }
+
+
+def _laid_out(value: Any, margin: str = "") -> str:
+    """Indented JSON, but a record that holds no others, such as a finding, stays on one line."""
+    inner = margin + "  "
+    if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()):
+        lines = [f"{inner}{json.dumps(key)}: {_laid_out(value[key], inner)}" for key in value]
+        return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{margin}]"
+    return json.dumps(value, allow_nan=False)

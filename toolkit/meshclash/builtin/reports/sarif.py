@@ -1,0 +1,87 @@
+"""SARIF 2.1.0, which code-scanning services read."""
+
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import meshclash
+from meshclash.builtin.reports._wording import repository_path, sentence
+from meshclash.plugins import Finding, ReportContext, Rule, inert
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
+
+class SarifReport:
+    name = "sarif"
+    summary = "For code scanning: SARIF 2.1.0."
+    extension = ".sarif"
+    commands = ("check",)
+
+    def render(self, context: ReportContext) -> str:
+        files = context.check.files
+        results = []
+        for file in files:
+            results += [_result(file.path, finding) for finding in file.findings]
+            for finding in file.accepted:
+                reason = {"kind": "external", "justification": "Accepted by the baseline."}
+                results.append({**_result(file.path, finding), "suppressions": [reason]})
+        trouble = [{"level": "error", "message": _message(e)} for e in context.check.errors]
+        trouble += [
+            {"level": "error", "message": _message(file.error), "locations": [_place(file.path)]}
+            for file in files
+            if file.error
+        ]
+        used = {result["ruleId"] for result in results}
+        rules = [_rule(rule) for name, rule in context.rules.items() if name in used]
+        run = {
+            "tool": {
+                "driver": {"name": "meshclash", "version": meshclash.__version__, "rules": rules}
+            },
+            "invocations": [
+                {"executionSuccessful": not trouble, "toolExecutionNotifications": trouble}
+            ],
+            "results": results,
+        }
+        return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.help},
+        "help": {"text": rule.remedy},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(path: str, finding: Finding) -> dict[str, Any]:
+    place = _place(path)
+    if parts := [part for part in (finding.part, finding.other) if part is not None]:
+        place["logicalLocations"] = [{"name": inert(part), "kind": "object"} for part in parts]
+    identity = (repository_path(path), finding.rule, finding.kind, sorted(parts))
+    return {
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": _message(sentence(finding, remedy=False)),
+        "locations": [place],
+        "partialFingerprints": {"fault/v1": hashlib.sha256(ascii(identity).encode()).hexdigest()},
+        "properties": {"count": finding.count, "faces": finding.faces, "point": finding.point},
+    }
+
+
+def _place(path: str) -> dict[str, Any]:
+    name = repository_path(path)
+    uri = Path(name).as_uri() if Path(name).is_absolute() else quote(os.fsencode(name))
+    # A model has no lines, but GitHub shows no result that lacks one.
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": 1}}}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In a message `[text](target)` is a link, and `{0}` a placeholder."""
+    plain = inert(text).replace("{", "{{").replace("}", "}}")
+    return {"text": re.sub(r"[][\\]", r"\\\g<0>", plain) if "](" in plain else plain}

@@ -1,0 +1,127 @@
+"""The report for a terminal."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from meshclash.builtin.reports._wording import place, subject
+from meshclash.plugins import CheckResult, FileResult, Finding, Page, ReportContext, counted
+
+_STYLES = {
+    "error": "bold red",
+    "warning": "bold yellow",
+    "note": "bold cyan",
+    "passed": "green",
+    "failed": "bold red",
+    "unreadable": "bold magenta",
+}
+_MOST_CLEAN_FILES = 20
+_MOST_PARTS = 10
+
+
+class TextReport:
+    name = "text"
+    summary = "For a terminal: what is wrong, where, and what to do."
+    extension = ".txt"
+    commands = ("check",)
+
+    def render(self, context: ReportContext) -> str:
+        page = Page(context.color, context.width)
+        _check(page, context.check, context.verbose)
+        return str(page)
+
+
+def _check(page: Page, result: CheckResult, verbose: bool) -> None:
+    # With findings in many files, each remedy is given once, at the end.
+    digest = sum(bool(file.findings) for file in result.files) > 1
+    for file in result.files:
+        if file.findings or file.error or file.resolved:
+            page.gap()
+            _heading(page, file)
+            _details(page, file, remedies=not digest, verbose=verbose)
+            page.gap()
+        elif verbose or len(result.files) <= _MOST_CLEAN_FILES:
+            _heading(page, file)
+    page.gap()
+    if digest:
+        _digest(page, result)
+        page.gap()
+    _footnotes(page, result)
+    page.gap()
+    page.line((result.summary, "bold green" if result.passed else "bold red"))
+
+
+def _heading(page: Page, file: FileResult) -> None:
+    sizes = [counted(file.parts, "part")] if file.parts and file.parts > 1 else []
+    sizes += [counted(file.faces, "face")] if file.faces is not None else []
+    status = (file.status, _STYLES[file.status])
+    page.line((file.path, "bold"), "  ", status, (f"  {', '.join(sizes)}", "dim"), hang=4)
+
+
+def _details(page: Page, file: FileResult, *, remedies: bool, verbose: bool) -> None:
+    if file.error:
+        page.line(file.error, indent=2)
+    for (severity, rule), findings in _by_rule(file.findings).items():
+        page.line((f"{severity:9}", _STYLES[severity]), (rule, "bold"), indent=2)
+        shown = findings if verbose or len(findings) <= _MOST_PARTS + 1 else findings[:_MOST_PARTS]
+        for finding in shown:
+            named = finding.part is not None and file.parts != 1
+            about = (f"{subject(finding)}: " if named else "", "cyan")
+            page.line(about, finding.message, (place(finding), "dim"), indent=11, hang=2)
+        if hidden := len(findings) - len(shown):
+            page.line((f"and {hidden:,} more; --verbose lists them", "dim"), indent=11)
+        for remedy in _remedies(findings) if remedies else ():
+            page.line(("Fix: ", "green"), remedy, indent=11, hang=5)
+    for gain in file.resolved:
+        about = (f" in {gain.part}" if gain.part is not None and file.parts != 1 else "", "cyan")
+        label = "improved " if gain.now else "resolved "
+        change = f": {gain.now:,}, down from {gain.was:,}" if gain.now else ""
+        page.line((label, "bold green"), (gain.rule, "bold"), about, change, indent=2, hang=9)
+
+
+def _digest(page: Page, result: CheckResult) -> None:
+    files = Counter(key for file in result.files for key in _by_rule(file.findings))
+    groups = _by_rule(result.findings)
+    page.line(("What to do", "bold"))
+    for key in sorted(files, key=lambda key: (list(_STYLES).index(key[0]), -files[key], key[1])):
+        severity, rule = key
+        spread = (f"  in {counted(files[key], 'file')}", "dim")
+        page.line((f"{severity:9}", _STYLES[severity]), (rule, "bold"), spread, indent=2)
+        for remedy in _remedies(groups[key]):
+            page.line(remedy, indent=11)
+
+
+def _footnotes(page: Page, result: CheckResult) -> None:
+    """All that a pass does not cover."""
+    skips: dict[tuple[str, str], list[str]] = {}
+    for file in result.files:
+        for skip in file.skipped:
+            skips.setdefault((skip.rule, skip.reason), []).append(_skipped_parts(file, skip.parts))
+    for (rule, reason), where in skips.items():
+        extent = f" in {counted(len(where), 'file')}" if len(result.files) > 1 else where[0]
+        page.line((f"Skipped {rule}{extent}: {reason}", "dim"), hang=2)
+    if others := result.unsupported:
+        names = ", ".join(others[:3]) + ", ..." * (len(others) > 3)
+        page.line((f"Left out {counted(len(others), 'file')} with no reader: {names}", "yellow"))
+    if accepted := sum(len(file.accepted) for file in result.files):
+        page.line((f"The baseline accepts {counted(accepted, 'finding')}.", "dim"))
+    if any(file.resolved for file in result.files):
+        page.line(("--update-baseline locks in what was resolved.", "dim"))
+    for error in result.errors:
+        page.line(("error: ", _STYLES["error"]), error, hang=2)
+
+
+def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
+    if len(parts) in (0, file.parts):
+        return ""
+    return f" on {parts[0] if len(parts) == 1 else counted(len(parts), 'part')}"
+
+
+def _by_rule(findings: Sequence[Finding]) -> Mapping[tuple[str, str], list[Finding]]:
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.severity, finding.rule), []).append(finding)
+    return groups
+
+
+def _remedies(findings: Sequence[Finding]) -> list[str]:
+    return list(dict.fromkeys(finding.remedy for finding in findings if finding.remedy))

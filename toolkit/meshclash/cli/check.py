@@ -1,0 +1,152 @@
+"""`meshclash check`."""
+
+import functools
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.cli.reporting import FormatOption, OutputOption, choose_report, publish
+from meshclash.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from meshclash.plugins.results import CheckResult
+    from meshclash.validation.config import Config
+    from meshclash.validation.runner import Executor
+
+
+def _option(flag: str, metavar: str | None, help: str, **more: Any) -> Any:
+    return typer.Option(*flag.split(), metavar=metavar, help=help, show_default=False, **more)
+
+
+def check(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files and folders.")],
+    format: FormatOption = None,
+    output: OutputOption = None,
+    verbose: Annotated[
+        bool, _option("--verbose -v", None, "List every file, and every part of each finding.")
+    ] = False,
+    profile: Annotated[
+        str | None, _option("--profile -p", "NAME", "default, game, print or physics.")
+    ] = None,
+    exact: Annotated[bool, _option("--exact", None, "Weld only vertices that are equal.")] = False,
+    select: Annotated[
+        list[str] | None, _option("--select", "RULE,...", "Run only these rules.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, _option("--ignore", "RULE,...", "Do not run these rules.")
+    ] = None,
+    config: Annotated[
+        Path | None, _option("--config", "FILE", "Use this, not the nearest meshclash.toml.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, _option("--baseline", "FILE", "Fail only on findings that are not in it.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, _option("--update-baseline", None, "Accept today's findings into the baseline.")
+    ] = False,
+    root: Annotated[
+        str | None, _option("--root", "FOLDER", "Let models refer to any file under this folder.")
+    ] = None,
+    force_exclude: Annotated[
+        bool, _option("--force-exclude", None, "Apply the config's `exclude` to named files too.")
+    ] = False,
+    time_limit: Annotated[
+        str | None, _option("--time-limit", "SECONDS", "For each file; 900 by default.")
+    ] = None,
+    memory_limit: Annotated[
+        str | None, _option("--memory-limit", "SIZE", "For each worker, such as 4GB.")
+    ] = None,
+    limit: Annotated[
+        list[str] | None, _option("--limit", "NAME=VALUE", "Any limit, such as file-bytes=8GB.")
+    ] = None,
+    jobs: Annotated[
+        int | None, _option("--jobs -j", "N", "Worker processes; one a core by default.", min=1)
+    ] = None,
+    scheduler: Annotated[
+        str | None, _option("--scheduler", "ADDRESS", "Run on this Dask cluster.")
+    ] = None,
+    no_cache: Annotated[bool, _option("--no-cache", None, "Check unchanged files again.")] = False,
+) -> None:
+    """Validate models, and the models in folders.
+
+    Exits with 0 if all passed, 1 on an error-level finding, and 2 if a file could not be checked.
+    """
+    from meshclash.plugins.report import Illustrator
+    from meshclash.validation.cache import ResultCache
+    from meshclash.validation.config_files import Configs, read_config
+    from meshclash.validation.runner import run
+    from meshclash.validation.walking import survey
+
+    report = choose_report("check", format, output, paths)
+    if root is not None and not Path(root).is_dir():
+        raise ArgumentError(f"--root must be a folder, and {root} is not")
+    limits = {"seconds": time_limit, "memory": memory_limit}
+    limits |= {name: value for name, _, value in (each.partition("=") for each in limit or ())}
+    flags = _flags(profile, exact, select, ignore, baseline, limits)
+    configs = Configs(config and read_config(config), flags)
+    found = survey(paths, configs, root=root, force_exclude=force_exclude)
+    if update_baseline and not all(target.config.baseline for target in found.targets):
+        raise ArgumentError("--update-baseline needs --baseline FILE, or `baseline` in the config")
+    check_output(output, configs.files())
+    with progress("Checking", len(found.targets)) as advance:
+        result = run(
+            found,
+            _executor(jobs, scheduler),
+            cache=None if no_cache else ResultCache(),
+            illustrator=report.name if isinstance(report, Illustrator) else None,
+            update_baselines=update_baseline,
+            advance=advance,
+        )
+    trouble = _trouble(result)
+    on_screen = report.name == "text" and not output and sys.stdout.isatty()
+    if not (on_screen and sys.stderr.isatty()):  # there, the report itself says it
+        for message in trouble:
+            complain(message)
+    used = (Path(file.path).parent / name for file in result.files for name in file.dependencies)
+    publish(report, result, output, [*configs.files(), *used] if output else (), verbose=verbose)
+    if output:
+        tell(f"{result.summary}. The report is in {output}")
+    raise typer.Exit(Status.TROUBLE if trouble else Status.PASSED if result else Status.FAILED)
+
+
+def _flags(
+    profile: str | None,
+    exact: bool,
+    select: list[str] | None,
+    ignore: list[str] | None,
+    baseline: Path | None,
+    limits: dict[str, str | None],
+) -> "Config":
+    """The flags as a config of their own, so that one schema vets both."""
+    from meshclash.validation.config import Config, Layer
+    from meshclash.validation.config_files import config_from
+
+    given = {
+        "profile": profile,
+        "select": _names(select),
+        "rules": dict.fromkeys(_names(ignore), "off"),
+        "limits": {name: value for name, value in limits.items() if value is not None},
+    }
+    table = {key: value for key, value in given.items() if value}
+    layers = config_from(table).layers if table else ()
+    return Config(layers=layers + (Layer(weld_tolerance=0),) * exact, baseline=baseline)
+
+
+def _names(lists: list[str] | None) -> list[str]:
+    return [name.strip() for names in lists or () for name in names.split(",")]
+
+
+def _executor(jobs: int | None, scheduler: str | None) -> "Executor":
+    from meshclash.validation.cluster import run_on_cluster
+    from meshclash.validation.pool import run_in_processes
+
+    if scheduler:
+        return functools.partial(run_on_cluster, address=scheduler)
+    return functools.partial(run_in_processes, processes=jobs)
+
+
+def _trouble(result: "CheckResult") -> list[str]:
+    return [*result.errors, *(f"{file.path}: {file.error}" for file in result.files if file.error)]

@@ -1,0 +1,101 @@
+"""Results on disk, so that an unchanged file is not checked again.
+
+An entry is named by a hash of the file's content and name, its settings and the code. It holds the
+hashes of the other files that the model used or looked for, and is good only while those match.
+"""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import stat
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from meshclash.kernel.storage import cache_folder, write_atomically
+from meshclash.plugins.results import FileResult
+from meshclash.validation.config import relative_name
+from meshclash.validation.fingerprint import fingerprint
+from meshclash.validation.job import Job
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class ResultCache:
+    """For one run. Where it cannot be read or written, files are simply checked again."""
+
+    def __init__(self) -> None:
+        self._folder = cache_folder() / "results"
+        self._code = fingerprint()
+        self._began = time.time_ns()
+        self._entries: dict[Path, Path] = {}
+        self._digests: dict[Path, bytes | None] = {}  # many models share a texture
+        self._swept: set[Path] = set()
+
+    def get(self, job: Job) -> FileResult | None:
+        content = self._digest(job.location, job)
+        if content is None:
+            return None
+        place = relative_name(job.location, job.root or job.location.parent)
+        setting = (self._code, content, place, job.policy, job.illustrator)
+        key = hashlib.sha256(ascii(setting).encode()).hexdigest()
+        entry = self._entries[job.location] = self._folder / key[:2] / key[2:32]
+        try:
+            result: FileResult
+            result, digests = pickle.loads(entry.read_bytes())
+        except Exception:  # a damaged pickle can raise anything
+            return None
+        if digests != [self._digest(path, job) for path in _dependencies(job, result)]:
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(entry)
+        return replace(result, path=job.path)
+
+    def put(self, job: Job, result: FileResult) -> None:
+        """Keep the result of a job that `get` missed. Trouble may pass, so it is never kept."""
+        if result.error or job.location not in self._entries:
+            return
+        dependencies = _dependencies(job, result)
+        digests = [self._digest(path, job) for path in dependencies]
+        if any(map(self._changed_meanwhile, [job.location, *dependencies])):
+            return
+        entry = self._entries[job.location]
+        with contextlib.suppress(OSError):
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(entry, pickle.dumps((result, digests)))
+            self._sweep(entry.parent)
+
+    def _digest(self, path: Path, job: Job) -> bytes | None:
+        """`None` for what the reader would not read either."""
+        if path not in self._digests:
+            digest = None
+            with contextlib.suppress(OSError, ValueError):
+                status = path.stat()
+                if stat.S_ISREG(status.st_mode):
+                    job.policy.limits.reading.enforce("file_bytes", status.st_size)
+                    with path.open("rb", buffering=0) as file:
+                        digest = hashlib.file_digest(file, "sha256").digest()
+            self._digests[path] = digest
+        return self._digests[path]
+
+    def _changed_meanwhile(self, path: Path) -> bool:
+        """If so, the content that was hashed may not be the content that was checked."""
+        try:
+            status = path.stat()
+        except (OSError, ValueError):
+            return self._digests[path] is not None
+        now = time.time_ns()
+        return any(self._began <= when <= now for when in (status.st_mtime_ns, status.st_ctime_ns))
+
+    def _sweep(self, folder: Path) -> None:
+        """Delete the entries of one subfolder that have long gone unused."""
+        if folder not in self._swept:
+            self._swept.add(folder)
+            for entry in folder.iterdir():
+                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    entry.unlink()
+
+
+def _dependencies(job: Job, result: FileResult) -> list[Path]:
+    return [Path(os.path.normpath(job.location.parent / name)) for name in result.dependencies]

@@ -1,0 +1,102 @@
+"""`meshclash.check`: validation from Python."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import meshclash
+from meshclash.errors import ArgumentError, LoadError
+from meshclash.plugins.results import CheckResult
+from meshclash.validation.config import Config, Layer
+from meshclash.validation.config_files import Configs, config_from, read_config
+from meshclash.validation.job import check_scene
+from meshclash.validation.pool import run_in_processes
+from meshclash.validation.profiles import PROFILES
+from meshclash.validation.runner import plugin_errors, run, run_here
+from meshclash.validation.spelling import unknown
+from meshclash.validation.walking import survey
+
+if TYPE_CHECKING:
+    from meshclash.mesh.mesh import Mesh
+    from meshclash.scene.part import Part
+    from meshclash.scene.scene import Scene
+
+PathName = str | os.PathLike[str]
+
+log = logging.getLogger("meshclash.check")
+log.addHandler(logging.NullHandler())
+
+
+def check(
+    scene_or_path: Scene | Part | Mesh | PathName | Iterable[PathName],
+    config: PathName | Mapping[str, Any] | None = None,
+) -> CheckResult:
+    """Validate a scene, a part, a mesh, a file, a folder, or several files and folders.
+
+    `config` is a profile's name, a config file, or such a file's content as a dict; by default it
+    is found as the command finds it. A single file that cannot be read is a `LoadError`; among
+    several it is a result. A failed check logs its report to `meshclash.check`, which pytest shows.
+    """
+    configs = Configs(_chosen(config))
+    if isinstance(scene_or_path, str | os.PathLike):
+        path = os.fspath(scene_or_path)
+        result = _check_paths([path], configs)
+        for file in result.files:
+            if file.path == path and file.status == "unreadable":
+                raise LoadError(path, str(file.error))
+    elif isinstance(scene_or_path, meshclash.Scene | meshclash.Part | meshclash.Mesh):
+        name, policy = type(scene_or_path).__name__.lower(), configs.of(".").policy(None)
+        result = CheckResult(
+            (check_scene(_as_scene(scene_or_path), name, policy),), plugin_errors()
+        )
+    else:
+        result = _check_paths(_as_paths(scene_or_path), configs)
+    if not result.passed:
+        log.warning("\n%s", result)
+    return result
+
+
+def _check_paths(paths: list[str], configs: Configs) -> CheckResult:
+    found = survey(paths, configs)
+    limits = [target.config.policy(target.path).limits for target in found.targets]
+    limited = any(each.seconds or each.memory for each in limits)
+    return run(found, run_in_processes if limited else run_here)
+
+
+def _chosen(config: object) -> Config | None:
+    if config is None:
+        return None
+    if isinstance(config, Mapping):
+        return config_from(config)
+    if not isinstance(config, str | os.PathLike):
+        raise ArgumentError(
+            f"config must be a profile's name, a path or a dict, not {type(config).__name__}"
+        )
+    if isinstance(config, str) and config in PROFILES:
+        return Config(layers=(Layer(profile=config),))
+    if isinstance(config, str) and config.isalpha() and not Path(config).exists():
+        raise unknown("profile", config, PROFILES)
+    return read_config(Path(config))
+
+
+def _as_scene(subject: Scene | Part | Mesh) -> Scene:
+    if isinstance(subject, meshclash.Mesh):
+        subject = meshclash.Part("mesh", subject)
+    return meshclash.Scene([subject]) if isinstance(subject, meshclash.Part) else subject
+
+
+def _as_paths(subject: object) -> list[str]:
+    items = list(subject) if isinstance(subject, Iterable) else [subject]
+    if not items:
+        raise ArgumentError("there is nothing to check: the list of paths is empty")
+    for item in items:
+        if not isinstance(item, str | os.PathLike):
+            hint = "; Mesh.from_trimesh converts it" if type(item).__name__ == "Trimesh" else ""
+            raise ArgumentError(
+                f"check takes a Scene, a Part, a Mesh or paths, not {type(item).__name__}{hint}"
+            )
+    return [os.fspath(item) for item in items]

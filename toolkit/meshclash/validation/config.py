@@ -1,0 +1,150 @@
+"""A config as plain data, and the settings that it gives a file and its parts."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from meshclash.files.limits import DEFAULT_LIMITS, Limits
+from meshclash.files.units import parse_length
+from meshclash.plugins import discovery
+from meshclash.plugins.finding import Severity
+from meshclash.plugins.settings import RuleSettings, Settings
+from meshclash.validation.profiles import PROFILES
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+class Change(NamedTuple):
+    """What a config says of one rule."""
+
+    enabled: bool
+    severity: Severity | None = None
+    options: tuple[tuple[str, object], ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """The top of a config, one of its overrides, or the command line's flags."""
+
+    paths: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    profile: str | None = None
+    select: tuple[str, ...] | None = None
+    """The only rules to run, before `rules` has its say."""
+    rules: Mapping[str, Change] = field(default_factory=dict)
+    weld_tolerance: float | str | None = None
+    limits: Mapping[str, Any] = field(default_factory=dict)
+
+    def covers(self, part: str | None) -> bool:
+        if not self.parts:
+            return True
+        # Names such as "bolt[2]" are common, and should match themselves.
+        return part is not None and any(part == p or fnmatchcase(part, p) for p in self.parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckLimits:
+    """What checking one file may take, and how much of a finding is kept."""
+
+    seconds: float | None = None
+    memory: int | None = None
+    counted_pairs: int = 1_000_000
+    listed_faces: int = 100
+    listed_points: int = 10
+    reading: Limits = DEFAULT_LIMITS
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The layers that apply to one file. A later one wins. Its `repr` keys the cache."""
+
+    layers: tuple[Layer, ...] = ()
+
+    @property
+    def limits(self) -> CheckLimits:
+        given = {name: value for layer in self.layers for name, value in layer.limits.items()}
+        reading = {name: given[name] for name in given if hasattr(DEFAULT_LIMITS, name)}
+        others = {name: given[name] for name in given if name not in reading}
+        return CheckLimits(reading=Limits(**reading), **others)
+
+    def rules(self, part: str | None = None) -> dict[str, RuleSettings]:
+        """The rules that run on a part, or on the file as a whole."""
+        layers = [layer for layer in self.layers if layer.covers(part)]
+        profile = next((layer.profile for layer in reversed(layers) if layer.profile), "default")
+        tuned = PROFILES[profile].rules(discovery.rules())
+        enabled = set(tuned)
+        for layer in layers:
+            if layer.select is not None:
+                enabled = set(layer.select)
+            for name, change in layer.rules.items():
+                old = tuned.get(name, RuleSettings())
+                options = {**old.options, **dict(change.options)}
+                tuned[name] = RuleSettings(change.severity or old.severity, options)
+                enabled = enabled | {name} if change.enabled else enabled - {name}
+        return {name: tuned.get(name, RuleSettings()) for name in sorted(enabled)}
+
+    def settings(self, units: str | None) -> Settings:
+        """How to inspect a scene that is in these units."""
+        welds = [layer.weld_tolerance for layer in self.layers if layer.weld_tolerance is not None]
+        limits = self.limits
+        return Settings(
+            rules=self.rules(),
+            part_rules=self.rules if any(layer.parts for layer in self.layers) else None,
+            weld_tolerance=parse_length(welds[-1], units) if welds else None,
+            max_listed=max(limits.listed_faces, limits.listed_points),
+            max_counted=limits.counted_pairs,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """One config. Its patterns are those of `.gitignore`, and relative to `folder`."""
+
+    folder: Path = field(default_factory=Path.cwd)
+    source: Path | None = None
+    layers: tuple[Layer, ...] = ()
+    exclude: tuple[str, ...] = ()
+    baseline: Path | None = None
+
+    def under(self, flags: Config) -> Config:
+        """This config, with the command line's having the last word."""
+        baseline = flags.baseline or self.baseline
+        return replace(self, layers=self.layers + flags.layers, baseline=baseline)
+
+    def excludes(self, path: str, *, folder: bool = False) -> bool:
+        return bool(self.exclude) and self._matches(self.exclude, path, "/" * folder)
+
+    def policy(self, path: str | None) -> Policy:
+        """For a file, or with `None` for a scene in memory, which no pattern of paths matches."""
+        return Policy(
+            tuple(
+                replace(layer, paths=())
+                for layer in self.layers
+                if not layer.paths or (path is not None and self._matches(layer.paths, path))
+            )
+        )
+
+    def _matches(self, patterns: tuple[str, ...], path: str, ending: str = "") -> bool:
+        return compile_patterns(patterns).match_file(relative_name(path, self.folder) + ending)
+
+
+@functools.cache
+def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def relative_name(path: str | Path, folder: Path) -> str:
+    """The way from a folder to a path, with forward slashes on every system."""
+    try:
+        return os.path.relpath(path, folder).replace(os.sep, "/")
+    except ValueError:  # they are on different drives
+        return Path(path).absolute().as_posix()

@@ -1,0 +1,197 @@
+"""What a config may say. Importing this loads pydantic, so a run without a config never does."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self, cast
+
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from meshclash.errors import ArgumentError
+from meshclash.files.units import parse_length
+from meshclash.plugins import discovery
+from meshclash.plugins.finding import SEVERITIES, Severity
+from meshclash.validation.config import Change, Config, Layer, compile_patterns
+from meshclash.validation.profiles import PROFILES
+from meshclash.validation.spelling import unknown
+
+VERSION = 1
+
+
+def parse_config(table: Mapping[str, Any], folder: Path, source: Path | None = None) -> Config:
+    """Validate a config's content. An `ArgumentError` names the key that is wrong."""
+    version = table.get("version", VERSION)
+    if type(version) is not int or version != VERSION:
+        raise ArgumentError(f"it has version {version!r}, and this meshclash reads {VERSION}")
+    try:
+        top = _Top.model_validate(dict(table))
+    except pydantic.ValidationError as error:
+        raise ArgumentError(explain(error)) from None
+    return Config(
+        folder=folder,
+        source=source,
+        layers=(top.layer(), *(override.layer() for override in top.overrides)),
+        exclude=tuple(top.exclude),
+        baseline=None if top.baseline is None else folder / top.baseline,
+    )
+
+
+def explain(error: pydantic.ValidationError) -> str:
+    """The first fault, and the way to it: `overrides[0].profile: ...`."""
+    fault = error.errors()[0]
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+    where = "".join(steps).removeprefix(".")
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        message = "it is missing"
+    else:
+        wanted = "must be a table" if fault["type"] == "model_type" else fault["msg"]
+        message = f"{wanted.replace('Input should', 'must')}, not {fault['input']!r:.60}"
+    return f"{where}: {message}" if where else message
+
+
+def _known_rule(name: str) -> str:
+    if name not in discovery.rules():
+        raise unknown("rule", name, discovery.rules())
+    return name
+
+
+def _known_profile(name: str) -> str:
+    if name not in PROFILES:
+        raise unknown("profile", name, PROFILES)
+    return name
+
+
+def _change(name: str, value: object) -> Change:
+    """`"off"`, `"on"`, a severity, a boolean, or a table of `severity` and the rule's options."""
+    options = {option.name: option for option in discovery.rules()[_known_rule(name)].options}
+    given = dict(value) if isinstance(value, Mapping) else {"severity": value}
+    level = given.pop("severity", True)
+    level = ("on" if level else "off") if isinstance(level, bool) else str(level)
+    parsed = {}
+    try:
+        if level not in (*SEVERITIES, "on", "off"):
+            raise unknown("severity", level, (*SEVERITIES, "on", "off"))
+        for key, setting in given.items():
+            if key not in options:
+                raise unknown("option", str(key), ["severity", *options])
+            parsed[key] = options[key].parse(setting)
+    except (ArgumentError, OverflowError) as error:
+        raise ArgumentError(f"{name}: {error}") from None
+    severity = cast(Severity, level) if level in SEVERITIES else None
+    return Change(level != "off", severity, tuple(sorted(parsed.items())))
+
+
+def _changes(rules: dict[str, Any]) -> dict[str, Change]:
+    return {name: _change(name, value) for name, value in rules.items()}
+
+
+def _length(value: Any) -> Any:
+    if parse_length(value, "m") < 0:
+        raise ArgumentError(f"must be 0 or more, not {value!r}")
+    return value
+
+
+def _file_name(value: Any) -> Any:
+    if not isinstance(value, str | Path) or not value or "\0" in str(value):
+        raise ArgumentError(f"must be the name of a file, not {value!r}")
+    return str(value).replace("\\", "/")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _patterns(patterns: list[str]) -> list[str]:
+    patterns = [pattern.replace("\\", "/").removeprefix("./") for pattern in patterns]
+    try:
+        compile_patterns(tuple(patterns))
+    except Exception as error:  # pathspec's own, or the regular expression's that it made
+        raise ArgumentError(f"a pattern is not valid: {error}") from None
+    return patterns
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool) or (isinstance(value, float) and not abs(value) < 2**63):
+        raise ArgumentError(f"must be a finite number, not {value!r}")
+    return value
+
+
+_Names = Annotated[list[str], BeforeValidator(_listed)]
+_Patterns = Annotated[_Names, AfterValidator(_patterns)]
+_Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_not_boolean)]
+_Size = Annotated[pydantic.ByteSize, Field(ge=1), BeforeValidator(_not_boolean)]
+_Seconds = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
+
+
+class _Table(pydantic.BaseModel):
+    """Keys are written with hyphens; underscores do as well."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _spell_keys(cls, table: Any) -> Any:
+        if not isinstance(table, Mapping):
+            return table
+        for key in map(str, table):
+            if key.replace("-", "_") not in cls.model_fields:
+                raise unknown("key", key, (name.replace("_", "-") for name in cls.model_fields))
+        return {key.replace("_", "-"): value for key, value in table.items()}
+
+    model_config = pydantic.ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+
+
+class _Limits(_Table):
+    seconds: _Seconds | None = None
+    memory: _Size | None = None
+    counted_pairs: _Count | None = None
+    listed_faces: _Count | None = None
+    listed_points: _Count | None = None
+    file_bytes: _Size | None = None
+    unpacked_bytes: _Size | None = None
+    faces: _Count | None = None
+    nodes: _Count | None = None
+    node_depth: _Count | None = None
+
+
+class _Choices(_Table):
+    profile: Annotated[str, AfterValidator(_known_profile)] | None = None
+    select: list[Annotated[str, AfterValidator(_known_rule)]] | None = None
+    rules: Annotated[dict[str, Any], AfterValidator(_changes)] = {}
+    weld_tolerance: Annotated[Any, AfterValidator(_length)] = None
+    limits: _Limits = _Limits()
+
+    def layer(self) -> Layer:
+        return Layer(
+            paths=tuple(getattr(self, "paths", ())),
+            parts=tuple(getattr(self, "parts", ())),
+            profile=self.profile,
+            select=None if self.select is None else tuple(self.select),
+            rules=self.rules,
+            weld_tolerance=self.weld_tolerance,
+            limits={
+                name: int(value) if isinstance(value, int) else value
+                for name, value in self.limits
+                if value is not None
+            },
+        )
+
+
+class _Override(_Choices):
+    paths: _Patterns = []
+    parts: _Names = []
+
+    @pydantic.model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if not self.paths and not self.parts:
+            raise ArgumentError("an override needs `paths`, `parts` or both")
+        if self.parts and {"weld_tolerance", "limits"} & self.model_fields_set:
+            raise ArgumentError("`weld-tolerance` and `limits` belong to files, not to `parts`")
+        return self
+
+
+class _Top(_Choices):
+    version: int = VERSION
+    exclude: _Patterns = []
+    baseline: Annotated[str, BeforeValidator(_file_name)] | None = None
+    overrides: list[_Override] = []

@@ -1,0 +1,35 @@
+"""A hash of all the code that a result depends on."""
+
+import functools
+import hashlib
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from meshclash.plugins import discovery
+
+_READING_PACKAGES = ("trimesh", "DracoPy", "pycollada", "pillow")
+
+
+@functools.cache
+def fingerprint() -> str:
+    """Equal on two machines that have the same meshclash, readers and plugins.
+
+    Beside their versions it covers the source of meshclash and of each plugin item's module, so
+    that an edit is noticed before anyone raises a version.
+    """
+    package = Path(__file__).parents[1]
+    sources = sorted(package.rglob("*.py"))
+    versions: list[object] = [metadata.version(name) for name in _READING_PACKAGES]
+    for provider in discovery.providers():
+        versions += [provider.name, provider.version]
+        for kind in ("rules", "readers", "reports"):
+            for name, item in provider.items[kind].items():
+                versions += [name, getattr(item, "version", None)]
+                file = getattr(sys.modules.get(type(item).__module__), "__file__", None)
+                if file and Path(file).is_file() and not Path(file).is_relative_to(package):
+                    sources.append(Path(file))
+    digest = hashlib.sha256(repr(versions).encode())
+    for source in dict.fromkeys(sources):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,86 @@
+"""A run of `check`: the cache, then the workers, then the baselines."""
+
+import contextlib
+import os
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+
+from meshclash.kernel.threads import run_each
+from meshclash.plugins import discovery
+from meshclash.plugins.results import CheckResult, FileResult
+from meshclash.validation.baseline import Baseline
+from meshclash.validation.cache import ResultCache
+from meshclash.validation.job import Job, check_file
+from meshclash.validation.walking import Survey, Target
+
+Outcomes = Generator[tuple[Job, FileResult], None, None]
+Executor = Callable[[Sequence[Job]], Outcomes]
+
+
+def run_here(jobs: Sequence[Job]) -> Outcomes:
+    """The executor without workers, and so without limits on time and memory."""
+    return ((job, check_file(job)) for job in jobs)
+
+
+def run(
+    survey: Survey,
+    execute: Executor,
+    *,
+    cache: ResultCache | None = None,
+    illustrator: str | None = None,
+    update_baselines: bool = False,
+    advance: Callable[[], None] = lambda: None,
+) -> CheckResult:
+    """Check the survey's files. `advance` is called as each is done."""
+    paths = {target.config.baseline for target in survey.targets}
+    baselines = {
+        path: Baseline(path) if update_baselines and not path.exists() else Baseline.read(path)
+        for path in paths
+        if path is not None
+    }
+    jobs = [_job(target, illustrator) for target in survey.targets]
+
+    def recall(index: int) -> FileResult | None:
+        job, error = jobs[index], survey.targets[index].error
+        result = job.failure(error) if error else cache.get(job) if cache else None
+        if result is not None:
+            advance()
+        return result
+
+    recalled = run_each(recall, range(len(jobs)))
+    results = {result.path: result for result in recalled if result is not None}
+    if pending := [job for job in jobs if job.path not in results]:
+        with contextlib.closing(execute(pending)) as outcomes:
+            for job, result in outcomes:
+                if cache:
+                    cache.put(job, result)  # at once, so that an interrupted run can resume
+                results[job.path] = result
+                advance()
+    for target, job in zip(survey.targets, jobs):
+        if target.config.baseline is not None:
+            baseline = baselines[target.config.baseline]
+            if update_baselines:
+                baseline.accept(results[job.path])
+            results[job.path] = baseline.judge(results[job.path], job.policy)
+    if update_baselines:
+        for baseline in baselines.values():
+            baseline.write()
+    return CheckResult(
+        tuple(results[job.path] for job in jobs), plugin_errors(), tuple(survey.unsupported)
+    )
+
+
+def plugin_errors() -> tuple[str, ...]:
+    return tuple(map(str, discovery.failures()))
+
+
+def _job(target: Target, illustrator: str | None) -> Job:
+    # The folder's links and `..` are followed as the system does; the file's own name is kept.
+    folder, name = os.path.split(target.path)
+    return Job(
+        path=target.path,
+        location=Path(os.path.realpath(folder), name),
+        root=None if target.root is None else Path(os.path.realpath(target.root)),
+        policy=target.config.policy(target.path),
+        illustrator=illustrator,
+    )

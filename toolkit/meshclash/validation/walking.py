@@ -1,0 +1,80 @@
+"""From the paths that a user gave to the files to check."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from meshclash.files.reading import supported_extensions
+from meshclash.plugins import discovery
+from meshclash.validation.config import Config
+from meshclash.validation.config_files import Configs
+
+# A pass should not be taken to cover these, so a report says that they were left out.
+_OTHER_MODELS = (".3ds", ".blend", ".fbx", ".iges", ".igs", ".usd", ".usda", ".usdc", ".usdz")
+
+
+class Target(NamedTuple):
+    """A file to check, or with an `error` a path that cannot be."""
+
+    path: str
+    root: str | None
+    """The folder that it was found in."""
+    config: Config
+    error: str | None = None
+
+
+@dataclass
+class Survey:
+    """The files to check: in the order given, a folder's sorted by name, and each only once."""
+
+    targets: list[Target] = field(default_factory=list)
+    unsupported: list[str] = field(default_factory=list)
+
+
+def survey(
+    paths: Iterable[str], configs: Configs, *, root: str | None = None, force_exclude: bool = False
+) -> Survey:
+    """A file that is named is checked even if its config excludes it, unless `force_exclude`."""
+    endings = supported_extensions(tuple(discovery.readers().values()))
+    result = Survey()
+    unique: dict[str, Target] = {}
+    for path in paths:
+        if os.path.isdir(path):
+            found = list(_walk(path, root or path, configs, endings + _OTHER_MODELS))
+            exclude = True
+        else:
+            error = None if os.path.lexists(path) else "there is no such file or folder"
+            found = [Target(path, root, configs.of(os.path.dirname(path)), error)]
+            exclude = force_exclude
+        kept = [each for each in found if not (exclude and each.config.excludes(each.path))]
+        if os.path.isdir(path):
+            others = {t.path for t in kept if not t.error and not t.path.lower().endswith(endings)}
+            result.unsupported += sorted(others)
+            kept = [target for target in kept if target.path not in others]
+            if not kept and not configs.of(path).exclude:
+                error = f"the folder holds no model that can be read ({', '.join(endings)})"
+                kept = [Target(path, None, configs.of(path), error)]
+        for target in kept:
+            unique.setdefault(os.path.abspath(target.path), target)
+    result.targets = list(unique.values())
+    return result
+
+
+def _walk(top: str, root: str, configs: Configs, endings: tuple[str, ...]) -> Iterator[Target]:
+    """Hidden files and folders, `node_modules` and links to folders are passed over."""
+    refused: list[OSError] = []
+    for folder, folders, files in os.walk(top, onerror=refused.append):
+        config = configs.of(folder)
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name != "node_modules"
+            and not config.excludes(os.path.join(folder, name), folder=True)
+        )
+        for name in sorted(files):
+            if name.lower().endswith(endings) and not name.startswith("."):
+                yield Target(os.path.join(folder, name), root, config)
+    for error in refused:
+        yield Target(error.filename, root, configs.of(top), f"it cannot be read: {error.strerror}")
