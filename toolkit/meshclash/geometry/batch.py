@@ -1,0 +1,204 @@
+"""What every primitive query shares: one item or a stack, 2D or 3D, checks, and the result.
+
+A query names the `Form` of each argument and hands them to `run` with its kernel. The kernel
+reads item `i` of each through the loaders here, which give 2D items a z of 0, and `store`s a tuple
+with the fields of the query's result class, in their order.
+"""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args
+
+import numpy as np
+from numba.core import cgutils, types
+from numpy.typing import ArrayLike, NDArray
+
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import as_floats, as_stack, broadcast, require_finite
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.jit import compiled, inlined
+from meshclash.kernel.memory import primitive
+from meshclash.kernel.threads import run_chunks
+from meshclash.kernel.vectors import Triangle, Vec3, row_of
+
+Result = TypeVar("Result")
+
+_CHUNK = 1 << 15
+
+
+class Form(NamedTuple):
+    """A kind of argument."""
+
+    item: Callable[[int], tuple[int, ...]]  # its shape in that many dimensions
+    check: Callable[[Floats, str], object]
+
+
+def _refuse(faulty: Any, name: str, fault: str) -> None:
+    if faulty.any():
+        raise ArgumentError(f"{name}{np.argwhere(faulty)[0].tolist() or ''} {fault}")
+
+
+def _require_limits(limits: Floats, name: str) -> None:
+    _refuse(~(limits >= 0), name, "must be 0 or more")
+
+
+def _require_lengths(lengths: Floats, name: str) -> None:
+    _require_limits(require_finite(lengths, name), name)
+
+
+def _require_normals(normals: Floats, name: str) -> None:
+    _refuse(~require_finite(normals, name).any(axis=-1), name, "must not be zero")
+
+
+def require_boxes(bounds: Floats, name: str) -> None:
+    require_finite(bounds, name)
+    inverted = bounds[..., 0, :] > bounds[..., 1, :]
+    if inverted.any():
+        _refuse(inverted.any(axis=-1), name, "is inverted: its minimum exceeds its maximum")
+
+
+def _require_poses(poses: Floats, name: str) -> None:
+    last_row = np.eye(poses.shape[-1])[-1]
+    projective = np.abs(require_finite(poses, name)[..., -1, :] - last_row) > 1e-9
+    _refuse(projective.any(axis=-1), name, f"is not affine: its last row must be {last_row}")
+    _refuse(np.linalg.slogdet(poses).sign == 0, name, "is singular: it flattens the shape")
+
+
+NUMBER = Form(lambda d: (), require_finite)
+LENGTH = Form(lambda d: (), _require_lengths)
+LIMIT = Form(lambda d: (), _require_limits)
+VECTOR = Form(lambda d: (d,), require_finite)
+NORMAL = Form(lambda d: (d,), _require_normals)
+EXTENTS = Form(lambda d: (d,), _require_lengths)
+RAY = Form(lambda d: (d,), lambda array, name: None)  # one that is not finite meets nothing
+BOX = Form(lambda d: (2, d), require_boxes)
+TRIANGLE = Form(lambda d: (3, d), require_finite)
+POSE = Form(lambda d: (d + 1, d + 1), _require_poses)
+
+# The types of a result's fields. For one item, a scalar is Python's own bool, float, int or str.
+Flags = Annotated[Any, np.dtype(np.bool_), None]
+Numbers = Annotated[Any, np.dtype(np.float64), None]
+Signs = Annotated[Any, np.dtype(np.int64), None]
+Weights = Annotated[Floats, np.dtype((np.float64, 3)), None]
+Vectors = Annotated[Floats, np.dtype((np.float64, 3)), "spatial"]
+Bounds = Annotated[Floats, np.dtype((np.float64, (2, 3))), "spatial"]
+CODE = np.dtype(np.int64)  # `Annotated[Any, CODE, an IntEnum]` is shown as the members' names
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Verdict:
+    """A result that can miss. A single one is true if it hit."""
+
+    hit: Flags
+
+    def __bool__(self) -> bool:
+        if np.ndim(self.hit):
+            raise ArgumentError("a stack of results is neither true nor false; look at its .hit")
+        return bool(self.hit)
+
+
+def run(
+    kernel: Callable[..., None],
+    result: type[Result],
+    *options: bool,
+    **arguments: tuple[Form, ArrayLike | None],
+) -> Result:
+    """Check and broadcast the arguments, and call `kernel(*arguments, *options, out)` on them."""
+    given = {name: v for name, (form, v) in arguments.items() if v is not None or form is not POSE}
+    arrays = {name: as_floats(cast(ArrayLike, value), name) for name, value in given.items()}
+    dimensions = _dimensions(arrays)
+    stacks = {}
+    for name, (form, _) in arguments.items():
+        item = form.item(dimensions)
+        stacks[name] = (
+            as_stack(arrays[name] if name in arrays else np.eye(*item), name, item),
+            len(item),
+        )
+        form.check(stacks[name][0], name)
+    shape, flat = broadcast(**stacks)
+    out = np.empty(math.prod(shape), _layout(result))
+
+    def work(start: int, stop: int) -> None:
+        kernel(*(a if len(a) == 1 else a[start:stop] for a in flat), *options, out[start:stop])
+
+    run_chunks(work, len(out), _CHUNK)
+    records = out.reshape(shape)
+    return result(*(_field(records[name], note, dimensions) for name, _, note in _fields(result)))
+
+
+def _dimensions(arrays: dict[str, Floats]) -> int:
+    """The first argument decides, unless it is an empty list."""
+    for name, array in arrays.items():
+        if array.shape[-1:] in ((2,), (3,)):
+            return int(array.shape[-1])
+        if array.shape != (0,):
+            raise ArgumentError(f"{name} must be 2D or 3D in its last axis, not {array.shape}")
+    return 3
+
+
+@functools.cache
+def _fields(result: Any) -> list[tuple[str, Any, Any]]:
+    """Each field's name, dtype and note, from its annotation."""
+    return [(field.name, *get_args(field.type)[1:]) for field in dataclasses.fields(result)]
+
+
+@functools.cache
+def _layout(result: Any) -> np.dtype[Any]:
+    return np.dtype([(name, dtype) for name, dtype, _ in _fields(result)], align=True)
+
+
+def _field(values: NDArray[Any], note: Any, dimensions: int) -> Any:
+    if note == "spatial":
+        values = values[..., :dimensions]
+    elif note is not None:
+        values = np.array([member.name.lower() for member in note])[values]
+    if not values.ndim:
+        return values.item()
+    values = values.copy()
+    values.flags.writeable = False
+    return values
+
+
+@inlined
+def number(stack: Floats, index: int) -> float:
+    return float(stack[row_of(stack, index)])
+
+
+@compiled
+def vector(stack: Floats, index: int) -> Vec3:
+    row = row_of(stack, index)
+    return stack[row, 0], stack[row, 1], stack[row, 2] if stack.shape[1] == 3 else 0.0
+
+
+@compiled
+def corners(stack: Floats, index: int) -> tuple[Vec3, Vec3]:
+    """A box's minimum and maximum."""
+    item = stack[row_of(stack, index)]
+    return vector(item, 0), vector(item, 1)
+
+
+@compiled
+def triangle_at(stack: Floats, index: int) -> Triangle:
+    item = stack[row_of(stack, index)]
+    return vector(item, 0), vector(item, 1), vector(item, 2)
+
+
+@primitive
+def store(typing: Any, record: Any, values: Any) -> Any:
+    """`store(record, values)`: write a tuple's items to the record's fields, in order."""
+    if not isinstance(values, types.BaseTuple) or len(values) != len(record):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = cgutils.unpack_tuple(builder, arguments[1])
+        for (name, _), kind, item in zip(record.members, values, items):
+            data = context.get_data_type(kind)
+            if context.get_abi_sizeof(data) != record.dtype[name].itemsize:
+                raise TypeError(f"{kind} does not fit the field {name}")
+            address = cgutils.get_record_member(builder, arguments[0], record.offset(name), data)
+            context.pack_value(builder, kind, item, address)
+        return context.get_dummy_value()
+
+    return types.none(record, values), generate
