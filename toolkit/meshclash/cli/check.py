@@ -86,7 +86,7 @@ def check(
     limits = {"seconds": time_limit, "memory": memory_limit}
     limits |= {name: value for name, _, value in (each.partition("=") for each in limit or ())}
     flags = _flags(profile, exact, select, ignore, baseline, limits)
-    configs = Configs(config and read_config(config), flags)
+    configs = Configs(read_config(config) if config else None, flags)
     found = survey(paths, configs, root=root, force_exclude=force_exclude)
     if update_baseline and not all(target.config.baseline for target in found.targets):
         raise ArgumentError("--update-baseline needs --baseline FILE, or `baseline` in the config")

@@ -42,15 +42,15 @@ class ResultCache:
         key = hashlib.sha256(ascii(setting).encode()).hexdigest()
         entry = self._entries[job.location] = self._folder / key[:2] / key[2:32]
         try:
-            result: FileResult
             result, digests = pickle.loads(entry.read_bytes())
+            recalled: FileResult = replace(result, path=job.path)
         except Exception:  # a damaged pickle can raise anything
             return None
         if digests != [self._digest(path, job) for path in _dependencies(job, result)]:
             return None
         with contextlib.suppress(OSError):
             os.utime(entry)
-        return replace(result, path=job.path)
+        return recalled
 
     def put(self, job: Job, result: FileResult) -> None:
         """Keep the result of a job that `get` missed. Trouble may pass, so it is never kept."""

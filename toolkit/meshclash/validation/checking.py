@@ -90,7 +90,7 @@ def _as_scene(subject: Scene | Part | Mesh) -> Scene:
 
 
 def _as_paths(subject: object) -> list[str]:
-    items = list(subject) if isinstance(subject, Iterable) else [subject]
+    items: list[Any] = list(subject) if isinstance(subject, Iterable) else [subject]
     if not items:
         raise ArgumentError("there is nothing to check: the list of paths is empty")
     for item in items:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from meshclash.errors import ArgumentError
 from meshclash.files.units import parse_length
 from meshclash.plugins import discovery
-from meshclash.plugins.finding import SEVERITIES, Severity
+from meshclash.plugins.finding import SEVERITIES
 from meshclash.validation.config import Change, Config, Layer, compile_patterns
 from meshclash.validation.profiles import PROFILES
 from meshclash.validation.spelling import unknown
@@ -79,7 +79,7 @@ def _change(name: str, value: object) -> Change:
             parsed[key] = options[key].parse(setting)
     except (ArgumentError, OverflowError) as error:
         raise ArgumentError(f"{name}: {error}") from None
-    severity = cast(Severity, level) if level in SEVERITIES else None
+    severity = next((each for each in SEVERITIES if each == level), None)
     return Change(level != "off", severity, tuple(sorted(parsed.items())))
 
 

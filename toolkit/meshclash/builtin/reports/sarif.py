@@ -29,7 +29,9 @@ class SarifReport:
             for finding in file.accepted:
                 reason = {"kind": "external", "justification": "Accepted by the baseline."}
                 results.append({**_result(file.path, finding), "suppressions": [reason]})
-        trouble = [{"level": "error", "message": _message(e)} for e in context.check.errors]
+        trouble: list[dict[str, Any]] = [
+            {"level": "error", "message": _message(error)} for error in context.check.errors
+        ]
         trouble += [
             {"level": "error", "message": _message(file.error), "locations": [_place(file.path)]}
             for file in files
