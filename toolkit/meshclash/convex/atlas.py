@@ -20,6 +20,7 @@ ROW = GROUP + 1
 
 _CORNERS = 4
 _MAX_SIDE = 512
+_ENTRIES_PER_POINT = 24  # a point on a sharp rim is in a whole line of cells: this bounds memory
 _SHORT_LIST = 2.2  # with this mean length, few lists need a second row
 
 
@@ -33,7 +34,8 @@ def build_atlas(points: Floats) -> Atlas:
     """Split the cells in four until their lists are short."""
     side, listed = 1, np.tile(np.arange(len(points), dtype=np.int32), 2)
     starts = np.arange(3) * len(points)
-    while side == 1 or (side < _MAX_SIDE and len(listed) > _SHORT_LIST * 2 * side**2):
+    budget = _ENTRIES_PER_POINT * len(points)
+    while side == 1 or (side < _MAX_SIDE and _SHORT_LIST * 2 * side**2 < len(listed) < budget):
         side *= 2
         finer_starts = np.zeros(2 * side**2 + 1, np.int64)
         finer = np.empty(4 * len(listed), np.int32)

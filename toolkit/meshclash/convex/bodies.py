@@ -86,11 +86,15 @@ def triangle_body(a: Vec3, b: Vec3, c: Vec3) -> Body:
 
 
 @inlined
+def default_tolerance(size_a: float, size_b: float) -> float:
+    return greater(_OF_SMALLER * lesser(size_a, size_b), _OF_LARGER * greater(size_a, size_b))
+
+
+@inlined
 def make_pair(a: Body, b: Body, tolerance: float) -> Pair:
     origin = a.pose.shift
     if tolerance < 0.0:
-        smaller, larger = lesser(a.size, b.size), greater(a.size, b.size)
-        tolerance = greater(_OF_SMALLER * smaller, _OF_LARGER * larger)
+        tolerance = default_tolerance(a.size, b.size)
     span = greater(a.reach + b.reach + magnitude(sub(b.pose.shift, origin)), 1e-200)
     unit = np.int64(np.float64(span).view(np.int64) & _EXPONENT_BITS).view(np.float64)
     factor = 1.0 / float(unit)

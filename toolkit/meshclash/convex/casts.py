@@ -16,10 +16,9 @@ from meshclash.convex.bodies import (
     Pair,
     make_pair,
     shared_point,
-    shifted,
     surface_points,
 )
-from meshclash.convex.proximity import MAX_STEPS, Search, decide, is_apart, search
+from meshclash.convex.proximity import CLEAR_GAP, MAX_STEPS, Search, decide, is_apart, search_moved
 from meshclash.convex.simplex import CORNER, witnesses
 from meshclash.convex.support import normalised
 from meshclash.kernel.arrays import Records
@@ -28,7 +27,7 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, dot, greater, lesser, negated, scaled
 
 _MAX_ADVANCES = 100  # a grazing cast halves what is left with each
-_CLEAR_GAP = 2.0**-34  # across a narrower one, the normal is mostly rounding
+_PAST_EVERYTHING = 4.0  # in a pair's units, no two of its points are this far apart
 
 
 class Impact(NamedTuple):
@@ -48,7 +47,7 @@ def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -
         failed = math.isnan(found.lower)
         return Impact(math.nan if failed else 0.0, shared_point(pair, on_a, on_b), ZERO)
     heading = normalised(displacement)
-    limit = lesser(dot(displacement, heading), bound) / pair.unit
+    limit = lesser(lesser(dot(displacement, heading), bound) / pair.unit, _PAST_EVERYTHING)
     travel, normal = 0.0, found.normal
     for _ in range(_MAX_ADVANCES):
         clearance = found.lower - pair.margin - pair.tolerance
@@ -57,7 +56,7 @@ def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -
             return Impact(math.inf, NOWHERE, NOWHERE)
         travel = lesser(travel + (clearance + ROUNDING) / closing, limit)
         normal = found.normal
-        found = _search_at(pair, corners, scaled(heading, travel), normal)
+        found = search_moved(pair, corners, scaled(heading, travel), normal)
         if not is_apart(pair, found):
             break
     return _settle(pair, corners, found, normal, heading, travel, limit)
@@ -74,24 +73,21 @@ def _settle(
     limit: float,
 ) -> Impact:
     """From within the tolerance, go on to where the bodies touch or come closest."""
+    curvature = 0.0  # of the gap, as a function of the travel
     on_a = on_b = ZERO
     for _ in range(_MAX_ADVANCES):
         on_a, on_b = witnesses(corners, found.simplex, ZERO)
-        normal = found.normal if found.lower > _CLEAR_GAP else normal
+        normal = found.normal if found.lower > CLEAR_GAP else normal
         clearance, closing = found.lower - pair.margin, dot(found.normal, heading)
-        if not (clearance > ROUNDING and closing > 0.0 and travel < limit):
+        # At a tangent, the gap drowns in rounding long before its slope does: follow that to zero.
+        grazing = found.lower > CLEAR_GAP and closing * closing < 8.0 * ROUNDING * curvature
+        if not ((grazing or clearance > ROUNDING) and closing > ROUNDING and travel < limit):
             break
-        farther = lesser(travel + clearance / closing, limit)
-        closer = _search_at(pair, corners, scaled(heading, farther), found.normal)
-        if closer.upper > found.upper - 0.5 * ROUNDING:
+        farther = lesser(travel + (closing / curvature if grazing else clearance / closing), limit)
+        closer = search_moved(pair, corners, scaled(heading, farther), found.normal)
+        if closer.upper > found.upper + (ROUNDING if grazing else -0.5 * ROUNDING):
             break
+        curvature = 0.0 if grazing else (closing - dot(closer.normal, heading)) / (farther - travel)
         found, travel = closer, farther
     distance = math.nan if math.isnan(found.lower) else travel * pair.unit
     return Impact(distance, surface_points(pair, on_a, on_b, normal)[1], negated(normal))
-
-
-@inlined
-def _search_at(pair: Pair, corners: Records, shift: Vec3, direction: Vec3) -> Search:
-    a, b, origin, unit, margin, tolerance = pair
-    moved = Pair(shifted(a, shift), b, origin, unit, margin, tolerance)
-    return search(moved, corners, direction, ROUNDING, math.inf, ROUNDING)

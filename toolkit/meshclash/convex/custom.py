@@ -16,16 +16,15 @@ from meshclash.convex.support import CUSTOM
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE, as_floats, require_finite
 from meshclash.kernel.arrays import Floats, read_only
-from meshclash.kernel.vectors import Vec3
 
-SupportFunction = Callable[[Vec3, Floats], Any]
+SupportFunction = Callable[[Floats, Floats], Any]
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class SupportShape(Convex):
     """Any convex shape, given by `function(direction, parameters)`.
 
-    The function gets a unit direction as a tuple and `parameters` as a flat float64 array, and
+    The function gets a unit direction and the flattened `parameters`, both as float64 arrays, and
     returns the x, y and z of a farthest point of the shape along that direction. Numba compiles
     it, once for all the shapes that share it and have as many parameters.
     """
@@ -73,17 +72,15 @@ def _compile(function: SupportFunction, count: int) -> Any:
     """A C function that overwrites a direction with its support point, or with NaN on an error."""
 
     def callback(vector: Any, numbers: Any) -> None:
-        direction = vector[0], vector[1], vector[2]
-        vector[0] = math.nan
         try:
-            point = support(direction, numba.carray(numbers, count))
+            point = support(numba.carray(vector, 3), numba.carray(numbers, count))
             vector[0], vector[1], vector[2] = point
         except Exception:
-            return
+            vector[0] = math.nan
 
     pointer = numba.types.CPointer(numba.float64)
     parameters = numba.types.Array(numba.float64, 1, "C", readonly=True)
-    signature = numba.types.UniTuple(numba.float64, 3), parameters
+    signature = numba.float64[::1], parameters
     try:
         plain = getattr(function, "py_func", function)
         support = numba.njit([signature], error_model="numpy", boundscheck=True)(plain)

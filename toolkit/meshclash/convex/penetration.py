@@ -6,10 +6,11 @@ the bodies, and it is accurate long before a polytope could fill a round differe
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.convex.bodies import ROUNDING, Body, Pair, first_direction, make_pair, surface_points
+from meshclash.convex.bodies import ROUNDING, Body, Pair, make_pair, surface_points
 from meshclash.convex.polytope import (
     EDGE,
     MAX_CORNERS,
@@ -23,7 +24,15 @@ from meshclash.convex.polytope import (
     simplex_of,
     start_polytope,
 )
-from meshclash.convex.proximity import MAX_STEPS, Gap, Search, add_corner, gap_of, search
+from meshclash.convex.proximity import (
+    MAX_STEPS,
+    Gap,
+    Search,
+    add_corner,
+    gap_of,
+    measure,
+    search_moved,
+)
 from meshclash.convex.simplex import CORNER, Simplex, corner_at, triangle_normal, witnesses
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
@@ -43,6 +52,16 @@ from meshclash.kernel.vectors import (
 )
 
 _CAPACITY = MAX_STEPS + MAX_CORNERS
+_MAX_DESCENTS, _OVERSHOOT = 16, 1e-3
+
+
+class Exit(NamedTuple):
+    """A way to part two cores, and the point of each that then touches the other."""
+
+    depth: float
+    normal: Vec3
+    on_a: Vec3
+    on_b: Vec3
 
 
 @inlined
@@ -50,7 +69,7 @@ def signed_gap(a: Body, b: Body, tolerance: float, guess: Vec3) -> Gap:
     """The distance, or minus the depth of the overlap, and the points that attain it."""
     pair = make_pair(a, b, tolerance)
     corners = stack_array(_CAPACITY, CORNER)
-    found = search(pair, corners, first_direction(pair, guess), ROUNDING, math.inf, pair.tolerance)
+    found = measure(pair, corners, guess, ROUNDING, math.inf)
     if found.lower <= 0.0 and found.upper - found.lower > pair.tolerance:
         found = _enclose(pair, corners, found)
         if found.simplex.size == 4:
@@ -112,10 +131,32 @@ def _expand(pair: Pair, corners: Records, found: Search) -> Gap:
             break
         in_use = grow(polytope, faces, face, steps - 1)
     on_a, on_b = _deepest_points(polytope, faces, simplex, scaled(normal, -depth))
+    if depth - at_least > pair.tolerance:
+        (depth, normal, on_a, on_b), more = _descend(pair, corners, Exit(depth, normal, on_a, on_b))
+        steps += more
     point_a, point_b = surface_points(pair, on_a, on_b, normal)
     distance = -(depth + pair.margin) * pair.unit
     converged = depth - at_least <= pair.tolerance
     return Gap(lesser(0.0, distance), point_a, point_b, normal, steps, converged)
+
+
+@compiled
+def _descend(pair: Pair, corners: Records, best: Exit) -> tuple[Exit, int]:
+    """Improve a way out that the polytope could not: pull the bodies just apart along it, and
+    take the normal of the gap between them for the next. Also returns the steps that it took."""
+    steps = 0
+    for _ in range(_MAX_DESCENTS):
+        shift = scaled(best.normal, -best.depth * (1.0 + _OVERSHOOT))
+        found = search_moved(pair, corners, shift, best.normal)
+        steps += found.steps
+        depth = -dot(shift, found.normal) - found.lower
+        gain = best.depth - depth
+        if gain > -ROUNDING:
+            on_a, on_b = witnesses(corners, found.simplex, ZERO)
+            best = Exit(depth, found.normal, sub(on_a, shift), on_b)
+        if not gain > pair.tolerance:
+            break
+    return best, steps
 
 
 @compiled

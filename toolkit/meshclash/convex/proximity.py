@@ -16,15 +16,28 @@ from meshclash.convex.bodies import (
     first_direction,
     make_pair,
     shared_point,
+    shifted,
     surface_points,
 )
 from meshclash.convex.simplex import CORNER, Simplex, extended, witnesses
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, dot, greater, length, negated, scaled, sub
+from meshclash.kernel.vectors import (
+    NOWHERE,
+    ZERO,
+    Vec3,
+    dot,
+    greater,
+    length,
+    negated,
+    scaled,
+    sub,
+    unit,
+)
 
 MAX_STEPS = 128
+CLEAR_GAP = 2.0**-34  # across a narrower one, the normal is mostly rounding
 _PATIENCE = 4  # steps in a row that may improve neither bound, before rounding is blamed
 
 
@@ -71,7 +84,7 @@ def gap(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) -> Gap:
     corners = stack_array(MAX_STEPS, CORNER)
     near = pair.margin + pair.tolerance
     far = greater(pair.margin + bound / pair.unit + ROUNDING, near)
-    found = search(pair, corners, first_direction(pair, guess), near, far, pair.tolerance)
+    found = measure(pair, corners, guess, near, far)
     if found.lower > far:
         return Gap(math.inf, NOWHERE, NOWHERE, found.normal, found.steps, True)
     if is_apart(pair, found):
@@ -89,6 +102,23 @@ def decide(pair: Pair, corners: Records, guess: Vec3) -> Search:
 
 
 @inlined
+def measure(pair: Pair, corners: Records, guess: Vec3, near: float, far: float) -> Search:
+    """Search well past the tolerance: where a shape is curved, the closest points are only as
+    accurate as the square root of the gap's error."""
+    precision = greater(1e-5 * pair.tolerance, ROUNDING)
+    return search(pair, corners, first_direction(pair, guess), near, far, precision)
+
+
+@inlined
+def search_moved(pair: Pair, corners: Records, shift: Vec3, direction: Vec3) -> Search:
+    """Search as far as rounding allows, with a moved by `shift`."""
+    moved = Pair(
+        shifted(pair.a, shift), pair.b, pair.origin, pair.unit, pair.margin, pair.tolerance
+    )
+    return search(moved, corners, direction, ROUNDING, math.inf, ROUNDING)
+
+
+@inlined
 def is_apart(pair: Pair, found: Search) -> bool:
     return found.lower > pair.margin + pair.tolerance
 
@@ -97,8 +127,9 @@ def is_apart(pair: Pair, found: Search) -> bool:
 def gap_of(pair: Pair, corners: Records, found: Search) -> Gap:
     """The result of a search that left the cores apart. It is negative if the margins overlap."""
     on_a, on_b = witnesses(corners, found.simplex, ZERO)
-    point_a, point_b = surface_points(pair, on_a, on_b, found.normal)
-    distance = found.upper - pair.margin
+    across = unit(found.simplex.nearest) if found.lower > CLEAR_GAP else found.normal
+    point_a, point_b = surface_points(pair, on_a, on_b, across)
+    distance = greater(found.upper, found.lower) - pair.margin  # which passes a NaN on
     if distance > 0.0 and not is_apart(pair, found):
         distance = 0.0
     converged = found.upper - found.lower <= pair.tolerance

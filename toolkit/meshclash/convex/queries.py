@@ -20,7 +20,7 @@ from meshclash.convex.batches import (
 )
 from meshclash.convex.bodies import DEFAULT_TOLERANCE
 from meshclash.convex.results import Cast, Intersection, Separation, SimpleCast
-from meshclash.convex.shapes import Convex, Sphere
+from meshclash.convex.shapes import SUPPORT_FAILED, Convex, Sphere
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import (
     MAX_MAGNITUDE,
@@ -119,18 +119,22 @@ def raycast(
     """`shapecast` of a point: where the segment from `origin` to `origin + displacement` first
     meets the shape. A ray with a NaN or an infinity meets nothing."""
     _require_shape(shape, "shape")
-    leading, (origins, moves, poses) = broadcast(
-        origin=(as_stack(origin, "origin", (3,)), 1),
-        displacement=(as_stack(displacement, "displacement", (3,)), 1),
-        pose=(as_poses(pose, "pose"), 2),
-    )
-    lost_origin, lost_move = (~np.isfinite(each).all(axis=1) for each in (origins, moves))
-    starts = np.tile(_IDENTITY, (len(origins), 1, 1))
-    starts[:, :3, 3] = require_finite(np.where(lost_origin[:, None], 0.0, origins), "origin")
-    moves = np.where(lost_move[:, None], 0.0, moves)
-    answers, _ = _sweep(_POINT, shape, moves, starts, poses, tolerance)
-    lost = np.broadcast_to(lost_origin | lost_move, len(answers))
-    answers[lost], answers[lost, VALUE] = np.nan, np.inf
+    origins, moves = as_stack(origin, "origin", (3,)), as_stack(displacement, "displacement", (3,))
+    finite = np.isfinite(origins), np.isfinite(moves)
+    whole = finite[0].all() and finite[1].all()
+    if not whole:
+        origins, moves = np.where(finite[0], origins, 0.0), np.where(finite[1], moves, 0.0)
+    starts = np.empty((*origins.shape[:-1], 4, 4))
+    starts[...], starts[..., :3, 3] = _IDENTITY, origins
+    try:
+        answers, leading = _sweep(_POINT, shape, moves, starts, pose, tolerance)
+    except ArgumentError:  # say it again, in this function's own names
+        stacks = require_finite(origins, "origin"), as_poses(pose, "pose")
+        broadcast(origin=(stacks[0], 1), displacement=(moves, 1), pose=(stacks[1], 2))
+        raise
+    if not whole:
+        lost = ~np.broadcast_to((finite[0] & finite[1]).all(axis=-1), leading).ravel()
+        answers[lost], answers[lost, VALUE] = np.nan, np.inf
     return Cast(answers, leading)
 
 
@@ -152,12 +156,10 @@ def _run(
     tolerance: float | None,
 ) -> tuple[Floats, tuple[int, ...]]:
     """Run a kernel of `batches`. Returns its answers, and the leading axes of the arguments."""
-    try:
-        at_a, at_b = a._address, b._address
-    except AttributeError:
+    if not (isinstance(a, Convex) and isinstance(b, Convex)):
         _require_shape(a, "a")
         _require_shape(b, "b")
-        raise
+    at_a, at_b = a._address, b._address
     if tolerance is None:
         tolerance = DEFAULT_TOLERANCE
     elif not (type(tolerance) is float and 0.0 <= tolerance <= MAX_MAGNITUDE):
@@ -190,7 +192,7 @@ def _require_shape(shape: object, name: str) -> None:
 
 def _explain(fault: int, pose_a: Floats, pose_b: Floats, vector: Floats, name: str) -> NoReturn:
     if fault == BAD_SUPPORT:
-        raise ArgumentError("a shape's support function failed, or gave a point that is not finite")
+        raise ArgumentError(SUPPORT_FAILED)
     as_poses(pose_a, "pose_a")
     as_poses(pose_b, "pose_b")
     require_finite(vector, name)

@@ -17,6 +17,8 @@ from meshclash.kernel.arguments import as_floats, as_length, as_stack, require_f
 from meshclash.kernel.arrays import Floats, Indices, read_only
 from meshclash.kernel.memory import address_of
 
+SUPPORT_FAILED = "a shape's support function failed, or gave a point that is not finite"
+
 _MERIDIANS, _PARALLELS = 48, 24  # of the directions in which a curved shape is sampled for drawing
 
 
@@ -50,6 +52,8 @@ class Convex:
         stack = require_finite(as_stack(directions, "directions", (3,)), "directions")
         points = np.empty_like(stack)
         support_each(self._address, stack.reshape(-1, 3), points.reshape(-1, 3))
+        if np.isnan(points).any():
+            raise ArgumentError(SUPPORT_FAILED)
         return points
 
     def __reduce__(self) -> tuple[type[Convex], tuple[Any, ...]]:
@@ -129,6 +133,7 @@ class _Revolved(Convex):
         self._check_lengths()
 
 
+@dataclass(frozen=True, eq=False)
 class Capsule(_Revolved):
     """All within `radius` of the segment from z = `-half_height` to `half_height`."""
 
@@ -136,6 +141,7 @@ class Capsule(_Revolved):
         return {"kind": BOX, "core": (0.0, 0.0, self.half_height), "ball_radius": self.radius}
 
 
+@dataclass(frozen=True, eq=False)
 class Cylinder(_Revolved):
     """A cylinder with its caps at z = `-half_height` and `half_height`."""
 
@@ -143,6 +149,7 @@ class Cylinder(_Revolved):
         return {"kind": CYLINDER, "core": (self.radius, self.radius, self.half_height)}
 
 
+@dataclass(frozen=True, eq=False)
 class Cone(_Revolved):
     """A cone with its base at z = `-half_height` and its apex at `half_height`."""
 
@@ -179,7 +186,7 @@ class Hull(Convex):
 
 def outline_directions() -> Floats:
     """Directions all round, with a ring just above the equator and one just below."""
-    north = np.linspace(1e-9, np.pi / 2 - 1e-9, _PARALLELS // 2 + 1)
+    north = np.linspace(1e-30, np.pi / 2, _PARALLELS // 2 + 1)
     around = np.linspace(0, 2 * np.pi, _MERIDIANS, endpoint=False)
     up, around = (grid.ravel() for grid in np.meshgrid([*north, *-north], around))
     return np.column_stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])

@@ -5,6 +5,7 @@ import numpy as np
 from meshclash.kernel.arrays import Floats, Indices, Ints
 
 _FLAT = 1e-13  # a thickness, as a share of the coordinates, that rounding alone can cause
+_THIN = 1e-3
 
 
 def triangulate_hull(points: Floats) -> tuple[Floats, Indices]:
@@ -25,11 +26,13 @@ def triangulate_hull(points: Floats) -> tuple[Floats, Indices]:
 
 
 def _principal_coordinates(points: Floats) -> Floats:
-    """The points in a right-handed frame where they are 1 wide, less the axes of no width."""
+    """The points in a right-handed frame in which they are not thin, less any axis of no width."""
     centred = (points - points[0]) / (np.abs(points).max() or 1.0)
     axes = np.linalg.svd(np.vstack([centred, np.zeros((2, 3))]), full_matrices=False).Vh
     coordinates = centred @ axes.T * np.sign(np.linalg.det(axes))
     widths = np.ptp(coordinates, axis=0)
+    if widths.min() > _THIN * widths.max() > _FLAT:  # turning would blur what is exactly coplanar
+        return np.asarray(points - points[0]) * 2.0 ** -np.frexp(np.abs(points).max())[1]
     return np.asarray(coordinates[:, widths > _FLAT] / widths[widths > _FLAT])
 
 
