@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.convex import build, height, pose, rotation
+from oracles.convex import build, entry_distance, height, pose, rotation
 from oracles.corpus import REPORTED
 from oracles.hard_cases import convex_pairs
 
@@ -41,7 +41,9 @@ def test_grazing_counts():
         starts = [start, pose(-1e-6 * case.normal) @ start]
         result = mc.gjk.shapecast(build(case.a), build(case.b), 6 * tangent, starts, case.pose_b)
         assert result.hit.tolist() == [True, False], case
-        assert result.distance[0] < 3 + 1e-6
+        # Rounding the poses moves a tangent point by the root of that error times the radius.
+        size = max(np.ptp(build(shape).bounds) for shape in (case.a, case.b))
+        assert result.distance[0] < 3 + 1e-6 * size
         if case.family == "separated":  # in general position there is no earlier contact
             assert result.distance[0] > 3 - 1e-6
 
@@ -65,6 +67,54 @@ def test_a_ball_that_grazes_a_big_one(radius):
     starts = [pose([-way, radius + 0.5, 0]) for way in ways]
     result = mc.gjk.shapecast(mc.Sphere(0.5), mc.Sphere(radius), [9 * radius, 0, 0], starts)
     assert result.distance == pytest.approx(ways, rel=0, abs=1e-8)
+
+
+def test_rays_onto_a_huge_box():
+    rng, half = np.random.default_rng(4), 5000
+    turn, origins = rotation(rng), rng.normal(size=(3000, 3))
+    origins *= 3 * half / np.linalg.norm(origins, axis=1, keepdims=True)
+    moves = 2 * (rng.uniform(-half, half, origins.shape) - origins)
+    entries = (-np.sign(moves) * half - origins) / moves
+    ways = entries.max(axis=1, keepdims=True) * moves
+    box = mc.Box([half] * 3)
+    result = mc.gjk.raycast(origins @ turn.T, moves @ turn.T, box, pose(linear=turn))
+    assert np.abs(result.distance - np.linalg.norm(ways, axis=1)).max() < 1e-9
+    assert np.abs(result.point @ turn - origins - ways).max() < 1e-9
+    normals = -np.sign(moves) * np.eye(3)[entries.argmax(axis=1)]
+    assert np.abs(result.normal @ turn - normals).max() < 1e-9
+
+
+@pytest.mark.parametrize("radius", [0, 0.5])
+def test_balls_onto_a_huge_cylinder(radius):
+    rng, size = np.random.default_rng(5), 5000
+    turn, angles = rotation(rng), rng.uniform(0, 7, 2000)
+    normals = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]) @ turn.T
+    points = size * (normals + np.outer(rng.uniform(-1, 1, len(angles)), turn[:, 2]))
+    moves = rng.uniform(-1, 1, normals.shape) - 2 * normals
+    ball, cylinder, at = mc.Sphere(radius), mc.Cylinder(size, size), pose(linear=turn)
+    centres = points + radius * normals
+    result = mc.gjk.shapecast(ball, cylinder, 2 * moves, [*map(pose, centres - moves)], at)
+    assert np.abs(result.distance - np.linalg.norm(moves, axis=1)).max() < 1e-8
+    assert np.abs(result.point - points).max() < 1e-6
+    assert np.abs(result.normal - normals).max() < 1e-6
+    resting = mc.gjk.distance(ball, cylinder, [*map(pose, centres)], at)
+    assert np.abs(resting.point_b - points).max() < 1e-8 * size
+
+
+@pytest.mark.parametrize("corners", [3, 8])
+def test_lattice_hulls_that_slide_along_faces_and_clip_edges(corners):
+    """On small integers, a ray against the planes of the hulls' difference is exact."""
+    rng = np.random.default_rng(corners)
+    for _ in range(40):
+        a, b = rng.integers(-2, 3, (2, corners, 3))
+        difference = (b[:, None] - a).reshape(-1, 3)
+        if np.linalg.matrix_rank(difference - difference[0]) < 3:
+            continue
+        starts = rng.integers(-5, 6, (100, 3))
+        moves = (rng.choice(difference, 100) - starts) * rng.integers(0, 3, (100, 1))
+        moves[::2] = rng.integers(-6, 7, (50, 3))
+        result = mc.gjk.shapecast(mc.Hull(a), mc.Hull(b), moves, [*map(pose, starts)])
+        assert result.distance == pytest.approx(entry_distance(starts, moves, difference), abs=1e-9)
 
 
 def test_a_ray_onto_a_mirrored_ellipsoid():

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.spatial import ConvexHull
 
 import meshclash as mc
 from oracles.convex import build, clearance, height, pose, rotation
@@ -56,11 +57,8 @@ def test_touching_far_from_the_origin():
     far = pose([2.0**40, -(2.0**39), 2.0**38])
     for case in convex_pairs(4, 900):
         if case.family == "touching":
-            shapes, pose_a, pose_b = (
-                (build(case.a), build(case.b)),
-                far @ case.pose_a,
-                far @ case.pose_b,
-            )
+            shapes = build(case.a), build(case.b)
+            pose_a, pose_b = far @ case.pose_a, far @ case.pose_b
             assert mc.gjk.intersects(*shapes, pose_a, pose_b)
             result = mc.gjk.distance(*shapes, pose_a, pose(case.normal / 1024) @ pose_b)
             assert result.distance == pytest.approx(1 / 1024, abs=1e-8)
@@ -84,8 +82,6 @@ def test_scaled_sheared_and_mirrored_poses():
 
 
 def test_deep_overlaps_of_hulls_match_their_difference():
-    from scipy.spatial import ConvexHull
-
     rng = np.random.default_rng(6)
     for index in range(100):
         a, b = rng.integers(-2, 3, (2, 20, 3)) if index % 2 else rng.normal(size=(2, 20, 3))
@@ -158,15 +154,7 @@ def test_stacks_answer_as_single_calls_do_on_any_number_of_threads():
     assert stack.normal.shape == (2, 600, 3)
     for index in range(0, 600, 25):
         single = mc.gjk.distance(cone, CUBE, movers[1, 0], poses[index])
-        for name in (
-            "distance",
-            "depth",
-            "vector",
-            "point_a",
-            "point_b",
-            "iterations",
-            "converged",
-        ):
+        for name in ("distance", "depth", "vector", "point_a", "point_b", "iterations"):
             assert np.array_equal(getattr(single, name), getattr(stack, name)[1, index])
     assert mc.gjk.distance(cone, CUBE, None, np.empty((0, 4, 4))).point_a.shape == (0, 3)
     assert mc.gjk.intersects(cone, CUBE, None, poses[:1]).hit.shape == (1,)

@@ -1,6 +1,7 @@
 """References for convex shapes: closed-form support values, and poses to try."""
 
 import numpy as np
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 import meshclash as mc
@@ -35,6 +36,20 @@ def height(shape, pose, direction):
 def clearance(a, b, pose_a, pose_b, normal):
     """The gap between two shapes' shadows on a unit axis: never more than their signed distance."""
     return -height(b, pose_b, -normal) - height(a, pose_a, normal)
+
+
+def entry_distance(starts, moves, points):
+    """How far each segment goes before it meets the solid hull of `points`; infinite on a miss."""
+    hull = ConvexHull(points)
+    a, b, c = points[hull.simplices.T]
+    normals = np.cross(b - a, c - a)
+    normals = normals * np.sign((normals * hull.equations[:, :3]).sum(axis=1, keepdims=True))
+    room, rates = (normals * a).sum(axis=1) - starts @ normals.T, moves @ normals.T
+    times = room / np.where(rates == 0, 1, rates)
+    enter = np.max(times, axis=1, where=rates < 0, initial=0)
+    leave = np.min(times, axis=1, where=rates > 0, initial=1)
+    hit = (enter <= leave) & ~((rates == 0) & (room < 0)).any(axis=1)
+    return np.where(hit, enter * np.linalg.norm(moves, axis=1), np.inf)
 
 
 def pose(shift=(0, 0, 0), linear=None):

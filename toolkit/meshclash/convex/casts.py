@@ -24,7 +24,17 @@ from meshclash.convex.support import normalised
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, dot, greater, lesser, negated, scaled
+from meshclash.kernel.vectors import (
+    NOWHERE,
+    ZERO,
+    Vec3,
+    along,
+    dot,
+    greater,
+    lesser,
+    negated,
+    scaled,
+)
 
 _MAX_ADVANCES = 100  # a grazing cast halves what is left with each
 _PAST_EVERYTHING = 4.0  # in a pair's units, no two of its points are this far apart
@@ -90,4 +100,7 @@ def _settle(
         curvature = 0.0 if grazing else (closing - dot(closer.normal, heading)) / (farther - travel)
         found, travel = closer, farther
     distance = math.nan if math.isnan(found.lower) else travel * pair.unit
-    return Impact(distance, surface_points(pair, on_a, on_b, normal)[1], negated(normal))
+    point_a, point = surface_points(pair, on_a, on_b, normal)
+    if pair.a.size < pair.b.size:  # the smaller body places the contact more sharply
+        point = along(point_a, normal, greater(found.lower - pair.margin, 0.0) * pair.unit)
+    return Impact(distance, point, negated(normal))

@@ -169,7 +169,7 @@ def search(
         if lower > far or upper - lower <= (ROUNDING if lower <= contact < upper else precision):
             break
         simplex = extended(corners, simplex, steps - 1)
-        if simplex.size == 4 and lower > 0.0:  # only a flat tetrahedron can seem to hold the origin
+        if simplex.size == 4 and lower > ROUNDING:  # it is flat, and only seems to hold the origin
             break
         direction = simplex.nearest
         size = length(direction)

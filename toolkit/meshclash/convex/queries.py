@@ -1,5 +1,6 @@
 """The queries on convex shapes, as users call them."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -120,22 +121,22 @@ def raycast(
     meets the shape. A ray with a NaN or an infinity meets nothing."""
     _require_shape(shape, "shape")
     origins, moves = as_stack(origin, "origin", (3,)), as_stack(displacement, "displacement", (3,))
-    finite = np.isfinite(origins), np.isfinite(moves)
-    whole = finite[0].all() and finite[1].all()
-    if not whole:
-        origins, moves = np.where(finite[0], origins, 0.0), np.where(finite[1], moves, 0.0)
-    starts = np.empty((*origins.shape[:-1], 4, 4))
-    starts[...], starts[..., :3, 3] = _IDENTITY, origins
-    try:
-        answers, leading = _sweep(_POINT, shape, moves, starts, pose, tolerance)
-    except ArgumentError:  # say it again, in this function's own names
-        stacks = require_finite(origins, "origin"), as_poses(pose, "pose")
-        broadcast(origin=(stacks[0], 1), displacement=(moves, 1), pose=(stacks[1], 2))
-        raise
-    if not whole:
-        lost = ~np.broadcast_to((finite[0] & finite[1]).all(axis=-1), leading).ravel()
-        answers[lost], answers[lost, VALUE] = np.nan, np.inf
+    with contextlib.suppress(ArgumentError):  # most rays are sound, and the kernel checks faster
+        return Cast(*_sweep(_POINT, shape, moves, _translations(origins), pose, tolerance))
+    finite_origins, finite_moves = np.isfinite(origins), np.isfinite(moves)
+    origins = require_finite(np.where(finite_origins, origins, 0.0), "origin")
+    moves = np.where(finite_moves, moves, 0.0)
+    broadcast(origin=(origins, 1), displacement=(moves, 1), pose=(as_poses(pose, "pose"), 2))
+    answers, leading = _sweep(_POINT, shape, moves, _translations(origins), pose, tolerance)
+    lost = ~np.broadcast_to((finite_origins & finite_moves).all(axis=-1), leading).ravel()
+    answers[lost], answers[lost, VALUE] = np.nan, np.inf
     return Cast(answers, leading)
+
+
+def _translations(shifts: Floats) -> Floats:
+    poses = np.empty((*shifts.shape[:-1], 4, 4))
+    poses[...], poses[..., :3, 3] = _IDENTITY, shifts
+    return poses
 
 
 def _sweep(

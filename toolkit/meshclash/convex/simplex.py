@@ -9,9 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshclash.convex.bodies import ROUNDING
 from meshclash.kernel.arrays import Records
-from meshclash.kernel.jit import compiled, inlined
-from meshclash.kernel.vectors import ZERO, Vec3, along, cross, dot, greater, scaled, sub
+from meshclash.kernel.jit import compiled, inlined, out_of_line
+from meshclash.kernel.vectors import (
+    ZERO,
+    Vec3,
+    add,
+    along,
+    cross,
+    dot,
+    greater,
+    length,
+    scaled,
+    sub,
+)
 
 # A support point of the difference b - a, and the point of a that it came from.
 CORNER = np.dtype([(name, np.float64) for name in ("x", "y", "z", "ax", "ay", "az")])
@@ -58,7 +70,25 @@ def triangle_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
 
 @compiled
 def witnesses(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3]:
-    """The points of a and of b that make up the simplex's point at, or near to, `target`."""
+    """The points of a and of b that make up the simplex's point nearest to `target`."""
+    on_a, on_b, miss = _blend(corners, simplex, target)
+    if miss > length(simplex.nearest) + ROUNDING:
+        # On a sliver, a hair to one side is weighed as a long way along it. Its sides do better.
+        indices = simplex.i, simplex.j, simplex.k, simplex.m
+        for i in range(simplex.size):
+            for j in range(i):
+                for k in range(j + 1):
+                    size = 2 if k == j else 3
+                    side = Simplex(ZERO, size, indices[i], indices[j], indices[k], indices[k])
+                    from_a, from_b, error = _blend(corners, side, target)
+                    if error < miss:
+                        on_a, on_b, miss = from_a, from_b, error
+    return on_a, on_b
+
+
+@out_of_line
+def _blend(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3, float]:
+    """Mix the corners by the weights of `target`. Also returns by how much the mix misses it."""
     _, size, i, j, k, m = simplex
     a, b = sub(corner_at(corners, i), target), sub(corner_at(corners, j), target)
     c, d = sub(corner_at(corners, k), target), sub(corner_at(corners, m), target)
@@ -76,7 +106,7 @@ def witnesses(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, V
         share = weight / total if total > 0.0 else 1.0
         on_a = along(on_a, sub((corner.ax, corner.ay, corner.az), on_a), share)
         difference = along(difference, sub((corner.x, corner.y, corner.z), difference), share)
-    return on_a, along(on_a, difference, 1.0)
+    return on_a, add(on_a, difference), length(sub(difference, target))
 
 
 @inlined
