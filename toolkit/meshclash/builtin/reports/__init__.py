@@ -1,9 +1,10 @@
 """The built-in reports, one a file."""
 
 from meshclash.builtin.reports.github import GitHubReport
+from meshclash.builtin.reports.html import HtmlReport
 from meshclash.builtin.reports.json import JsonReport
 from meshclash.builtin.reports.junit import JUnitReport
 from meshclash.builtin.reports.sarif import SarifReport
 from meshclash.builtin.reports.text import TextReport
 
-REPORTS = (TextReport(), JsonReport(), JUnitReport(), SarifReport(), GitHubReport())
+REPORTS = (TextReport(), JsonReport(), HtmlReport(), JUnitReport(), SarifReport(), GitHubReport())

@@ -1,9 +1,10 @@
 """Phrases that several reports share."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from meshclash.plugins import Finding, coordinates, counted
+from meshclash.plugins import CheckResult, FileResult, Finding, coordinates, counted
 
 
 def subject(finding: Finding) -> str:
@@ -23,6 +24,28 @@ def sentence(finding: Finding, *, remedy: bool = True) -> str:
     about = f"{subject(finding)}: " if finding.part is not None else ""
     advice = finding.remedy if remedy else ""
     return f"{about}{finding.message.removesuffix('.')}{place(finding)}. {advice}".rstrip()
+
+
+def caveats(result: CheckResult) -> list[str]:
+    """What a pass does not cover: the rules that were skipped, and the files that were left out."""
+    skips: dict[tuple[str, str], list[str]] = {}
+    for file in result.files:
+        for skip in file.skipped:
+            skips.setdefault((skip.rule, skip.reason), []).append(_skipped_parts(file, skip.parts))
+    lines = []
+    for (rule, reason), where in skips.items():
+        extent = f" in {counted(len(where), 'file')}" if len(result.files) > 1 else where[0]
+        lines.append(f"Skipped {rule}{extent}: {reason}")
+    if others := result.unsupported:
+        names = ", ".join(others[:3]) + ", ..." * (len(others) > 3)
+        lines.append(f"Left out {counted(len(others), 'file')} with no reader: {names}")
+    return lines
+
+
+def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
+    if len(parts) in (0, file.parts):
+        return ""
+    return f" on {parts[0] if len(parts) == 1 else counted(len(parts), 'part')}"
 
 
 def repository_path(path: str) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from meshclash.builtin.reports._wording import place, subject
+from meshclash.builtin.reports._wording import caveats, place, subject
 from meshclash.plugins import CheckResult, FileResult, Finding, Page, ReportContext, counted
 
 _STYLES = {
@@ -91,29 +91,14 @@ def _digest(page: Page, result: CheckResult) -> None:
 
 
 def _footnotes(page: Page, result: CheckResult) -> None:
-    """All that a pass does not cover."""
-    skips: dict[tuple[str, str], list[str]] = {}
-    for file in result.files:
-        for skip in file.skipped:
-            skips.setdefault((skip.rule, skip.reason), []).append(_skipped_parts(file, skip.parts))
-    for (rule, reason), where in skips.items():
-        extent = f" in {counted(len(where), 'file')}" if len(result.files) > 1 else where[0]
-        page.line((f"Skipped {rule}{extent}: {reason}", "dim"), hang=2)
-    if others := result.unsupported:
-        names = ", ".join(others[:3]) + ", ..." * (len(others) > 3)
-        page.line((f"Left out {counted(len(others), 'file')} with no reader: {names}", "yellow"))
+    for caveat in caveats(result):
+        page.line((caveat, "dim"), hang=2)
     if accepted := sum(len(file.accepted) for file in result.files):
         page.line((f"The baseline accepts {counted(accepted, 'finding')}.", "dim"))
     if any(file.resolved for file in result.files):
         page.line(("--update-baseline locks in what was resolved.", "dim"))
     for error in result.errors:
         page.line(("error: ", _STYLES["error"]), error, hang=2)
-
-
-def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
-    if len(parts) in (0, file.parts):
-        return ""
-    return f" on {parts[0] if len(parts) == 1 else counted(len(parts), 'part')}"
 
 
 def _by_rule(findings: Sequence[Finding]) -> Mapping[tuple[str, str], list[Finding]]:

@@ -1,0 +1,70 @@
+"""One self-contained page: a table to sort and filter, with a picture of each finding or clash."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib import resources
+from typing import TYPE_CHECKING
+
+import meshclash
+from meshclash.builtin.reports.html.tables import clash_table, finding_table
+from meshclash.plugins import ClashResult, Finding, ReportContext, inert
+
+if TYPE_CHECKING:
+    from meshclash import Scene
+
+MOST_PICTURES = 200
+"""Of one file's findings, or of one run's clashes. The worst come first."""
+
+
+class HtmlReport:
+    name = "html"
+    summary = "For a browser: one page to sort and filter, with pictures."
+    extension = ".html"
+    commands = ("check", "collide")
+
+    def illustrate(self, scene: Scene, findings: Sequence[Finding]) -> Sequence[str]:
+        from meshclash.builtin.reports.html.pictures import Studio
+
+        studio = Studio(scene)
+        return [studio.finding(finding) for finding in findings[:MOST_PICTURES]]
+
+    def render(self, context: ReportContext) -> str:
+        import jinja2
+
+        result = context.result
+        if isinstance(result, ClashResult):
+            table = clash_table(result, _clash_pictures(result))
+        else:
+            table = finding_table(result, context.rules)
+        environment = jinja2.Environment(
+            autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        )
+        environment.filters["inert"] = inert
+        script = _asset("page.js")
+        page = environment.from_string(_asset("page.html")).render(
+            table=table,
+            version=meshclash.__version__,
+            most_pictures=MOST_PICTURES,
+            style=_asset("page.css"),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+        # ASCII with character references is valid UTF-8, whatever stdout's encoding is.
+        return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _clash_pictures(result: ClashResult) -> list[str]:
+    from meshclash.builtin.reports.html.pictures import Studio
+
+    studio = Studio(result.scene)
+    return [
+        studio.clash(clash) if index < MOST_PICTURES and clash.kind != "touching" else ""
+        for index, clash in enumerate(result.clashes)
+    ]
+
+
+def _asset(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text("utf-8")

@@ -1,0 +1,162 @@
+"""What the page says of a result. The template only lays it out, and escapes it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from meshclash.builtin.reports._wording import caveats, place, subject
+from meshclash.plugins import (
+    CheckResult,
+    ClashResult,
+    FileResult,
+    Finding,
+    Rule,
+    coordinates,
+    counted,
+    format_length,
+)
+
+# The labels of rows, worst first, and the colour that the style sheet gives each.
+_FINDING_TONES = {
+    "not checked": "trouble",
+    "error": "bad",
+    "warning": "doubtful",
+    "note": "plain",
+    "resolved": "good",
+    "accepted": "quiet",
+    "clean": "quiet",
+}
+_CLASH_TONES = {
+    "duplicate": "bad",
+    "enclosed": "bad",
+    "overlapping": "bad",
+    "near": "doubtful",
+    "touching": "quiet",
+}
+_CLASH_WORDS = {
+    "duplicate": ("The same surface is in the same place twice", "Delete one of the two."),
+    "enclosed": ("One lies inside the other's material", "Make room for it, or move it out."),
+    "overlapping": ("They run into each other", "Move them apart, or cut one back."),
+    "near": ("They are closer than the clearance", "Move them apart."),
+    "touching": ("They touch, within the tolerance", ""),
+}
+
+
+class Column(NamedTuple):
+    title: str
+    style: str = ""
+    """`number` sorts by `Cell.value`, largest first. `menu` gets a filter of its own."""
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    value: float | None = None
+
+
+class Row(NamedTuple):
+    label: str
+    cells: Sequence[Cell]
+    message: str
+    remedy: str = ""
+    picture: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    command: str
+    passed: bool
+    headline: str
+    extent: str
+    label_title: str
+    tones: Mapping[str, str]
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    caveats: Sequence[str] = ()
+    rules: Sequence[Rule] = ()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Rows by label, worst first."""
+        counts = Counter(row.label for row in self.rows)
+        return {label: counts[label] for label in self.tones if label in counts}
+
+    @property
+    def folded(self) -> set[str]:
+        """The labels whose rows start hidden: the quiet ones, unless there are no others."""
+        quiet = {label for label in self.counts if self.tones[label] == "quiet"}
+        return quiet if len(quiet) < len(self.counts) else set()
+
+
+def finding_table(result: CheckResult, rules: Mapping[str, Rule]) -> Table:
+    rows = [Row("not checked", _cells("", None, ""), error) for error in result.errors]
+    rows += [row for file in result.files for row in _file_rows(file)]
+    rows.sort(key=lambda row: list(_FINDING_TONES).index(row.label))
+    used = {finding.rule for file in result.files for finding in file.findings + file.accepted}
+    faces = sum(file.faces or 0 for file in result.files)
+    return Table(
+        command="check",
+        passed=result.passed,
+        headline=result.summary,
+        extent=f"{counted(len(result.files), 'file')}, {counted(faces, 'face')}",
+        label_title="Severity",
+        tones=_FINDING_TONES,
+        columns=(Column("Rule", "menu"), Column("File"), Column("Part"), Column("Count", "number")),
+        rows=rows,
+        caveats=caveats(result),
+        rules=[rules[name] for name in sorted(used) if name in rules],
+    )
+
+
+def _file_rows(file: FileResult) -> Iterator[Row]:
+    if file.error:
+        yield Row("not checked", _cells(file.path, None, ""), file.error)
+    for finding in file.findings:
+        yield _finding_row(finding.severity, file, finding)
+    for finding in file.accepted:
+        yield _finding_row("accepted", file, finding)
+    for gain in file.resolved:
+        message = f"{gain.now:,} left of the {gain.was:,} that the baseline accepts"
+        yield Row("resolved", _cells(file.path, gain.part, gain.rule), message)
+    if not (file.error or file.findings or file.accepted):
+        message = f"Nothing found in {counted(file.faces or 0, 'face')}"
+        yield Row("clean", _cells(file.path, None, ""), message)
+
+
+def _finding_row(label: str, file: FileResult, finding: Finding) -> Row:
+    count = Cell(f"{finding.count:,}{'' if finding.complete else '+'}", finding.count)
+    cells = (Cell(finding.rule), Cell(file.path), Cell(subject(finding)), count)
+    picture = file.pictures.get(finding, "")
+    return Row(label, cells, finding.message + place(finding), finding.remedy, picture)
+
+
+def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
+    return Cell(rule), Cell(path), Cell(part or ""), Cell()
+
+
+def clash_table(result: ClashResult, pictures: Sequence[str]) -> Table:
+    units = result.scene.units
+    kinds = Counter(clash.kind for clash in result.clashes)
+    found = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _CLASH_TONES if kind in kinds)
+    faults = len(result.clashes) - kinds["touching"]
+    extent = [*result.paths, counted(len(result.scene), "part")]
+    extent += [f"clearance {format_length(result.clearance, units)}"] if result.clearance else []
+    lengths = Column("Depth", "number"), Column("Gap", "number")
+    return Table(
+        command="collide",
+        passed=result.passed,
+        headline=(counted(faults, "clash") if faults else "No clashes") + (found and f": {found}"),
+        extent=", ".join(extent),
+        label_title="Kind",
+        tones=_CLASH_TONES,
+        columns=(Column("Part A", "first"), Column("Part B", "second"), *lengths),
+        rows=[_clash_row(*pair, units) for pair in zip(result.clashes, pictures)],
+    )
+
+
+def _clash_row(clash: Any, picture: str, units: str | None) -> Row:
+    sizes = (float(clash.depth), float(clash.gap))
+    lengths = [Cell(format_length(size, units), size) if size else Cell() for size in sizes]
+    message, remedy = _CLASH_WORDS[clash.kind]
+    cells = (Cell(clash.a), Cell(clash.b), *lengths)
+    return Row(clash.kind, cells, f"{message} at {coordinates(clash.point)}", remedy, picture)
