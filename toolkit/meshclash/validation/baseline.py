@@ -30,6 +30,10 @@ class _Fault(NamedTuple):
     kind: str
     parts: tuple[str, ...]
 
+    @property
+    def part(self) -> str | None:
+        return self.parts[0] if self.parts else None
+
 
 class _Weight(NamedTuple):
     severity: Severity
@@ -75,17 +79,14 @@ class Baseline:
             return result
         faults = [_identify(finding, known) for finding in result.findings]
         weights = _weigh(faults, result.findings)
-        new, accepted, pictures = [], [], {}
+        new, accepted, pictures = [], [], dict(result.pictures)
         for fault, finding in zip(faults, result.findings):
-            picture, worse = (
-                result.pictures.get(finding),
-                _worsening(weights[fault], known.get(fault)),
-            )
+            worse = _worsening(weights[fault], known.get(fault))
             if worse is None:
                 accepted.append(finding)
                 continue
             new.append(replace(finding, message=finding.message + worse))
-            if picture:
+            if picture := result.pictures.get(finding):
                 pictures[new[-1]] = picture
         return replace(
             result,
@@ -95,11 +96,14 @@ class Baseline:
             pictures=pictures,
         )
 
-    def accept(self, result: FileResult) -> None:
-        """Make a file's findings its entry. One that could not be fully checked keeps its own."""
+    def accept(self, result: FileResult, policy: Policy) -> None:
+        """Make a file's findings its entry. What this run did not look for stays as it was."""
         if not result.error:
-            faults = [_identify(finding, {}) for finding in result.findings]
-            self.files[self._name(result.path)] = _weigh(faults, result.findings)
+            name = self._name(result.path)
+            known = self.files.get(name, {})
+            kept = {fault: known[fault] for fault in known if not _sought(fault, result, policy)}
+            faults = [_identify(finding, known) for finding in result.findings]
+            self.files[name] = kept | _weigh(faults, result.findings)
 
     def write(self) -> None:
         """Sorted, and a fault to a line, for diffs. Files that no longer exist are dropped."""
@@ -172,11 +176,14 @@ def _worsening(now: _Weight, was: _Weight | None) -> str | None:
 def _resolved(
     known: dict[_Fault, _Weight], found: dict[_Fault, _Weight], result: FileResult, policy: Policy
 ) -> Iterable[Resolved]:
-    """A rule that did not run has resolved nothing."""
     for fault, was in known.items():
-        part = fault.parts[0] if fault.parts else None
         now = found[fault].items if fault in found else 0
-        if now < was.items and fault.rule in policy.rules(part):
-            skips = [skip for skip in result.skipped if skip.rule == fault.rule]
-            if not any(not skip.parts or part in skip.parts for skip in skips):
-                yield Resolved(fault.rule, part, was.items, now)
+        if now < was.items and _sought(fault, result, policy):
+            yield Resolved(fault.rule, fault.part, was.items, now)
+
+
+def _sought(fault: _Fault, result: FileResult, policy: Policy) -> bool:
+    """Whether the fault's rule ran on its part."""
+    skips = (skip for skip in result.skipped if skip.rule == fault.rule)
+    skipped = any(not skip.parts or fault.part in skip.parts for skip in skips)
+    return not skipped and fault.rule in policy.rules(fault.part)

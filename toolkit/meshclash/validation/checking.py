@@ -34,17 +34,22 @@ log.addHandler(logging.NullHandler())
 def check(
     scene_or_path: Scene | Part | Mesh | PathName | Iterable[PathName],
     config: PathName | Mapping[str, Any] | None = None,
+    *,
+    root: PathName | None = None,
 ) -> CheckResult:
     """Validate a scene, a part, a mesh, a file, a folder, or several files and folders.
 
     `config` is a profile's name, a config file, or such a file's content as a dict; by default it
     is found as the command finds it. A single file that cannot be read is a `LoadError`; among
     several it is a result. A failed check logs its report to `meshclash.check`, which pytest shows.
+    Models may refer to files under their own folder, the folder being checked, or `root`.
     """
+    if root is not None and not (isinstance(root, str | os.PathLike) and os.path.isdir(root)):
+        raise ArgumentError(f"root must be a folder, and {root!r} is not")
     configs = Configs(_chosen(config))
     if isinstance(scene_or_path, str | os.PathLike):
         path = os.fspath(scene_or_path)
-        result = _check_paths([path], configs)
+        result = _check_paths([path], configs, root)
         for file in result.files:
             if file.path == path and file.status == "unreadable":
                 raise LoadError(path, str(file.error))
@@ -54,14 +59,14 @@ def check(
             (check_scene(_as_scene(scene_or_path), name, policy),), plugin_errors()
         )
     else:
-        result = _check_paths(_as_paths(scene_or_path), configs)
+        result = _check_paths(_as_paths(scene_or_path), configs, root)
     if not result.passed:
         log.warning("\n%s", result)
     return result
 
 
-def _check_paths(paths: list[str], configs: Configs) -> CheckResult:
-    found = survey(paths, configs)
+def _check_paths(paths: list[str], configs: Configs, root: PathName | None) -> CheckResult:
+    found = survey(paths, configs, root=None if root is None else os.fspath(root))
     limits = [target.config.policy(target.path).limits for target in found.targets]
     limited = any(each.seconds or each.memory for each in limits)
     return run(found, run_in_processes if limited else run_here)

@@ -7,7 +7,8 @@ here, and cannot take the Dask worker down with it.
 import functools
 import queue
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
 from typing import Any
 
 from meshclash.errors import MeshclashError
@@ -18,6 +19,7 @@ from meshclash.validation.pool import Pool
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 300  # a cluster that scales on demand takes minutes to bring up a worker
+_FETCH_SECONDS = 30
 
 
 def run_on_cluster(
@@ -40,29 +42,38 @@ def run_on_cluster(
         for future in pending:
             future.add_done_callback(finished.put)
         while pending:
-            future = _next_finished(finished, client, address)
+            future = _patiently(functools.partial(finished.get, timeout=1), client, address)
             job = pending.pop(future)
+            # A finished result is lost with its worker, and must then be made again.
+            fetch = functools.partial(future.result, timeout=_FETCH_SECONDS)
             try:
-                yield job, future.result()
+                yield job, _patiently(fetch, client, address)
             except distributed.KilledWorker:
                 yield job, job.failure("every Dask worker that took it died")
+            except CancelledError:
+                raise _gone(address) from None
             except MeshclashError:
                 raise
             except Exception as error:
                 raise MeshclashError(f"the cluster at {address} failed: {error!r}") from error
 
 
-def _next_finished(finished: "queue.SimpleQueue[Any]", client: Any, address: str) -> Any:
+def _patiently(wait: Callable[[], Any], client: Any, address: str) -> Any:
+    """Call `wait` until it does not time out. Dask itself would wait for a worker for ever."""
     staffed = time.monotonic()
     while time.monotonic() - staffed < IDLE_SECONDS:
         try:
-            return finished.get(timeout=1)
-        except queue.Empty:
+            return wait()
+        except (queue.Empty, TimeoutError):
             if client.status != "running":
-                raise MeshclashError(f"the Dask scheduler at {address} has gone") from None
+                raise _gone(address) from None
             if client.nthreads():
                 staffed = time.monotonic()
     raise MeshclashError(f"the Dask cluster at {address} has had no worker for {IDLE_SECONDS} s")
+
+
+def _gone(address: str) -> MeshclashError:
+    return MeshclashError(f"the Dask scheduler at {address} has gone, or has cancelled the work")
 
 
 _pool = Pool(threads_each=1)  # on a Dask worker; its processes end when that does

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from meshclash.plugins import discovery
 
-_READING_PACKAGES = ("trimesh", "DracoPy", "pycollada", "pillow")
+_READING_PACKAGES = ("trimesh", "DracoPy", "pycollada", "pillow", "cascadio")
 
 
 @functools.cache
@@ -20,7 +20,10 @@ def fingerprint() -> str:
     """
     package = Path(__file__).parents[1]
     sources = sorted(package.rglob("*.py"))
-    versions: list[object] = [metadata.version(name) for name in _READING_PACKAGES]
+    versions: list[object] = [
+        next((package.version for package in metadata.distributions(name=name)), None)
+        for name in _READING_PACKAGES
+    ]
     for provider in discovery.providers():
         versions += [provider.name, provider.version]
         for kind in ("rules", "readers", "reports"):

@@ -60,7 +60,7 @@ def run(
         if target.config.baseline is not None:
             baseline = baselines[target.config.baseline]
             if update_baselines:
-                baseline.accept(results[job.path])
+                baseline.accept(results[job.path], job.policy)
             results[job.path] = baseline.judge(results[job.path], job.policy)
     if update_baselines:
         for baseline in baselines.values():

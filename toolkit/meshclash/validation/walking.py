@@ -42,23 +42,26 @@ def survey(
     for path in paths:
         if os.path.isdir(path):
             found = list(_walk(path, root or path, configs, endings + _OTHER_MODELS))
-            exclude = True
+            others = {t.path for t in found if not t.error and not t.path.lower().endswith(endings)}
+            result.unsupported += sorted(others)
+            kept = [target for target in found if target.path not in others]
+            if not kept and not (force_exclude and configs.of(path).excludes(path, folder=True)):
+                kept = [Target(path, None, configs.of(path), _nothing(configs.of(path), endings))]
         else:
             error = None if os.path.lexists(path) else "there is no such file or folder"
-            found = [Target(path, root, configs.of(os.path.dirname(path)), error)]
-            exclude = force_exclude
-        kept = [each for each in found if not (exclude and each.config.excludes(each.path))]
-        if os.path.isdir(path):
-            others = {t.path for t in kept if not t.error and not t.path.lower().endswith(endings)}
-            result.unsupported += sorted(others)
-            kept = [target for target in kept if target.path not in others]
-            if not kept and not configs.of(path).exclude:
-                error = f"the folder holds no model that can be read ({', '.join(endings)})"
-                kept = [Target(path, None, configs.of(path), error)]
+            config = configs.of(os.path.dirname(path))
+            excluded = force_exclude and config.excludes(path)
+            kept = [] if excluded else [Target(path, root, config, error)]
         for target in kept:
             unique.setdefault(os.path.abspath(target.path), target)
     result.targets = list(unique.values())
     return result
+
+
+def _nothing(config: Config, endings: tuple[str, ...]) -> str:
+    """A run that checked nothing must not pass."""
+    besides = " and is not excluded" if config.exclude else ""
+    return f"the folder holds no model that can be read ({', '.join(endings)}){besides}"
 
 
 def _walk(top: str, root: str, configs: Configs, endings: tuple[str, ...]) -> Iterator[Target]:
@@ -74,7 +77,8 @@ def _walk(top: str, root: str, configs: Configs, endings: tuple[str, ...]) -> It
             and not config.excludes(os.path.join(folder, name), folder=True)
         )
         for name in sorted(files):
-            if name.lower().endswith(endings) and not name.startswith("."):
-                yield Target(os.path.join(folder, name), root, config)
+            path = os.path.join(folder, name)
+            if name.lower().endswith(endings) and not (name[0] == "." or config.excludes(path)):
+                yield Target(path, root, config)
     for error in refused:
         yield Target(error.filename, root, configs.of(top), f"it cannot be read: {error.strerror}")

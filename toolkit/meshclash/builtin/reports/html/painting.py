@@ -17,9 +17,10 @@ INK = (40, 48, 62)
 _RED = (226, 28, 40)
 _PALE_RED = (240, 130, 136)
 _BACK = (150, 124, 214)
-_PART_COLORS = ((186, 202, 222), (250, 196, 96))
+_PART_COLORS = ((198, 213, 232), (250, 196, 96))
 _SLACK = 0.03  # radii by which a mark may lie behind the surface and still count as seen
 _SMALLEST_WIRED = 100  # mean pixels a face, below which edges would only darken the surface
+_FEW = 20  # marks, which get larger dots
 _SPECK = 7  # pixels; a smaller mark is drawn as a dot
 
 
@@ -93,6 +94,7 @@ def _draw_marks(pen: ImageDraw.ImageDraw, view: View, marks: Marks, depth: Float
         low, high = shapes[..., :2].min(axis=1), shapes[..., :2].max(axis=1)
         in_view = ((high >= 0) & (low < SIDE)).all(axis=1)
         specks = (high - low).max(axis=1) < _SPECK
+        dot = 7 if in_view.sum() < _FEW else 3
         middles = shapes.mean(axis=1)
         columns, rows = np.clip(middles[:, :2], 0, SIDE - 1).astype(int).T
         seen = middles[:, 2] <= depth[rows, columns] + _SLACK
@@ -100,4 +102,4 @@ def _draw_marks(pen: ImageDraw.ImageDraw, view: View, marks: Marks, depth: Float
             for line in shapes[chosen & ~specks, :, :2].reshape(-1, 2 * shapes.shape[1]).tolist():
                 pen.line(line, color, width)
             for x, y in middles[chosen & specks, :2].tolist():
-                pen.ellipse((x - 4, y - 4, x + 4, y + 4), color)
+                pen.ellipse((x - dot, y - dot, x + dot, y + dot), color)

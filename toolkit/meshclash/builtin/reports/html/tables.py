@@ -46,7 +46,7 @@ _CLASH_WORDS = {
 class Column(NamedTuple):
     title: str
     style: str = ""
-    """`number` sorts by `Cell.value`, largest first. `menu` gets a filter of its own."""
+    """A class in the style sheet. `number` sorts by `Cell.value`, and `menu` gets a filter."""
 
 
 class Cell(NamedTuple):
@@ -101,7 +101,12 @@ def finding_table(result: CheckResult, rules: Mapping[str, Rule]) -> Table:
         extent=f"{counted(len(result.files), 'file')}, {counted(faces, 'face')}",
         label_title="Severity",
         tones=_FINDING_TONES,
-        columns=(Column("Rule", "menu"), Column("File"), Column("Part"), Column("Count", "number")),
+        columns=(
+            Column("Rule", "menu"),
+            Column("File"),
+            Column("Part", "part"),
+            Column("Count", "number"),
+        ),
         rows=rows,
         caveats=caveats(result),
         rules=[rules[name] for name in sorted(used) if name in rules],
