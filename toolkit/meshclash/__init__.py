@@ -14,7 +14,10 @@ if _TYPE_CHECKING:
     from meshclash.broadphase.tree import AABBTree
     from meshclash.convex.custom import SupportShape
     from meshclash.convex.shapes import Box, Capsule, Cone, Convex, Cylinder, Hull, Sphere
+    from meshclash.files.camera_view import CameraView
+    from meshclash.files.export import export_glb
     from meshclash.files.limits import Limits
+    from meshclash.files.scene_file import save
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
     from meshclash.mesh.mesh import Mesh
@@ -29,6 +32,7 @@ _MODULES = ("compat", "editor", "geometry", "gjk", "plugins")
 _HOMES = {
     "AABBTree": "broadphase.tree",
     "Box": "convex.shapes",
+    "CameraView": "files.camera_view",
     "Capsule": "convex.shapes",
     "Cone": "convex.shapes",
     "Convex": "convex.shapes",
@@ -42,8 +46,10 @@ _HOMES = {
     "Sphere": "convex.shapes",
     "SupportShape": "convex.custom",
     "check": "validation.checking",
+    "export_glb": "files.export",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
+    "save": "files.scene_file",
     "set_threads": "kernel.threads",
 }
 
@@ -51,6 +57,7 @@ __all__ = [
     "AABBTree",
     "ArgumentError",
     "Box",
+    "CameraView",
     "Capsule",
     "Cone",
     "Convex",
@@ -67,10 +74,12 @@ __all__ = [
     "Sphere",
     "SupportShape",
     "check",
+    "export_glb",
     "geometry",
     "gjk",
     "load",
     "overlapping_pairs",
+    "save",
     "set_threads",
 ]
 

@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Protocol
 
 from meshclash.files.camera_view import CameraView
@@ -57,22 +57,23 @@ class ReadContext:
         except ValueError as error:
             raise ValueError(f"it refers to {name!r}, but {error}") from None
 
-    def locate(self, name: str) -> Path:
+    def locate(self, name: str, *, anywhere: bool = False) -> Path:
         """The file that the model means by `name`, which need not exist; it becomes a dependency.
 
         Raises `ValueError` unless it lies, links followed, under the model's folder or `root`.
+        With `anywhere`, any relative path will do.
         """
         if "://" in name:
             raise ValueError("that is a URL, and meshclash never uses the network")
-        folder = self.path.absolute().parent
+        if "\0" in name:
+            raise ValueError("that is not a file's name")
+        folder = Path(os.path.realpath(self.path.parent))
         path = Path(os.path.normpath(folder / name.replace("\\", "/")))
-        allowed = [folder] if self.root is None else [folder, self.root.absolute()]
-        # The spelling is judged first, since merely resolving a network path contacts its host.
-        spelt_inside = any(path.is_relative_to(os.path.normpath(each)) for each in allowed)
-        if not spelt_inside or not any(
-            Path(os.path.realpath(path)).is_relative_to(os.path.realpath(each)) for each in allowed
-        ):
-            raise ValueError("that is outside the model's folder and the folder being checked")
+        if not (anywhere and not PureWindowsPath(name).anchor):
+            allowed = [folder] if self.root is None else [folder, Path(os.path.realpath(self.root))]
+            # The spelling is judged first, since merely resolving a network path contacts its host.
+            if not (_is_under(path, allowed) and _is_under(Path(os.path.realpath(path)), allowed)):
+                raise ValueError("that is outside its own folder and the folder being checked")
         if path not in self.dependencies:
             self.dependencies.append(path)
         return path
@@ -98,3 +99,7 @@ class ReadContext:
         if content.startswith(_LFS_POINTER):
             raise ValueError("it is a Git LFS pointer, not the file itself; run `git lfs pull`")
         return content
+
+
+def _is_under(path: Path, folders: list[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Limits", "Model", "ReadContext", "Reader", "read_model", "supported_extensions"]
 
+SCENE_EXTENSION = ".meshclash.json"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -48,6 +50,7 @@ class _Format:
 
 
 _FORMATS = (
+    _Format("scene", (SCENE_EXTENSION,), "scene_file"),
     _Format(
         "model",
         (

@@ -33,6 +33,6 @@ def load(
             listed.append(path)
     if not listed:
         raise ArgumentError("load needs at least one path")
-    readers = discovery.readers()
+    readers = tuple(discovery.readers().values())
     scenes = [read_model(path, readers=readers, limits=limits, root=root).scene for path in listed]
     return scenes[0] if len(scenes) == 1 else combine(scenes)

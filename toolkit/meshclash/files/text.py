@@ -1,0 +1,142 @@
+"""Text as people and programs save it, brought to the one form that trimesh reads rightly."""
+
+import codecs
+import json
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meshclash.kernel.arrays import Ints
+
+_SPACE, _NEWLINE = b" \n"
+_PLAIN_SPACES = bytes.maketrans(b"\t\v\f\r\x1a", b"   \n ")  # DOS ends a file with 0x1A
+_SHOWN = 60
+
+
+def without_mark(content: bytes) -> bytes:
+    """Without a byte-order mark; the UTF-16 that one may announce becomes UTF-8."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace").encode()
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def plain_text(content: bytes) -> bytes:
+    """Lines that each end in one newline, with spaces between their words. They keep their numbers.
+
+    It stays bytes, since only names and comments can be in another encoding.
+    """
+    text = without_mark(content).replace(b"\r\n", b"\n").translate(_PLAIN_SPACES)
+    return text if text.endswith(b"\n") else text + b"\n"
+
+
+def decoded(name: bytes) -> str:
+    """A name from a file that does not state its encoding: UTF-8 if it can be, or Windows-1252."""
+    try:
+        return name.decode().strip()
+    except UnicodeDecodeError:
+        return name.decode("cp1252", errors="replace").strip()
+
+
+def parse_json(content: bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(decoded(without_mark(content)))
+    except json.JSONDecodeError as error:
+        if error.pos >= len(error.doc) or error.msg.startswith("Unterminated"):
+            raise ValueError("it is truncated: its JSON ends early") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"it is not valid JSON: {error.msg} ({place})") from None
+    except RecursionError:
+        raise ValueError("its JSON is nested too deeply") from None
+    if not isinstance(document, dict):
+        raise ValueError("its JSON is not an object")
+    return document
+
+
+class Lines:
+    """The lines of a `plain_text` that are not blank, measured without a loop in Python."""
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+        self._bytes = np.frombuffer(text, np.uint8)
+        ends = np.flatnonzero(self._bytes == _NEWLINE) + 1
+        filled = self._bytes > _SPACE
+        filled[1:] &= ~filled[:-1]
+        word_starts = np.flatnonzero(filled)
+        words_so_far = np.searchsorted(word_starts, ends)
+        words = np.diff(words_so_far, prepend=0)
+        kept = np.flatnonzero(words)
+        self.words: Ints = words[kept]
+        self._starts = word_starts[words_so_far[kept] - self.words]
+        self._ends = ends[kept]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, row: int) -> bytes:
+        return self._text[self._starts[row] : self._ends[row]].rstrip()
+
+    def column(self, offset: int) -> NDArray[np.uint8]:
+        """Each line's byte at `offset`, not counting indentation; a newline past its end."""
+        return self._bytes[np.minimum(self._starts + offset, self._ends - 1)]
+
+    def count(self, pattern: bytes) -> Ints:
+        """How often `pattern` occurs in each line."""
+        if pattern not in self._text:
+            return np.zeros(len(self), np.int64)
+        length = len(self._bytes) - len(pattern) + 1
+        matches = [self._bytes[i : i + length] == byte for i, byte in enumerate(pattern)]
+        places = np.flatnonzero(np.logical_and.reduce(matches))
+        return np.diff(np.searchsorted(places, self._ends), prepend=0)
+
+    def leading_counts(self, rows: Ints) -> Ints:
+        """The whole number that each of these lines starts with; 0 if there is none."""
+        counts = np.zeros(len(rows), np.int64)
+        reading, places = np.arange(len(rows)), self._starts[rows]
+        for _ in range(9):
+            digits = self._bytes[places] - np.uint8(ord("0"))
+            more = digits < 10
+            reading, places = reading[more], places[more] + 1
+            counts[reading] = counts[reading] * 10 + digits[more]
+        return counts
+
+    def text(self, rows: Ints) -> bytes:
+        """These lines, without their indentation."""
+        if not len(rows):
+            return b""
+        starts, ends = self._starts[rows], self._ends[rows]
+        breaks = starts[1:] != ends[:-1]
+        runs = zip(starts[np.r_[True, breaks]].tolist(), ends[np.r_[breaks, True]].tolist())
+        return b"".join([self._text[start:end] for start, end in runs])
+
+    def fault(self, row: int, cause: str) -> ValueError:
+        """An error that quotes a line and gives its number."""
+        number = self._text.count(b"\n", 0, self._starts[row]) + 1
+        line = self[row]
+        shown = decoded(line[:_SHOWN]) + "..." * (len(line) > _SHOWN)
+        return ValueError(f"line {number} ({shown!r}) {cause}")
+
+    def require(self, rows: Ints, sound: NDArray[np.bool_], cause: str) -> None:
+        """Raise the fault of the first of these lines that is not `sound`."""
+        if not sound.all():
+            row = int(rows[np.argmin(sound)])
+            self.require_numbers(np.array([row]), skip=int(self[row][:1].isalpha()), strict=False)
+            last = row == len(self) - 1
+            raise self.fault(row, cause + ("; the file looks truncated" if last else ""))
+
+    def require_numbers(self, rows: Ints, *, skip: int = 0, strict: bool = True) -> None:
+        """Raise the fault of the first word that is no number, or if not `strict`, has a comma.
+
+        This is slow: it explains a failure. The first `skip` words of each line are keywords.
+        """
+        for row in rows.tolist():
+            for word in self[row].split()[skip:]:
+                if re.fullmatch(rb"[-+]?\d+,\d+([eE][-+]?\d+)?", word):
+                    raise self.fault(row, "has a decimal comma; export it with decimal points")
+                if strict and not _NUMBER.fullmatch(word):
+                    hint = "; the file looks truncated" * (row == len(self) - 1)
+                    raise self.fault(row, f"has {decoded(word[:_SHOWN])!r} for a number{hint}")
+
+
+_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
