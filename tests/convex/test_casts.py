@@ -149,6 +149,21 @@ def test_a_tolerance_widens_the_verdict_but_pads_nothing():
         assert result.distance[0] == pytest.approx(4, abs=1e-12)
 
 
+def test_a_near_miss_within_the_tolerance_is_placed_where_it_is_nearest():
+    result = mc.gjk.raycast([-5, 1.05, 0], [10, 0, 0], BALL, tolerance=0.1)
+    assert result.distance == pytest.approx(5, abs=1e-6)
+    assert result.point == pytest.approx([0, 1, 0], abs=1e-6)
+
+
+def test_a_shallow_approach_that_only_clips_an_edge():
+    a = np.array([[2, 0, 1], [1, 0, -2], [0, -1, 2]])
+    b = np.array([[-1, -2, 2], [2, 1, 2], [-1, 1, 2]]) * 1000
+    starts, moves = np.array([[-4000, -5000, -4000]]), np.array([[8998, 9000, 12004]])
+    expected = entry_distance(starts, moves, (b[:, None] - a).reshape(-1, 3))
+    result = mc.gjk.shapecast(mc.Hull(a), mc.Hull(b), moves, pose(starts[0]))
+    assert result.distance == pytest.approx(expected, rel=0, abs=1e-6)
+
+
 def test_reported_cubes_head_on():
     given = REPORTED["cubes_head_on"]["input"]
     a, b, move = given["a"], given["b"], np.subtract(given["translation_a"], given["translation_b"])

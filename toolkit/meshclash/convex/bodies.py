@@ -4,6 +4,8 @@ This is the way in for other kernels. Make a `Body` of each operand, with `shape
 `Convex._address` and a pose or with `triangle_body` from three world points, and pass the two to
 `proximity.touches`, `proximity.gap`, `penetration.signed_gap` or `casts.cast`. These need no
 scratch, and take and give world units. Whoever passes an address keeps the shape alive.
+
+For a mesh, take `default_tolerance` once, from the size of the whole, and use it for each triangle.
 """
 
 import math
@@ -105,6 +107,7 @@ def make_pair(a: Body, b: Body, tolerance: float) -> Pair:
 
 @inlined
 def core_support(body: Body, direction: Vec3) -> Vec3:
+    """A farthest point of the posed core. The body reaches `margin` farther."""
     local = map_transposed(body.pose, direction)
     return map_point(body.pose, local_support(body.kind, body.address, body.ball_radius, local))
 

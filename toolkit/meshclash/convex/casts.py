@@ -84,19 +84,24 @@ def _settle(
 ) -> Impact:
     """From within the tolerance, go on to where the bodies touch or come closest."""
     curvature = 0.0  # of the gap, as a function of the travel
-    on_a = on_b = ZERO
+    stride = 1.0  # the share of the gap that a step tries to close
+    on_a, on_b = witnesses(corners, found.simplex, ZERO)
     for _ in range(_MAX_ADVANCES):
-        on_a, on_b = witnesses(corners, found.simplex, ZERO)
         normal = found.normal if found.lower > CLEAR_GAP else normal
-        clearance, closing = found.lower - pair.margin, dot(found.normal, heading)
+        clearance, closing = stride * (found.lower - pair.margin), dot(found.normal, heading)
         # At a tangent, the gap drowns in rounding long before its slope does: follow that to zero.
         grazing = found.lower > CLEAR_GAP and closing * closing < 8.0 * ROUNDING * curvature
         if not ((grazing or clearance > ROUNDING) and closing > ROUNDING and travel < limit):
             break
         farther = lesser(travel + (closing / curvature if grazing else clearance / closing), limit)
         closer = search_moved(pair, corners, scaled(heading, farther), found.normal)
-        if closer.upper > found.upper + (ROUNDING if grazing else -0.5 * ROUNDING):
+        if grazing and closer.upper > found.upper + ROUNDING:
             break
+        receding = closer.lower > CLEAR_GAP and dot(closer.normal, heading) < -ROUNDING
+        if not grazing and (receding or closer.upper > found.upper - 0.5 * ROUNDING):
+            stride *= 0.5  # it went past
+            continue
+        on_a, on_b = witnesses(corners, closer.simplex, ZERO)
         curvature = 0.0 if grazing else (closing - dot(closer.normal, heading)) / (farther - travel)
         found, travel = closer, farther
     distance = math.nan if math.isnan(found.lower) else travel * pair.unit

@@ -111,7 +111,7 @@ class Separation(_Result):
     @property
     def vector(self) -> Floats:
         """`signed_distance * normal`: the shortest move of a that leaves the two just touching."""
-        return self.normal * np.expand_dims(self._number(VALUE), -1)
+        return self.normal * self._answers[:, VALUE].reshape(*self._shape, 1)
 
     @property
     def iterations(self) -> Any:

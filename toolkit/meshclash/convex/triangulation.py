@@ -32,7 +32,7 @@ def _principal_coordinates(points: Floats) -> Floats:
     coordinates = centred @ axes.T * np.sign(np.linalg.det(axes))
     widths = np.ptp(coordinates, axis=0)
     if widths.min() > _THIN * widths.max() > _FLAT:  # turning would blur what is exactly coplanar
-        return np.asarray(points - points[0]) * 2.0 ** -np.frexp(np.abs(points).max())[1]
+        return np.asarray((points - points[0]) * 2.0 ** -np.frexp(np.abs(points).max())[1])
     return np.asarray(coordinates[:, widths > _FLAT] / widths[widths > _FLAT])
 
 
@@ -42,7 +42,7 @@ def _solid_faces(coordinates: Floats) -> Ints:
     hull = ConvexHull(coordinates, qhull_options="Q12")
     a, b, c = coordinates[hull.simplices.T]
     outward = np.einsum("ij,ij->i", np.cross(b - a, c - a), hull.equations[:, :3]) > 0
-    return np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1])
+    return np.asarray(np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1]))
 
 
 def _polygon_faces(coordinates: Floats) -> Ints:
