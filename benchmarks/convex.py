@@ -12,6 +12,7 @@ from harness import Row, race
 
 SIZES = (32, 1000)
 APART, OVERLAPPING = (2.1, 4.0), (0.8, 1.5)  # how far apart the centres are
+FLATTENED = (1.0, 0.6, 0.3)  # between round hulls, the line of centres is already a good guess
 AGREEMENT = 1e-5  # coal stops at 1e-6
 
 
@@ -63,7 +64,7 @@ def _against_coal(size: int, poses: np.ndarray, stacked: str, single: str) -> It
 
 
 def _against_cold_start(size: int, poses: np.ndarray) -> Row:
-    a, b = _hulls(size)
+    a, b = (mc.Hull(hull.points * FLATTENED) for hull in _hulls(size))
     gaps = mc.gjk.distance(a, b, None, poses)
     poses[:, :3, 3] -= gaps.vector - 0.02 * gaps.normal
     guess = mc.gjk.intersects(a, b, None, poses).vector
