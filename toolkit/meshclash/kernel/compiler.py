@@ -59,7 +59,7 @@ def register_helper(function: Callable[..., Any], attribute: str | None) -> None
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             if keywords or len(arguments) != function.__code__.co_argcount:
                 return None
-            return specialise(tuple(map(types.unliteral, arguments))).signature
+            return specialise(tuple(map(_plain, arguments))).signature
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         helper = specialise(signature.args)
@@ -68,6 +68,12 @@ def register_helper(function: Callable[..., Any], attribute: str | None) -> None
 
     templates.infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(call)
+
+
+def _plain(kind: Any) -> Any:
+    """Every signed integer is an int64, so that a helper is compiled once for them all."""
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
 
 def _compile_helper(

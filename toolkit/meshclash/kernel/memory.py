@@ -1,12 +1,16 @@
 """Arrays that compiled code can have without allocating."""
 
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+
+CACHE_LINE = 64
 
 
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -20,14 +24,27 @@ def stack_array(typing: Any, count: Any, dtype: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
     array = types.Array(dtype.dtype, 1, "C")
+    return array(count, dtype), _on_stack(array, count.literal_value)
 
+
+@primitive
+def stack_points(typing: Any, count: Any) -> Any:
+    """As `stack_array`, for float64s of shape `(count, 3)`."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    array = types.Array(types.float64, 2, "C")
+    return array(count), _on_stack(array, count.literal_value, 3)
+
+
+def _on_stack(array: Any, *shape: int) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         with builder.goto_entry_block():
-            data = builder.alloca(context.get_data_type(array.dtype), size=count.literal_value)
-            data.align = 64
-        return _array_over(context, builder, array, data, [arguments[0]])
+            data = builder.alloca(context.get_data_type(array.dtype), size=math.prod(shape))
+            data.align = CACHE_LINE
+        sizes = [context.get_constant(types.intp, size) for size in shape]
+        return _array_over(context, builder, array, data, sizes)
 
-    return array(count, dtype), generate
+    return generate
 
 
 @primitive
@@ -49,6 +66,13 @@ def array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
 
 def address_of(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
+
+
+def aligned_empty(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """An uninitialised array that starts a cache line."""
+    size = count * np.dtype(dtype).itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return room[-address_of(room) % CACHE_LINE :][:size].view(dtype)
 
 
 def _array_over(context: Any, builder: Any, array: Any, data: Any, shape: list[Any]) -> Any:

@@ -1,0 +1,86 @@
+"""Scalar machine instructions that Python has no word for."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from meshclash.kernel.memory import primitive
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call to one of LLVM's intrinsics."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+@primitive
+def fused_multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c` in float64 with one rounding, on any CPU."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call_llvm(builder, "llvm.fma.f64", ir.DoubleType(), *arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@primitive
+def count_bits(typing: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+@primitive
+def lowest_bit(typing: Any, value: Any) -> Any:
+    """The position of the lowest set bit; 64 if there is none."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@primitive
+def highest_bit(typing: Any, value: Any) -> Any:
+    """The position of the highest set bit; -1 if there is none."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(_I64(63), builder.ctlz(arguments[0], cgutils.false_bit))
+
+    return types.int64(types.int64), generate
+
+
+@primitive
+def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
+    """`a if condition else b` without a branch, for a condition that cannot be predicted."""
+    kind = typing.unify_types(types.unliteral(a), types.unliteral(b))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        choice = builder.select(*arguments)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return kind(types.boolean, kind, kind), generate
+
+
+@primitive
+def unsigned(typing: Any, index: Any) -> Any:
+    """An index known not to be negative, which spares the test for Python's wrap-around."""
+    return types.uintp(types.intp), lambda context, builder, signature, arguments: arguments[0]
+
+
+@primitive
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to load the cache line at a flat index. Out of range, it does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        read, keep, data_cache = _I32(0), _I32(3), _I32(1)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data_cache)
+
+    return types.none(array, types.intp), generate
