@@ -1,0 +1,158 @@
+"""The exact predicates, for one item or a stack."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.errors import ArgumentError
+from meshclash.geometry import predicates
+from meshclash.geometry.batch import (
+    LIMIT,
+    RAY,
+    TRIANGLE,
+    VECTOR,
+    Flags,
+    Numbers,
+    Signs,
+    Vectors,
+    Verdict,
+    Weights,
+    number,
+    run,
+    store,
+    triangle_at,
+    vector,
+)
+from meshclash.geometry.ray_hits import Ray, is_castable, no_hit, ray_hit
+from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
+from meshclash.geometry.triangle_triangle import APART, meeting
+from meshclash.kernel.arguments import as_floats
+from meshclash.kernel.arrays import Floats, Records
+from meshclash.kernel.jit import kernel
+from meshclash.kernel.vectors import add, scaled
+
+
+@dataclass(frozen=True, eq=False)
+class _Sign:
+    sign: Signs
+
+
+@dataclass(frozen=True, eq=False)
+class TriangleIntersection(Verdict):
+    """What two triangles share: `count` is 1 for a point, 2 for a segment, 3 to 6 for a polygon.
+
+    `corners` has six rows, in order round the polygon, and NaN in those past `count`.
+    """
+
+    count: Signs
+    corners: Annotated[Floats, np.dtype((np.float64, (MOST_CORNERS, 3))), "spatial"]
+
+
+@dataclass(frozen=True, eq=False)
+class TriangleHit(Verdict):
+    """On a miss `t` is infinite, and `point` and `barycentric` are NaN."""
+
+    t: Numbers
+    point: Vectors
+    barycentric: Weights
+    front: Flags
+
+
+def orient2d(a: ArrayLike, b: ArrayLike, c: ArrayLike) -> Any:
+    """Exactly: 1 if the 2D points turn anticlockwise, -1 if clockwise, 0 if they are in line."""
+    return run(_orient2d, _Sign, a=(VECTOR, _in(2, a)), b=(VECTOR, b), c=(VECTOR, c)).sign
+
+
+def orient3d(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Any:
+    """Exactly: 1 if `abc` turns anticlockwise as seen from `d`, -1 if clockwise, 0 if coplanar."""
+    others = {"b": (VECTOR, b), "c": (VECTOR, c), "d": (VECTOR, d)}
+    return run(_orient3d, _Sign, a=(VECTOR, _in(3, a)), **others).sign
+
+
+def triangles_intersect(a: ArrayLike, b: ArrayLike) -> Any:
+    """Exactly whether triangles, (..., 3, 3) or (..., 3, 2), share a point.
+
+    One of zero area is the segment or the point that it is.
+    """
+    return run(_intersect, Verdict, a=(TRIANGLE, a), b=(TRIANGLE, b)).hit
+
+
+def triangle_intersection(a: ArrayLike, b: ArrayLike) -> TriangleIntersection:
+    """The point, segment or polygon that triangles share. Only its coordinates are rounded."""
+    return run(_intersection, TriangleIntersection, a=(TRIANGLE, a), b=(TRIANGLE, b))
+
+
+def ray_triangle(
+    origin: ArrayLike,
+    direction: ArrayLike,
+    triangle: ArrayLike,
+    *,
+    t_max: ArrayLike = math.inf,
+    cull_backfaces: bool = False,
+) -> TriangleHit:
+    """Exactly whether a 3D ray hits a triangle. Edges count; a ray in its plane misses."""
+    return run(
+        _ray_triangle,
+        TriangleHit,
+        bool(cull_backfaces),
+        origin=(RAY, _in(3, origin, "origin")),
+        direction=(RAY, direction),
+        triangle=(TRIANGLE, triangle),
+        t_max=(LIMIT, t_max),
+    )
+
+
+def _in(dimensions: int, points: ArrayLike, name: str = "a") -> Floats:
+    array = as_floats(points, name)
+    if array.shape[-1:] not in ((dimensions,), (0,)):
+        raise ArgumentError(f"{name} must be {dimensions}D in its last axis, not {array.shape}")
+    return array
+
+
+@kernel
+def _orient2d(a: Floats, b: Floats, c: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        area = predicates.orient2d(vector(a, i)[:2], vector(b, i)[:2], vector(c, i)[:2])
+        out[i].sign = predicates.sign(area)
+
+
+@kernel
+def _orient3d(a: Floats, b: Floats, c: Floats, d: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        volume = predicates.orient3d(vector(a, i), vector(b, i), vector(c, i), vector(d, i))
+        out[i].sign = predicates.sign(volume)
+
+
+@kernel
+def _intersect(a: Floats, b: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        out[i].hit = meeting(triangle_at(a, i), triangle_at(b, i)) != APART
+
+
+@kernel
+def _intersection(a: Floats, b: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        first, second, row = triangle_at(a, i), triangle_at(b, i), out[i]
+        row.hit = meeting(first, second) != APART
+        row.count = shared_region(first, second, row.corners) if row.hit else 0
+        for corner in range(row.count, MOST_CORNERS):
+            for axis in range(3):
+                row.corners[corner, axis] = math.nan
+
+
+@kernel
+def _ray_triangle(
+    origins: Floats, directions: Floats, triangles: Floats, limits: Floats, cull: bool, out: Records
+) -> None:
+    for i in range(len(out)):
+        ray = Ray(vector(origins, i), vector(directions, i), number(limits, i))
+        a, b, c = triangle = triangle_at(triangles, i)
+        hit = ray_hit(ray, triangle) if is_castable(ray) else no_hit()
+        if cull and not hit.front:
+            hit = no_hit()
+        first = max(1.0 - hit.u - hit.v, 0.0) if hit.t < math.inf else math.nan
+        point = add(add(scaled(a, first), scaled(b, hit.u)), scaled(c, hit.v))
+        store(out[i], (hit.t < math.inf, hit.t, point, (first, hit.u, hit.v), hit.front))

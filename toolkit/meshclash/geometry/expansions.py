@@ -1,0 +1,77 @@
+"""Exact sums of float64s (Shewchuk 1997).
+
+An expansion is the first `count` items of an array: floats of rising magnitude whose bits don't
+overlap, none of them zero. Its value is their exact sum, and its last item has that sum's sign.
+"""
+
+import math
+
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.instructions import fused_multiply_add
+from meshclash.kernel.jit import compiled, inlined, out_of_line
+
+# Components don't overlap, and float64 has 2098 bit positions. One more is a spare.
+LONGEST = 2098 + 1
+
+
+@inlined
+def two_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum and its exact error."""
+    total = a + b
+    from_b = total - a
+    return total, (a - (total - from_b)) + (b - from_b)
+
+
+@inlined
+def two_product(a: float, b: float) -> tuple[float, float]:
+    """The rounded product and its exact error."""
+    product = a * b
+    return product, fused_multiply_add(a, b, -product)
+
+
+@out_of_line
+def _grow(terms: Floats, count: int, value: float) -> int:
+    kept = 0
+    for index in range(count):
+        value, error = two_sum(value, terms[index])
+        terms[kept] = error
+        kept += error != 0.0
+    terms[kept] = value
+    return kept + (value != 0.0)
+
+
+@compiled
+def add_product(terms: Floats, count: int, a: float, b: float) -> int:
+    """Add `a * b`. Returns the new count, which is at most 2 more."""
+    product, error = two_product(a, b)
+    if error != 0.0:
+        count = _grow(terms, count, error)
+    if product != 0.0:
+        count = _grow(terms, count, product)
+    return count
+
+
+@compiled
+def add_triple_product(terms: Floats, count: int, a: float, b: float, c: float) -> int:
+    """Add `a * b * c`. Returns the new count, which is at most 4 more."""
+    product, error = two_product(a, b)
+    return add_product(terms, add_product(terms, count, error, c), product, c)
+
+
+@out_of_line
+def estimate(terms: Floats, count: int) -> float:
+    """The value to within an ulp or so, with the exact sign."""
+    total = lost = 0.0
+    for index in range(count - 1, -1, -1):
+        total, error = two_sum(total, terms[index])
+        lost += error
+    return total + lost
+
+
+@out_of_line
+def rescale(terms: Floats, count: int, exponent: int) -> int:
+    """Scale by a power of two so that the largest component has this exponent; returns the power."""
+    shift = exponent - math.frexp(terms[count - 1])[1] if count else 0
+    for index in range(count):
+        terms[index] = math.ldexp(terms[index], shift)
+    return shift

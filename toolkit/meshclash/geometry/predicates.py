@@ -1,0 +1,150 @@
+"""Determinants whose sign is that of real arithmetic on the float64 input.
+
+Each is tried in plain floating point against a proven error bound (Shewchuk 1997), then in twice
+the precision, and only then summed exactly. No step may underflow, which holds when every
+coordinate is zero or at least 1e-90 in magnitude.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.geometry.expansions import (
+    add_product,
+    add_triple_product,
+    estimate,
+    two_product,
+    two_sum,
+)
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.jit import compiled, inlined, out_of_line
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import Vec2, Vec3, absolute, cross, dot, sub
+
+EPSILON = 2.0**-53  # the largest relative error of one rounding
+
+# Errors, relative to the permanent: the determinant's sum with every term made positive.
+_PLAIN_ERROR_2D = 4 * EPSILON
+_PLAIN_ERROR_3D = 8 * EPSILON
+_DOUBLED_ERROR_3D = 256 * EPSILON**2
+
+# 8 choices of heads and tails, each of 6 triple products, each of 4 floats; and a spare.
+DETERMINANT_TERMS = 8 * 6 * 4 + 1
+_AREA_TERMS = 6 * 2 + 1
+
+
+class ExactVector(NamedTuple):
+    """The unrounded sum of `head` and the much smaller `tail`."""
+
+    head: Vec3
+    tail: Vec3
+
+
+@inlined
+def sign(value: float) -> int:
+    return int(value > 0.0) - int(value < 0.0)
+
+
+@compiled
+def orient2d(a: Vec2, b: Vec2, c: Vec2) -> float:
+    """Twice the area of `abc`, positive if it turns anticlockwise. Only the sign is exact."""
+    left = (b[0] - a[0]) * (c[1] - a[1])
+    right = (b[1] - a[1]) * (c[0] - a[0])
+    if abs(left - right) >= _PLAIN_ERROR_2D * (abs(left) + abs(right)):
+        return left - right
+    return _exact_area(a, b, c)
+
+
+@out_of_line
+def _exact_area(a: Vec2, b: Vec2, c: Vec2) -> float:
+    if b == c:
+        return 0.0
+    terms, count = stack_array(_AREA_TERMS, np.float64), 0
+    for p, q in ((a, b), (b, c), (c, a)):
+        count = add_product(terms, add_product(terms, count, p[0], q[1]), -p[1], q[0])
+    return estimate(terms, count)
+
+
+@compiled
+def orient3d(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> float:
+    """`((b - a) x (c - a)) . (d - a)`: positive if `d` is in front of `abc`. The sign is exact."""
+    u, v, w = sub(b, a), sub(c, a), sub(d, a)
+    value = dot(cross(u, v), w)
+    # Equality lets through a permanent of zero, which is what faces in one axis plane give.
+    if abs(value) >= _PLAIN_ERROR_3D * _permanent(u, v, w):
+        return value
+    return volume(a, b, c, d)
+
+
+@out_of_line
+def volume(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> float:
+    """`orient3d` with an accurate value too."""
+    if d == b or d == c or b == c:  # noqa: SIM109
+        return 0.0
+    return determinant(difference(b, a), difference(c, a), difference(d, a))
+
+
+@compiled
+def difference(a: Vec3, b: Vec3) -> ExactVector:
+    x, y, z = two_sum(a[0], -b[0]), two_sum(a[1], -b[1]), two_sum(a[2], -b[2])
+    return ExactVector((x[0], y[0], z[0]), (x[1], y[1], z[1]))
+
+
+@out_of_line
+def determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> float:
+    """`(u x v) . w` with the exact sign, to a relative error below 2**-40."""
+    value = _doubled_determinant(u, v, w)
+    if abs(value) >= 2.0**40 * _DOUBLED_ERROR_3D * _permanent(u.head, v.head, w.head):
+        return value
+    terms = stack_array(DETERMINANT_TERMS, np.float64)
+    return estimate(terms, expand_determinant(terms, u, v, w))
+
+
+@out_of_line
+def expand_determinant(terms: Floats, u: ExactVector, v: ExactVector, w: ExactVector) -> int:
+    """Write `(u x v) . w` as an expansion, and return its count."""
+    count = 0
+    for p in (u.head, u.tail):
+        for q in (v.head, v.tail):
+            for r in (w.head, w.tail):
+                if _permanent(p, q, r) != 0.0:  # most tails are zero
+                    count = _add_determinant(terms, count, p, q, r)
+    return count
+
+
+@out_of_line
+def _add_determinant(terms: Floats, count: int, p: Vec3, q: Vec3, r: Vec3) -> int:
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        count = add_triple_product(terms, count, p[i], q[j], r[k])
+        count = add_triple_product(terms, count, -p[j], q[i], r[k])
+    return count
+
+
+@inlined
+def _permanent(u: Vec3, v: Vec3, w: Vec3) -> float:
+    p, q = absolute(u), absolute(v)
+    minors = p[1] * q[2] + p[2] * q[1], p[2] * q[0] + p[0] * q[2], p[0] * q[1] + p[1] * q[0]
+    return dot(minors, absolute(w))
+
+
+@inlined
+def _doubled_determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> float:
+    """The heads' determinant with its rounding errors added back, and the tails to first order."""
+    p, q, r = u.head, v.head, w.head
+    x, lost_x = _doubled_term(p[1], q[2], p[2], q[1], r[0])
+    y, lost_y = _doubled_term(p[2], q[0], p[0], q[2], r[1])
+    z, lost_z = _doubled_term(p[0], q[1], p[1], q[0], r[2])
+    partial, lost_first = two_sum(x, y)
+    total, lost_second = two_sum(partial, z)
+    tails = dot(cross(p, q), w.tail) + dot(cross(q, r), u.tail) + dot(cross(r, p), v.tail)
+    return total + (lost_x + lost_y + lost_z + lost_first + lost_second + tails)
+
+
+@inlined
+def _doubled_term(a: float, b: float, c: float, d: float, e: float) -> tuple[float, float]:
+    """`(a * b - c * d) * e`, and nearly all of its rounding error."""
+    left, lost_left = two_product(a, b)
+    right, lost_right = two_product(c, d)
+    minor, lost_minor = two_sum(left, -right)
+    term, lost_term = two_product(minor, e)
+    return term, lost_term + (lost_left - lost_right + lost_minor) * e

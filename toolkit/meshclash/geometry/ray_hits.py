@@ -1,0 +1,182 @@
+"""Whether and where a ray meets a closed triangle, decided exactly, and so without leaks."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.geometry.expansions import LONGEST, add_product, estimate, rescale
+from meshclash.geometry.predicates import (
+    DETERMINANT_TERMS,
+    EPSILON,
+    ExactVector,
+    determinant,
+    difference,
+    expand_determinant,
+    sign,
+)
+from meshclash.kernel.arguments import MAX_MAGNITUDE
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.jit import compiled, inlined, out_of_line
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, magnitude, sub
+
+# A determinant of rounded differences is off by less than this times its vectors' magnitudes.
+_ERROR = 64 * EPSILON
+# Each t is within a relative 2**-26 of the truth at the very worst, and as a rule within 1e-15.
+_T_MARGIN = 2.0**28
+T_DOUBT = 2.0**-24
+# Expansions scaled to this exponent can be multiplied with no overflow and little underflow.
+_PRODUCT_EXPONENT = 500
+_RATIO_TERMS = 2 * DETERMINANT_TERMS
+
+
+class Ray(NamedTuple):
+    origin: Vec3
+    direction: Vec3
+    t_max: float
+
+
+class Hit(NamedTuple):
+    t: float  # infinite on a miss
+    u: float  # the barycentric coordinates of the second and third corners
+    v: float
+    front: bool
+    on_edge: bool  # or on a corner
+
+
+@inlined
+def is_castable(ray: Ray) -> bool:
+    """False for a ray with a NaN, an infinity or no direction, and for one out of range."""
+    (x, y, z), (dx, dy, dz) = ray.origin, ray.direction
+    size = abs(dx) + abs(dy) + abs(dz)
+    in_range = abs(x) + abs(y) + abs(z) + size <= 6 * MAX_MAGNITUDE
+    return in_range & (size >= 1 / MAX_MAGNITUDE) & (ray.t_max >= 0.0)
+
+
+@inlined
+def ray_hit(ray: Ray, triangle: Triangle) -> Hit:
+    """Edges, corners, t = 0 and `t_max` count. A triangle whose plane holds the ray is missed."""
+    a, b, c = triangle
+    ab, ac, offset = sub(b, a), sub(c, a), sub(a, ray.origin)
+    normal, moment = cross(ab, ac), cross(ray.direction, offset)
+    slope, height = dot(normal, ray.direction), dot(normal, offset)
+    facing = math.copysign(1.0, slope)
+    weight_b, weight_c = -facing * dot(moment, ac), facing * dot(moment, ab)
+    weight_a = abs(slope) - weight_b - weight_c
+
+    size_b, size_c, reach = magnitude(ab), magnitude(ac), magnitude(offset)
+    area_error, speed = _ERROR * size_b * size_c, magnitude(ray.direction)
+    weight_error = speed * (area_error + _ERROR * reach * (size_b + size_c))
+    steep = abs(slope) > _T_MARGIN * weight_error
+    clear = abs(height) > _T_MARGIN * area_error * reach
+    t = height / slope
+    inside = (weight_a > weight_error) & (weight_b > weight_error) & (weight_c > weight_error)
+    if inside & steep & clear & (t > 0.0) & surely_before(t, ray.t_max):
+        return Hit(t, weight_b / abs(slope), weight_c / abs(slope), slope < 0.0, False)
+    if steep & ((min(weight_a, weight_b, weight_c) < -weight_error) | (clear & (t < 0.0))):
+        return no_hit()
+    return _exact_hit(ray, triangle)
+
+
+@inlined
+def no_hit() -> Hit:
+    return Hit(math.inf, math.nan, math.nan, False, False)
+
+
+@inlined
+def surely_before(t: float, other: float) -> bool:
+    """Whether one hit's t is less than another's whatever their rounding."""
+    return t * (1.0 + T_DOUBT) < other
+
+
+@out_of_line
+def _exact_hit(ray: Ray, triangle: Triangle) -> Hit:
+    miss = no_hit()
+    u, v, w = _edge_weights(ray, triangle)
+    if (max(u, v, w) > 0.0) == (min(u, v, w) < 0.0):
+        return miss
+    a, b, c = triangle
+    height = determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
+    slope = u + v + w
+    t = abs(height / slope)
+    if sign(height) * sign(slope) < 0 or surely_before(ray.t_max, t):
+        return miss
+    if not surely_before(t, ray.t_max) and _exceeds_limit(ray, triangle):
+        return miss
+    on_edge = u == 0.0 or v == 0.0 or w == 0.0
+    return Hit(min(t, ray.t_max), abs(v / slope), abs(w / slope), slope < 0.0, on_edge)
+
+
+@out_of_line
+def _edge_weights(ray: Ray, triangle: Triangle) -> Vec3:
+    """The barycentric coordinates of the ray's line, not normalised. Signs and zeros are exact."""
+    a, b, c = triangle
+    return _edge_weight(ray, b, c), _edge_weight(ray, c, a), _edge_weight(ray, a, b)
+
+
+@compiled
+def _edge_weight(ray: Ray, p: Vec3, q: Vec3) -> float:
+    direction = ExactVector(ray.direction, ZERO)
+    return determinant(difference(p, ray.origin), difference(q, p), direction)
+
+
+@compiled
+def hit_order(ray: Ray, t_a: float, a: Triangle, t_b: float, b: Triangle) -> int:
+    """For two triangles that the ray hits: -1 if it reaches `a` first, 1 if `b`, 0 if both at once."""
+    if surely_before(t_a, t_b):
+        return -1
+    if surely_before(t_b, t_a):
+        return 1
+    return _exact_order(ray, a, b)
+
+
+class _Ratio(NamedTuple):
+    """Two expansions."""
+
+    above: Floats
+    below: Floats
+
+
+@out_of_line
+def _exact_order(ray: Ray, a: Triangle, b: Triangle) -> int:
+    first, second = stack_array(_RATIO_TERMS, np.float64), stack_array(_RATIO_TERMS, np.float64)
+    return _compare(_exact_t(ray, a, first), _exact_t(ray, b, second))
+
+
+@out_of_line
+def _exceeds_limit(ray: Ray, triangle: Triangle) -> bool:
+    terms, limit = stack_array(_RATIO_TERMS, np.float64), stack_array(2, np.float64)
+    limit[0], limit[1] = ray.t_max, 1.0
+    t_max = _Ratio(limit[: int(ray.t_max != 0.0)], limit[1:])
+    return _compare(_exact_t(ray, triangle, terms), t_max) > 0
+
+
+@out_of_line
+def _exact_t(ray: Ray, triangle: Triangle, terms: Floats) -> _Ratio:
+    a, b, c = triangle
+    ab, ac = difference(b, a), difference(c, a)
+    above, below = terms[:DETERMINANT_TERMS], terms[DETERMINANT_TERMS:]
+    return _Ratio(
+        above[: expand_determinant(above, ab, ac, difference(a, ray.origin))],
+        below[: expand_determinant(below, ab, ac, ExactVector(ray.direction, ZERO))],
+    )
+
+
+@out_of_line
+def _compare(a: _Ratio, b: _Ratio) -> int:
+    """The sign of `a - b`, for ratios that are nearly equal. Overwrites both."""
+    shift = _normalise(a.above) + _normalise(b.below) - _normalise(b.above) - _normalise(a.below)
+    terms, count = stack_array(LONGEST, np.float64), 0
+    for left, right, factor in ((a.above, b.below, 1.0), (b.above, a.below, -(2.0**shift))):
+        if abs(shift) > _PRODUCT_EXPONENT:  # only a zero is that far from its near equal
+            return len(a.above) - len(b.above)
+        for i in range(len(left)):
+            for j in range(len(right)):
+                count = add_product(terms, count, factor * left[i], right[j])
+    return sign(estimate(terms, count)) * sign(a.below[-1]) * sign(b.below[-1])
+
+
+@compiled
+def _normalise(terms: Floats) -> int:
+    return rescale(terms, len(terms), _PRODUCT_EXPONENT)
