@@ -1,0 +1,190 @@
+"""How a static triangle hierarchy lies in memory.
+
+The tree holds float32 coordinates in its own *frame*: `(vertex - centre) * scale`, within [-1, 1].
+It serves only to reject. What survives is decided in float64, on the mesh's own vertices.
+
+A node is eight rows of eight 32-bit words, a lane for each child: six rows of bounds, the links
+and the sizes. A child's *place* is the index of its lane in the first row. Node 0 only holds the
+root's box, in place 0, and the root is node 1.
+
+A link is 0 for no child, a node's number, or the complement of a leaf's first *slot* and count.
+Slots number the faces in the tree's order. A leaf is nine rows of `count` floats, a row for each
+coordinate of each corner, with no padding: the lanes past `count` hold other finite numbers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.kernel.arrays import Floats, Indices, Record, Singles
+from meshclash.kernel.instructions import unsigned
+from meshclash.kernel.jit import inlined
+from meshclash.kernel.lane_vectors import Triangles, Vectors
+from meshclash.kernel.lanes import WIDTH, Lanes, Mask, lane_numbers, load, splat, store
+from meshclash.kernel.memory import array_at
+from meshclash.kernel.vectors import Triangle, Vec3, scaled, sub
+
+NODE_WORDS = 8 * WIDTH
+AXIS_WORDS = 2 * WIDTH  # the lower bounds along one axis, then the upper
+UPPER = WIDTH
+LINKS = 6 * WIDTH
+SIZES = 7 * WIDTH  # the sum of a child's sides; -1 for a leaf, which cannot be opened
+
+ROOT = 1
+ROOT_PLACE = 0
+FACE_WORDS = 9
+
+MAX_FACES = 1 << 27  # so that places and links fit in an int32
+MAX_DEPTH = 48
+ROUNDING = 2.0**-24  # the largest relative error of one rounding to float32
+
+# A kernel reaches a tree through one such record, so one kernel can reach any number of trees.
+HANDLE = np.dtype(
+    [
+        *((address, np.int64) for address in ("nodes", "leaves", "order", "vertices", "faces")),
+        *((count, np.int64) for count in ("node_count", "face_count", "vertex_count", "depth")),
+        ("centre", np.float64, 3),
+        ("scale", np.float64),
+    ],
+    align=True,
+)
+
+
+class Frame(NamedTuple):
+    centre: Vec3
+    scale: float  # a power of two
+
+
+class Tree(NamedTuple):
+    nodes: Singles
+    links: Indices  # the same memory as `nodes`
+    leaves: Singles
+    order: Indices  # the face in each slot
+    vertices: Floats
+    faces: Indices
+    frame: Frame
+
+
+class Leaf(NamedTuple):
+    first: int
+    size: int
+
+
+@inlined
+def open_tree(handle: Record) -> Tree:
+    """The arrays behind a handle. It costs nothing for those that the caller doesn't use."""
+    words, count = (handle.node_count * NODE_WORDS,), handle.face_count
+    return Tree(
+        array_at(handle.nodes, words, np.float32),
+        array_at(handle.nodes, words, np.int32),
+        array_at(handle.leaves, (count * FACE_WORDS + WIDTH,), np.float32),
+        array_at(handle.order, (count + WIDTH,), np.int32),
+        array_at(handle.vertices, (handle.vertex_count, 3), np.float64),
+        array_at(handle.faces, (count, 3), np.int32),
+        Frame((handle.centre[0], handle.centre[1], handle.centre[2]), handle.scale),
+    )
+
+
+@inlined
+def in_frame(frame: Frame, point: Vec3) -> Vec3:
+    """Before the rounding to float32. Both steps are monotonic, so they keep boxes overlapping."""
+    return scaled(sub(point, frame.centre), frame.scale)
+
+
+@inlined
+def vertex_at(vertices: Floats, index: int) -> Vec3:
+    row = unsigned(index)
+    return vertices[row, 0], vertices[row, 1], vertices[row, 2]
+
+
+@inlined
+def face_corners(vertices: Floats, faces: Indices, face: int) -> Triangle:
+    row = unsigned(face)
+    return (
+        vertex_at(vertices, faces[row, 0]),
+        vertex_at(vertices, faces[row, 1]),
+        vertex_at(vertices, faces[row, 2]),
+    )
+
+
+@inlined
+def link_at(links: Indices, place: int) -> int:
+    return int(links[unsigned(place + LINKS)])
+
+
+@inlined
+def leaf_link(leaf: Leaf) -> int:
+    return ~(leaf.first * WIDTH + leaf.size - 1)
+
+
+@inlined
+def leaf_at(link: int) -> Leaf:
+    code = ~link
+    return Leaf(code >> 3, (code & 7) + 1)
+
+
+@inlined
+def child_boxes(nodes: Singles, node: int) -> tuple[Vectors, Vectors]:
+    """The lower and upper corners. A lane with no child runs from infinity to minus infinity."""
+    x = node * NODE_WORDS
+    y, z = x + AXIS_WORDS, x + 2 * AXIS_WORDS
+    low = load(nodes, x), load(nodes, y), load(nodes, z)
+    return low, (load(nodes, x + UPPER), load(nodes, y + UPPER), load(nodes, z + UPPER))
+
+
+@inlined
+def box_at(nodes: Singles, place: int) -> tuple[Vectors, Vectors]:
+    """One child's corners, in every lane."""
+    return _repeated(nodes, place, AXIS_WORDS), _repeated(nodes, place + UPPER, AXIS_WORDS)
+
+
+@inlined
+def filled(leaf: Leaf) -> Mask:
+    return lane_numbers() < leaf.size
+
+
+@inlined
+def row_start(leaf: Leaf, corner: int, axis: int) -> int:
+    return FACE_WORDS * leaf.first + (3 * corner + axis) * leaf.size
+
+
+@inlined
+def leaf_row(leaves: Singles, leaf: Leaf, corner: int, axis: int) -> Lanes:
+    return load(leaves, row_start(leaf, corner, axis))
+
+
+@inlined
+def leaf_triangles(leaves: Singles, leaf: Leaf) -> Triangles:
+    return _corners(leaves, leaf, 0), _corners(leaves, leaf, 1), _corners(leaves, leaf, 2)
+
+
+@inlined
+def leaf_triangle(leaves: Singles, leaf: Leaf, index: int) -> Triangles:
+    """One of a leaf's triangles, in every lane."""
+    return (
+        _repeated(leaves, row_start(leaf, 0, 0) + index, leaf.size),
+        _repeated(leaves, row_start(leaf, 1, 0) + index, leaf.size),
+        _repeated(leaves, row_start(leaf, 2, 0) + index, leaf.size),
+    )
+
+
+@inlined
+def store_leaf(leaves: Singles, first: int, triangles: Triangles) -> None:
+    """Write eight triangles as a full leaf."""
+    for corner, (x, y, z) in ((0, triangles[0]), (1, triangles[1]), (2, triangles[2])):
+        row = row_start(Leaf(first, WIDTH), corner, 0)
+        store(leaves, row, x)
+        store(leaves, row + WIDTH, y)
+        store(leaves, row + 2 * WIDTH, z)
+
+
+@inlined
+def _corners(leaves: Singles, leaf: Leaf, corner: int) -> Vectors:
+    x = row_start(leaf, corner, 0)
+    return load(leaves, x), load(leaves, x + leaf.size), load(leaves, x + 2 * leaf.size)
+
+
+@inlined
+def _repeated(words: Singles, x: int, step: int) -> Vectors:
+    y, z = x + step, x + 2 * step
+    return splat(words[unsigned(x)]), splat(words[unsigned(y)]), splat(words[unsigned(z)])

@@ -1,0 +1,173 @@
+"""Splitting a run of faces in two by the binned surface-area heuristic (Wald 2007).
+
+Here a box is one vector, `(x0, y0, z0, _, -x1, -y1, -z1, _)`, so a union is one minimum.
+`boxes` has one for each slot, with the bits of its face's number in lane `FACE_LANE`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.kernel.arrays import Indices, Singles
+from meshclash.kernel.instructions import choose, unsigned
+from meshclash.kernel.jit import inlined, out_of_line
+from meshclash.kernel.lanes import (
+    WIDTH,
+    Lanes,
+    lane,
+    load,
+    maximum,
+    minimum,
+    select,
+    shuffle,
+    splat,
+    store,
+    truncate,
+)
+from meshclash.kernel.memory import stack_array
+
+FACE_LANE = 3
+NEGATED_HIGH = 4
+
+_BINS = 16  # along each axis
+_ALL_BINS = 3 * _BINS
+_BIN_WORDS = _ALL_BINS * WIDTH
+_SAMPLES = 128  # of a long run, only between this many and twice as many boxes choose the plane
+_MAGNIFY = 2.0**48  # keeps the area of a box that is tiny beside its mesh from underflowing
+_THINNEST = 2.0**-120
+
+
+class Halves(NamedTuple):
+    middle: int
+    left: Lanes
+    right: Lanes
+
+
+class _Plane(NamedTuple):
+    axis: int
+    position: float  # twice the coordinate, like `_centre`
+
+
+class _Bins(NamedTuple):
+    """For each axis, `_BINS` boxes and counts, of which the first `used` are in use."""
+
+    boxes: Singles
+    counts: Indices
+    used: int
+
+
+@out_of_line
+def split(boxes: Singles, start: int, stop: int, by_area: bool) -> Halves:
+    """Reorder the slots from `start` to `stop` into two runs, neither of them empty."""
+    if by_area:
+        halves = _partition(boxes, start, stop, _best_plane(boxes, start, stop))
+        if start < halves.middle < stop:
+            return halves
+    middle = (start + stop) // 2
+    return Halves(middle, enclose(boxes, start, middle), enclose(boxes, middle, stop))
+
+
+@out_of_line
+def enclose(boxes: Singles, start: int, stop: int) -> Lanes:
+    box = splat(math.inf)
+    for slot in range(start, stop):
+        box = minimum(box, load(boxes, WIDTH * slot))
+    return box
+
+
+@inlined
+def area(box: Lanes) -> float:
+    """In proportion to the surface area."""
+    sides = (shuffle(box, box, "01200120") + shuffle(box, box, "45644564")) * _MAGNIFY
+    faces = sides * shuffle(sides, sides, "12011201")
+    return float(lane(faces, 0) + lane(faces, 1) + lane(faces, 2))
+
+
+@inlined
+def _centre(box: Lanes) -> Lanes:
+    """Twice the centre, as a box of no size."""
+    return shuffle(box, box, "01204564") - shuffle(box, box, "45640120")
+
+
+@inlined
+def _best_plane(boxes: Singles, start: int, stop: int) -> _Plane:
+    step = max((stop - start) // _SAMPLES, 1)
+    centres, slot = splat(math.inf), start
+    while slot < stop:
+        centres = minimum(centres, _centre(load(boxes, WIDTH * slot)))
+        slot += step
+    used = min((stop - start) // 4 + 2, _BINS)
+    bins = _Bins(stack_array(_BIN_WORDS, np.float32), stack_array(_ALL_BINS, np.int32), used)
+    spread = maximum(-(centres + shuffle(centres, centres, "45670123")), _THINNEST)
+    density = (used - 0.01) / spread
+    _clear(bins)
+    slot = start
+    while slot < stop:
+        box = load(boxes, WIDTH * slot)
+        _drop(bins, truncate((_centre(box) - centres) * density), box, step)
+        slot += step
+    axis, boundary = _cheapest_boundary(bins)
+    return _Plane(axis, lane(centres + boundary / density, axis))
+
+
+@inlined
+def _clear(bins: _Bins) -> None:
+    for index in range(_ALL_BINS):
+        store(bins.boxes, WIDTH * index, splat(math.inf))
+        bins.counts[index] = 0
+
+
+@inlined
+def _drop(bins: _Bins, chosen: Lanes, box: Lanes, weight: int) -> None:
+    for axis in range(3):
+        index = axis * _BINS + lane(chosen, axis)
+        store(bins.boxes, WIDTH * index, minimum(load(bins.boxes, WIDTH * index), box))
+        bins.counts[unsigned(index)] += weight
+
+
+@inlined
+def _cheapest_boundary(bins: _Bins) -> tuple[int, int]:
+    """An axis, and the first bin of the right half. An empty half costs NaN, so is never chosen."""
+    right_costs = stack_array(_BINS, np.float64)
+    least, best = math.inf, 0
+    for axis in range(3):
+        first = axis * _BINS
+        box, count = splat(math.inf), 0
+        for index in range(bins.used - 1, 0, -1):
+            box, count = _with_bin(bins, first + index, box, count)
+            right_costs[unsigned(index)] = _cost(box, count)
+        box, count = splat(math.inf), 0
+        for index in range(1, bins.used):
+            box, count = _with_bin(bins, first + index - 1, box, count)
+            cost = _cost(box, count) + right_costs[unsigned(index)]
+            best = choose(cost < least, first + index, best)
+            least = choose(cost < least, cost, least)
+    return best // _BINS, best % _BINS
+
+
+@inlined
+def _with_bin(bins: _Bins, index: int, box: Lanes, count: int) -> tuple[Lanes, int]:
+    return minimum(box, load(bins.boxes, WIDTH * index)), count + bins.counts[unsigned(index)]
+
+
+@inlined
+def _cost(box: Lanes, count: int) -> float:
+    """Eight triangles are tested as quickly as one."""
+    return area(box) * ((count + WIDTH - 1) // WIDTH)
+
+
+@inlined
+def _partition(boxes: Singles, start: int, stop: int, plane: _Plane) -> Halves:
+    """Lomuto's partition without a branch: always swap, and sometimes advance."""
+    middle, left, right = start, splat(math.inf), splat(math.inf)
+    for slot in range(start, stop):
+        low = WIDTH * slot + plane.axis
+        centre = boxes[unsigned(low)] - boxes[unsigned(low + NEGATED_HIGH)]
+        box, goes_left = load(boxes, WIDTH * slot), splat(centre) < plane.position
+        store(boxes, WIDTH * slot, load(boxes, WIDTH * middle))
+        store(boxes, WIDTH * middle, box)
+        middle += centre < plane.position
+        left = select(goes_left, minimum(left, box), left)
+        right = select(goes_left, right, minimum(right, box))
+    return Halves(middle, left, right)
