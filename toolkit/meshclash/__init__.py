@@ -18,9 +18,11 @@ if _TYPE_CHECKING:
     from meshclash.files.export import export_glb
     from meshclash.files.limits import Limits
     from meshclash.files.scene_file import save
+    from meshclash.geometry.exact import triangles_intersect
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
     from meshclash.mesh.mesh import Mesh
+    from meshclash.mesh.pairs import contacts
     from meshclash.plugins.loading import load
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
@@ -47,10 +49,12 @@ _HOMES = {
     "SupportShape": "convex.custom",
     "check": "validation.checking",
     "export_glb": "files.export",
+    "contacts": "mesh.pairs",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
     "save": "files.scene_file",
     "set_threads": "kernel.threads",
+    "triangles_intersect": "geometry.exact",
 }
 
 __all__ = [
@@ -74,6 +78,7 @@ __all__ = [
     "Sphere",
     "SupportShape",
     "check",
+    "contacts",
     "export_glb",
     "geometry",
     "gjk",
@@ -81,6 +86,7 @@ __all__ = [
     "overlapping_pairs",
     "save",
     "set_threads",
+    "triangles_intersect",
 ]
 
 if not _TYPE_CHECKING:  # a type checker should flag a misspelt name

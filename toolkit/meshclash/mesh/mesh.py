@@ -2,20 +2,52 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meshclash.bvh.casting import any_hits, as_rays, every_hit, first_hits
+from meshclash.bvh.extent import Extent, measure
+from meshclash.bvh.hierarchy import BVH
+from meshclash.bvh.pairing import pairs_within
+from meshclash.bvh.rays import FIRST, FIRST_FRONT
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import as_floats
-from meshclash.kernel.arrays import Floats, Indices, read_only
+from meshclash.kernel.arguments import MAX_MAGNITUDE
+from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only
+from meshclash.mesh import arrays
+from meshclash.mesh.contacts import Contacts, posed
+from meshclash.mesh.faces import degenerate_faces, unit_normals
+from meshclash.mesh.hits import AllRayHits, RayHits
 from meshclash.mesh.material import Material
+from meshclash.mesh.results import Frozen, in_kind
+from meshclash.mesh.welding import weld_exactly
+
+if TYPE_CHECKING:
+    from meshclash.convex.shapes import Hull
 
 
-class Mesh:
-    """Triangles as they were given: nothing is merged, dropped or renumbered. Immutable."""
+class Mesh(Frozen):
+    """Triangles as they were given: nothing is merged, dropped or renumbered. Immutable.
+
+    `uv`, `normals` and `colors` have a row for each vertex, NaN where it has no such value.
+    `face_material` indexes `materials`, with -1 for none. A mesh may hold vertices that are not
+    finite, so that they can be reported; a query on it then raises `ArgumentError`.
+    """
+
+    vertices: Floats
+    faces: Indices
+    uv: Floats | None
+    normals: Floats | None
+    colors: Floats | None
+    materials: tuple[Material, ...]
+    _vertices: Floats  # for kernels, which would compile again for a read-only view
+    _faces: Indices
 
     def __init__(
         self,
@@ -29,27 +61,147 @@ class Mesh:
         face_material: ArrayLike | None = None,
         source_face: ArrayLike | None = None,
     ) -> None:
-        self._vertices = as_floats(vertices, "vertices").reshape(-1, 3).copy()
-        self._faces = np.array(faces, np.int32).reshape(-1, 3)
-        if len(self._faces) and not 0 <= self._faces.min() <= self._faces.max() < len(
-            self._vertices
+        points = arrays.as_vertices(vertices)
+        triangles = arrays.as_faces(faces, len(points))
+        if not (
+            isinstance(materials, Sequence) and all(isinstance(m, Material) for m in materials)
         ):
-            raise ArgumentError("a face index is out of range")
-        self.vertices: Floats = read_only(self._vertices)
-        self.faces: Indices = read_only(self._faces)
-        self.uv = None if uv is None else as_floats(uv, "uv")
-        self.normals = None if normals is None else as_floats(normals, "normals")
-        self.colors = None if colors is None else as_floats(colors, "colors")
-        self.materials = tuple(materials)
-        count = len(self._faces)
-        self.face_material = np.array(
-            np.zeros(count) if face_material is None else face_material, np.int32
+            raise ArgumentError("materials must be a list of Material")
+        fields = vars(self)
+        fields.update(
+            _vertices=points,
+            _faces=triangles,
+            vertices=read_only(points),
+            faces=read_only(triangles),
+            uv=arrays.as_attribute(uv, "uv", 2, len(points)),
+            normals=arrays.as_attribute(normals, "normals", 3, len(points)),
+            colors=arrays.as_colors(colors, len(points)),
+            materials=tuple(materials),
         )
-        self.source_face = np.array(
-            np.arange(count) if source_face is None else source_face, np.int32
-        )
+        if face_material is not None:
+            sizes = len(triangles), len(materials)
+            fields["face_material"] = arrays.as_face_materials(face_material, *sizes)
+        if source_face is not None:
+            fields["source_face"] = arrays.as_source_faces(source_face, len(triangles))
+
+    @classmethod
+    def from_trimesh(cls, mesh: Any) -> Mesh:
+        """A copy of a `trimesh.Trimesh`, with its UVs, colours and material."""
+        from meshclash.mesh.conversion import appearance_of
+
+        appearance = appearance_of(mesh)
+        return cls(mesh.vertices, mesh.faces, **appearance)
+
+    def to_trimesh(self) -> Any:
+        """A `trimesh.Trimesh`, unprocessed. Several materials become face colours."""
+        from meshclash.mesh.conversion import as_trimesh
+
+        return as_trimesh(self)
 
     @cached_property
+    def face_material(self) -> Indices:
+        return read_only(np.full(len(self.faces), 0 if self.materials else -1, np.int32))
+
+    @cached_property
+    def source_face(self) -> Indices:
+        """For each triangle, the number of the file's face that it is part of, from 0."""
+        return read_only(np.arange(len(self.faces), dtype=np.int32))
+
+    @property
     def bounds(self) -> Floats:
-        corners = self._vertices[self._faces].reshape(-1, 3)
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
+        """(2, 3): the minimum and maximum of the finite vertices that faces use."""
+        return read_only(self._extent.bounds)
+
+    @cached_property
+    def face_normals(self) -> Floats:
+        """At length 1; zero for a face without area."""
+        return read_only(unit_normals(self._vertices[self._faces]))
+
+    @cached_property
+    def degenerate(self) -> Bools:
+        """For each face, whether its area is exactly zero."""
+        return read_only(degenerate_faces(self._vertices, self._faces))
+
+    @cached_property
+    def bvh(self) -> BVH:
+        """The triangle hierarchy, built on first use."""
+        self._require_finite()
+        return BVH(self._vertices, self._faces, self._extent.bounds)
+
+    @cached_property
+    def convex_hull(self) -> Hull:
+        """Of the vertices that faces use."""
+        from meshclash.convex.shapes import Hull
+
+        self._require_finite()
+        used = np.zeros(len(self._vertices), np.bool_)
+        used[self._faces] = True
+        return Hull(self._vertices[used])
+
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        t_max: ArrayLike = math.inf,
+        cull_backfaces: bool = False,
+    ) -> RayHits:
+        """Each ray's first hit from t = 0 to `t_max`, exactly. Of a tie, the lowest face wins."""
+        shape, rays = as_rays(origins, directions, t_max)
+        wanted = FIRST_FRONT if cull_backfaces else FIRST
+        rows = first_hits(self.bvh._handle, rays, math.prod(shape), wanted)
+        return RayHits(rows, shape, {0: (self, None)})
+
+    def raycast_all(
+        self, origins: ArrayLike, directions: ArrayLike, *, t_max: ArrayLike = math.inf
+    ) -> AllRayHits:
+        """Every hit. Those on a shared edge or vertex are one; coincident faces stay apart."""
+        shape, rays = as_rays(origins, directions, t_max)
+        rows = every_hit(self.bvh._handle, rays, math.prod(shape))
+        return AllRayHits(rows, rows.shape, {0: (self, None)})
+
+    def occluded(
+        self, origins: ArrayLike, directions: ArrayLike, *, t_max: ArrayLike = math.inf
+    ) -> Any:
+        """Whether each ray hits anything from t = 0 to `t_max`."""
+        shape, rays = as_rays(origins, directions, t_max)
+        return in_kind(any_hits(self.bvh._handle, rays, math.prod(shape)), shape)
+
+    def self_intersections(self) -> Ints:
+        """The sorted (k, 2) pairs of faces that meet other than in a shared vertex or edge.
+
+        Vertices are shared if their coordinates are equal. Faces of zero area are left out, and a
+        face does not pair with its own copy.
+        """
+        return self.self_contacts().pairs.copy()
+
+    def self_contacts(self, *, limit: int | None = None) -> Contacts:
+        """`self_intersections` with how and where each pair meets; at most `limit` of them."""
+        if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
+            raise ArgumentError(f"limit must be a whole number, 0 or more, not {limit!r}")
+        most = sys.maxsize if limit is None else min(int(limit), sys.maxsize)
+        found, complete = pairs_within(self.bvh._handle, weld_exactly(self._vertices), most)
+        itself = posed(self, np.eye(4)[None])
+        return Contacts(found, itself, itself, complete)
+
+    def __repr__(self) -> str:
+        return f"<Mesh: {len(self.vertices)} vertices, {len(self.faces)} faces>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The constructor's arguments: a tree holds addresses, and is quick to build again."""
+        names = ["vertices", "faces", "uv", "normals", "colors", "materials", "face_material", "source_face"]
+        return {name: vars(self)[name] for name in names if name in vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Mesh.__init__(self, **state)
+
+    @cached_property
+    def _extent(self) -> Extent:
+        return measure(self._vertices, self._faces)
+
+    def _require_finite(self) -> None:
+        if (index := self._extent.unsound) >= 0:
+            raise ArgumentError(
+                f"vertex {index} of the mesh is {self.vertices[index].tolist()}; "
+                f"a query needs finite coordinates, at most {MAX_MAGNITUDE:g} in size"
+            )

@@ -1,11 +1,14 @@
 """A named mesh in a place."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from meshclash.bvh.extent import measure
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_pose
 from meshclash.kernel.arrays import Floats, read_only
@@ -47,6 +50,13 @@ class Part:
             raise ArgumentError(f"the mesh of {name!r} must be a Mesh, not {type(mesh).__name__}")
         matrix = read_only(as_pose(pose, f"the pose of {name!r}").copy())
         vars(self).update(name=name, mesh=mesh, pose=matrix, visible=visible, source=source)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """(2, 3): the minimum and maximum in the world."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            world = self.mesh.vertices @ self.pose[:3, :3].T + self.pose[:3, 3]
+        return read_only(measure(world, self.mesh._faces).bounds)
 
     def __repr__(self) -> str:
         return f"<Part {self.name!r}: {len(self.mesh.faces)} faces>"

@@ -1,14 +1,23 @@
 """A set of parts that can be edited, picked and searched for clashes."""
 
+import copy
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from meshclash.broadphase.tree import AABBTree
+from meshclash.bvh.casting import as_rays
 from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.kernel.arguments import as_pose
+from meshclash.kernel.arrays import Floats
+from meshclash.scene.index import PartIndex
 from meshclash.scene.part import Part
+from meshclash.scene.picking import SceneHits, cast_rays
 
 
 class Scene:
@@ -22,6 +31,7 @@ class Scene:
         self.units = units
         self.ignored: set[frozenset[str]] = set()
         self._parts: dict[str, Part] = {}
+        self._index = PartIndex(self._parts)
         for part in parts:
             self.add(part)
 
@@ -45,27 +55,83 @@ class Scene:
             raise NotFoundError(f"the scene has no part named {name!r}{hint}")
         return self._parts[name]
 
+    def __repr__(self) -> str:
+        return f"<Scene: {len(self)} parts>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"parts": self.parts, "units": self.units, "ignored": self.ignored}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Scene.__init__(self, state["parts"], units=state["units"])
+        self.ignored = set(state["ignored"])
+
+    def copy(self) -> "Scene":
+        """A scene to change without changing this one. The parts and their trees are shared."""
+        return copy.copy(self)
+
+    @property
+    def bounds(self) -> Floats:
+        """(2, 3): the minimum and maximum of all parts, hidden ones too; zeros if there are none."""
+        corners = [part.bounds for part in self if len(part.mesh.faces)] or [np.zeros((2, 3))]
+        return np.array([np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))])
+
+    @property
+    def tree(self) -> AABBTree[str]:
+        """A box round each part, with its name. The scene keeps it up to date: only read it."""
+        return self._index.tree
+
     def add(self, part: Part, *, index: int | None = None) -> None:
         """Add a part at the end of `parts`, or at `index`."""
-        if not isinstance(part, Part):
-            raise ArgumentError(f"part must be a Part, not {type(part).__name__}")
-        if part.name in self._parts:
+        if _as_part(part).name in self._parts:
             raise ArgumentError(f"the scene already has a part named {part.name!r}")
-        if index is None:
-            self._parts[part.name] = part
-        else:
-            parts = self.parts
-            parts.insert(index, part)
-            self._parts = {each.name: each for each in parts}
+        later = [] if index is None else list(self._parts)[index:]
+        self._parts[part.name] = part
+        for name in later:
+            self._parts[name] = self._parts.pop(name)
+        self._index.added(part)
 
     def remove(self, name: str) -> Part:
         """Take a part out, and return it."""
-        return self._parts.pop(self[name].name)
+        part = self._parts.pop(self[name].name)
+        self._index.removed(part)
+        return part
 
     def replace(self, part: Part) -> None:
         """Put `part` in the place of the part with its name."""
-        self._parts[self[part.name].name] = part
+        self._parts[self[_as_part(part).name].name] = part
+        self._index.replaced(part)
 
     def move(self, name: str, pose: ArrayLike | None) -> None:
-        """Give a part a new pose."""
+        """Give a part a new pose. No mesh's tree is rebuilt."""
         self.replace(replace(self[name], pose=as_pose(pose, "pose")))
+
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        t_max: ArrayLike = math.inf,
+        cull_backfaces: bool = False,
+    ) -> SceneHits:
+        """As `Mesh.raycast`, on the visible parts. Of a tie, the earliest part wins."""
+        return cast_rays(self._index, *as_rays(origins, directions, t_max), cull_backfaces)
+
+    def pick(
+        self,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        *,
+        t_max: float = math.inf,
+        cull_backfaces: bool = False,
+    ) -> SceneHits:
+        """`raycast` for one ray."""
+        shape, rays = as_rays(origin, direction, t_max)
+        if shape:
+            raise ArgumentError(f"pick takes one ray, not a stack of {shape}; use raycast")
+        return cast_rays(self._index, shape, rays, cull_backfaces)
+
+
+def _as_part(part: Part) -> Part:
+    if not isinstance(part, Part):
+        raise ArgumentError(f"part must be a Part, not {type(part).__name__}")
+    return part

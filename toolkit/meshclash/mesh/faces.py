@@ -1,0 +1,46 @@
+"""What can be said of each face by itself."""
+
+import numpy as np
+
+from meshclash.bvh.layout import face_corners
+from meshclash.geometry.triangle_triangle import is_degenerate
+from meshclash.kernel.arguments import MAX_MAGNITUDE
+from meshclash.kernel.arrays import Bools, Floats, Indices
+from meshclash.kernel.jit import inlined, kernel
+from meshclash.kernel.threads import run_chunks
+from meshclash.kernel.vectors import Vec3
+
+_CHUNK = 1 << 17
+
+
+def degenerate_faces(vertices: Floats, faces: Indices) -> Bools:
+    """Whose area is exactly zero. A face with a vertex that is not finite has no area to speak of."""
+    found = np.empty(len(faces), np.bool_)
+    run_chunks(lambda a, b: _find_degenerate(vertices, faces[a:b], found[a:b]), len(faces), _CHUNK)
+    return found
+
+
+def unit_normals(triangles: Floats) -> Floats:
+    """Of (n, 3, 3) corners; zero where there is no area."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        first, second = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+        return normalised(np.cross(first, second))
+
+
+def normalised(vectors: Floats) -> Floats:
+    """(n, 3) vectors at length 1; zero stays zero."""
+    x, y, z = vectors.T
+    lengths = np.hypot(np.hypot(x, y), z)[:, None]
+    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths != 0)
+
+
+@kernel
+def _find_degenerate(vertices: Floats, faces: Indices, found: Bools) -> None:
+    for face in range(len(faces)):
+        a, b, c = corners = face_corners(vertices, faces, face)
+        found[face] = _is_sound(a) and _is_sound(b) and _is_sound(c) and is_degenerate(corners)
+
+
+@inlined
+def _is_sound(point: Vec3) -> bool:
+    return abs(point[0]) + abs(point[1]) + abs(point[2]) <= 3 * MAX_MAGNITUDE
