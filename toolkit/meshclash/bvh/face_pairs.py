@@ -1,4 +1,4 @@
-"""Pairs of faces that meet, each packed in an int64 so that sorting the integers sorts the pairs."""
+"""Pairs of faces that meet, each packed in an int64 so that one sort puts them in order."""
 
 from collections.abc import Callable
 from typing import NamedTuple

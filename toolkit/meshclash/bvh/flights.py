@@ -76,7 +76,7 @@ _BLIND = 4.0  # a slack that lets everything in the frame through
 
 
 class Stacks(NamedTuple):
-    """The children that flights have yet to visit, and the depths at which they would enter them."""
+    """The children that flights have yet to visit, and the depths at which they begin."""
 
     links: Indices
     depths: Singles
@@ -168,7 +168,7 @@ def _slab(flight: Record, nodes: Singles, node: int, axis: int) -> tuple[Lanes, 
 
 @inlined
 def pop(flight: Record, stacks: Stacks) -> tuple[int, bool]:
-    """Go to the highest of the top eight entries that is in reach: its link, and whether any was."""
+    """Go to the highest entry in reach, of the top eight: its link, and whether there was one."""
     first = flight.top - WIDTH
     in_reach = bits(load(stacks.depths, first) <= flight.reach)
     flight.top = top = first + highest_bit(in_reach | 1)

@@ -1,4 +1,4 @@
-"""The kernels that grow a tree from the top down: each node splits its largest child seven times."""
+"""Growing a tree from the top down: each node splits its largest child, seven times over."""
 
 import math
 from typing import NamedTuple

@@ -137,7 +137,7 @@ def _near_children(handles: Records, maps: Records, opening: Record) -> Mask:
 
 @inlined
 def _map_leaf(a: Tree, b: Tree, work: _Work, index: int) -> Mask:
-    """Take a pair's first leaf to the second's frame. Which of its triangles reach that one's box?"""
+    """Map a pair's first leaf to the second's frame; the triangles that reach that one's box."""
     pair, frame_map = work.leaf_pairs[index], work.maps[0]
     leaf = leaf_at(link_at(a.links, pair.a))
     triangles = map_triangles(frame_map, leaf_triangles(a.leaves, leaf))

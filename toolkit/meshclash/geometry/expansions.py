@@ -70,7 +70,7 @@ def estimate(terms: Floats, count: int) -> float:
 
 @out_of_line
 def rescale(terms: Floats, count: int, exponent: int) -> int:
-    """Scale by a power of two so that the largest component has this exponent; returns the power."""
+    """Scale by a power of two, which is returned, to give the largest component an exponent."""
     shift = exponent - math.frexp(terms[count - 1])[1] if count else 0
     for index in range(count):
         terms[index] = math.ldexp(terms[index], shift)

@@ -123,7 +123,7 @@ def _edge_weight(ray: Ray, p: Vec3, q: Vec3) -> float:
 
 @compiled
 def hit_order(ray: Ray, t_a: float, a: Triangle, t_b: float, b: Triangle) -> int:
-    """For two triangles that the ray hits: -1 if it reaches `a` first, 1 if `b`, 0 if both at once."""
+    """Of two triangles that the ray hits: -1 if `a` is first, 1 if `b`, 0 if both at once."""
     if surely_before(t_a, t_b):
         return -1
     if surely_before(t_b, t_a):

@@ -55,7 +55,7 @@ def meeting_beyond_vertex(a: Triangle, b: Triangle) -> int:
 
 @out_of_line
 def meeting_beyond_edge(a: Triangle, apex: Vec3) -> int:
-    """How `a` meets a triangle from its first two corners to `apex`, off the edge that they share."""
+    """How `a` meets a triangle from its first two corners to `apex`, off their shared edge."""
     axis = viewing_axis(a)
     p, q, r = shadow(a, axis)
     folded = turn(p, q, r) == turn(p, q, flattened(apex, axis))

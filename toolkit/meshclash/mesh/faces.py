@@ -14,7 +14,7 @@ _CHUNK = 1 << 17
 
 
 def degenerate_faces(vertices: Floats, faces: Indices) -> Bools:
-    """Whose area is exactly zero. A face with a vertex that is not finite has no area to speak of."""
+    """Whose area is exactly zero. That leaves out a face with a vertex that is not finite."""
     found = np.empty(len(faces), np.bool_)
     run_chunks(lambda a, b: _find_degenerate(vertices, faces[a:b], found[a:b]), len(faces), _CHUNK)
     return found

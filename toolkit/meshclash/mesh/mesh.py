@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import sys
 from collections.abc import Sequence
@@ -189,7 +190,7 @@ class Mesh(Frozen):
 
     def __getstate__(self) -> dict[str, Any]:
         """The constructor's arguments: a tree holds addresses, and is quick to build again."""
-        names = ["vertices", "faces", "uv", "normals", "colors", "materials", "face_material", "source_face"]
+        names = inspect.signature(Mesh).parameters
         return {name: vars(self)[name] for name in names if name in vars(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

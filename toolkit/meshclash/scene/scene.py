@@ -71,7 +71,7 @@ class Scene:
 
     @property
     def bounds(self) -> Floats:
-        """(2, 3): the minimum and maximum of all parts, hidden ones too; zeros if there are none."""
+        """(2, 3): the minimum and maximum of all parts, hidden ones too; zeros if none."""
         corners = [part.bounds for part in self if len(part.mesh.faces)] or [np.zeros((2, 3))]
         return np.array([np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))])
 
