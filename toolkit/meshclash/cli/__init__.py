@@ -14,7 +14,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import meshclash
-from meshclash.cli import check, pick, plugins, rules
+from meshclash.cli import check, pick, plugins, rules, view
 from meshclash.cli.console import Status, announcing_compilation, complain, emit
 from meshclash.errors import MeshclashError
 
@@ -28,6 +28,7 @@ app = typer.Typer(
 )
 app.command()(check.check)
 app.command()(pick.pick)
+app.command()(view.view)
 app.command()(rules.rules)
 app.command()(plugins.plugins)
 

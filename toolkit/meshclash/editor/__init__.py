@@ -1,1 +1,111 @@
-"""The scene editor without its window: state, camera, events and history."""
+"""The scene editor without its window, and all that its tools, overlays and demos are made of.
+
+Importing this loads neither Numba nor trimesh.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from meshclash.editor.camera import Camera
+from meshclash.editor.commands import (
+    Add,
+    Command,
+    Move,
+    Record,
+    Remove,
+    Say,
+    Select,
+    SetIgnored,
+    SetVisible,
+    Toggle,
+)
+from meshclash.editor.controls import Choice, Control, ControlValues, Slider, Switch
+from meshclash.editor.document import Document, Selection, bounds_of
+from meshclash.editor.drawing import (
+    Color,
+    Colors,
+    Drawing,
+    Label,
+    Lines,
+    Points,
+    Solid,
+    Triangles,
+    arrow,
+    box_edges,
+    circle,
+    polyline,
+    transformed,
+)
+from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
+from meshclash.editor.issues import Headline, Issue, Meeting, headline, parts_of
+from meshclash.editor.overlay import Overlay, OverlayContext
+from meshclash.editor.picking import Pick, Snap
+from meshclash.editor.stage import Stage
+from meshclash.editor.tool import Tool, ToolContext
+
+if _TYPE_CHECKING:
+    from meshclash.editor.creases import crease_edges, mesh_edges
+    from meshclash.editor.editor import Editor
+
+_HOMES = {"Editor": "editor", "crease_edges": "creases", "mesh_edges": "creases"}
+
+__all__ = [
+    "Add",
+    "Camera",
+    "Choice",
+    "Color",
+    "Colors",
+    "Command",
+    "Control",
+    "ControlValues",
+    "Document",
+    "Drawing",
+    "Editor",
+    "Event",
+    "Headline",
+    "Issue",
+    "KeyEvent",
+    "Label",
+    "Lines",
+    "Meeting",
+    "Move",
+    "Overlay",
+    "OverlayContext",
+    "Pick",
+    "PointerEvent",
+    "Points",
+    "Record",
+    "Remove",
+    "Say",
+    "Select",
+    "Selection",
+    "SetIgnored",
+    "SetVisible",
+    "Slider",
+    "Snap",
+    "Solid",
+    "Stage",
+    "StartEvent",
+    "Switch",
+    "Toggle",
+    "Tool",
+    "ToolContext",
+    "Triangles",
+    "arrow",
+    "bounds_of",
+    "box_edges",
+    "circle",
+    "crease_edges",
+    "headline",
+    "mesh_edges",
+    "parts_of",
+    "polyline",
+    "transformed",
+]
+
+if not _TYPE_CHECKING:  # a type checker should flag a misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'meshclash.editor' has no attribute {name!r}")
+        return getattr(_import_module(f"meshclash.editor.{_HOMES[name]}"), name)

@@ -7,6 +7,8 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from meshclash.editor.overlay import Overlay, OverlayContext
+    from meshclash.editor.tool import Tool, ToolContext
     from meshclash.files.context import ReadContext, Reader
     from meshclash.files.units import format_length, unit_factor
     from meshclash.mesh.surface import Surface
@@ -27,6 +29,8 @@ _HOMES = {
     "Finding": "plugins.finding",
     "Illustrator": "plugins.report",
     "Option": "plugins.option",
+    "Overlay": "editor.overlay",
+    "OverlayContext": "editor.overlay",
     "Page": "plugins.page",
     "Plugin": "plugins.plugin",
     "ReadContext": "files.context",
@@ -39,6 +43,8 @@ _HOMES = {
     "Severity": "plugins.finding",
     "Skipped": "plugins.rule",
     "Surface": "mesh.surface",
+    "Tool": "editor.tool",
+    "ToolContext": "editor.tool",
     "coordinates": "plugins.text",
     "counted": "plugins.text",
     "format_length": "files.units",
@@ -53,6 +59,8 @@ __all__ = [
     "Finding",
     "Illustrator",
     "Option",
+    "Overlay",
+    "OverlayContext",
     "Page",
     "Plugin",
     "ReadContext",
@@ -65,6 +73,8 @@ __all__ = [
     "Severity",
     "Skipped",
     "Surface",
+    "Tool",
+    "ToolContext",
     "coordinates",
     "counted",
     "format_length",

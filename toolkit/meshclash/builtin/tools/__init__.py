@@ -1,3 +1,11 @@
 """The built-in tools, one a file."""
 
-TOOLS = ()
+from meshclash.builtin.tools.box_select import BoxSelect
+from meshclash.builtin.tools.delete import Delete
+from meshclash.builtin.tools.duplicate import Duplicate
+from meshclash.builtin.tools.measure import Measure
+from meshclash.builtin.tools.move import MoveTool
+from meshclash.builtin.tools.pick import PickTool
+from meshclash.builtin.tools.rotate import RotateTool
+
+TOOLS = (PickTool(), BoxSelect(), MoveTool(), RotateTool(), Measure(), Duplicate(), Delete())

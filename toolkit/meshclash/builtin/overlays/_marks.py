@@ -1,0 +1,63 @@
+"""How contacts and findings are drawn, by every overlay that shows them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import meshclash as mc
+from meshclash.editor import (
+    Color,
+    Drawing,
+    Lines,
+    Meeting,
+    Points,
+    Triangles,
+    headline,
+    transformed,
+)
+
+if TYPE_CHECKING:
+    from meshclash.plugins import Finding
+
+_FACE_OPACITY = 0.3
+
+
+def size_of(part: mc.Part) -> float:
+    """The length of a part's own diagonal, in the world."""
+    return math.dist(*transformed(part.pose, part.mesh.bounds)) if len(part.mesh.faces) else 0.0
+
+
+def lit_faces(part: mc.Part, faces: ArrayLike, color: Color) -> Triangles:
+    corners = part.mesh.vertices[part.mesh.faces[np.unique(np.asarray(faces, np.int64))]]
+    return Triangles(corners, color, pose=part.pose, opacity=_FACE_OPACITY, on_top=True)
+
+
+def contact_marks(
+    clash: mc.Clash | Meeting, scene: mc.Scene, *, faces: bool, width: float = 2.0
+) -> Iterator[Drawing]:
+    color, contacts = headline(clash, None).color, clash.contacts
+    if len(contacts.pairs) and clash.kind != "duplicate":  # or every edge would be a curve
+        yield Lines(contacts.segments, color, width=width, on_top=True)
+    elif not isinstance(clash, Meeting):
+        yield Points(clash.point, color, on_top=True)
+    if faces:
+        for name, chosen in zip((clash.a, clash.b), contacts.pairs.T):
+            yield lit_faces(scene[name], chosen, color)
+
+
+def finding_marks(finding: Finding, scene: mc.Scene) -> Iterator[Drawing]:
+    color = headline(finding, None).color
+    if finding.part is not None and finding.faces and not finding.edges:
+        faces = lit_faces(scene[finding.part], finding.faces, color)
+        sides = np.stack([faces.positions, np.roll(faces.positions, 1, axis=1)], axis=2)
+        yield faces
+        yield Lines(sides, color, pose=faces.pose, width=1.5, on_top=True)
+    if finding.edges:
+        yield Lines(np.array(finding.edges), color, width=3.0, on_top=True)
+    if points := finding.points or ([finding.point] if finding.point else []):
+        yield Points(np.array(points), color, size=7.0, on_top=True)

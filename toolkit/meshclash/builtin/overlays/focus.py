@@ -1,0 +1,53 @@
+"""The overlay `focus`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.builtin.overlays._marks import contact_marks, finding_marks
+from meshclash.editor import (
+    Colors,
+    Drawing,
+    Label,
+    Lines,
+    Meeting,
+    Overlay,
+    OverlayContext,
+    Points,
+    Switch,
+    circle,
+    headline,
+)
+from meshclash.plugins import Finding
+
+
+class Focus(Overlay):
+    name = "focus"
+    help = "The faces, curves and depth of the clash or finding that you are looking at."
+    shown = True
+    controls = (Switch("faces", True, "Light up the faces that meet."),)
+
+    def draw(self, context: OverlayContext) -> Iterator[Drawing]:
+        issue, scene = context.focus, context.scene
+        if issue is None:
+            return
+        words = headline(issue, scene.units)
+        if isinstance(issue, Finding):
+            yield from finding_marks(issue, scene)
+            if issue.point:
+                yield Label(np.array(issue.point), issue.message, words.color)
+            return
+        yield from contact_marks(issue, scene, faces=context.settings["faces"], width=3.0)
+        if isinstance(issue, Meeting):
+            return
+        yield Label(issue.point, ", ".join(filter(None, (words.kind, words.figure))))
+        if issue.kind == "near":
+            a, b = scene[issue.a], scene[issue.b]
+            closest = mc.distance(a.mesh, b.mesh, a.pose, b.pose)
+            ends = np.array([closest.point_a, closest.point_b])
+            yield Lines(ends, words.color, width=3.0, on_top=True)
+            yield Points(ends, words.color, on_top=True)
+        elif words.figure:  # the ball that proves the depth
+            rings = [circle(issue.point, axis, issue.depth / 2) for axis in np.eye(3)]
+            yield Lines(np.array(rings), Colors.WHITE, width=1.5, on_top=True)

@@ -1,0 +1,129 @@
+"""The tool `select`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.builtin.tools._clicking import selection_by
+from meshclash.editor import (
+    Camera,
+    Choice,
+    Colors,
+    Command,
+    Drawing,
+    Lines,
+    PointerEvent,
+    Say,
+    Select,
+    Switch,
+    Tool,
+    ToolContext,
+    polyline,
+    transformed,
+)
+from meshclash.plugins import counted
+
+if TYPE_CHECKING:
+    from meshclash.kernel.arrays import Floats, Ints
+
+_MOST_RAYS = 250_000  # a larger rectangle is sampled at less than a ray a pixel
+
+
+class BoxSelect(Tool):
+    name = "select"
+    key = "b"
+    help = "Drag a rectangle over parts or faces. Shift adds to the selection. Middle drag orbits."
+    controls = (
+        Choice("select", ("parts", "faces"), "What the rectangle selects."),
+        Switch("through", help="Also select what is hidden behind other faces."),
+    )
+
+    def __init__(self) -> None:
+        self._corners: list[tuple[float, float]] = []
+
+    def handle(self, context: ToolContext) -> Iterator[Command]:
+        event = context.event
+        if not isinstance(event, PointerEvent):
+            return
+        if event.action == "press":
+            self._corners = [(event.x, event.y)]
+            yield Say("")
+        elif event.action == "drag":
+            self._corners[1:] = [(event.x, event.y)]
+        elif event.action == "release":
+            corners, self._corners = self._corners, []
+            if len(corners) == 2:
+                yield from _select(context, np.sort(corners, axis=0), event.shift or event.ctrl)
+        elif event.action == "click":
+            hit = context.pick()
+            if hit and context.settings["select"] == "faces":
+                yield Select(faces={hit.part: [hit.face]}, extend=event.shift or event.ctrl)
+            else:
+                yield from selection_by(event, hit)
+
+    def draw(self, context: ToolContext) -> Iterator[Drawing]:
+        if len(self._corners) == 2:
+            camera = context.camera
+            edges = _edges(camera, np.sort(self._corners, axis=0))
+            outline = polyline(camera.eye + edges * camera.distance, closed=True)
+            yield Lines(outline, Colors.WHITE, width=1.5, on_top=True)
+
+
+def _select(context: ToolContext, rectangle: Floats, extend: bool) -> Iterator[Command]:
+    scene, camera = context.scene, context.camera
+    inside = {p.name: _faces_within(p, camera, rectangle) for p in scene if p.visible}
+    faces = {name: chosen for name, chosen in inside.items() if len(chosen)}
+    if faces and not context.settings["through"]:
+        faces = _faces_seen(scene, camera, rectangle, faces)
+    parts = counted(len(faces), "part")
+    if context.settings["select"] == "faces":
+        yield Select(faces=faces, extend=extend)
+        yield Say(f"Selected {counted(sum(map(len, faces.values())), 'face')} of {parts}")
+    else:
+        yield Select(list(faces), extend=extend)
+        yield Say(f"Selected {parts}")
+
+
+def _edges(camera: Camera, rectangle: Floats) -> Floats:
+    """The directions through a rectangle's corners, clockwise on the screen."""
+    (left, top), (right, bottom) = rectangle + np.array([[-0.5], [0.5]])
+    return camera.direction([left, right, right, left], [top, top, bottom, bottom])
+
+
+def _faces_within(part: mc.Part, camera: Camera, rectangle: Floats) -> Ints:
+    """The faces that reach into the pyramid from the eye through the rectangle.
+
+    A face makes such a pyramid too, and two that miss are parted by a side of one of them.
+    """
+    edges = _edges(camera, rectangle)
+    inward = np.vstack([np.cross(edges, np.roll(edges, -1, axis=0)), camera.forward])
+    vertices = transformed(part.pose, part.mesh.vertices) - camera.eye
+    outside = (vertices @ inward.T < 0)[part.mesh.faces]
+    near = np.flatnonzero(~outside.all(axis=1).any(axis=1))
+    corners = vertices[part.mesh.faces[near]]
+    sides = np.cross(corners, np.roll(corners, -1, axis=1))
+    sides *= np.sign((sides[:, 0] * corners[:, 2]).sum(axis=1))[:, None, None]
+    return near[~(sides @ edges.T < 0).all(axis=2).any(axis=1)]
+
+
+def _faces_seen(
+    scene: mc.Scene, camera: Camera, rectangle: Floats, within: dict[str, Ints]
+) -> dict[str, Ints]:
+    """What rays meet first: one a pixel, and one to each face's centre, for the tiny faces."""
+    low, high = rectangle
+    step = max(1.0, math.sqrt(np.prod(high - low) / _MOST_RAYS))
+    x, y = np.meshgrid(*(np.arange(a, b + 0.5, step) for a, b in zip(low, high)))
+    directions = [camera.direction(x.ravel(), y.ravel())]
+    for name, faces in within.items():
+        part = scene[name]
+        centres = transformed(part.pose, part.mesh.vertices[part.mesh.faces[faces]].mean(axis=1))
+        pixels = camera.project(centres)
+        directions.append(centres[((pixels >= low) & (pixels <= high)).all(axis=1)] - camera.eye)
+    hits = scene.raycast(camera.eye, np.concatenate(directions))
+    seen = {name: np.unique(hits.face[hits.part == name]).astype(np.int64) for name in within}
+    return {name: faces for name, faces in seen.items() if len(faces)}

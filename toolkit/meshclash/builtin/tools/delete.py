@@ -1,0 +1,16 @@
+"""The tool `delete`."""
+
+from meshclash.editor import Command, Remove, Say, Tool, ToolContext
+from meshclash.plugins import counted
+
+
+class Delete(Tool):
+    name = "delete"
+    key = "delete"
+    help = "Remove the selected parts from the scene."
+    instant = True
+
+    def handle(self, context: ToolContext) -> list[Command]:
+        if not (names := context.selection.parts):
+            return [Say("Select the parts to delete first")]
+        return [Remove(names), Say(f"Deleted {counted(len(names), 'part')}")]

@@ -1,0 +1,27 @@
+"""The tool `pick`."""
+
+from collections.abc import Iterator
+
+from meshclash.builtin.tools._clicking import selection_by
+from meshclash.editor import Choice, Command, PointerEvent, Record, Say, Tool, ToolContext
+from meshclash.plugins import coordinates
+
+
+class PickTool(Tool):
+    name = "pick"
+    key = "p"
+    help = "Click a part to select it and inspect the point. Shift + click selects several."
+    controls = (Choice("snap", ("face", "vertex", "edge"), "What the picked point sticks to."),)
+
+    def handle(self, context: ToolContext) -> Iterator[Command]:
+        event = context.event
+        if not (isinstance(event, PointerEvent) and event.action == "click"):
+            return
+        hit = context.pick(context.settings["snap"])
+        yield from selection_by(event, hit)
+        if hit is None:
+            yield Say("")
+            return
+        face = hit.source.mesh.source_face[hit.face]
+        yield Record(hit)
+        yield Say(f"{hit.part}, face {face}, at {coordinates(hit.point)}")

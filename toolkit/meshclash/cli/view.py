@@ -1,0 +1,149 @@
+"""`meshclash view`."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from meshclash.editor import Editor, Stage
+
+
+def _option(flag: str, metavar: str, help: str, **more: Any) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, show_default=False, **more)
+
+
+ScreenshotOption = Annotated[
+    Path | None, _option("--screenshot", "OUT.png", "Write a picture and exit. Needs no display.")
+]
+SizeOption = Annotated[
+    str, _option("--size", "WxH", "Of the window or the picture; 1280x800 by default.")
+]
+OverlayOption = Annotated[
+    list[str] | None,
+    _option(
+        "--overlay",
+        "NAME[:KEY=VALUE,...]",
+        "Turn an overlay on, as in tree:depth=3, or off, as in no-outlines. Can be repeated.",
+    ),
+]
+
+
+def view(
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Models and scene files.")
+    ] = None,
+    screenshot: ScreenshotOption = None,
+    size: SizeOption = "1280x800",
+    overlay: OverlayOption = None,
+    select: Annotated[
+        list[str] | None, _option("--select", "PART", "Select a part. Can be repeated.")
+    ] = None,
+    focus: Annotated[
+        int | None,
+        _option("--focus", "N", "Look at the Nth clash or finding; 1 is the worst.", min=1),
+    ] = None,
+    pick: Annotated[
+        tuple[int, int] | None, _option("--pick", "X Y", "Click this pixel of the screenshot.")
+    ] = None,
+    tolerance: Annotated[
+        str | None, _option("--tolerance", "LENGTH", "The overlap that counts as touching.")
+    ] = None,
+    clearance: Annotated[
+        str, _option("--clearance", "LENGTH", "Also list the parts that are closer than this.")
+    ] = "0",
+    profile: Annotated[
+        str | None,
+        _option("--profile", "NAME", "The rules to run: default, game, print or physics."),
+    ] = None,
+    up: Annotated[
+        str | None, _option("--up", "AXIS", "x, y or z; by default the format's habit.")
+    ] = None,
+) -> None:
+    """Open models in the editor, or take a picture of them."""
+    pixels = prepare(screenshot, size, files or ())
+    if screenshot and not files:
+        raise ArgumentError("--screenshot needs a file to show")
+    if pick and not screenshot:
+        raise ArgumentError("--pick goes with --screenshot; in the window, just click")
+    if up not in (None, "x", "y", "z"):
+        raise ArgumentError(f"--up must be x, y or z, not {up!r}")
+    from meshclash.editor import PointerEvent, Select
+    from meshclash.files.units import parse_length
+    from meshclash_viewers import open_editor
+
+    with progress("Loading"):
+        editor = open_editor(files or (), profile=profile)
+    units = editor.scene.units
+    allowed = None if tolerance is None else parse_length(tolerance, units)
+    editor.set_limits(allowed, parse_length(clearance, units))
+    set_overlays(editor, overlay or ())
+    if up:
+        editor.set_up(up)
+    if screenshot:
+        editor.resize(*pixels)
+    if focus:
+        _look_at(editor, focus)
+    if pick:
+        editor.settle()
+        editor.send(PointerEvent("click", *pick))
+    if select:
+        editor.do(Select(select))
+    present(editor, screenshot, pixels)
+
+
+def prepare(screenshot: Path | None, size: str, inputs: Iterable[str] = ()) -> tuple[int, int]:
+    """The size in pixels. Raises, before any slow work, if the window or picture cannot be made."""
+    from meshclash_viewers.showing import check_picture_name, check_size
+    from meshclash_viewers.system import require_graphics
+
+    if not (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
+        raise ArgumentError(f"--size must be a width and a height, like 1280x800, not {size!r}")
+    check_size(pixels := (int(match[1]), int(match[2])))
+    if screenshot:
+        check_picture_name(screenshot)
+    check_output(screenshot, inputs)
+    require_graphics(window=screenshot is None)
+    return pixels
+
+
+def set_overlays(editor: "Editor", choices: Iterable[str]) -> None:
+    for choice in choices:
+        name, _, settings = choice.partition(":")
+        off = name.startswith("no-") and name not in editor.layers
+        layer = editor.layers[name.removeprefix("no-") if off else name]
+        layer.shown = not off
+        for setting in filter(None, settings.split(",")):
+            key, given, value = setting.partition("=")
+            layer.settings[key] = value if given else "on"
+
+
+def present(stage: "Stage", screenshot: Path | None, size: tuple[int, int]) -> None:
+    """Open the window, or write the picture. What failed on the way to a picture gives exit 2."""
+    import meshclash_viewers
+
+    if screenshot is None:
+        meshclash_viewers.show(stage, size=size)
+        return
+    with progress("Drawing"):
+        meshclash_viewers.screenshot(stage, screenshot, size=size)
+    for problem in stage.problems:
+        complain(problem)
+    tell(f"The picture is in {screenshot}")
+    raise typer.Exit(Status.TROUBLE if stage.problems else Status.PASSED)
+
+
+def _look_at(editor: "Editor", number: int) -> None:
+    with progress("Checking"):
+        editor.settle()
+    issues = editor.review.issues
+    if number > len(issues):
+        raise ArgumentError(
+            f"--focus is {number}, but the clashes and findings number {len(issues)}"
+        )
+    editor.look_at(issues[number - 1])

@@ -1,0 +1,100 @@
+"""The switches, sliders and choices that a tool, an overlay or a demo offers."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from meshclash.errors import ArgumentError, NotFoundError
+
+
+@dataclass(frozen=True)
+class Switch:
+    """On or off."""
+
+    name: str
+    default: bool = False
+    help: str = ""
+
+    def accept(self, value: object) -> bool:
+        word = str(value).lower()
+        if word not in ("true", "on", "yes", "1", "false", "off", "no", "0"):
+            raise ArgumentError(f"{self.name} must be on or off, not {value!r}")
+        return word in ("true", "on", "yes", "1")
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A number from `low` to `high`; a whole one if `default` is an int."""
+
+    name: str
+    low: float
+    high: float
+    default: float
+    help: str = ""
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.default, int)
+
+    def accept(self, value: object) -> float:
+        try:
+            number = float(str(value))
+        except ValueError:
+            number = float("nan")
+        if not self.low <= number <= self.high or (self.whole and not number.is_integer()):
+            wanted = f"a {'whole ' * self.whole}number from {self.low:g} to {self.high:g}"
+            raise ArgumentError(f"{self.name} must be {wanted}, not {value!r}")
+        return int(number) if self.whole else number
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few words. The first is the default."""
+
+    name: str
+    choices: tuple[str, ...]
+    help: str = ""
+
+    @property
+    def default(self) -> str:
+        return self.choices[0]
+
+    def accept(self, value: object) -> str:
+        if value not in self.choices:
+            words = ", ".join(self.choices)
+            raise ArgumentError(f"{self.name} must be one of {words}, not {value!r}")
+        return str(value)
+
+
+Control = Switch | Slider | Choice
+
+
+class ControlValues(Mapping[str, Any]):
+    """The values of some controls, by name. A value may be set as itself or as text."""
+
+    def __init__(self, controls: Iterable[Control] = ()) -> None:
+        self.controls = {control.name: control for control in controls}
+        self._values = {name: control.default for name, control in self.controls.items()}
+
+    @property
+    def choices(self) -> tuple[object, ...]:
+        """The values of all but the sliders, which a panel must not rebuild as they are dragged."""
+        return tuple(self[c.name] for c in self.controls.values() if not isinstance(c, Slider))
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[self._control(name).name]
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self._values[name] = self._control(name).accept(value)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def _control(self, name: str) -> Control:
+        if name not in self.controls:
+            known = ", ".join(self.controls) or "none"
+            raise NotFoundError(f"there is no setting named {name!r}; the settings are: {known}")
+        return self.controls[name]

@@ -1,0 +1,71 @@
+"""What an overlay implements, and what it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from meshclash.editor.controls import Control
+from meshclash.editor.drawing import Drawing
+from meshclash.editor.issues import Issue, Meeting
+from meshclash.editor.picking import Pick
+from meshclash.editor.tool import SceneContext
+
+if TYPE_CHECKING:
+    from meshclash.plugins.finding import Finding
+    from meshclash.scene.part import Part
+
+Value = TypeVar("Value")
+
+
+@dataclass
+class Memo:
+    """The values that one drawing of an overlay used, and those that the one before it did."""
+
+    previous: dict[Hashable, Any] = field(default_factory=dict)
+    current: dict[Hashable, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverlayContext(SceneContext):
+    picks: Sequence[Pick] = ()
+    """The last few, oldest first."""
+    meetings: Sequence[Meeting] = ()
+    """The contacts of the parts that are being moved."""
+    findings: Sequence[Finding] = ()
+    focus: Issue | None = None
+    """The clash, meeting or finding that the user is looking at."""
+    faded: frozenset[str] = frozenset()
+    """The parts that are drawn faintly, so that the focus can be seen."""
+    memo: Memo = field(default_factory=Memo, repr=False)
+
+    @property
+    def subjects(self) -> list[Part]:
+        """The parts to draw on: those selected, or else all, but for hidden and faded ones."""
+        parts = self.selected or self.scene
+        return [part for part in parts if part.visible and part.name not in self.faded]
+
+    def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """`make()`, or what it gave for `key` last time. A mesh or a part makes a good key."""
+        memo = self.memo
+        if key not in memo.current:
+            memo.current[key] = memo.previous[key] if key in memo.previous else make()
+        value: Value = memo.current[key]
+        return value
+
+
+class Overlay(Protocol):
+    """Draws over the scene. Derive from this class to get the defaults."""
+
+    name: str
+    help: str = ""
+    """What it shows, in one line."""
+    shown: bool = False
+    """Whether it is on when the editor opens."""
+    follows_camera: bool = False
+    """Whether to draw again when only the camera has moved."""
+    controls: Sequence[Control] = ()
+
+    def draw(self, context: OverlayContext) -> Iterable[Drawing]:
+        """Called on a background thread when anything in `context` has changed."""

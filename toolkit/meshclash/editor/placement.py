@@ -1,0 +1,53 @@
+"""A pose as nine numbers that a person can read and change."""
+
+import math
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arrays import Floats
+
+Quantity = Literal["position", "rotation", "scale"]
+
+
+class Placement(NamedTuple):
+    """`rotation` is in degrees about the world's x, then y, then z. A mirror has a negative x."""
+
+    position: Floats
+    rotation: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, pose: Floats) -> Self:
+        scale = _scale(pose)
+        angles = _turn(pose).as_euler("xyz", degrees=True, suppress_warnings=True)
+        return cls(pose[:3, 3].copy(), angles.round(9) + 0.0, scale)
+
+
+def with_number(pose: Floats, quantity: Quantity, axis: int, value: float) -> Floats:
+    """The pose with one of its numbers changed. The others, and any shear, stay as they are."""
+    if not math.isfinite(value) or (quantity == "scale" and value == 0):
+        raise ArgumentError(f"the {quantity} cannot be {value:g}")
+    changed = pose.copy()
+    if quantity == "position":
+        changed[axis, 3] = value
+    elif quantity == "scale":
+        changed[:3, axis] *= value / _scale(pose)[axis]
+    else:
+        angles = Placement.of(pose).rotation
+        angles[axis] = value
+        turn = Rotation.from_euler("xyz", angles, degrees=True) * _turn(pose).inv()
+        changed[:3, :3] = turn.as_matrix() @ pose[:3, :3]
+    return changed
+
+
+def _scale(pose: Floats) -> Floats:
+    scale = np.linalg.norm(pose[:3, :3], axis=0)
+    scale[0] *= np.sign(np.linalg.det(pose[:3, :3] / scale))
+    return np.asarray(scale)
+
+
+def _turn(pose: Floats) -> Rotation:
+    return Rotation.from_matrix(pose[:3, :3] / _scale(pose))

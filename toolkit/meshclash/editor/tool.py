@@ -1,0 +1,82 @@
+"""What a tool implements, and what it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from meshclash.editor.camera import Camera
+from meshclash.editor.commands import Command
+from meshclash.editor.controls import Control, ControlValues
+from meshclash.editor.document import Selection
+from meshclash.editor.drawing import Drawing
+from meshclash.editor.events import Event, PointerEvent
+from meshclash.editor.picking import Pick, Snap, pick
+from meshclash.files.units import format_length
+
+if TYPE_CHECKING:
+    from meshclash.scene.clash import Clash
+    from meshclash.scene.part import Part
+    from meshclash.scene.scene import Scene
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneContext:
+    """What tools and overlays both see. Neither may change `scene`."""
+
+    scene: Scene
+    selection: Selection
+    camera: Camera
+    clashes: Sequence[Clash]
+    """Those that are known so far. A part's clashes are left out while it moves."""
+    settings: ControlValues
+    """The values of the plugin's own `controls`."""
+
+    @property
+    def selected(self) -> list[Part]:
+        return [self.scene[name] for name in self.selection.parts]
+
+    def length(self, value: float) -> str:
+        """A length as people read it, with the scene's unit."""
+        return format_length(value, self.scene.units)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolContext(SceneContext):
+    event: Event | None
+    """What to react to; `None` in `Tool.draw`."""
+
+    def pick(self, snap: Snap = "face") -> Pick | None:
+        """What is under the pointer, if the event is the pointer's."""
+        if not isinstance(self.event, PointerEvent):
+            return None
+        return pick(self.scene, self.camera, self.event.x, self.event.y, snap)
+
+
+class Tool(Protocol):
+    """Turns events into commands. Derive from this class to get the defaults.
+
+    The editor works on a fresh copy each time the tool is chosen, so a tool may keep the state of
+    a gesture in its attributes.
+    """
+
+    name: str
+    help: str = ""
+    """How to use it, in one line."""
+    key: str = ""
+    """The key that chooses it, as in `KeyEvent`."""
+    instant: bool = False
+    """True if it acts on its `StartEvent` alone, and leaves the active tool as it is."""
+    controls: Sequence[Control] = ()
+
+    def handle(self, context: ToolContext) -> Iterable[Command]:
+        """The commands that `context.event` calls for.
+
+        Answer a press with any command to take the drags and the release that follow, which
+        then make one step of undo. Otherwise they turn the camera.
+        """
+
+    def draw(self, context: ToolContext) -> Iterable[Drawing]:
+        """Handles and measurements, shown while the tool is active."""
+        return ()

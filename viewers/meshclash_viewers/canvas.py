@@ -1,0 +1,160 @@
+"""Keeps an Open3D scene in step with a list of drawings, touching only what changed."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from open3d.visualization import rendering
+from PIL import Image
+
+from meshclash.editor import Camera, Drawing, Label, Lines, Points, Solid, Triangles
+from meshclash.kernel.arrays import Floats
+from meshclash.mesh.mesh import Mesh
+from meshclash_viewers import geometry, theme
+
+# Open3D always tests depth. Shrunk towards the eye, a drawing covers the same pixels but is
+# nearer: a little, to win against the surface it lies on, or a lot, to be in front of everything.
+_ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
+_ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
+_LABEL_DEPTH = 0.002  # these three are in units of the camera's distance
+_NEAR, _FAR = 0.001, 1000.0
+_SUN_LUX, _SKY_LUX = 36_000, 30_000
+_DRIFT = 4.0  # how far the camera may stray from the anchor, in its distances and in ratio
+
+
+@dataclass
+class _Shown:
+    drawing: Drawing  # holding it keeps the ids in its key from being reused
+    names: list[str]
+    frame: Floats
+
+
+class Canvas:
+    """Draws on a window's scene or on an offscreen one.
+
+    Open3D works in float32, so it gets coordinates relative to an anchor near the camera's target,
+    in units of about its distance. Models of any size, anywhere, then look the same.
+    """
+
+    def __init__(self, scene: Any, *, fine: bool, scaling: float = 1.0) -> None:
+        self._scene, self._scaling = scene, scaling
+        self._shown: dict[tuple[object, int], _Shown] = {}
+        self._surfaces: WeakKeyDictionary[Mesh, geometry.Surface] = WeakKeyDictionary()
+        self._names = map(str, itertools.count())
+        self._camera: Camera | None = None
+        self._anchor = Camera()
+        _set_up(scene, fine)
+
+    def show(self, camera: Camera, drawings: Iterable[Drawing]) -> bool:
+        """Make the scene show these drawings and no others. True if anything changed."""
+        turned, anchored = camera is not self._camera, False
+        if turned:
+            anchored = self._aim(camera)
+        previous, self._shown = self._shown, {}
+        repeats: Counter[object] = Counter()
+        changed = turned
+        for drawing in drawings:
+            look = geometry.look_of(drawing)
+            repeats[look] += 1
+            old = previous.pop((look, repeats[look]), None)
+            shown = self._shown[look, repeats[look]] = old or self._add(drawing)
+            stale = anchored if isinstance(drawing, Solid) else turned
+            if stale or old is None or not _same_place(old.drawing, drawing):
+                shown.drawing, changed = drawing, True
+                self._place(shown, camera)
+        for gone in previous.values():
+            for name in gone.names:
+                self._scene.remove_geometry(name)
+        return changed or bool(previous)
+
+    def _aim(self, camera: Camera) -> bool:
+        """Point the camera and the light. True if the anchor had to move."""
+        ratio = camera.distance / self._anchor.distance
+        strayed = math.dist(camera.target, self._anchor.target) > _DRIFT * camera.distance
+        moved = self._camera is None or strayed or not 1 / _DRIFT < ratio < _DRIFT
+        if moved:
+            self._anchor, ratio = camera, 1.0
+        self._camera = camera
+        right, up, forward = camera.axes
+        eye = (camera.eye - self._anchor.target) / self._anchor.distance
+        lens, (width, height) = self._scene.camera, camera.size
+        vertical = rendering.Camera.FovType.Vertical
+        lens.set_projection(camera.fov, width / height, _NEAR * ratio, _FAR * ratio, vertical)
+        lens.look_at(eye + forward * ratio, eye, up)
+        sun = 0.75 * forward - 0.55 * up + 0.37 * right  # from over the left shoulder
+        self._scene.scene.set_sun_light(sun, (1, 1, 1), _SUN_LUX)
+        return moved
+
+    def _add(self, drawing: Drawing) -> _Shown:
+        if isinstance(drawing, Solid):
+            if drawing.mesh not in self._surfaces:
+                self._surfaces[drawing.mesh] = geometry.surface_of(drawing.mesh)
+            model = geometry.solid_model(drawing, self._surfaces[drawing.mesh])
+        elif isinstance(drawing, Label):
+            model = geometry.label_model(drawing, self._scaling)
+        else:
+            model = geometry.flat_model(drawing, self._scaling)
+        names = [next(self._names) for _ in model.pieces]
+        for name, (shape, material) in zip(names, model.pieces):
+            self._scene.add_geometry(name, shape, material, False)
+        return _Shown(drawing, names, model.frame)
+
+    def _place(self, shown: _Shown, camera: Camera) -> None:
+        drawing = shown.drawing
+        if isinstance(drawing, Label):
+            matrix = _facing(drawing, camera)
+        else:
+            matrix = shown.frame.copy() if drawing.pose is None else drawing.pose @ shown.frame
+            matrix[:3, 3] -= camera.eye
+            on_top = not isinstance(drawing, Solid) and drawing.on_top
+            matrix[:3] *= (_ON_TOP if on_top else _ON_SURFACE)[type(drawing)]
+        matrix[:3, 3] += camera.eye - self._anchor.target
+        matrix[:3] /= self._anchor.distance
+        drawable = bool(np.abs(matrix).max() < 1e18)
+        for name in shown.names:
+            self._scene.show_geometry(name, drawable)
+            if drawable:
+                self._scene.set_geometry_transform(name, matrix)
+
+
+def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:
+    """A picture of the camera's size, with no window."""
+    renderer = rendering.OffscreenRenderer(*camera.size)
+    Canvas(renderer.scene, fine=True).show(camera, drawings)
+    return Image.fromarray(np.array(renderer.render_to_image()))
+
+
+def _facing(label: Label, camera: Camera) -> Floats:
+    """From a card's pixels to the screen's, relative to the eye; NaN if it is behind."""
+    x, y = camera.project(label.position).round()
+    depth = _LABEL_DEPTH * camera.distance
+    pixel = camera.pixel_size(camera.target) * _LABEL_DEPTH
+    matrix = np.eye(4)
+    matrix[:3, :3] = camera.axes.T * (pixel, pixel, -pixel)
+    matrix[:3, 3] = camera.direction(x, y) * depth
+    return matrix
+
+
+def _same_place(a: Drawing, b: Drawing) -> bool:
+    if isinstance(a, Label) or isinstance(b, Label):
+        return isinstance(a, Label) and isinstance(b, Label) and bool(all(a.position == b.position))
+    lifted_alike = getattr(a, "on_top", False) == getattr(b, "on_top", False)
+    return lifted_alike and (a.pose is b.pose or np.array_equal(a.pose, b.pose))  # type: ignore[arg-type]
+
+
+def _set_up(scene: Any, fine: bool) -> None:
+    view = scene.view
+    # With no tone mapping, a flat colour comes out as it was given, and text stays sharp.
+    view.set_post_processing(False)
+    view.set_shadowing(False)
+    view.set_antialiasing(fine)
+    view.set_ambient_occlusion(False)
+    view.set_sample_count(4 if fine else 1)
+    scene.scene.enable_sun_light(True)
+    scene.scene.set_indirect_light_intensity(_SKY_LUX)
+    scene.set_background(theme.as_unlit(theme.BACKGROUND))

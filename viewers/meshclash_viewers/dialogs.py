@@ -1,0 +1,99 @@
+"""What the window asks and tells in front of everything else."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from open3d.visualization import gui
+
+from meshclash_viewers import theme
+from meshclash_viewers.widgets import STRETCH, Action, Kit, Widget
+
+_LINE_LETTERS = 78
+
+
+class Dialogs:
+    """One at a time. A new one takes the place of any that is open."""
+
+    def __init__(self, kit: Kit, window: Any) -> None:
+        self.current: Widget | None = None
+        self._kit, self._window = kit, window
+
+    def close(self) -> None:
+        if self.current is not None:
+            self._window.close_dialog()
+            self.current = None
+
+    def ask(self, title: str, text: str, answers: Mapping[str, Action | None]) -> None:
+        """The last answer is the one that stands out. `None` only closes the dialog."""
+        lines = (line for each in text.split("\n") for line in textwrap.wrap(each, _LINE_LETTERS))
+        self._show(title, self._kit.column(*map(self._kit.label, lines), spacing=0), answers)
+
+    def list_keys(self, groups: Mapping[str, Iterable[tuple[str, str]]]) -> None:
+        kit = self._kit
+        columns = (kit.column(kit.heading(name), kit.table(dict(groups[name]))) for name in groups)
+        self._show("Mouse and keys", kit.row(*columns, spacing=24), {"Close": None})
+
+    def file_to_open(
+        self, title: str, folder: Path, endings: Iterable[str], done: Callable[[Path], object]
+    ) -> None:
+        dialog = self._file_dialog(gui.FileDialog.OPEN, title, folder, done)
+        # Open3D matches only the last ending of a name.
+        dialog.add_filter(
+            " ".join({"." + e.rpartition(".")[2] for e in endings}), "Models and scenes"
+        )
+        dialog.add_filter("", "All files")
+        self._open(dialog)
+
+    def file_to_write(
+        self, title: str, default: Path, ending: str, done: Callable[[Path], object]
+    ) -> None:
+        """Asks again before it lets a file be replaced."""
+
+        def confirm(path: Path) -> None:
+            if not path.name.lower().endswith(ending):
+                path = path.with_name(path.name.removesuffix(Path("_" + ending).suffix) + ending)
+            if path.exists():
+                answers = {"Cancel": None, "Replace": lambda: done(path)}
+                self.ask("Replace the file?", f"{path} already exists.", answers)
+            else:
+                done(path)
+
+        self._open(self._file_dialog(gui.FileDialog.SAVE, title, default, confirm))
+
+    def _file_dialog(
+        self, mode: Any, title: str, start: Path, done: Callable[[Path], object]
+    ) -> Widget:
+        dialog = gui.FileDialog(mode, title, self._window.theme)
+        dialog.set_path(str(start))
+        dialog.set_on_cancel(self._kit.later(self.close))
+        dialog.set_on_done(self._kit.later(lambda path: self._answer(lambda: done(Path(path)))))
+        return dialog
+
+    def _show(self, title: str, body: Widget, answers: Mapping[str, Action | None]) -> None:
+        kit, main = self._kit, list(answers)[-1]
+        buttons = (
+            kit.button(
+                text, partial(self._answer, action), theme.ACCENT if text == main else theme.BUTTON
+            )
+            for text, action in answers.items()
+        )
+        heading = kit.label(title, font=kit.fonts.title)
+        content = kit.column(
+            heading, body, kit.row(STRETCH, *buttons), spacing=12, margins=(18, 16)
+        )
+        dialog = gui.Dialog(title)
+        dialog.add_child(content)
+        self._open(dialog)
+
+    def _open(self, dialog: Widget) -> None:
+        self.close()
+        self._window.show_dialog(dialog)
+        self.current = dialog
+
+    def _answer(self, action: Action | None) -> None:
+        self.close()
+        if action:
+            action()

@@ -1,0 +1,206 @@
+"""Our drawings as Open3D geometry and materials.
+
+Each is moved and scaled to about the unit cube, where float32 does it justice.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import open3d as o3d
+from numpy.typing import ArrayLike
+from open3d.visualization import rendering
+from PIL import Image, ImageDraw
+
+from meshclash.editor import Color, Drawing, Label, Lines, Points, Solid, Triangles
+from meshclash.editor.creases import corner_normals
+from meshclash.kernel.arrays import Floats
+from meshclash.mesh.material import Material
+from meshclash.mesh.mesh import Mesh
+from meshclash.plugins.text import inert
+from meshclash_viewers import theme
+
+_MOST_FACES_SMOOTHED = 300_000  # beyond this the facets are about as small as pixels
+_LARGEST_TEXTURE = 4096
+_LONGEST_LABEL = 160
+_LABEL_OFFSET = 14  # pixels from a label's point to its corner
+_TEXTURE_LEVELS = [round(255 * theme.encoded(level / 255)) for level in range(256)] * 3
+# Open3D reads UVs that were never set, or divides by their gradient, so all meshes get some.
+_UV_PROJECTION = np.array([[0.31, 0.12], [0.17, 0.35], [-0.23, 0.29]])
+
+
+class Model(NamedTuple):
+    """Geometries with their materials, and the 4x4 matrix from their coordinates to ours."""
+
+    pieces: list[tuple[Any, Any]]
+    frame: Floats
+
+
+class Surface(NamedTuple):
+    """A mesh split by material. It is made once, however many parts and colours it has."""
+
+    pieces: list[tuple[Any, Material]]
+    frame: Floats
+
+
+def surface_of(mesh: Mesh) -> Surface:
+    corners = mesh.vertices[mesh.faces]
+    sound = np.isfinite(corners).all(axis=(1, 2))
+    local, frame = _normalised(corners[sound])
+    normals = _shading_normals(mesh, local, sound)
+    pieces = []
+    for material, chosen in _by_material(mesh, sound):
+        faces = mesh.faces[sound][chosen]
+        textured = material.texture is not None and mesh.uv is not None
+        uv = np.nan_to_num(mesh.uv[faces]) if textured and mesh.uv is not None else None
+        geometry = _triangles(local[chosen], normals[chosen], uv)
+        if mesh.colors is not None:
+            colors = np.nan_to_num(mesh.colors[faces][..., :3], nan=1.0)
+            geometry.vertex.colors = _tensor(colors.reshape(-1, 3))
+        pieces.append((geometry, material if textured else Material(color=material.color)))
+    return Surface(pieces, frame)
+
+
+def solid_model(solid: Solid, surface: Surface) -> Model:
+    pieces = []
+    for geometry, material in surface.pieces:
+        # A part that can't be seen at all could still be picked, and would puzzle.
+        opacity = solid.opacity * max(material.color[3], 0.25)
+        record = _lit(solid.color or material.color[:3], opacity)
+        if material.texture is not None and solid.opacity > 0.5:
+            record.albedo_img = _texture(material.texture)
+        pieces.append((geometry, record))
+    return Model(pieces, surface.frame)
+
+
+def flat_model(drawing: Points | Lines | Triangles, scaling: float) -> Model:
+    items = drawing.positions
+    local, frame = _normalised(items[np.isfinite(items).all(axis=tuple(range(1, items.ndim)))])
+    if isinstance(drawing, Points):
+        geometry = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(local))
+        geometry.paint_uniform_color((1, 1, 1))
+        record = _unlit(drawing.color)
+        record.point_size = drawing.size * scaling
+    elif isinstance(drawing, Lines):
+        local = local[np.abs(local[:, 0] - local[:, 1]).max(axis=1) > 1e-7]  # else Open3D crashes
+        ends = np.arange(2 * len(local), dtype=np.int32).reshape(-1, 2)
+        points = o3d.utility.Vector3dVector(local.reshape(-1, 3))
+        geometry = o3d.geometry.LineSet(points, o3d.utility.Vector2iVector(ends))
+        record = _unlit(drawing.color, "unlitLine")
+        record.line_width = drawing.width * scaling
+    else:
+        geometry = _triangles(local, _flat_normals(local))
+        opaque = drawing.opacity == 1  # the unlit translucent shader crashes
+        record = _unlit(drawing.color) if opaque else _lit(drawing.color, drawing.opacity)
+    return Model([(geometry, record)] if len(local) else [], frame)
+
+
+def label_model(label: Label, scaling: float) -> Model:
+    """A card with the text on it. Its coordinates are pixels, right and up from the label's point.
+
+    Open3D's own labels are left out of screenshots, and know only Latin-1.
+    """
+    font, pad = theme.font(round(theme.FONT_SIZE * scaling)), round(5 * scaling)
+    text = "\n".join(inert(line)[:_LONGEST_LABEL] for line in label.text.split("\n")[:20])
+    right = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox((0, 0), text, font)[2]
+    bottom = (text.count("\n") + 1) * (font.getbbox("A")[3] + 4)
+    width, height = int(right) + 2 * pad, int(bottom) + pad
+    card = Image.new("RGB", (width, height), theme.as_bytes(theme.BAR))
+    ImageDraw.Draw(card).text((pad, pad // 2), text, theme.as_bytes(label.color), font)
+    uv = np.array([[[0, 0], [1, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]]], float)
+    corners = np.dstack([uv * (width, height) + _LABEL_OFFSET + 0.5, np.zeros((2, 3))])
+    record = _unlit((1, 1, 1))
+    record.albedo_img = _texture(card)
+    return Model([(_triangles(corners, _flat_normals(corners), uv), record)], np.eye(4))
+
+
+def look_of(drawing: Drawing) -> tuple[object, ...]:
+    """Equal for two drawings that differ only in where they are."""
+    match drawing:
+        case Solid():
+            return Solid, id(drawing.mesh), drawing.color, drawing.opacity
+        case Label():
+            return Label, drawing.text, drawing.color
+        case Points():
+            return Points, id(drawing.positions), drawing.color, drawing.size
+        case Lines():
+            return Lines, id(drawing.positions), drawing.color, drawing.width
+        case Triangles():
+            return Triangles, id(drawing.positions), drawing.color, drawing.opacity
+
+
+def _normalised(points: Floats) -> tuple[Floats, Floats]:
+    frame = np.eye(4)
+    if not len(points):
+        return points, frame
+    low, high = points.reshape(-1, 3).min(axis=0), points.reshape(-1, 3).max(axis=0)
+    size = (high - low).max() or 1.0
+    frame[:3, :3] *= size
+    frame[:3, 3] = (low + high) / 2
+    return (points - frame[:3, 3]) / size, frame
+
+
+def _by_material(mesh: Mesh, sound: Any) -> Iterator[tuple[Material, Any]]:
+    indices = mesh.face_material[sound]
+    for index in np.unique(indices):
+        known = 0 <= index < len(mesh.materials)
+        yield mesh.materials[index] if known else Material(), indices == index
+
+
+def _shading_normals(mesh: Mesh, corners: Floats, sound: Any) -> Floats:
+    flat = _flat_normals(corners)
+    if mesh.normals is not None:
+        normals = mesh.normals[mesh.faces[sound]]
+    elif 0 < len(corners) <= _MOST_FACES_SMOOTHED:
+        normals = corner_normals(mesh)[sound]
+    else:
+        return flat
+    # Files hold zero, NaN and backward normals, which would show as black.
+    agree = (np.nan_to_num(normals) * flat).sum(axis=2, keepdims=True) > 0.05
+    normals = np.where(agree, np.nan_to_num(normals), flat)
+    return np.asarray(normals / np.linalg.norm(normals, axis=2, keepdims=True))
+
+
+def _flat_normals(corners: Floats) -> Floats:
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals[np.linalg.norm(normals, axis=1) == 0] = 0, 0, 1
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.repeat(normals[:, None], 3, axis=1)
+
+
+def _triangles(corners: Floats, normals: Floats, uv: Floats | None = None) -> Any:
+    points = corners.reshape(-1, 3)
+    geometry = o3d.t.geometry.TriangleMesh()
+    geometry.vertex.positions = _tensor(points)
+    geometry.vertex.normals = _tensor(normals.reshape(-1, 3))
+    geometry.vertex.colors = _tensor(np.ones_like(points))
+    geometry.vertex.texture_uvs = _tensor(
+        (points + 0.5) @ _UV_PROJECTION if uv is None else uv.reshape(-1, 2)
+    )
+    geometry.triangle.indices = np.arange(len(points), dtype=np.int32).reshape(-1, 3)
+    return geometry
+
+
+def _tensor(array: ArrayLike) -> Any:
+    return o3d.core.Tensor(np.ascontiguousarray(array, np.float32))
+
+
+def _texture(image: Image.Image) -> Any:
+    copy = image.convert("RGB")
+    copy.thumbnail((_LARGEST_TEXTURE, _LARGEST_TEXTURE))
+    return o3d.geometry.Image(np.array(copy.point(_TEXTURE_LEVELS)))
+
+
+def _unlit(color: Color, shader: str = "defaultUnlit") -> Any:
+    record = rendering.MaterialRecord()
+    record.shader, record.base_color = shader, theme.as_unlit(color)
+    return record
+
+
+def _lit(color: Color, opacity: float) -> Any:
+    record = rendering.MaterialRecord()
+    record.shader = "defaultLit" if opacity == 1 else "defaultLitTransparency"
+    # The translucent shader multiplies by the opacity twice.
+    record.base_color = (*(channel / max(opacity, 1e-3) for channel in color), opacity)
+    record.base_roughness, record.base_reflectance = 0.5, 0.4 * opacity
+    return record

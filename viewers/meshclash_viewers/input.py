@@ -1,0 +1,62 @@
+"""Open3D's mouse and key events as the editor's."""
+
+from typing import Any
+
+from open3d.visualization import gui
+
+from meshclash.editor import KeyEvent, PointerEvent
+from meshclash.editor.events import Action, Button
+
+_Mouse = gui.MouseEvent.Type
+_ACTIONS: dict[Any, Action] = {
+    _Mouse.MOVE: "hover",
+    _Mouse.BUTTON_DOWN: "press",
+    _Mouse.DRAG: "drag",
+    _Mouse.BUTTON_UP: "release",
+    _Mouse.WHEEL: "scroll",
+}
+_BUTTONS: dict[Button, Any] = {
+    "left": gui.MouseButton.LEFT,
+    "middle": gui.MouseButton.MIDDLE,
+    "right": gui.MouseButton.RIGHT,
+}
+_KEY_NAMES = {int(key): name.lower() for name, key in gui.KeyName.__members__.items()}
+_MODIFIERS = {
+    "left_shift": "shift",
+    "right_shift": "shift",
+    "left_control": "ctrl",
+    "right_control": "ctrl",
+    "meta": "ctrl",  # a Mac's Command key
+}
+_TRACKPAD_NOTCHES = 0.1
+
+
+class Input:
+    """Keeps track of Shift and Ctrl, which Open3D leaves out of its key events."""
+
+    def __init__(self) -> None:
+        self.held: set[str] = set()
+
+    def key(self, event: Any) -> KeyEvent | None:
+        down = event.type == gui.KeyEvent.Type.DOWN
+        printable = ord("!") <= event.key <= ord("~")
+        name = chr(event.key) if printable else _KEY_NAMES.get(event.key, "unknown")
+        if name in _MODIFIERS:
+            (self.held.add if down else self.held.discard)(_MODIFIERS[name])
+        elif down:
+            return KeyEvent("+".join([*sorted(self.held), name]))
+        return None
+
+    def pointer(self, event: Any, frame: Any) -> PointerEvent:
+        """`frame` is the 3D view's place in the window."""
+        down, modifier = event.is_modifier_down, gui.KeyModifier
+        shift, ctrl = down(modifier.SHIFT), down(modifier.CTRL) or down(modifier.META)
+        action = _ACTIONS[event.type]
+        if action == "press":  # a key's release is lost if another window has the focus by then
+            self.held = {name for name, held in (("shift", shift), ("ctrl", ctrl)) if held}
+        pressed = (name for name, button in _BUTTONS.items() if event.buttons & int(button))
+        scroll = 0.0
+        if action == "scroll":
+            scroll = -event.wheel_dy * (_TRACKPAD_NOTCHES if event.wheel_is_trackpad else 1)
+        x, y, button = event.x - frame.x, event.y - frame.y, next(pressed, "left")
+        return PointerEvent(action, x, y, button=button, shift=shift, ctrl=ctrl, scroll=scroll)

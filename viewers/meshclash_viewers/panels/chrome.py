@@ -1,0 +1,133 @@
+"""All that surrounds the 3D view, and where it goes."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+from open3d.visualization import gui
+
+from meshclash.editor import Editor, Stage
+from meshclash.plugins import inert
+from meshclash_viewers import theme
+from meshclash_viewers.input import Input
+from meshclash_viewers.panels.about import About
+from meshclash_viewers.panels.inspector import Inspector
+from meshclash_viewers.panels.issues import IssueList
+from meshclash_viewers.panels.outliner import Outliner
+from meshclash_viewers.panels.overlays import OverlayList
+from meshclash_viewers.panels.toolbar import Toolbar
+from meshclash_viewers.widgets import STRETCH, Action, Kit, Live, Widget, key_title
+from meshclash_viewers.workspace import Workspace
+
+_LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 220, 350, 38, 28
+_SMALLEST_VIEW = 64
+_ISSUES_SHARE = 0.46  # of the right side's height
+
+
+class Entry(NamedTuple):
+    name: str
+    key: str
+    action: Action
+
+
+Menu = list[list[Entry]]
+"""Groups of buttons. The last group goes at the far right."""
+
+
+class Panel(Protocol):
+    widget: Widget
+    live: list[Live]
+
+
+class Chrome:
+    """An editor has tools, tabs at the left, and its clashes and inspector at the right.
+
+    A stage that has `help` or `controls` gets a tab of its own, which comes first.
+    """
+
+    def __init__(self, kit: Kit, stage: Stage, menu: Menu, keys: Input) -> None:
+        self._kit, self._stage = kit, stage
+        self._tabs: dict[str, Panel] = {}
+        self._toolbar: Panel | None = None
+        self._right: Sequence[Panel] = ()
+        if stage.help or stage.controls:
+            self._tabs["About"] = About(kit, stage)
+        if isinstance(stage, Editor):
+            self._tabs |= {"Parts": Outliner(kit, stage, keys), "Overlays": OverlayList(kit, stage)}
+            self._toolbar = Toolbar(kit, stage)
+            self._right = IssueList(kit, stage), Inspector(kit, stage)
+        self._tab = next(iter(self._tabs), "")
+        self._status_points = 600.0
+        name = Live(lambda: self.title, lambda: kit.caption(kit.fitted(self._name, 300)))
+        tabs, status = (
+            Live(lambda: self._tab, self._build_tabs),
+            Live(self._status, self._build_status),
+        )
+        groups = [kit.row(*map(self._menu_button, group), spacing=0) for group in menu]
+        brand = kit.label("meshclash", font=kit.fonts.title)
+        top = kit.row(brand, *groups[:-1], STRETCH, name.widget, groups[-1], spacing=18)
+        self._top = kit.panel(top, color=theme.BAR, margins=(12, 7))
+        self._tab_bar = kit.panel(tabs.widget, margins=(12, 7))
+        self._bottom = kit.panel(status.widget, color=theme.BAR, margins=(12, 5))
+        panels = [*self._tabs.values(), *self._right, *filter(None, [self._toolbar])]
+        self._live = [name, tabs, status, *(live for panel in panels for live in panel.live)]
+        self.widgets = [self._top, self._tab_bar, self._bottom, *(p.widget for p in panels)]
+        self.refresh()
+
+    @property
+    def title(self) -> str:
+        return f"{inert(self._name)} - meshclash"
+
+    def refresh(self) -> bool:
+        """Follow the stage. True if anything was rebuilt."""
+        return any([live.refresh() for live in self._live])  # noqa: C419, as all must run
+
+    def lay_out(self, whole: Any) -> Any:
+        """Place the panels in the window's rectangle, and return what is left for the view."""
+        pixels = self._kit.pixels
+        bar, status = pixels(_BAR_POINTS), pixels(_STATUS_POINTS)
+        left, right = (
+            pixels(_LEFT_POINTS) * bool(self._tabs),
+            pixels(_RIGHT_POINTS) * bool(self._right),
+        )
+        top = whole.y + bar
+        height = max(whole.height - bar - status, bar + _SMALLEST_VIEW)
+        width = max(whole.width - left - right, _SMALLEST_VIEW)
+        self._top.frame = gui.Rect(0, whole.y, whole.width, bar)
+        self._bottom.frame = gui.Rect(0, top + height, whole.width, status)
+        self._status_points = whole.width / pixels(1) - 130
+        strip = bar if self._toolbar else 0
+        self._tab_bar.frame, self._tab_bar.visible = gui.Rect(0, top, left, bar), bool(strip)
+        if self._toolbar:
+            self._toolbar.widget.frame = gui.Rect(left, top, width + right, bar)
+        top, height = top + strip, height - strip
+        for panel in self._tabs.values():
+            panel.widget.frame = gui.Rect(0, top, left, height)
+        split = round(height * _ISSUES_SHARE)
+        for panel, (y, rows) in zip(self._right, ((0, split), (split, height - split))):
+            panel.widget.frame = gui.Rect(left + width, top + y, right, rows)
+        return gui.Rect(left, top, width, height)
+
+    @property
+    def _name(self) -> str:
+        stage = self._stage
+        return stage.title + " *" * (isinstance(stage, Workspace) and stage.modified)
+
+    def _menu_button(self, entry: Entry) -> Widget:
+        return self._kit.button(entry.name, entry.action, theme.BAR, tip=key_title(entry.key))
+
+    def _build_tabs(self) -> Widget:
+        buttons = []
+        for name, panel in self._tabs.items():
+            panel.widget.visible = name == self._tab
+            color = theme.BUTTON if name == self._tab else theme.PANEL
+            buttons.append(self._kit.button(name, partial(setattr, self, "_tab", name), color))
+        return self._kit.row(*buttons, STRETCH, spacing=0)
+
+    def _status(self) -> tuple[str, bool, float]:
+        return self._stage.status(), self._stage.busy, self._status_points
+
+    def _build_status(self) -> Widget:
+        kit, (text, busy, room) = self._kit, self._status()
+        working = kit.label("Working..." * busy, theme.QUIET)
+        return kit.row(kit.label(kit.fitted(text, room)), STRETCH, working)

@@ -1,0 +1,150 @@
+"""The details of what is selected, picked and looked at."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import get_args
+
+import meshclash as mc
+from meshclash.editor import Editor, Meeting, Move, Pick, SetIgnored, bounds_of, headline
+from meshclash.editor.placement import Placement, Quantity, with_number
+from meshclash.errors import ArgumentError
+from meshclash.files.units import format_length, parse_length
+from meshclash.plugins import Finding, coordinates, counted
+from meshclash.scene.part import Part
+from meshclash_viewers import theme
+from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
+
+_VALUE_POINTS = 230
+
+
+class Inspector:
+    def __init__(self, kit: Kit, editor: Editor) -> None:
+        self._kit, self._editor = kit, editor
+        # The pose's fields stay, so that Tab can go from one to the next.
+        self._fields = {
+            (quantity, axis): kit.field(partial(self._set_number, quantity, axis))
+            for quantity in get_args(Quantity)
+            for axis in range(3)
+        }
+        self._pose = kit.grid(4, *self._pose_cells())
+        self.live = [
+            Live(self._focus_state, self._build_focus),
+            Live(self._selection_state, self._build_selection),
+            Live(lambda: editor.document.picks[-1:], self._build_pick),
+        ]
+        focus, selection, pick = (each.widget for each in self.live)
+        self.widget = kit.panel(focus, selection, self._pose, pick)
+
+    def _focus_state(self) -> object:
+        focus = self._editor.focus
+        return id(focus), focus  # by identity, as a clash holds arrays
+
+    def _build_focus(self) -> Widget:
+        kit, issue = self._kit, self._editor.focus
+        if issue is None:
+            return kit.column()
+        words = headline(issue, self._editor.scene.units)
+        title = kit.label(words.kind.capitalize(), words.color, font=kit.fonts.title)
+        if isinstance(issue, Finding):
+            texts = kit.label(issue.message), kit.label(issue.remedy, theme.QUIET)
+            return kit.column(title, *texts, 6)
+        ignore = partial(self._editor.do, SetIgnored(issue.a, issue.b), label="ignore")
+        button = kit.button("Ignore this pair", ignore, tip="It is meant to be so.", slim=True)
+        facts = _clash_facts(issue, self._editor.scene.units)
+        return kit.column(kit.row(title, STRETCH, button), kit.table(facts), 6)
+
+    def _selected(self) -> list[Part]:
+        return [self._editor.scene[name] for name in self._editor.selection.parts]
+
+    def _selection_state(self) -> object:
+        editor = self._editor
+        return self._selected(), editor.selection, len(editor.scene), editor.focus is None
+
+    def _build_selection(self) -> Widget:
+        kit, editor, parts = self._kit, self._editor, self._selected()
+        self._pose.visible = len(parts) == 1
+        if len(parts) == 1:
+            self._show_pose(parts[0])
+        elif not parts and editor.focus is not None:
+            return kit.column()
+        name = parts[0].name if len(parts) == 1 else counted(len(parts), "part")
+        title = kit.label(
+            kit.fitted(name, _VALUE_POINTS) if parts else "Scene", font=kit.fonts.title
+        )
+        return kit.column(title, kit.table(_part_facts(editor, parts)))
+
+    def _pose_cells(self) -> Iterable[Widget]:
+        for quantity in get_args(Quantity):
+            yield self._kit.caption(quantity.capitalize())
+            yield from (self._fields[quantity, axis] for axis in range(3))
+
+    def _show_pose(self, part: Part) -> None:
+        placement = Placement.of(part.pose)
+        for (quantity, axis), field in self._fields.items():
+            field.text_value = f"{getattr(placement, quantity)[axis] + 0.0:.6g}"
+            unit = {"position": self._editor.scene.units, "rotation": "degrees"}.get(quantity)
+            field.tooltip = "xyz"[axis] + (f", in {unit}" if unit else "")
+
+    def _set_number(self, quantity: Quantity, axis: int, text: str) -> None:
+        editor = self._editor
+        if len(parts := self._selected()) != 1:
+            return
+        self._show_pose(part := parts[0])
+        if text == self._fields[quantity, axis].text_value:  # what is shown is rounded
+            return
+        value = parse_length(text, editor.scene.units) if quantity == "position" else _number(text)
+        editor.do(Move({part.name: with_number(part.pose, quantity, axis, value)}), label=quantity)
+
+    def _build_pick(self) -> Widget:
+        kit, picks = self._kit, self._editor.document.picks
+        if not picks:
+            return kit.column()
+        return kit.column(4, kit.heading("Last hit"), kit.table(_pick_facts(picks[-1])))
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ArgumentError(f"{text!r} is not a number") from None
+
+
+def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
+    parts, units = selected or editor.scene.parts, editor.scene.units
+    faces = sum(len(part.mesh.faces) for part in parts)
+    vertices = sum(len(part.mesh.vertices) for part in parts)
+    facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units or "not stated"}
+    facts["Mesh"] = f"{counted(faces, 'face')}, {vertices:,} vertices"
+    if (bounds := bounds_of(parts)) is not None:
+        facts["Bounds"] = " \N{MULTIPLICATION SIGN} ".join(
+            format_length(side, units) for side in bounds[1] - bounds[0]
+        )
+    if chosen := sum(map(len, editor.selection.faces.values())):
+        facts["Selected"] = counted(chosen, "face")
+    return facts
+
+
+def _clash_facts(clash: "mc.Clash | Meeting", units: str | None) -> dict[str, str]:
+    facts = {"Part": clash.a, "Other part": clash.b}
+    if not isinstance(clash, Meeting):
+        measure = {"Gap": clash.gap} if clash.kind == "near" else {"Depth": clash.depth}
+        lengths = measure | {"Tolerance": clash.tolerance}
+        facts |= {name: format_length(value, units) for name, value in lengths.items()}
+        facts["At"] = coordinates(clash.point)
+    return facts | {"Contacts": counted(len(clash.contacts.pairs), "pair") + " of faces"}
+
+
+def _pick_facts(pick: Pick) -> dict[str, str]:
+    facts = {"Face": f"{pick.source.mesh.source_face[pick.face]} of {pick.part}"}
+    if pick.vertices:
+        facts["Vertex" if len(pick.vertices) == 1 else "Edge"] = " to ".join(
+            map(str, pick.vertices)
+        )
+    facts["Point"] = coordinates(pick.point)
+    short = {
+        "Normal": pick.normal,
+        "Barycentric": pick.barycentric,
+        "UV": pick.uv,
+        "Colour": pick.color,
+    }
+    return facts | {name: coordinates(v.round(3)) for name, v in short.items() if v is not None}

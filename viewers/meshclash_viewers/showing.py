@@ -1,0 +1,70 @@
+"""A window or a picture of anything that can be shown."""
+
+import io
+import os
+from pathlib import Path
+
+from PIL import Image
+
+from meshclash.editor import Editor, Stage
+from meshclash.errors import ArgumentError
+from meshclash.files.writing import write_output
+from meshclash.scene.scene import Scene
+from meshclash_viewers.system import require_graphics
+from meshclash_viewers.workspace import Subject, open_editor
+
+_SIDES = range(64, 8193)
+
+
+def show(subject: Stage | Subject = (), *, size: tuple[int, int] = (1280, 800)) -> None:
+    """Open a window, and return when it is closed. Call it from the main thread.
+
+    `subject` is a scene, which is edited in place, a part, a mesh, paths, or a ready `Editor` or
+    `Stage`. Raises `ViewerError`, with the cure, where there can be no window.
+    """
+    check_size(size)
+    require_graphics(window=True)
+    from meshclash_viewers.window import Window
+
+    with Window(_as_stage(subject), size) as window:
+        while window.step():
+            pass
+
+
+def screenshot(
+    subject: Stage | Subject,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    size: tuple[int, int] = (1280, 800),
+) -> Image.Image:
+    """The 3D view of what `show` takes, also written to `path`, a PNG file. Needs no display."""
+    check_size(size)
+    if path is not None:
+        check_picture_name(path)
+    require_graphics(window=False)
+    from meshclash_viewers.canvas import render
+
+    stage = _as_stage(subject)
+    stage.resize(*size)
+    stage.settle()
+    picture = render(stage.camera, stage.draw())
+    if path is not None:
+        stream = io.BytesIO()
+        picture.save(stream, "PNG")
+        write_output(path, stream.getvalue(), stage.scene if isinstance(stage, Editor) else Scene())
+    return picture
+
+
+def check_size(size: tuple[int, int]) -> None:
+    if len(size) != 2 or not all(isinstance(side, int) and side in _SIDES for side in size):
+        wanted = f"a width and a height from {_SIDES[0]} to {_SIDES[-1]} pixels"
+        raise ArgumentError(f"size must be {wanted}, not {size!r}")
+
+
+def check_picture_name(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() != ".png":
+        raise ArgumentError(f"the name of a screenshot must end in .png, not {os.fspath(path)!r}")
+
+
+def _as_stage(subject: Stage | Subject) -> Stage:
+    return subject if isinstance(subject, Stage) else open_editor(subject)

@@ -1,0 +1,84 @@
+"""Whether Open3D can run here. Without a display or a driver it aborts, so we ask first."""
+
+import ctypes
+import functools
+import importlib
+import os
+import sys
+
+from meshclash.errors import MeshclashError
+
+_INSTANCE_CREATE_INFO = 1  # VkStructureType
+_CPU_DEVICE = 4  # VkPhysicalDeviceType
+_DEVICE_TYPE_WORD = 4  # in VkPhysicalDeviceProperties, after the versions and the ids
+
+
+class ViewerError(MeshclashError):
+    """Something that drawing needs is missing. The message gives the cure."""
+
+
+def require_graphics(*, window: bool) -> None:
+    """Raise `ViewerError` unless Open3D can draw a picture and, if asked, open a window."""
+    linux = sys.platform == "linux"
+    if linux and window:
+        _require_display()
+    _require_open3d()
+    if linux and not _vulkan_devices():
+        raise ViewerError(
+            "there is no Vulkan driver to draw with. Install your graphics card's, or a software "
+            "one (Debian, Ubuntu: apt install libvulkan1 mesa-vulkan-drivers)"
+        )
+
+
+def draws_in_software() -> bool:
+    return sys.platform == "linux" and set(_vulkan_devices()) == {_CPU_DEVICE}
+
+
+def _require_open3d() -> None:
+    try:
+        open3d = importlib.import_module("open3d")
+    except (ImportError, OSError) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "open3d":
+            raise ViewerError(
+                "the viewers need Open3D, which is not installed: pip install 'meshclash[viewers]'"
+            ) from error
+        raise ViewerError(
+            f"Open3D does not load: {error}. It needs some system libraries "
+            "(Debian, Ubuntu: apt install libgl1 libegl1 libusb-1.0-0)"
+        ) from error
+    open3d.utility.set_verbosity_level(open3d.utility.VerbosityLevel.Error)
+
+
+def _require_display() -> None:
+    cure = "Run on a desktop, under ssh -X or xvfb-run, or use --screenshot OUT.png"
+    if not (name := os.environ.get("DISPLAY")):
+        raise ViewerError(f"there is no display for a window: DISPLAY is not set. {cure}")
+    try:
+        x11 = ctypes.CDLL("libX11.so.6")
+    except OSError as error:
+        raise ViewerError(f"{error} (Debian, Ubuntu: apt install libx11-6)") from error
+    x11.XOpenDisplay.restype = ctypes.c_void_p
+    if not (display := x11.XOpenDisplay(None)):
+        raise ViewerError(f"the display {name!r} cannot be opened. {cure}")
+    x11.XCloseDisplay(ctypes.c_void_p(display))
+
+
+@functools.cache
+def _vulkan_devices() -> list[int]:
+    """The type of each device."""
+    try:
+        vulkan = ctypes.CDLL("libvulkan.so.1")
+    except OSError:
+        return []
+    info, instance = (ctypes.c_uint32 * 16)(_INSTANCE_CREATE_INFO), ctypes.c_void_p()
+    if vulkan.vkCreateInstance(info, None, ctypes.byref(instance)) != 0:
+        return []
+    devices, count = (ctypes.c_void_p * 16)(), ctypes.c_uint32(16)
+    found = vulkan.vkEnumeratePhysicalDevices(instance, ctypes.byref(count), devices) >= 0
+    types = []
+    for device in devices[: count.value * found]:
+        properties = (ctypes.c_uint32 * 1024)()  # several times what the structure takes
+        vulkan.vkGetPhysicalDeviceProperties(ctypes.c_void_p(device), properties)
+        types.append(properties[_DEVICE_TYPE_WORD])
+    vulkan.vkDestroyInstance(instance, None)
+    return types

@@ -1,0 +1,184 @@
+"""Open3D's widgets in the editor's style, and made in one call."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from open3d.visualization import gui
+
+from meshclash.editor import Choice, Color, Control, ControlValues, Slider, Switch
+from meshclash.plugins.text import inert
+from meshclash_viewers import theme
+
+Widget = Any
+Action = Callable[[], object]
+STRETCH = object()
+_LONGEST_TEXT = 2000
+_VALUE_POINTS = 235
+
+
+class Kit:
+    """Makes the widgets of one window. Sizes are in points, which it scales to the screen.
+
+    What a widget is to do waits in `actions` until Open3D has finished its frame, because a widget
+    that is replaced from inside its own callback takes the process with it.
+    """
+
+    def __init__(self, scaling: float, fonts: theme.Fonts) -> None:
+        self.actions: deque[Action] = deque()
+        self.fonts = fonts
+        self._scaling = scaling
+
+    def pixels(self, points: float) -> int:
+        return round(points * self._scaling)
+
+    def later(self, action: Callable[..., object]) -> Callable[..., None]:
+        return lambda *arguments: self.actions.append(partial(action, *arguments))
+
+    def fitted(self, text: str, points: float) -> str:
+        """`text`, cut in the middle to fit: names tend to differ at their ends."""
+        text, font = inert(text), theme.font(theme.FONT_SIZE)
+        if (width := font.getlength(text[:_LONGEST_TEXT])) <= points:
+            return text
+        kept = max(int(min(len(text), _LONGEST_TEXT) * (points - 14) / width), 2)
+        return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
+
+    def label(self, text: str, color: Color = theme.TEXT, *, font: int | None = None) -> Widget:
+        label = gui.Label(inert(text)[:_LONGEST_TEXT])
+        label.text_color = theme.as_gui(color)
+        if font is not None:
+            label.font_id = font
+        return label
+
+    def caption(self, text: str, color: Color = theme.QUIET) -> Widget:
+        """A label that is level with the text of a button or field beside it."""
+        return self.column(3, self.label(text, color), spacing=0)
+
+    def heading(self, text: str) -> Widget:
+        return self.label(text.upper(), theme.QUIET, font=self.fonts.heading)
+
+    def button(
+        self,
+        text: str,
+        action: Action,
+        color: Color = theme.BUTTON,
+        *,
+        tip: str = "",
+        slim: bool = False,
+    ) -> Widget:
+        button = gui.Button(inert(text).replace("##", "# #"))  # ImGui hides what follows ##
+        button.horizontal_padding_em, button.vertical_padding_em = (0.25, 0) if slim else (0.5, 0.1)
+        button.background_color, button.tooltip = theme.as_gui(color), inert(tip)
+        button.set_on_clicked(self.later(action))
+        return button
+
+    def checkbox(
+        self, text: str, checked: bool, action: Callable[[bool], object], tip: str = ""
+    ) -> Widget:
+        box = gui.Checkbox(inert(text))
+        box.checked, box.tooltip = checked, inert(tip)
+        box.set_on_checked(self.later(action))
+        return box
+
+    def field(
+        self, action: Callable[[str], object], placeholder: str = "", tip: str = ""
+    ) -> Widget:
+        field = gui.TextEdit()
+        field.placeholder_text, field.tooltip = placeholder, tip
+        field.set_on_value_changed(self.later(action))
+        return field
+
+    def row(
+        self, *children: object, spacing: float = 6, margins: tuple[float, float] = (0, 0)
+    ) -> Widget:
+        return self._filled(gui.Horiz(self.pixels(spacing), self._margins(*margins)), children)
+
+    def column(
+        self, *children: object, spacing: float = 5, margins: tuple[float, float] = (0, 0)
+    ) -> Widget:
+        return self._filled(gui.Vert(self.pixels(spacing), self._margins(*margins)), children)
+
+    def panel(
+        self, *children: object, color: Color = theme.PANEL, margins: tuple[float, float] = (12, 8)
+    ) -> Widget:
+        """A column that scrolls if it must. Only in such a one do buttons have no border."""
+        panel = gui.ScrollableVert(self.pixels(6), self._margins(*margins))
+        panel.background_color = theme.as_gui(color)
+        return self._filled(panel, children)
+
+    def grid(self, columns: int, *children: object, spacing: float = 4) -> Widget:
+        return self._filled(gui.VGrid(columns, self.pixels(spacing)), children)
+
+    def table(self, rows: Mapping[str, str]) -> Widget:
+        cells = []
+        for name, value in rows.items():
+            cells += [
+                self.label(f"{name}   ", theme.QUIET),
+                self.label(self.fitted(value, _VALUE_POINTS)),
+            ]
+        return self.grid(2, *cells, spacing=0)
+
+    def controls(self, values: ControlValues) -> list[Widget]:
+        return [self._control(control, values) for control in values.controls.values()]
+
+    def _control(self, control: Control, values: ControlValues) -> Widget:
+        """A switch, slider or choice, with its name, that sets its own entry of `values`."""
+        name, value = title_of(control.name), values[control.name]
+        assign = partial(values.__setitem__, control.name)
+        match control:
+            case Switch():
+                return self.checkbox(name, value, assign, control.help)
+            case Slider():
+                widget = gui.Slider(gui.Slider.INT if control.whole else gui.Slider.DOUBLE)
+                widget.set_limits(control.low, control.high)
+                widget.double_value = value
+                low, high = control.low, control.high  # its float32 can be a hair past them
+                widget.set_on_value_changed(self.later(lambda to: assign(min(max(to, low), high))))
+            case Choice():
+                widget = gui.Combobox()
+                for choice in control.choices:
+                    widget.add_item(inert(choice))
+                widget.selected_index = control.choices.index(value)
+                widget.set_on_selection_changed(self.later(lambda _, i: assign(control.choices[i])))
+        widget.tooltip = inert(control.help)
+        return self.row(self.caption(name), widget)
+
+    def _margins(self, across: float, down: float) -> Any:
+        return gui.Margins(*(self.pixels(each) for each in (across, down, across, down)))
+
+    def _filled(self, layout: Widget, children: tuple[object, ...]) -> Widget:
+        """A number among the children is a gap, and `STRETCH` one that takes all the room."""
+        for child in children:
+            if child is STRETCH:
+                layout.add_stretch()
+            elif isinstance(child, int):
+                layout.add_fixed(self.pixels(child))
+            else:
+                layout.add_child(child)
+        return layout
+
+
+class Live:
+    """A widget that `build` makes anew whenever what `state` gives has changed."""
+
+    def __init__(self, state: Callable[[], object], build: Callable[[], Widget]) -> None:
+        self.widget = gui.WidgetProxy()
+        self._state, self._build = state, build
+        self._shown: object = object()
+
+    def refresh(self) -> bool:
+        """True if it was rebuilt."""
+        if (state := self._state()) == self._shown:
+            return False
+        self._shown = state
+        self.widget.set_widget(self._build())
+        return True
+
+
+def title_of(name: str) -> str:
+    return name.replace("-", " ").capitalize()
+
+
+def key_title(key: str) -> str:
+    return "+".join(word.capitalize() for word in key.split("+"))

@@ -1,0 +1,190 @@
+"""The window. It passes events in and draws what has changed; the editor does the rest."""
+
+import time
+from functools import partial
+from typing import Any, Self
+
+from open3d.visualization import gui, rendering
+
+from meshclash.editor import Editor, KeyEvent, PointerEvent, Stage
+from meshclash.editor.failures import PLUGIN_ERRORS, explain
+from meshclash.editor.stage import NAVIGATION_KEYS
+from meshclash_viewers import theme
+from meshclash_viewers.canvas import Canvas
+from meshclash_viewers.dialogs import Dialogs
+from meshclash_viewers.file_actions import FileActions, take_screenshot
+from meshclash_viewers.input import Input
+from meshclash_viewers.panels.chrome import Chrome, Entry, Menu
+from meshclash_viewers.system import draws_in_software
+from meshclash_viewers.widgets import Action, Kit, key_title, title_of
+from meshclash_viewers.workspace import Workspace
+
+_LONGEST_TICK = 0.1  # seconds; after a stall, an animation should go on and not leap
+# Open3D drops a frame when the one before is still being drawn, and would leave the old picture
+# up. So we ask again a few times, these many seconds after a change.
+_FIRST_ECHO, _LAST_ECHO = 0.05, 4.0
+_MOST_PROBLEMS = 6
+
+
+class Window:
+    """Shows a `Stage`, such as an `Editor`. Call `step` until it is false, inside a `with`."""
+
+    def __init__(self, stage: Stage, size: tuple[int, int]) -> None:
+        self.stage = stage
+        self._app = gui.Application.instance
+        fonts = theme.start_application()
+        self.native = self._app.create_window("meshclash", *size)
+        self._kit = kit = Kit(self.native.scaling, fonts)
+        self._input = Input()
+        self._pending: PointerEvent | None = None
+        self._open = self._stale = True
+        self._clock = self._changed_at = time.monotonic()
+        self._echo = _FIRST_ECHO
+        self.dialogs = Dialogs(kit, self.native)
+        self._files = FileActions(stage, self.dialogs) if isinstance(stage, Workspace) else None
+        self._menu = self._entries()
+
+        self.view = gui.SceneWidget()
+        self.view.scene = rendering.Open3DScene(self.native.renderer)
+        self.view.enable_scene_caching(True)
+        self.view.set_on_mouse(self._on_mouse)
+        self._canvas = Canvas(
+            self.view.scene, fine=not draws_in_software(), scaling=self.native.scaling
+        )
+        self.chrome = Chrome(kit, stage, self._menu, self._input)
+        for widget in (self.view, *self.chrome.widgets):
+            self.native.add_child(widget)
+        self.native.set_on_layout(self._on_layout)
+        self.native.set_on_key(self._on_key)
+        self.native.set_on_close(self._on_close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Open3D hangs or crashes at exit if a window is still open."""
+        self._open = False
+        self.dialogs.close()
+        self.native.close()
+        self._app.run_one_tick()
+
+    def step(self) -> bool:
+        """Take the waiting events, let time pass and draw. False once the user has closed it."""
+        self._app.run_one_tick()
+        self._flush_pointer()
+        while self._kit.actions and self._open:
+            self._attempt(self._kit.actions.popleft())
+            self._stale = True
+        if self._open:
+            self._attempt(self._advance)
+            self._tell_problems()
+        return self._open
+
+    def refresh(self) -> None:
+        """Look at the stage again, after a change that did not come through the window."""
+        self._stale = True
+
+    def ask_to_close(self) -> None:
+        close = partial(setattr, self, "_open", False)
+        if self._files:
+            self._files.when_saved(close)
+        else:
+            close()
+
+    def _entries(self) -> Menu:
+        stage, files = self.stage, self._files
+        shot = Entry("Screenshot", "f12", partial(take_screenshot, stage, self.dialogs))
+        menu = [[shot], [Entry("Keys", "f1", self._list_keys)]]
+        if files:
+            menu[0][:0] = [
+                Entry("Open", "ctrl+o", files.open),
+                Entry("Add", "ctrl+shift+o", files.add),
+                Entry("Save", "ctrl+s", files.save),
+                Entry("Save as", "ctrl+shift+s", files.save_as),
+                Entry("Export", "ctrl+e", files.export),
+            ]
+        if isinstance(stage, Editor):
+            menu.insert(
+                1, [Entry("Undo", "ctrl+z", stage.undo), Entry("Redo", "ctrl+y", stage.redo)]
+            )
+        return menu
+
+    def _advance(self) -> None:
+        before, self._clock = self._clock, time.monotonic()
+        changed = self.stage.tick(min(self._clock - before, _LONGEST_TICK)) or self._stale
+        self._stale = False
+        if changed and self._canvas.show(self.stage.camera, self.stage.draw()):
+            self.view.force_redraw()
+        if changed and self.chrome.refresh():
+            self.native.title = self.chrome.title
+            self.native.set_needs_layout()
+        if changed:
+            self._changed_at, self._echo = self._clock, _FIRST_ECHO
+            self.native.post_redraw()
+        elif self._echo < min(self._clock - self._changed_at, _LAST_ECHO):
+            self._echo *= 2
+            self.native.post_redraw()
+
+    def _attempt(self, action: Action) -> None:
+        """Whatever fails, the window and the work in it stay."""
+        try:
+            action()
+        except PLUGIN_ERRORS as error:
+            self.stage.report(explain(error))
+
+    def _tell_problems(self) -> None:
+        problems = self.stage.problems
+        if problems and self.dialogs.current is None:
+            self.dialogs.ask(
+                "Something went wrong", "\n".join(problems[:_MOST_PROBLEMS]), {"OK": None}
+            )
+            del problems[:_MOST_PROBLEMS]
+
+    def _list_keys(self) -> None:
+        stage = self.stage
+        files = [(entry.key, entry.name) for entry in self._menu[0]] + [("ctrl+q", "Quit")]
+        groups = {"Files": files}
+        if isinstance(stage, Editor):
+            tools = [(tool.key, title_of(name)) for name, tool in stage.tools.items() if tool.key]
+            edits = [(key, text) for key, (text, _) in stage.shortcuts.items()]
+            groups = {"Editing": edits, "Tools": tools, **groups}
+        titled = {name: [(key_title(key), text) for key, text in groups[name]] for name in groups}
+        self.dialogs.list_keys({"View": NAVIGATION_KEYS, **titled})
+
+    def _on_layout(self, _: Any) -> None:
+        self.view.frame = frame = self.chrome.lay_out(self.native.content_rect)
+        if (size := (frame.width, frame.height)) != self.stage.camera.size:
+            self._kit.actions.append(partial(self.stage.resize, *size))
+
+    def _on_mouse(self, event: Any) -> Any:
+        pointer = self._input.pointer(event, self.view.frame)
+        if self._pending and self._pending.action != pointer.action:
+            self._flush_pointer()
+        self._pending = pointer
+        if pointer.action not in ("hover", "drag"):  # of a run of those, only the last matters
+            self._flush_pointer()
+        return gui.Widget.EventCallbackResult.CONSUMED
+
+    def _flush_pointer(self) -> None:
+        if self._pending:
+            self._kit.actions.append(partial(self.stage.send, self._pending))
+        self._pending = None
+
+    def _on_key(self, event: Any) -> bool:
+        if key := self._input.key(event):
+            self._flush_pointer()
+            self._kit.actions.append(partial(self._press, key))
+        return True
+
+    def _press(self, event: KeyEvent) -> None:
+        actions = {entry.key: entry.action for group in self._menu for entry in group}
+        actions["ctrl+q"] = self.ask_to_close
+        if self.dialogs.current is None:
+            actions.get(event.key, partial(self.stage.send, event))()
+        elif event.key == "escape":
+            self.dialogs.close()
+
+    def _on_close(self) -> bool:
+        if self._open:
+            self._kit.actions.append(self.ask_to_close)
+        return not self._open

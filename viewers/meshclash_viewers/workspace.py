@@ -1,0 +1,178 @@
+"""The editor as users get it: with the installed plugins, and with files to open and save."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import meshclash as mc
+from meshclash.editor import Add, Camera, Editor, Say, Select, SetIgnored
+from meshclash.editor.failures import explain
+from meshclash.editor.history import Snapshot
+from meshclash.editor.worker import Worker
+from meshclash.files.camera_view import CameraView
+from meshclash.files.combining import combine
+from meshclash.files.export import export_glb
+from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
+from meshclash.plugins import Finding, discovery
+from meshclash.validation.config import Change, Config, Layer, Policy
+from meshclash.validation.config_files import Configs, config_from
+from meshclash.validation.inspection import inspect_scene
+
+PathName = str | os.PathLike[str]
+Subject = mc.Scene | mc.Part | mc.Mesh | PathName | Iterable[PathName]
+
+_MOST_DRAWN = 20_000  # faces, edges or points of one finding
+_NO_PART_CLASH = Config(layers=(Layer(rules={"part-clash": Change(False)}),))  # listed anyway
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """What is opened, with the rules that apply to it."""
+
+    model: Model
+    paths: Sequence[Path]
+    policy: Policy
+
+    @property
+    def camera(self) -> Camera | None:
+        view = self.model.camera
+        return view and Camera(view.eye, view.target, view.up, view.field_of_view)
+
+    def check(self, scene: mc.Scene) -> tuple[Sequence[Finding], Sequence[str]]:
+        settings = replace(self.policy.settings(scene.units), max_listed=_MOST_DRAWN)
+        notes, missing = self.model.notes, self.model.missing_textures
+        found = inspect_scene(scene, settings, notes=notes, missing_textures=missing)
+        return found.findings, [f"The {crash}" for crash in found.crashed]
+
+
+class Workspace(Editor):
+    """An `Editor` that knows its files. `open_editor` makes one.
+
+    `open` and `add` read in the background, and a file that fails is added to `problems`.
+    """
+
+    def __init__(self, subject: Subject, flags: Config) -> None:
+        self._configs = Configs(None, flags.under(_NO_PART_CLASH))
+        contents = self._contents_of(subject)
+        super().__init__(
+            contents.model.scene,
+            tools=discovery.tools().values(),
+            overlays=discovery.overlays().values(),
+            checker=contents.check,
+            camera=contents.camera,
+        )
+        self._reader = Worker(self._failed_to_read)
+        self._note(contents.paths)
+        for failure in discovery.failures():
+            self.report(f"The {failure}")
+
+    @property
+    def modified(self) -> bool:
+        """Whether the scene differs from what was last opened or saved."""
+        return Snapshot.of(self.document) != self._saved
+
+    @property
+    def busy(self) -> bool:
+        return self._reader.busy or super().busy
+
+    def open(self, path: PathName) -> None:
+        """Drop the scene for that of a file, once the file has been read."""
+        self._read(path, self._opened)
+
+    def add(self, path: PathName) -> None:
+        """Add a file's parts to the scene, as one step of undo."""
+        self._read(path, self._added if len(self.scene) else self._opened)
+
+    def save(self, path: PathName | None = None) -> None:
+        """Write a scene file: by default `scene_file`, the one last opened or saved."""
+        if (path := path or self.scene_file) is None:
+            raise mc.ArgumentError("the scene has no file yet, so save needs a path")
+        camera = self.camera
+        eye, target, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
+        mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.fov))
+        self._note([Path(path)])
+        self.do(Say(f"Saved {path}"))
+
+    def export(self, path: PathName) -> None:
+        """Write all the parts as one GLB file."""
+        export_glb(self.scene, path)
+        self.do(Say(f"Exported {path}"))
+
+    def advance(self, seconds: float) -> bool:
+        return self._reader.poll() | super().advance(seconds)
+
+    def settle(self) -> None:
+        self._reader.finish()
+        super().settle()
+
+    def _read(self, path: PathName, done: Callable[[_Contents], None]) -> None:
+        self.do(Say(f"Reading {path}"))
+        self._reader.submit(partial(self._contents_of, path), done)
+
+    def _failed_to_read(self, error: BaseException) -> None:
+        self.do(Say(""))
+        self.report(explain(error))
+
+    def _opened(self, contents: _Contents) -> None:
+        self.replace_scene(contents.model.scene, checker=contents.check, camera=contents.camera)
+        self._note(contents.paths)
+
+    def _added(self, contents: _Contents) -> None:
+        both = combine([self.scene, contents.model.scene])
+        parts = both.parts[len(self.scene) :]
+        ignored = [SetIgnored(*pair) for pair in both.ignored - self.scene.ignored]
+        names = [part.name for part in parts]
+        self.do(Add(parts), *ignored, Select(names), Say(f"Added {contents.paths[0]}"), label="add")
+        self.fly_to_all()
+
+    def _note(self, paths: Sequence[Path]) -> None:
+        """Remember that the scene is now just what these files hold."""
+        alone = len(paths) == 1 and paths[0].name.lower().endswith(SCENE_EXTENSION)
+        self.paths = [path.absolute() for path in paths]
+        self.scene_file = self.paths[0] if alone else None
+        self.title = ", ".join(path.name for path in paths) or "Untitled"
+        self._saved = Snapshot.of(self.document)
+
+    def _contents_of(self, subject: Subject) -> _Contents:
+        if isinstance(subject, mc.Mesh):
+            subject = mc.Part("mesh", subject)
+        if isinstance(subject, mc.Part):
+            subject = mc.Scene([subject])
+        if isinstance(subject, mc.Scene):
+            return _Contents(
+                Model(subject, (), (), {}, None), (), self._configs.of(".").policy(None)
+            )
+        paths = _as_paths(subject)
+        if not paths:
+            return self._contents_of(mc.Scene())
+        policy = self._configs.of(str(Path(paths[0]).parent)).policy(os.fspath(paths[0]))
+        readers, limits = tuple(discovery.readers().values()), policy.limits.reading
+        model, *others = (read_model(path, readers=readers, limits=limits) for path in paths)
+        if others:
+            scene = combine([each.scene for each in (model, *others)])
+            notes = tuple(note for each in (model, *others) for note in each.notes)
+            model = replace(model, scene=scene, notes=notes, camera=None)
+        return _Contents(model, [Path(path) for path in paths], policy)
+
+
+def open_editor(subject: Subject = (), *, profile: str | None = None) -> Workspace:
+    """An editor with every installed tool, overlay and rule, and no window.
+
+    `subject` is a scene, which is edited in place, a part, a mesh, or paths. The rules are those of
+    the nearest config, or of `profile`.
+    """
+    return Workspace(subject, config_from({"profile": profile}) if profile else Config())
+
+
+def _as_paths(subject: object) -> list[PathName]:
+    paths = (
+        [subject] if isinstance(subject, str) or not isinstance(subject, Iterable) else [*subject]
+    )
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            hint = "; Mesh.from_trimesh converts it" if type(path).__name__ == "Trimesh" else ""
+            kind = type(path).__name__
+            raise mc.ArgumentError(f"expected a Scene, a Part, a Mesh or paths, not {kind}{hint}")
+    return paths
