@@ -54,9 +54,10 @@ class Input:
         action = _ACTIONS[event.type]
         if action == "press":  # a key's release is lost if another window has the focus by then
             self.held = {name for name, held in (("shift", shift), ("ctrl", ctrl)) if held}
-        pressed = (name for name, button in _BUTTONS.items() if event.buttons & int(button))
+        pressed = [name for name, button in _BUTTONS.items() if event.buttons & int(button)]
         scroll = 0.0
         if action == "scroll":
             scroll = -event.wheel_dy * (_TRACKPAD_NOTCHES if event.wheel_is_trackpad else 1)
-        x, y, button = event.x - frame.x, event.y - frame.y, next(pressed, "left")
+        x, y = event.x - frame.x, event.y - frame.y
+        button: Button = pressed[0] if pressed else "left"
         return PointerEvent(action, x, y, button=button, shift=shift, ctrl=ctrl, scroll=scroll)

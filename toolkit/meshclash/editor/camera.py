@@ -152,7 +152,7 @@ class Camera:
 
 def unit(vector: ArrayLike) -> Floats:
     array = np.asarray(vector, float)
-    return array / math.hypot(*array)
+    return np.asarray(array / math.hypot(*array))
 
 
 def perpendicular(vector: Floats) -> Floats:

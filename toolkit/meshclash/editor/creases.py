@@ -40,7 +40,7 @@ def corner_normals(mesh: Mesh) -> Floats:
     group = connected_groups(links)
     weighted = (normals[:, None] * _corner_angles(mesh)[..., None]).reshape(-1, 3)
     sums = np.stack([np.bincount(group, column) for column in weighted.T], axis=1)
-    return _units(sums[group]).reshape(-1, 3, 3)
+    return _units(np.asarray(sums[group], float)).reshape(-1, 3, 3)
 
 
 def _topology(mesh: Mesh) -> Topology:

@@ -28,7 +28,7 @@ def finite_scene(scene: Scene) -> Scene:
 
 
 def _stand_in(mesh: Mesh) -> Mesh | None:
-    sound = np.isfinite(mesh.vertices).all(axis=1)
+    sound = np.asarray(np.isfinite(mesh.vertices).all(axis=1))
     if sound.all():
         return None
     anchor = sound.argmax()

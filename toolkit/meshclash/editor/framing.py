@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from meshclash.editor.camera import Camera
 from meshclash.editor.drawing import box_edges, transformed
-from meshclash.editor.issues import Issue, parts_of
+from meshclash.editor.issues import Issue, is_finding, parts_of
 from meshclash.editor.stage import standard_view
 from meshclash.kernel.arrays import Floats
 
@@ -59,7 +60,8 @@ def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
 
 
 def _places(issue: Issue, scene: Scene) -> Floats:
-    if hasattr(issue, "rule"):
+    places: list[ArrayLike]
+    if is_finding(issue):
         places = [issue.edges, issue.points, issue.point or ()]
         if issue.part is not None:
             part = scene[issue.part]

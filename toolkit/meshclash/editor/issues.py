@@ -9,6 +9,8 @@ from meshclash.editor.drawing import Color, Colors
 from meshclash.files.units import format_length
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
     from meshclash.mesh.contacts import Contacts
     from meshclash.plugins.finding import Finding
     from meshclash.scene.clash import Clash
@@ -50,9 +52,13 @@ class Headline(NamedTuple):
     color: Color
 
 
+def is_finding(issue: Issue) -> TypeIs[Finding]:
+    return hasattr(issue, "rule")  # its class is in a layer above this one
+
+
 def headline(issue: Issue, units: str | None) -> Headline:
     subject = " and ".join(parts_of(issue)) or "the whole scene"
-    if hasattr(issue, "rule"):
+    if is_finding(issue):
         count = f"{issue.count:,}{'' if issue.complete else '+'}"
         return Headline(issue.rule, subject, count, _COLORS[issue.severity])
     figure = ""
@@ -65,13 +71,13 @@ def headline(issue: Issue, units: str | None) -> Headline:
 
 def parts_of(issue: Issue) -> tuple[str, ...]:
     """The names of the parts that a clash, a meeting or a finding is about."""
-    if hasattr(issue, "rule"):
+    if is_finding(issue):
         return tuple(name for name in (issue.part, issue.other) if name is not None)
     return issue.a, issue.b
 
 
 def identity(issue: Issue) -> Hashable:
     """What stays the same when an issue is judged again."""
-    if hasattr(issue, "rule"):
+    if is_finding(issue):
         return issue.rule, issue.kind, issue.part, issue.other
     return frozenset(parts_of(issue))

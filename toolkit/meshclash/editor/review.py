@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from meshclash.editor.failures import explain
 from meshclash.editor.finite import finite_scene
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
+Listed = TypeVar("Listed", bound=Issue)
 Checker: TypeAlias = "Callable[[Scene], tuple[Sequence[Finding], Sequence[str]]]"
 """Gives a scene's findings, and a message for each rule that crashed."""
 
@@ -113,7 +114,7 @@ def _changed(before: dict[str, Part], scene: Scene) -> set[str]:
     return {p.name for p in scene if p.name not in before or not same_place(before[p.name], p)}
 
 
-def _untouched(issues: Iterable[Issue], scene: Scene, moved: set[str]) -> Iterable[Issue]:
+def _untouched(issues: Iterable[Listed], scene: Scene, moved: set[str]) -> Iterable[Listed]:
     for issue in issues:
         still = all(name in scene and name not in moved for name in parts_of(issue))
         if still and identity(issue) not in scene.ignored:
