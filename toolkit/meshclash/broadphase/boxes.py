@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import MAX_MAGNITUDE, as_stack, require_finite
+from meshclash.geometry.batch import require_boxes
+from meshclash.kernel.arguments import MAX_MAGNITUDE, as_stack
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.vectors import Vec3, highest, load3, lowest, sub
@@ -23,11 +24,8 @@ def as_boxes(value: ArrayLike, name: str = "bounds") -> Floats:
     if given.ndim > 3:
         raise ArgumentError(f"{name} must have shape (2, 3) or (n, 2, 3), not {given.shape}")
     boxes = given.reshape(-1, 2, 3)
-    if (index := _first_faulty(boxes)) >= 0:
-        require_finite(given, name)
-        low, high = boxes[index].tolist()
-        where = f"{name}[{index}]" if given.ndim == 3 else name
-        raise ArgumentError(f"{where} is inverted: the minimum {low} exceeds the maximum {high}")
+    if not _all_sound(boxes):  # compiled, as NumPy's checks cost more than an insertion
+        require_boxes(given, name)
     return boxes
 
 
@@ -40,7 +38,7 @@ def as_box(value: ArrayLike, name: str = "bounds") -> Floats:
 
 
 @kernel
-def _first_faulty(boxes: Floats) -> int:
+def _all_sound(boxes: Floats) -> bool:
     for index in range(len(boxes)):
         for axis in range(3):
             if (
@@ -49,8 +47,8 @@ def _first_faulty(boxes: Floats) -> int:
                 <= boxes[index, 1, axis]
                 <= MAX_MAGNITUDE
             ):
-                return index
-    return -1
+                return False
+    return True
 
 
 @inlined

@@ -8,7 +8,7 @@ the input. The kernels return the new root.
 import math
 
 from meshclash.broadphase.boxes import Box, area, load_box, union
-from meshclash.broadphase.nodes import MAX_SKEW, NONE, box_of, is_leaf, set_box
+from meshclash.broadphase.nodes import MAX_SKEW, NONE, box_of, is_leaf, set_box, set_leaf
 from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel, out_of_line
 from meshclash.kernel.vectors import sub
@@ -21,11 +21,7 @@ _LENGTH_WEIGHT = 2.0**-10
 def insert_leaves(nodes: Records, root: int, free: Ints, boxes: Floats, first_id: int) -> int:
     """`free` has two unused nodes a box: its leaf, and a branch unless the tree is empty."""
     for index in range(len(boxes)):
-        leaf = nodes[free[index, 0]]
-        set_box(leaf, load_box(boxes, index))
-        leaf.left = leaf.right = NONE
-        leaf.height = 0
-        leaf.id = first_id + index
+        set_leaf(nodes[free[index, 0]], load_box(boxes, index), first_id + index)
         root = _attach(nodes, root, free[index, 0], free[index, 1])
     return root
 
@@ -111,11 +107,17 @@ def _cost(box: Box) -> float:
 def _repair(nodes: Records, branch: int) -> int:
     """Rotate and refit from a branch up to the root."""
     while True:
-        _rotate(nodes, branch)
-        _refit(nodes, branch)
+        mend(nodes, branch)
         if nodes[branch].parent == NONE:
             return branch
         branch = nodes[branch].parent
+
+
+@compiled
+def mend(nodes: Records, branch: int) -> None:
+    """Bring a branch up to date with its children."""
+    _rotate(nodes, branch)
+    _refit(nodes, branch)
 
 
 @compiled

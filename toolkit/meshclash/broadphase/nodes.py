@@ -51,6 +51,13 @@ def set_box(node: Record, box: Box) -> None:
 
 
 @inlined
+def set_leaf(node: Record, box: Box, id: int) -> None:
+    set_box(node, box)
+    node.left = node.right = NONE
+    node.height, node.id = 0, id
+
+
+@inlined
 def node_entry(node: Record, origin: Vec3, direction: Vec3, t_max: float) -> float:
     """`slabs.box_entry` for a node's box: inf on a miss, and never a miss by rounding."""
     box = box_of(node)

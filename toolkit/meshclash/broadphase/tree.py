@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from meshclash.broadphase import cursors, edit, inspection, stacked
 from meshclash.broadphase.boxes import as_box, as_boxes
+from meshclash.broadphase.build import build
 from meshclash.broadphase.nodes import MAX_DEPTH, NODE, NONE
 from meshclash.errors import ArgumentError, MeshclashError, NotFoundError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
@@ -66,7 +67,7 @@ class AABBTree(Generic[Value]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
-        self._nodes = np.require(self._nodes, NODE, "CAW")
+        self._nodes = np.require(self._nodes, NODE, ["C", "A", "W"])
 
     def bounds(self, id: int) -> Floats:
         with self._lock:
@@ -198,15 +199,19 @@ class AABBTree(Generic[Value]):
             ids = range(self._issued, self._issued + len(boxes))
             if not ids:
                 return ids
-            free = self._allocate(2 * len(ids))
-            if self._root == NONE:
-                self._free.append(free[1])
+            free = np.array(self._allocate(2 * len(ids)), np.int64).reshape(-1, 2)
+            leaves = free[:, 0]
             self._edits += 1
+            if self._root == NONE:
+                self._free.append(int(free[0, 1]))  # n leaves have n - 1 branches
+            if self._root == NONE and len(ids) > 1:
+                self._root = build(self._nodes, free, boxes, ids.start)
+                leaves = leaves[np.argsort(self._nodes["id"][leaves])]
+            else:
+                self._root = edit.insert_leaves(self._nodes, self._root, free, boxes, ids.start)
             self._issued = ids.stop
-            self._leaves.update(zip(ids, free[::2]))
+            self._leaves.update(zip(ids, leaves.tolist()))
             self._values.update(zip(ids, values))
-            pairs = np.array(free, np.int64).reshape(-1, 2)
-            self._root = edit.insert_leaves(self._nodes, self._root, pairs, boxes, ids.start)
             return ids
 
     def _allocate(self, count: int) -> list[int]:

@@ -1,0 +1,101 @@
+"""Filling an empty tree at once: split at the median from the top, then rotate from the bottom."""
+
+import math
+
+import numpy as np
+
+from meshclash.broadphase.boxes import load_box
+from meshclash.broadphase.edit import mend
+from meshclash.broadphase.nodes import NONE, set_leaf
+from meshclash.kernel.arrays import Floats, Ints, Records
+from meshclash.kernel.jit import compiled, inlined, kernel
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import highest, load3, lowest, store3, sub
+
+_SPAN = np.dtype([("start", np.int64), ("stop", np.int64), ("split", np.bool_)], align=True)
+_STACK = 2 * 32 + 1
+
+
+def build(nodes: Records, free: Ints, boxes: Floats, first_id: int) -> int:
+    """As `edit.insert_leaves`. Neighbours in space get neighbouring rows of `free`."""
+    return _build(nodes, free, boxes, first_id, boxes[:, 0] + boxes[:, 1], np.arange(len(boxes)))
+
+
+@kernel
+def _build(
+    nodes: Records, free: Ints, boxes: Floats, first_id: int, centres: Floats, order: Ints
+) -> int:
+    stack, size = stack_array(_STACK, _SPAN), 1
+    _put(stack, 0, 0, len(boxes), False)
+    while size:
+        size -= 1
+        start, stop = stack[size].start, stack[size].stop
+        middle = (start + stop) // 2
+        if stop - start == 1:
+            set_leaf(nodes[free[start, 0]], load_box(boxes, order[start]), first_id + order[start])
+        elif stack[size].split:
+            branch = _node_of(free, start, stop)
+            left, right = _node_of(free, start, middle), _node_of(free, middle, stop)
+            nodes[branch].left, nodes[branch].right = left, right
+            nodes[left].parent = nodes[right].parent = branch
+            # Rotations stay within 1 of this height, so siblings stay within 3 of each other.
+            nodes[branch].height = math.ceil(math.log2(stop - start))
+            mend(nodes, branch)
+        else:
+            _select(centres, order, start, middle, stop, _widest_axis(centres, start, stop))
+            _put(stack, size, start, stop, True)
+            _put(stack, size + 1, middle, stop, False)
+            _put(stack, size + 2, start, middle, False)
+            size += 3
+    root = _node_of(free, 0, len(boxes))
+    nodes[root].parent = NONE
+    return root
+
+
+@inlined
+def _node_of(free: Ints, start: int, stop: int) -> int:
+    return int(free[start, 0] if stop - start == 1 else free[(start + stop) // 2, 1])
+
+
+@inlined
+def _put(stack: Records, place: int, start: int, stop: int, split: bool) -> None:
+    stack[place].start, stack[place].stop, stack[place].split = start, stop, split
+
+
+@compiled
+def _widest_axis(centres: Floats, start: int, stop: int) -> int:
+    low = high = load3(centres, start)
+    for row in range(start + 1, stop):
+        low, high = lowest(low, load3(centres, row)), highest(high, load3(centres, row))
+    x, y, z = sub(high, low)
+    return 0 if x >= max(y, z) else 1 if y >= z else 2
+
+
+@compiled
+def _select(centres: Floats, order: Ints, start: int, middle: int, stop: int, axis: int) -> None:
+    """Quickselect (Hoare 1961): no row before `middle` ends up above one from there on."""
+    last, seed = stop - 1, start
+    while start < last:
+        seed = (seed * 1103515245 + 12345) % 2**31  # any fixed pivot has a natural worst case
+        pivot = centres[start + seed % (last - start + 1), axis]
+        i, j = start, last
+        while i <= j:
+            while centres[i, axis] < pivot:
+                i += 1
+            while centres[j, axis] > pivot:
+                j -= 1
+            if i <= j:
+                _swap(centres, order, i, j)
+                i, j = i + 1, j - 1
+        if j < middle:
+            start = i
+        if middle < i:
+            last = j
+
+
+@inlined
+def _swap(centres: Floats, order: Ints, i: int, j: int) -> None:
+    first, second = load3(centres, i), load3(centres, j)
+    store3(centres, i, second)
+    store3(centres, j, first)
+    order[i], order[j] = order[j], order[i]
