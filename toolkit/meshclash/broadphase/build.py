@@ -1,4 +1,8 @@
-"""Filling an empty tree at once: split at the median from the top, then rotate from the bottom."""
+"""Filling an empty tree at once: split at the median from the top, then rotate from the bottom.
+
+A box is a point of six keys: its centre and its size. Splitting by size where that varies most
+parts long boxes from small ones, and rods of one direction from those of another.
+"""
 
 import math
 
@@ -10,20 +14,23 @@ from meshclash.broadphase.nodes import NONE, set_leaf
 from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import highest, load3, lowest, store3, sub
 
 _SPAN = np.dtype([("start", np.int64), ("stop", np.int64), ("split", np.bool_)], align=True)
+_KEYS = 6
+_SAMPLE = 64
 _STACK = 2 * 32 + 1
 
 
 def build(nodes: Records, free: Ints, boxes: Floats, first_id: int) -> int:
     """As `edit.insert_leaves`. Neighbours in space get neighbouring rows of `free`."""
-    return _build(nodes, free, boxes, first_id, boxes[:, 0] + boxes[:, 1], np.arange(len(boxes)))
+    low, high = boxes[:, 0], boxes[:, 1]
+    keys = np.hstack([low + high, high - low])
+    return _build(nodes, free, boxes, first_id, keys, np.arange(len(boxes)))
 
 
 @kernel
 def _build(
-    nodes: Records, free: Ints, boxes: Floats, first_id: int, centres: Floats, order: Ints
+    nodes: Records, free: Ints, boxes: Floats, first_id: int, keys: Floats, order: Ints
 ) -> int:
     stack, size = stack_array(_STACK, _SPAN), 1
     _put(stack, 0, 0, len(boxes), False)
@@ -42,7 +49,7 @@ def _build(
             nodes[branch].height = math.ceil(math.log2(stop - start))
             mend(nodes, branch)
         else:
-            _select(centres, order, start, middle, stop, _widest_axis(centres, start, stop))
+            _select(keys, order, start, middle, stop, _widest_axis(keys, start, stop))
             _put(stack, size, start, stop, True)
             _put(stack, size + 1, middle, stop, False)
             _put(stack, size + 2, start, middle, False)
@@ -63,29 +70,37 @@ def _put(stack: Records, place: int, start: int, stop: int, split: bool) -> None
 
 
 @compiled
-def _widest_axis(centres: Floats, start: int, stop: int) -> int:
-    low = high = load3(centres, start)
-    for row in range(start + 1, stop):
-        low, high = lowest(low, load3(centres, row)), highest(high, load3(centres, row))
-    x, y, z = sub(high, low)
-    return 0 if x >= max(y, z) else 1 if y >= z else 2
+def _widest_axis(keys: Floats, start: int, stop: int) -> int:
+    """By the spread of a sample: a few huge boxes should not make all others split by size."""
+    rows = range(start, stop, (stop - start) // _SAMPLE + 1)
+    widest, most = 0, 0.0
+    for axis in range(_KEYS):
+        mean = spread = 0.0
+        for row in rows:
+            mean += keys[row, axis]
+        mean /= len(rows)
+        for row in rows:
+            spread += abs(keys[row, axis] - mean)
+        if spread > most:
+            widest, most = axis, spread
+    return widest
 
 
 @compiled
-def _select(centres: Floats, order: Ints, start: int, middle: int, stop: int, axis: int) -> None:
+def _select(keys: Floats, order: Ints, start: int, middle: int, stop: int, axis: int) -> None:
     """Quickselect (Hoare 1961): no row before `middle` ends up above one from there on."""
     last, seed = stop - 1, start
     while start < last:
         seed = (seed * 1103515245 + 12345) % 2**31  # any fixed pivot has a natural worst case
-        pivot = centres[start + seed % (last - start + 1), axis]
+        pivot = keys[start + seed % (last - start + 1), axis]
         i, j = start, last
         while i <= j:
-            while centres[i, axis] < pivot:
+            while keys[i, axis] < pivot:
                 i += 1
-            while centres[j, axis] > pivot:
+            while keys[j, axis] > pivot:
                 j -= 1
             if i <= j:
-                _swap(centres, order, i, j)
+                _swap(keys, order, i, j)
                 i, j = i + 1, j - 1
         if j < middle:
             start = i
@@ -94,8 +109,7 @@ def _select(centres: Floats, order: Ints, start: int, middle: int, stop: int, ax
 
 
 @inlined
-def _swap(centres: Floats, order: Ints, i: int, j: int) -> None:
-    first, second = load3(centres, i), load3(centres, j)
-    store3(centres, i, second)
-    store3(centres, j, first)
+def _swap(keys: Floats, order: Ints, i: int, j: int) -> None:
+    for axis in range(_KEYS):
+        keys[i, axis], keys[j, axis] = keys[j, axis], keys[i, axis]
     order[i], order[j] = order[j], order[i]
