@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast, require_finite
-from meshclash.kernel.arrays import Floats
+from meshclash.kernel.arrays import Floats, read_only
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.memory import primitive
 from meshclash.kernel.threads import run_chunks
@@ -25,7 +25,7 @@ from meshclash.kernel.vectors import Triangle, Vec3, row_of
 
 Result = TypeVar("Result")
 
-_CHUNK = 1 << 15
+_CHUNK = 1 << 14
 
 
 class Form(NamedTuple):
@@ -105,27 +105,42 @@ def run(
     *options: bool,
     **arguments: tuple[Form, ArrayLike | None],
 ) -> Result:
-    """Check and broadcast the arguments, and call `kernel(*arguments, *options, out)` on them."""
-    given = {name: v for name, (form, v) in arguments.items() if v is not None or form is not POSE}
-    arrays = {name: as_floats(cast(ArrayLike, value), name) for name, value in given.items()}
-    dimensions = _dimensions(arrays)
-    stacks = {}
-    for name, (form, _) in arguments.items():
-        item = form.item(dimensions)
-        stacks[name] = (
-            as_stack(arrays[name] if name in arrays else np.eye(*item), name, item),
-            len(item),
-        )
-        form.check(stacks[name][0], name)
+    """Check and broadcast the arguments, and call `kernel(*arguments, *options, out)` on them.
+
+    Checking and unpacking cost as much as most kernels do, so the threads share those too.
+    """
+    dimensions, stacks = _as_stacks(arguments)
     shape, flat = broadcast(**stacks)
-    out = np.empty(math.prod(shape), _layout(result))
+    count, (layout, notes) = math.prod(shape), _layout(result)
+    blank = [_shown(np.empty(0, layout)[name], note, dimensions) for name, note in notes.items()]
+    columns = [np.empty((count, *column.shape[1:]), column.dtype) for column in blank]
 
     def work(start: int, stop: int) -> None:
-        kernel(*(a if len(a) == 1 else a[start:stop] for a in flat), *options, out[start:stop])
+        pieces = [array if len(array) == 1 else array[start:stop] for array in flat]
+        for (name, (form, _)), piece in zip(arguments.items(), pieces):
+            if not _passes(form, piece):
+                form.check(stacks[name][0], name)  # raises, with the index that the caller knows
+        out = np.empty(stop - start, layout)
+        kernel(*pieces, *options, out)
+        for column, (name, note) in zip(columns, notes.items()):
+            column[start:stop] = _shown(out[name], note, dimensions)
 
-    run_chunks(work, len(out), _CHUNK)
-    records = out.reshape(shape)
-    return result(*(_field(records[name], note, dimensions) for name, _, note in _fields(result)))
+    run_chunks(work, count, _CHUNK)
+    return result(*(_finished(column, shape) for column in columns))
+
+
+def _as_stacks(
+    arguments: dict[str, tuple[Form, ArrayLike | None]],
+) -> tuple[int, dict[str, tuple[Floats, int]]]:
+    """2 or 3, and the arguments for `broadcast`. A pose of `None` is the identity."""
+    given = {name: v for name, (form, v) in arguments.items() if v is not None or form is not POSE}
+    arrays = {name: as_floats(cast(ArrayLike, value), name) for name, value in given.items()}
+    dimensions, stacks = _dimensions(arrays), {}
+    for name, (form, _) in arguments.items():
+        item = form.item(dimensions)
+        array = arrays[name] if name in arrays else np.eye(dimensions + 1)
+        stacks[name] = as_stack(array, name, item), len(item)
+    return dimensions, stacks
 
 
 def _dimensions(arrays: dict[str, Floats]) -> int:
@@ -138,27 +153,36 @@ def _dimensions(arrays: dict[str, Floats]) -> int:
     return 3
 
 
-@functools.cache
-def _fields(result: Any) -> list[tuple[str, Any, Any]]:
-    """Each field's name, dtype and note, from its annotation."""
-    return [(field.name, *get_args(field.type)[1:]) for field in dataclasses.fields(result)]
+def _passes(form: Form, piece: Floats) -> bool:
+    try:
+        form.check(piece, "")
+    except ArgumentError:
+        return False
+    return True
 
 
 @functools.cache
-def _layout(result: Any) -> np.dtype[Any]:
-    return np.dtype([(name, dtype) for name, dtype, _ in _fields(result)], align=True)
+def _layout(result: Any) -> tuple[np.dtype[Any], dict[str, Any]]:
+    """The record that the kernel writes, and each field's note, from the result's annotations."""
+    fields = [(field.name, *get_args(field.type)[1:]) for field in dataclasses.fields(result)]
+    layout = np.dtype([(name, dtype) for name, dtype, _ in fields], align=True)
+    return layout, {name: note for name, _, note in fields}
 
 
-def _field(values: NDArray[Any], note: Any, dimensions: int) -> Any:
+def _shown(values: NDArray[Any], note: Any, dimensions: int) -> NDArray[Any]:
     if note == "spatial":
-        values = values[..., :dimensions]
-    elif note is not None:
-        values = np.array([member.name.lower() for member in note])[values]
-    if not values.ndim:
-        return values.item()
-    values = values.copy()
-    values.flags.writeable = False
-    return values
+        return values[..., :dimensions]
+    return values if note is None else _names(note).take(values)
+
+
+@functools.cache
+def _names(codes: Any) -> NDArray[np.str_]:
+    return np.array([member.name.lower() for member in codes])
+
+
+def _finished(column: NDArray[Any], shape: tuple[int, ...]) -> Any:
+    values = column.reshape(shape + column.shape[1:])
+    return read_only(values) if values.ndim else values.item()
 
 
 @inlined
