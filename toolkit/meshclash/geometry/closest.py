@@ -1,0 +1,212 @@
+"""The point of a primitive that is closest to a given point."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from meshclash.geometry import nearest
+from meshclash.geometry.batch import (
+    BOX,
+    LENGTH,
+    LIMIT,
+    NORMAL,
+    NUMBER,
+    TRIANGLE,
+    VECTOR,
+    Numbers,
+    Vectors,
+    Weights,
+    corners,
+    number,
+    run,
+    store,
+    triangle_at,
+    vector,
+)
+from meshclash.geometry.planes import Plane, height, plane_at, unit_scale
+from meshclash.kernel.arrays import Floats, Records
+from meshclash.kernel.jit import compiled, inlined, kernel
+from meshclash.kernel.vectors import (
+    ZERO,
+    Vec2,
+    Vec3,
+    along,
+    dot,
+    highest,
+    length,
+    lowest,
+    scaled,
+    sub,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Closest:
+    point: Vectors
+    distance: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class ClosestOnLine(Closest):
+    t: Numbers  # in units of the direction; on a segment, from 0 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class ClosestOnSurface(Closest):
+    signed_distance: Numbers  # negative behind a plane, and inside a sphere
+
+
+@dataclass(frozen=True, eq=False)
+class ClosestOnTriangle(Closest):
+    barycentric: Weights  # of the three corners
+
+
+@dataclass(frozen=True, eq=False)
+class _Number:
+    value: Numbers
+
+
+def distance_squared(a: ArrayLike, b: ArrayLike) -> Any:
+    """Between (..., d) points: a float, or an array of them."""
+    return run(_distance_squared, _Number, a=(VECTOR, a), b=(VECTOR, b)).value
+
+
+@kernel
+def _distance_squared(a: Floats, b: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        out[i].value = nearest.distance_squared(vector(a, i), vector(b, i))
+
+
+def closest_on_line(point: ArrayLike, origin: ArrayLike, direction: ArrayLike) -> ClosestOnLine:
+    """On `origin + t * direction`, each (..., d). Without a direction, that is the origin."""
+    line = {
+        "origin": (VECTOR, origin),
+        "direction": (VECTOR, direction),
+        "t_max": (LIMIT, math.inf),
+    }
+    return run(_on_line, ClosestOnLine, True, point=(VECTOR, point), **line)
+
+
+def closest_on_ray(
+    point: ArrayLike, origin: ArrayLike, direction: ArrayLike, *, t_max: ArrayLike = math.inf
+) -> ClosestOnLine:
+    """As `closest_on_line`, with t from 0 to `t_max`."""
+    ray = {"origin": (VECTOR, origin), "direction": (VECTOR, direction), "t_max": (LIMIT, t_max)}
+    return run(_on_line, ClosestOnLine, False, point=(VECTOR, point), **ray)
+
+
+@kernel
+def _on_line(
+    points: Floats,
+    origins: Floats,
+    directions: Floats,
+    limits: Floats,
+    both_ways: bool,
+    out: Records,
+) -> None:
+    for i in range(len(out)):
+        point, span = vector(points, i), (-math.inf if both_ways else 0.0, number(limits, i))
+        found, t = nearest_on_line(point, vector(origins, i), vector(directions, i), span)
+        store(out[i], (found, _distance(point, found), t))
+
+
+@compiled
+def nearest_on_line(point: Vec3, origin: Vec3, direction: Vec3, span: Vec2) -> tuple[Vec3, float]:
+    factor = unit_scale(direction)
+    free = nearest.projection(sub(point, origin), scaled(direction, factor)) * factor
+    t = nearest.clamped(free, span)
+    return along(origin, direction, t), t
+
+
+def closest_on_segment(point: ArrayLike, start: ArrayLike, end: ArrayLike) -> ClosestOnLine:
+    """All three are (..., d). The segment may be a point."""
+    ends = {"start": (VECTOR, start), "end": (VECTOR, end)}
+    return run(_on_segment, ClosestOnLine, point=(VECTOR, point), **ends)
+
+
+@kernel
+def _on_segment(points: Floats, starts: Floats, ends: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        found, t = nearest.nearest_on_segment(vector(points, i), vector(starts, i), vector(ends, i))
+        store(out[i], (found, _distance(vector(points, i), found), t))
+
+
+def closest_on_plane(point: ArrayLike, normal: ArrayLike, offset: ArrayLike) -> ClosestOnSurface:
+    """On `normal . p = offset`; in 2D, an implicit line. The normal need not be unit."""
+    plane = {"normal": (NORMAL, normal), "offset": (NUMBER, offset)}
+    return run(_on_plane, ClosestOnSurface, point=(VECTOR, point), **plane)
+
+
+@kernel
+def _on_plane(points: Floats, normals: Floats, offsets: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        found, signed = nearest_on_plane(vector(points, i), plane_at(normals, offsets, i))
+        store(out[i], (found, abs(signed), signed))
+
+
+@compiled
+def nearest_on_plane(point: Vec3, plane: Plane) -> tuple[Vec3, float]:
+    """The point, and the signed distance."""
+    normal, above = plane.normal, height(plane, point)
+    return along(point, normal, -above / dot(normal, normal)), above / length(normal)
+
+
+def closest_on_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> ClosestOnSurface:
+    """On the surface of a sphere or a circle, also from inside. From the centre, towards +x."""
+    sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
+    return run(_on_sphere, ClosestOnSurface, point=(VECTOR, point), **sphere)
+
+
+@kernel
+def _on_sphere(points: Floats, centers: Floats, radii: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        found, signed = nearest_on_sphere(vector(points, i), vector(centers, i), number(radii, i))
+        store(out[i], (found, abs(signed), signed))
+
+
+@compiled
+def nearest_on_sphere(point: Vec3, center: Vec3, radius: float) -> tuple[Vec3, float]:
+    """The point, and the signed distance."""
+    offset = sub(point, center)
+    x, y, z = (1.0, 0.0, 0.0) if offset == ZERO else scaled(offset, unit_scale(offset))
+    size = length((x, y, z))
+    return along(center, (x / size, y / size, z / size), radius), length(offset) - radius
+
+
+def closest_on_aabb(point: ArrayLike, bounds: ArrayLike) -> Closest:
+    """In a solid box of (..., 2, d) bounds: a point inside is its own closest."""
+    return run(_on_aabb, Closest, point=(VECTOR, point), bounds=(BOX, bounds))
+
+
+@kernel
+def _on_aabb(points: Floats, boxes: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        found = nearest_in_box(vector(points, i), corners(boxes, i))
+        store(out[i], (found, _distance(vector(points, i), found)))
+
+
+@inlined
+def nearest_in_box(point: Vec3, box: tuple[Vec3, Vec3]) -> Vec3:
+    return lowest(highest(point, box[0]), box[1])
+
+
+def closest_on_triangle(point: ArrayLike, triangle: ArrayLike) -> ClosestOnTriangle:
+    """On a filled (..., 3, d) triangle. One of no area is the segment or point that it is."""
+    return run(
+        _on_triangle, ClosestOnTriangle, point=(VECTOR, point), triangle=(TRIANGLE, triangle)
+    )
+
+
+@kernel
+def _on_triangle(points: Floats, triangles: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        a, b, c = triangle_at(triangles, i)
+        found, weights = nearest.nearest_on_triangle(vector(points, i), a, b, c)
+        store(out[i], (found, _distance(vector(points, i), found), weights))
+
+
+@inlined
+def _distance(a: Vec3, b: Vec3) -> float:
+    return length(sub(a, b))

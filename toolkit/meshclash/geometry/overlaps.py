@@ -1,0 +1,137 @@
+"""Whether points, spheres, planes and axis-aligned boxes overlap. Touching counts."""
+
+import math
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from meshclash.geometry import nearest
+from meshclash.geometry.batch import (
+    BOX,
+    LENGTH,
+    NORMAL,
+    NUMBER,
+    VECTOR,
+    Bounds,
+    Numbers,
+    Signs,
+    Verdict,
+    corners,
+    number,
+    run,
+    store,
+    vector,
+)
+from meshclash.geometry.closest import nearest_in_box
+from meshclash.geometry.planes import Plane, height, plane_at
+from meshclash.kernel.arrays import Floats, Records
+from meshclash.kernel.jit import compiled, kernel
+from meshclash.kernel.vectors import NOWHERE, Vec3, highest, length, lowest
+
+Corners = tuple[Vec3, Vec3]
+
+
+@dataclass(frozen=True, eq=False)
+class Gap(Verdict):
+    distance: Numbers  # 0 on a hit
+
+
+@dataclass(frozen=True, eq=False)
+class PlaneGap(Gap):
+    side: Signs  # 1 if the box is in front of the plane, -1 if behind it, 0 on a hit
+
+
+@dataclass(frozen=True, eq=False)
+class BoxOverlap(Verdict):
+    bounds: Bounds  # of the common region; NaN on a miss
+
+
+def point_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> Gap:
+    """Whether a (..., d) point is in or on a sphere or a circle."""
+    sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
+    return run(_sphere_sphere, Gap, point=(VECTOR, point), size=(LENGTH, 0.0), **sphere)
+
+
+def sphere_sphere(
+    center_a: ArrayLike, radius_a: ArrayLike, center_b: ArrayLike, radius_b: ArrayLike
+) -> Gap:
+    """Solid spheres or discs: (..., d) centres and (...) radii."""
+    a = {"center_a": (VECTOR, center_a), "radius_a": (LENGTH, radius_a)}
+    b = {"center_b": (VECTOR, center_b), "radius_b": (LENGTH, radius_b)}
+    return run(_sphere_sphere, Gap, **a, **b)
+
+
+@kernel
+def _sphere_sphere(a: Floats, radii_a: Floats, b: Floats, radii_b: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        store(out[i], within(vector(a, i), vector(b, i), number(radii_a, i) + number(radii_b, i)))
+
+
+def sphere_aabb(center: ArrayLike, radius: ArrayLike, bounds: ArrayLike) -> Gap:
+    """A solid sphere or disc against a solid box of (..., 2, d) bounds."""
+    sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
+    return run(_sphere_aabb, Gap, **sphere, bounds=(BOX, bounds))
+
+
+@kernel
+def _sphere_aabb(centers: Floats, radii: Floats, boxes: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        center = vector(centers, i)
+        store(out[i], within(center, nearest_in_box(center, corners(boxes, i)), number(radii, i)))
+
+
+@compiled
+def within(a: Vec3, b: Vec3, reach: float) -> tuple[bool, float]:
+    """Whether two points are within reach of each other, and if not, how far out of it."""
+    squared = nearest.distance_squared(a, b)
+    return (True, 0.0) if squared <= reach * reach else (False, math.sqrt(squared) - reach)
+
+
+def plane_aabb(normal: ArrayLike, offset: ArrayLike, bounds: ArrayLike) -> PlaneGap:
+    """`normal . p = offset` against a box of (..., 2, d) bounds. The verdict is exact."""
+    plane = {"normal": (NORMAL, normal), "offset": (NUMBER, offset)}
+    return run(_plane_aabb, PlaneGap, **plane, bounds=(BOX, bounds))
+
+
+@kernel
+def _plane_aabb(normals: Floats, offsets: Floats, boxes: Floats, out: Records) -> None:
+    for i in range(len(out)):
+        side, distance = box_side(plane_at(normals, offsets, i), corners(boxes, i))
+        store(out[i], (side == 0, distance, side))
+
+
+@compiled
+def box_side(plane: Plane, box: Corners) -> tuple[int, float]:
+    """The side and the distance, from the two corners that are extreme along the normal."""
+    bottom = height(plane, _corner_towards(plane.normal, box[1], box[0]))
+    top = height(plane, _corner_towards(plane.normal, box[0], box[1]))
+    return int(bottom > 0.0) - int(top < 0.0), max(0.0, bottom, -top) / length(plane.normal)
+
+
+@compiled
+def _corner_towards(direction: Vec3, low: Vec3, high: Vec3) -> Vec3:
+    return (
+        high[0] if direction[0] > 0.0 else low[0],
+        high[1] if direction[1] > 0.0 else low[1],
+        high[2] if direction[2] > 0.0 else low[2],
+    )
+
+
+def aabb_aabb(a: ArrayLike, b: ArrayLike, *, strict: bool = False) -> BoxOverlap:
+    """Two boxes of (..., 2, d) bounds. With `strict`, those that only touch miss."""
+    return run(_aabb_aabb, BoxOverlap, bool(strict), a=(BOX, a), b=(BOX, b))
+
+
+@kernel
+def _aabb_aabb(a: Floats, b: Floats, strict: bool, out: Records) -> None:
+    for i in range(len(out)):
+        store(out[i], box_overlap(corners(a, i), corners(b, i), a.shape[2], strict))
+
+
+@compiled
+def box_overlap(a: Corners, b: Corners, dimensions: int, strict: bool) -> tuple[bool, Corners]:
+    for axis in range(dimensions):
+        gap = max(a[0][axis] - b[1][axis], b[0][axis] - a[1][axis])
+        if gap > 0.0 or (strict and gap == 0.0):
+            return False, (NOWHERE, NOWHERE)
+    return True, (highest(a[0], b[0]), lowest(a[1], b[1]))

@@ -1,0 +1,58 @@
+"""Planes in compiled code: the points with `normal . p = offset`. In 2D that is a line."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.geometry.batch import number, vector
+from meshclash.geometry.expansions import add_product, estimate
+from meshclash.geometry.predicates import EPSILON
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.jit import compiled, out_of_line
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import Vec3, absolute, dot, magnitude, scaled
+
+_TRUSTED = 2.0**40 * EPSILON  # a sum this large, against its terms, has 38 good bits
+
+
+class Plane(NamedTuple):
+    normal: Vec3  # of a length near 1, so that its square is in range
+    offset: float
+
+
+@compiled
+def plane_at(normals: Floats, offsets: Floats, index: int) -> Plane:
+    normal = vector(normals, index)
+    factor = unit_scale(normal)
+    return Plane(scaled(normal, factor), number(offsets, index) * factor)
+
+
+@compiled
+def unit_scale(a: Vec3) -> float:
+    """The power of two that brings a vector near length 1, and so rounds nothing."""
+    return math.ldexp(1.0, min(-math.frexp(magnitude(a))[1], 1023))
+
+
+@compiled
+def dot_minus(a: Vec3, b: Vec3, offset: float) -> float:
+    """`a . b - offset`, with the exact sign."""
+    value = dot(a, b) - offset
+    if abs(value) >= _TRUSTED * (dot(absolute(a), absolute(b)) + abs(offset)):
+        return value
+    return _exact_dot_minus(a, b, offset)
+
+
+@out_of_line
+def _exact_dot_minus(a: Vec3, b: Vec3, offset: float) -> float:
+    terms = stack_array(9, np.float64)
+    count = add_product(terms, 0, offset, -1.0)
+    for axis in range(3):
+        count = add_product(terms, count, a[axis], b[axis])
+    return estimate(terms, count)
+
+
+@compiled
+def height(plane: Plane, point: Vec3) -> float:
+    """The signed distance times the length of the normal. The sign is exact."""
+    return dot_minus(plane.normal, point, plane.offset)
