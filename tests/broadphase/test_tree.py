@@ -137,6 +137,17 @@ def test_it_stays_shallow(name, bulk):
     assert tree.statistics().height <= 2.5 * math.log2(len(tree))
 
 
+@pytest.mark.parametrize("bulk", [False, True])
+def test_rods_are_grouped_by_direction(bulk):
+    rng = np.random.default_rng(5)
+    low, direction = rng.random((3000, 3)), rng.integers(3, size=3000)
+    rods = np.stack([low, low + 0.001 + np.eye(3)[direction]], axis=1)
+    tree = filled(rods if bulk else rods[:1])
+    tree.insert_many(rods[len(tree) :])
+    apart = sum(filled(rods[direction == axis]).statistics().area_ratio for axis in range(3))
+    assert tree.statistics().area_ratio < apart
+
+
 def test_balance_bounds_the_depth():
     fewest_leaves = [1]
     for height in range(1, MAX_DEPTH + 1):

@@ -41,12 +41,8 @@ def as_box(value: ArrayLike, name: str = "bounds") -> Floats:
 def _all_sound(boxes: Floats) -> bool:
     for index in range(len(boxes)):
         for axis in range(3):
-            if (
-                not -MAX_MAGNITUDE
-                <= boxes[index, 0, axis]
-                <= boxes[index, 1, axis]
-                <= MAX_MAGNITUDE
-            ):
+            low, high = boxes[index, 0, axis], boxes[index, 1, axis]
+            if not -MAX_MAGNITUDE <= low <= high <= MAX_MAGNITUDE:
                 return False
     return True
 

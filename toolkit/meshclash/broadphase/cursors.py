@@ -6,7 +6,7 @@ import numpy as np
 
 from meshclash.broadphase.boxes import load_box, overlap
 from meshclash.broadphase.nodes import NONE, box_of, is_leaf, node_entry
-from meshclash.geometry.slabs import is_ray
+from meshclash.geometry.ray_hits import Ray, is_castable
 from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.vectors import load3
@@ -31,24 +31,24 @@ def next_overlap(nodes: Records, box: Floats, stack: Ints, size: int) -> tuple[i
 
 @kernel
 def next_entered(
-    nodes: Records, ray: Floats, t_max: float, heap: Records, size: int
+    nodes: Records, line: Floats, t_max: float, heap: Records, size: int
 ) -> tuple[int, float, int]:
     """The next id along the ray, or NONE; its t; and the heap's new size.
 
-    `ray` is the origin and the direction. Start with the root at t = 0. A node's entry is no
+    `line` is the origin and the direction. Start with the root at t = 0. A node's entry is no
     earlier than its parent's, so taking the nearest waiting node gives the leaves in order.
     """
-    origin, direction = load3(ray, 0), load3(ray, 1)
-    while size and is_ray(origin, direction):
+    ray = Ray(load3(line, 0), load3(line, 1), t_max)
+    while size and is_castable(ray):
         node = nodes[heap[0].node]
         size = _pop(heap, size)
         if is_leaf(node):
-            t = node_entry(node, origin, direction, t_max)
+            t = node_entry(node, ray)
             if t < math.inf:
                 return node.id, min(t, t_max), size
             continue
         for child in (node.left, node.right):
-            t = node_entry(nodes[child], origin, direction, t_max)
+            t = node_entry(nodes[child], ray)
             if t < math.inf:
                 _rise(heap, size, t, child)
                 size += 1

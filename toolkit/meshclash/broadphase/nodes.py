@@ -7,30 +7,36 @@ of their boxes. Nodes that the root does not reach are free, and hold anything.
 import numpy as np
 
 from meshclash.broadphase.boxes import Box
+from meshclash.geometry.ray_hits import Ray
 from meshclash.geometry.slabs import box_entry
-from meshclash.kernel.arrays import Record
+from meshclash.kernel.arrays import Floats, Record, Records
 from meshclash.kernel.jit import inlined
+from meshclash.kernel.memory import aligned_empty
 from meshclash.kernel.vectors import Vec3
 
+# One cache line. To fit, a leaf keeps its id where a branch keeps its children.
 NODE = np.dtype(
-    [
-        ("low", np.float64, 3),
-        ("high", np.float64, 3),
-        ("left", np.int32),
-        ("right", np.int32),
-        ("parent", np.int32),
-        ("height", np.int32),
-        ("id", np.int64),
-    ],
+    {
+        "names": ["low", "high", "left", "right", "id", "parent", "height"],
+        "formats": ["3f8", "3f8", "i4", "i4", "i8", "i4", "i4"],
+        "offsets": [0, 24, 48, 52, 48, 56, 60],
+    },
     align=True,
 )
 
-NONE = -1  # the root's parent, a leaf's children, and the root of an empty tree
+NONE = -1  # the root's parent, and the root of an empty tree
 
 # Siblings differ in height by at most MAX_SKEW. A tree of height h then has at least
 # N(h) = N(h - 1) + N(h - 1 - MAX_SKEW) leaves, and N(MAX_DEPTH) is more than an int32 can index.
 MAX_SKEW = 4
 MAX_DEPTH = 80
+
+
+def resized(nodes: Records, count: int) -> Records:
+    """A copy with room for `count` nodes, which starts on a cache line."""
+    copy = aligned_empty(count, NODE)
+    copy[: len(nodes)], copy[len(nodes) :] = nodes, 0
+    return copy
 
 
 @inlined
@@ -39,9 +45,13 @@ def is_leaf(node: Record) -> bool:
 
 
 @inlined
+def vector_of(field: Floats) -> Vec3:
+    return field[0], field[1], field[2]
+
+
+@inlined
 def box_of(node: Record) -> Box:
-    low, high = node.low, node.high
-    return Box((low[0], low[1], low[2]), (high[0], high[1], high[2]))
+    return Box(vector_of(node.low), vector_of(node.high))
 
 
 @inlined
@@ -53,12 +63,11 @@ def set_box(node: Record, box: Box) -> None:
 @inlined
 def set_leaf(node: Record, box: Box, id: int) -> None:
     set_box(node, box)
-    node.left = node.right = NONE
     node.height, node.id = 0, id
 
 
 @inlined
-def node_entry(node: Record, origin: Vec3, direction: Vec3, t_max: float) -> float:
+def node_entry(node: Record, ray: Ray) -> float:
     """`slabs.box_entry` for a node's box: inf on a miss, and never a miss by rounding."""
     box = box_of(node)
-    return box_entry(box.low, box.high, origin, direction, t_max)
+    return box_entry(box.low, box.high, ray.origin, ray.direction, ray.t_max)

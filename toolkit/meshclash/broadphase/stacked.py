@@ -1,9 +1,9 @@
 """Many queries of the tree at once.
 
 A lone traversal waits on each node's load and mispredicts every other branch. These keep a stack
-of tasks from many queries and take them a batch at a time. A task always writes its children and
-its result, and the verdict only decides whether the counts move past them. Nothing in a batch
-depends on the task before, so the loads overlap.
+of tasks from many queries and take them a batch at a time: one loop tests the batch, and another
+opens the nodes that passed. Each always writes its result, and the verdict only decides whether a
+count moves past it. Nothing in a batch depends on the task before, so the loads overlap.
 """
 
 import math
@@ -12,20 +12,22 @@ import numpy as np
 
 from meshclash.broadphase.boxes import area, load_box, overlap
 from meshclash.broadphase.inspection import levels
-from meshclash.broadphase.nodes import MAX_DEPTH, NONE, box_of, is_leaf, node_entry
+from meshclash.broadphase.nodes import MAX_DEPTH, NONE, box_of, is_leaf, node_entry, vector_of
 from meshclash.broadphase.rows import MAX_ROWS, collect, pair_key, place, sorted_rows
-from meshclash.geometry.slabs import is_ray
+from meshclash.geometry.ray_hits import Ray, is_castable
 from meshclash.kernel.arrays import Floats, Ints, Records
-from meshclash.kernel.jit import compiled, inlined, kernel
+from meshclash.kernel.instructions import choose, prefetch, unsigned
+from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import load3, row_of
+from meshclash.kernel.vectors import lesser
 
 _CHUNK = 2048  # the most queries in one call
 _RAY_CHUNK = 512
-_RAY_HIT = np.dtype([("ray", np.int64), ("id", np.int64), ("t", np.float64)], align=True)
-
-_TASK = np.dtype([("query", np.uint32), ("node", np.uint32)], align=True)  # or two nodes
 _BATCH = 128
+
+_RAY = np.dtype([("origin", "f8", 3), ("direction", "f8", 3), ("t_max", "f8")], align=True)
+_RAY_HIT = np.dtype([("ray", np.int64), ("id", np.int64), ("t", np.float64)], align=True)
+_TASK = np.dtype([("query", np.uint32), ("node", np.uint32)], align=True)  # or two nodes
 
 
 def overlapping_ids(nodes: Records, root: int, boxes: Floats, issued: int) -> Ints:
@@ -52,11 +54,15 @@ def entered_ids(
         return np.empty(0, _RAY_HIT)
 
     def search(start: int, stop: int, out: Records) -> int:
-        rays = origins, directions, limits
-        return _search_rays(nodes, root, *rays, start, stop, _task_stack(), out)
+        rays = np.empty(stop - start, _RAY)
+        for field, given in ("origin", origins), ("direction", directions), ("t_max", limits):
+            rays[field] = given if len(given) == 1 else given[start:stop]
+        return _search_rays(nodes, root, rays, _task_stack(), out)
 
     def finish(start: int, hits: Records) -> Records:
-        return hits[np.lexsort((hits["id"], hits["t"], (hits["ray"] - start).astype(np.int16)))]
+        hits = hits[np.lexsort((hits["id"], hits["t"], hits["ray"].astype(np.int16)))]
+        hits["ray"] += start
+        return hits
 
     return collect(search, count, _RAY_CHUNK, _RAY_HIT, finish)
 
@@ -90,49 +96,38 @@ def _search_boxes(
         _put(tasks, size, query, root)
         size += 1
     while size:
-        count = _take(tasks, size, batch)
-        size -= count
-        for task in batch[:count]:
+        top, size, passed = size, max(size - _BATCH, 0), 0
+        for task in tasks[size:top]:
+            _put(batch, passed, task.query, task.node)
+            passed += overlap(box_of(nodes[task.node]), load_box(boxes, task.query))
+        for task in batch[:passed]:
             node = nodes[task.node]
-            hit = overlap(box_of(node), load_box(boxes, task.query))
-            _put(tasks, size, task.query, node.left)
-            _put(tasks, size + 1, task.query, node.right)
             out[place(out, found)] = task.query * issued + node.id
-            size += 2 * (hit & (not is_leaf(node)))
-            found += hit & is_leaf(node)
+            found += is_leaf(node)
+            size = _open(nodes, task.node, task.query, tasks, size)
     return found
 
 
 @kernel
-def _search_rays(
-    nodes: Records,
-    root: int,
-    origins: Floats,
-    directions: Floats,
-    limits: Floats,
-    start: int,
-    stop: int,
-    tasks: Records,
-    out: Records,
-) -> int:
-    batch = stack_array(_BATCH, _TASK)
+def _search_rays(nodes: Records, root: int, rays: Records, tasks: Records, out: Records) -> int:
+    batch, entries = stack_array(_BATCH, _TASK), stack_array(_BATCH, np.float64)
     size = found = 0
-    for ray in range(start, stop):
-        _put(tasks, size, ray, root)
-        size += is_ray(_row(origins, ray), _row(directions, ray))
+    for index in range(len(rays)):
+        _put(tasks, size, index, root)
+        size += is_castable(_ray_at(rays, index))
     while size:
-        count = _take(tasks, size, batch)
-        size -= count
-        for task in batch[:count]:
-            node, ray = nodes[task.node], task.query
-            t_max = limits[row_of(limits, ray)]
-            t = node_entry(node, _row(origins, ray), _row(directions, ray), t_max)
-            _put(tasks, size, ray, node.left)
-            _put(tasks, size + 1, ray, node.right)
-            result = out[place(out, found)]
-            result.ray, result.id, result.t = ray, node.id, min(t, t_max)
-            size += 2 * ((t < math.inf) & (not is_leaf(node)))
-            found += (t < math.inf) & is_leaf(node)
+        top, size, passed = size, max(size - _BATCH, 0), 0
+        for task in tasks[size:top]:
+            ray = _ray_at(rays, task.query)
+            t = node_entry(nodes[task.node], ray)
+            _put(batch, passed, task.query, task.node)
+            entries[unsigned(passed)] = lesser(t, ray.t_max)
+            passed += t < math.inf
+        for task, t in zip(batch[:passed], entries):
+            node, hit = nodes[task.node], out[place(out, found)]
+            hit.ray, hit.id, hit.t = task.query, node.id, t
+            found += is_leaf(node)
+            size = _open(nodes, task.node, task.query, tasks, size)
     return found
 
 
@@ -145,37 +140,40 @@ def _search_pairs(nodes: Records, branches: Ints, ranks: Ints, tasks: Records, o
         _put(tasks, size, nodes[branch].left, nodes[branch].right)
         size += 1
     while size and found <= MAX_ROWS:
-        count = _take(tasks, size, batch)
-        size -= count
-        for task in batch[:count]:
+        top, size, passed = size, max(size - _BATCH, 0), 0
+        for task in tasks[size:top]:
+            _put(batch, passed, task.query, task.node)
+            passed += overlap(box_of(nodes[task.query]), box_of(nodes[task.node]))
+        for task in batch[:passed]:
             a, b = nodes[task.query], nodes[task.node]
-            hit = overlap(box_of(a), box_of(b))
-            done = is_leaf(a) & is_leaf(b)
-            open_a = is_leaf(b) | ((not is_leaf(a)) & (area(box_of(a)) > area(box_of(b))))
-            opened, kept = (task.query, task.node) if open_a else (task.node, task.query)
-            _put(tasks, size, kept, nodes[opened].left)
-            _put(tasks, size + 1, kept, nodes[opened].right)
             out[place(out, found)] = pair_key(ranks[task.query], ranks[task.node], len(ranks))
-            size += 2 * (hit & (not done))
-            found += hit & done
+            found += is_leaf(a) & is_leaf(b)
+            open_a = is_leaf(b) | ((not is_leaf(a)) & (area(box_of(a)) > area(box_of(b))))
+            opened, kept = (
+                choose(open_a, task.query, task.node),
+                choose(open_a, task.node, task.query),
+            )
+            size = _open(nodes, opened, kept, tasks, size)
     return found
 
 
-@compiled
-def _take(tasks: Records, size: int, batch: Records) -> int:
-    """Copy the top of the stack, which the batch's children will overwrite."""
-    count = min(size, _BATCH)
-    for index, task in enumerate(tasks[size - count : size]):
-        _put(batch, index, task.query, task.node)
-    return count
+@inlined
+def _open(nodes: Records, index: int, query: int, tasks: Records, size: int) -> int:
+    """Push a task for each child, if the node has any, and return the stack's new size."""
+    node = nodes[index]
+    for offset, child in enumerate((node.left, node.right)):
+        _put(tasks, size + offset, query, child)
+        prefetch(nodes, child)
+    return size + 2 * (not is_leaf(node))
+
+
+@inlined
+def _ray_at(rays: Records, index: int) -> Ray:
+    ray = rays[index]
+    return Ray(vector_of(ray.origin), vector_of(ray.direction), ray.t_max)
 
 
 @inlined
 def _put(tasks: Records, index: int, query: int, node: int) -> None:
-    task = tasks[np.uint64(index)]  # unsigned, so no test for an index from the end
+    task = tasks[unsigned(index)]
     task.query, task.node = query, node
-
-
-@inlined
-def _row(stack: Floats, index: int) -> tuple[float, float, float]:
-    return load3(stack, row_of(stack, index))

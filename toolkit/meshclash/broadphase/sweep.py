@@ -1,10 +1,10 @@
 """Sweep and prune: sort along one axis, and test each box against those that start within it."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from meshclash.broadphase.rows import collect, pair_key, place, sorted_rows
 from meshclash.kernel.arrays import Floats, Ints
+from meshclash.kernel.instructions import lowest_bit
 from meshclash.kernel.jit import inlined, kernel
 
 _CHUNK = 1024
@@ -44,7 +44,7 @@ def _sweep(
             for b in block:
                 hits |= np.uint64(_overlap(low, high, a, b)) << (b - np.uint64(first))
             while hits:
-                other = order[first + np.int64(trailing_zeros(hits))]
+                other = order[first + lowest_bit(hits)]
                 out[place(out, found)] = pair_key(order[a], other, len(order))
                 found += 1
                 hits &= hits - np.uint64(1)

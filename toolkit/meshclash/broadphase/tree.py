@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from meshclash.broadphase import cursors, edit, inspection, stacked
 from meshclash.broadphase.boxes import as_box, as_boxes
 from meshclash.broadphase.build import build
-from meshclash.broadphase.nodes import MAX_DEPTH, NODE, NONE
+from meshclash.broadphase.nodes import MAX_DEPTH, NODE, NONE, resized
 from meshclash.errors import ArgumentError, MeshclashError, NotFoundError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
 from meshclash.kernel.arrays import Floats, Ints, Records
@@ -67,7 +67,7 @@ class AABBTree(Generic[Value]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
-        self._nodes = np.require(self._nodes, NODE, ["C", "A", "W"])
+        self._nodes = resized(self._nodes, len(self._nodes))
 
     def bounds(self, id: int) -> Floats:
         with self._lock:
@@ -217,10 +217,8 @@ class AABBTree(Generic[Value]):
     def _allocate(self, count: int) -> list[int]:
         if count > len(self._free):
             old = len(self._nodes)
-            grown = np.zeros(old + max(old, count), NODE)
-            grown[:old] = self._nodes
-            self._nodes = grown
-            self._free[:0] = reversed(range(old, len(grown)))
+            self._nodes = resized(self._nodes, old + max(old, count))
+            self._free[:0] = reversed(range(old, len(self._nodes)))
         taken = self._free[-count:][::-1]
         del self._free[-count:]
         return taken

@@ -11,17 +11,6 @@ _UNDERFLOW = 2.0**-1022
 
 
 @inlined
-def is_ray(origin: Vec3, direction: Vec3) -> bool:
-    """Whether all is finite and there is a direction. Any other ray meets nothing."""
-    moves = False
-    for axis in range(3):
-        if not (math.isfinite(origin[axis]) and math.isfinite(direction[axis])):
-            return False
-        moves |= direction[axis] != 0.0
-    return moves
-
-
-@inlined
 def slab_span(low: float, high: float, origin: float, direction: float) -> tuple[float, float]:
     """When the ray is between two planes. An end is NaN if the ray lies in that plane."""
     step = direction + 0.0  # -0.0 becomes 0.0
@@ -44,7 +33,7 @@ def box_span(low: Vec3, high: Vec3, origin: Vec3, direction: Vec3) -> tuple[floa
 
 @inlined
 def box_entry(low: Vec3, high: Vec3, origin: Vec3, direction: Vec3, t_max: float) -> float:
-    """The t at which a ray that passes `is_ray` enters the box: 0 from inside, inf on a miss.
+    """The t at which a castable ray enters the box: 0 from inside, inf on a miss.
 
     It never misses a box that the ray touches by `t_max` in real arithmetic. It may hit one that
     the ray passes within a few roundings.
