@@ -1,6 +1,6 @@
-"""Boxes: the dynamic tree against rtree, and the three ways to find all pairs."""
+"""Boxes: the dynamic tree against rtree, in motion and on threads; three ways to all pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -8,6 +8,8 @@ from rtree import index
 
 import meshclash as mc
 from harness import Row, race
+from meshclash.geometry import closest_on_triangle
+from meshclash.kernel.threads import thread_count
 
 
 def boxes_at(centres: np.ndarray, sizes: np.ndarray | float) -> np.ndarray:
@@ -39,6 +41,64 @@ def boxes(quick: bool) -> Iterator[Row]:
     yield Row("boxes", "50k random boxes", "rtree", *seconds, f"the same {len(ids):,} rows")
 
 
+def threads(quick: bool) -> Iterator[Row]:
+    """Stacked queries on two threads against one."""
+    rng, count = np.random.default_rng(2), 40_000 if quick else 400_000
+    tree = mc.AABBTree()
+    tree.insert_many(random_boxes(rng, 50_000))
+    queries, triangles = random_boxes(rng, count), rng.random((count, 3, 3))
+    origins = rng.normal(size=(count // 10, 3))
+    origins = 0.5 + 1.5 * origins / np.linalg.norm(origins, axis=1, keepdims=True)
+    directions = rng.random(origins.shape) - origins
+    points = rng.random((count, 3))
+    calls = {
+        "boxes in 50k boxes": (count, lambda: tree.overlaps_many(queries)),
+        "rays through 50k boxes": (len(origins), lambda: tree.raycast_many(origins, directions).t),
+        "closest_on_triangle": (count, lambda: closest_on_triangle(points, triangles).point),
+    }
+    for name, (items, call) in calls.items():
+        two, one = race(partial(on_threads, 2, call), partial(on_threads, 1, call))
+        if not np.array_equal(two.answer, one.answer):
+            raise AssertionError(f"the number of threads changes the answer in {name!r}")
+        yield Row("threads", name, "one thread", two.seconds / items, one.seconds / items, "equal")
+
+
+def on_threads(count: int, call: Callable[[], np.ndarray]) -> np.ndarray:
+    before = thread_count()
+    mc.set_threads(count)
+    try:
+        return call()
+    finally:
+        mc.set_threads(before)
+
+
+def drift(quick: bool) -> Iterator[Row]:
+    """A frame in which every box moves and all pairs are found, against a tree built anew."""
+    for count in 2_000, 10_000:
+        rng = np.random.default_rng(3)
+        start = random_boxes(rng, count, count ** (-1 / 3))
+        frames = start + np.arange(10)[:, None, None, None] * rng.normal(0, 0.002, (count, 1, 3))
+        tree = mc.AABBTree()
+        tree.insert_many(start)
+        kept, rebuilt = race(partial(follow, tree, frames), partial(rebuild, frames), rounds=3)
+        if not all(map(np.array_equal, kept.answer, rebuilt.answer)):
+            raise AssertionError("an updated tree and a new one find different pairs")
+        seconds = kept.seconds / len(frames), rebuilt.seconds / len(frames)
+        yield Row("drift", f"{count:,} moving boxes", "a new tree", *seconds, "the same pairs")
+
+
+def follow(tree: mc.AABBTree, frames: np.ndarray) -> list[np.ndarray]:
+    found = []
+    for bounds in frames:
+        tree.update_many(range(len(bounds)), bounds)
+        found.append(tree.pairs())
+    return found
+
+
+def rebuild(frames: np.ndarray) -> list[np.ndarray]:
+    return [mc.overlapping_pairs(bounds) for bounds in frames]
+
+
 def distributions(count: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(1)
     size = 0.7 * count ** (-1 / 3)  # so that a box overlaps about three others
@@ -49,11 +109,12 @@ def distributions(count: int) -> dict[str, np.ndarray]:
     return {
         "few": random_boxes(rng, 200, 0.15),
         "even": even,
+        "even, many": random_boxes(rng, 10 * count, 0.65 * size),
         "clustered": boxes_at(clusters, size / 12),
         "along a line": boxes_at(centres * [count / 3, 1, 1], 1.0),
         "mixed sizes": boxes_at(centres, size * 0.1 / rng.random((count, 1)) ** 0.45),
         "huge among small": np.concatenate([even, random_boxes(rng, 10, 4.0)]),
-        "needles": boxes_at(centres, needles),
+        "needles": boxes_at(centres, needles)[: count // 5],
         "identical": np.repeat(even[:1], 1000, axis=0),
     }
 
@@ -61,13 +122,16 @@ def distributions(count: int) -> dict[str, np.ndarray]:
 def pairs(quick: bool) -> Iterator[Row]:
     """All pairs from an array of boxes. "Ours" is the default method, tree building included."""
     for name, bounds in distributions(5_000 if quick else 50_000).items():
-        methods = "tree", "sweep", "grid"
-        tree, *others = race(*(partial(mc.overlapping_pairs, bounds, m) for m in methods), rounds=3)
-        for method, other in zip(methods[1:], others):
+        standing = mc.AABBTree()
+        standing.insert_many(bounds)
+        rivals = {m: partial(mc.overlapping_pairs, bounds, m) for m in ("sweep", "grid")}
+        rivals["tree, already built"] = standing.pairs
+        tree, *others = race(partial(mc.overlapping_pairs, bounds), *rivals.values(), rounds=2)
+        for method, other in zip(rivals, others):
             if not np.array_equal(tree.answer, other.answer):
                 raise AssertionError(f"tree and {method} find different pairs in {name!r}")
             model, answers = f"{len(bounds):,} {name}", f"the same {len(tree.answer):,} pairs"
             yield Row("pairs", model, f"our {method}", tree.seconds, other.seconds, answers)
 
 
-WORKLOADS = {"boxes": boxes, "pairs": pairs}
+WORKLOADS = {"boxes": boxes, "pairs": pairs, "drift": drift, "threads": threads}
