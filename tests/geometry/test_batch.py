@@ -24,7 +24,7 @@ def argument(name, query, rng, count, dimensions):
 
     if name == "bounds" or query == "aabb_aabb":
         return np.sort(draw(2, dimensions), axis=1)
-    if name == "triangle" or (name in "ab" and query != "distance_squared"):
+    if name == "triangle" or (name in ("a", "b") and ("axis" in query or "triangle" in query)):
         return draw(3, dimensions)
     if name.startswith(("radius", "offset")):
         return abs(draw())
@@ -34,7 +34,7 @@ def argument(name, query, rng, count, dimensions):
 
 
 def arguments(query, count, dimensions):
-    rng = np.random.default_rng(1)
+    rng, dimensions = np.random.default_rng(1), ONLY_IN.get(query, dimensions)
     parameters = inspect.signature(getattr(geometry, query)).parameters.values()
     required = [p.name for p in parameters if p.default is p.empty]
     return {name: argument(name, query, rng, count, dimensions) for name in required}
@@ -45,7 +45,8 @@ def ask(query, given):
     return dataclasses.asdict(result) if dataclasses.is_dataclass(result) else {"value": result}
 
 
-QUERIES = [name for name in geometry.__all__ if "exact" not in getattr(geometry, name).__module__]
+QUERIES = geometry.__all__
+ONLY_IN = {"orient2d": 2, "orient3d": 3, "ray_triangle": 3}
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])

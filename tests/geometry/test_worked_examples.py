@@ -37,7 +37,9 @@ def test_circles():
 
 
 def test_triangles():
-    assert geometry.separating_axis(CENTRED, OTHERS).hit.tolist() == [False, True, False, False]
+    expected = [False, True, False, False]
+    assert geometry.separating_axis(CENTRED, OTHERS).hit.tolist() == expected
+    assert geometry.triangles_intersect(CENTRED, OTHERS).tolist() == expected
 
 
 def test_the_textbook_axes_fail_on_triangles_in_one_plane():

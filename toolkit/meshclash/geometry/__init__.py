@@ -18,6 +18,13 @@ if _TYPE_CHECKING:
         closest_on_triangle,
         distance_squared,
     )
+    from meshclash.geometry.exact import (
+        orient2d,
+        orient3d,
+        ray_triangle,
+        triangle_intersection,
+        triangles_intersect,
+    )
     from meshclash.geometry.lines import line_line, plane_plane, ray_ray, segment_segment
     from meshclash.geometry.overlaps import (
         aabb_aabb,
@@ -34,7 +41,7 @@ if _TYPE_CHECKING:
         separating_axis,
     )
 
-_HOMES = ("closest", "lines", "overlaps", "rays", "separating_axes")
+_HOMES = ("closest", "exact", "lines", "overlaps", "rays", "separating_axes")
 
 __all__ = [
     "aabb_aabb",
@@ -49,6 +56,8 @@ __all__ = [
     "interval_on_axis",
     "line_line",
     "obb_obb",
+    "orient2d",
+    "orient3d",
     "overlap_on_axis",
     "plane_aabb",
     "plane_plane",
@@ -57,10 +66,13 @@ __all__ = [
     "ray_plane",
     "ray_ray",
     "ray_sphere",
+    "ray_triangle",
     "segment_segment",
     "separating_axis",
     "sphere_aabb",
     "sphere_sphere",
+    "triangle_intersection",
+    "triangles_intersect",
 ]
 
 if not _TYPE_CHECKING:  # a type checker should flag a misspelt name

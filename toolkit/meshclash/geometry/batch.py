@@ -111,7 +111,7 @@ def run(
     """
     dimensions, stacks = _as_stacks(arguments)
     shape, flat = broadcast(**stacks)
-    count, (layout, notes) = math.prod(shape), _layout(result)
+    count, (layout, notes) = math.prod(shape), _layout(cast(Any, result))
     blank = [_shown(np.empty(0, layout)[name], note, dimensions) for name, note in notes.items()]
     columns = [np.empty((count, *column.shape[1:]), column.dtype) for column in blank]
 
