@@ -1,0 +1,59 @@
+# Each target installs what it needs: Python packages into .venv, and system packages with apt.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+
+# Open3D's libraries and a software Vulkan driver; then a virtual screen, a mouse and a browser.
+VIEWER_PACKAGES := libgl1 libegl1 libgomp1 libusb-1.0-0 libvulkan1 mesa-vulkan-drivers
+TEST_PACKAGES := xvfb xauth xdotool chromium fonts-dejavu-core git
+
+.PHONY: run view test lint bench lock viewer-packages
+
+# The samples have planted faults, so both commands are meant to end with status 1.
+run: $(VENV)/core
+	@$(BIN)/meshclash check meshes; test $$? = 1
+	@echo
+	@$(BIN)/meshclash collide meshes/gearbox.glb; test $$? = 1
+
+view: $(VENV)/test viewer-packages
+	$(BIN)/meshclash view meshes/gearbox.glb
+
+test: $(VENV)/test viewer-packages
+	@.ci/apt $(TEST_PACKAGES)
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile $(ARGS)
+
+lint: $(VENV)/test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/bench viewer-packages
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+lock: $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--all-extras --group test --group lint --group bench pyproject.toml -o requirements.lock
+
+viewer-packages:
+	@.ci/apt $(VIEWER_PACKAGES)
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || .ci/apt python3 python3-venv
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+
+$(VENV)/core: pyproject.toml requirements.lock | $(VENV)/pyvenv.cfg
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/test: pyproject.toml requirements.lock | $(VENV)/pyvenv.cfg
+	$(INSTALL) --editable ".[cad,cluster,viewers]" --group test --group lint
+	@touch $@ $(VENV)/core
+
+$(VENV)/bench: $(VENV)/test
+	$(INSTALL) --group bench
+	@touch $@
