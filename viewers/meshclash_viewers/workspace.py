@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import meshclash as mc
 from meshclash.editor import Add, Camera, Editor, Say, Select, SetIgnored
@@ -13,7 +14,6 @@ from meshclash.editor.history import Snapshot
 from meshclash.editor.worker import Worker
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
-from meshclash.files.export import export_glb
 from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
 from meshclash.plugins import Finding, discovery
 from meshclash.validation.config import Change, Config, Layer, Policy
@@ -38,7 +38,7 @@ class _Contents:
     @property
     def camera(self) -> Camera | None:
         view = self.model.camera
-        return view and Camera(view.eye, view.target, view.up, view.field_of_view)
+        return Camera(view.eye, view.target, view.up, view.field_of_view) if view else None
 
     def check(self, scene: mc.Scene) -> tuple[Sequence[Finding], Sequence[str]]:
         settings = replace(self.policy.settings(scene.units), max_listed=_MOST_DRAWN)
@@ -97,7 +97,7 @@ class Workspace(Editor):
 
     def export(self, path: PathName) -> None:
         """Write all the parts as one GLB file."""
-        export_glb(self.scene, path)
+        mc.export_glb(self.scene, path)
         self.do(Say(f"Exported {path}"))
 
     def advance(self, seconds: float) -> bool:
@@ -122,7 +122,7 @@ class Workspace(Editor):
     def _added(self, contents: _Contents) -> None:
         both = combine([self.scene, contents.model.scene])
         parts = both.parts[len(self.scene) :]
-        ignored = [SetIgnored(*pair) for pair in both.ignored - self.scene.ignored]
+        ignored = [SetIgnored(a, b) for a, b in both.ignored - self.scene.ignored]
         names = [part.name for part in parts]
         self.do(Add(parts), *ignored, Select(names), Say(f"Added {contents.paths[0]}"), label="add")
         self.fly_to_all()
@@ -166,10 +166,9 @@ def open_editor(subject: Subject = (), *, profile: str | None = None) -> Workspa
     return Workspace(subject, config_from({"profile": profile}) if profile else Config())
 
 
-def _as_paths(subject: object) -> list[PathName]:
-    paths = (
-        [subject] if isinstance(subject, str) or not isinstance(subject, Iterable) else [*subject]
-    )
+def _as_paths(subject: Any) -> list[PathName]:
+    several = isinstance(subject, Iterable) and not isinstance(subject, str)
+    paths = list(subject) if several else [subject]
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             hint = "; Mesh.from_trimesh converts it" if type(path).__name__ == "Trimesh" else ""

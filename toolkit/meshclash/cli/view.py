@@ -66,13 +66,13 @@ def view(
     ] = None,
 ) -> None:
     """Open models in the editor, or take a picture of them."""
-    pixels = prepare(screenshot, size, files or ())
     if screenshot and not files:
         raise ArgumentError("--screenshot needs a file to show")
     if pick and not screenshot:
         raise ArgumentError("--pick goes with --screenshot; in the window, just click")
     if up not in (None, "x", "y", "z"):
         raise ArgumentError(f"--up must be x, y or z, not {up!r}")
+    pixels = prepare(screenshot, size, files or ())
     from meshclash.editor import PointerEvent, Select
     from meshclash.files.units import parse_length
     from meshclash_viewers import open_editor

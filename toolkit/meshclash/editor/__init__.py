@@ -20,7 +20,7 @@ from meshclash.editor.commands import (
     Toggle,
 )
 from meshclash.editor.controls import Choice, Control, ControlValues, Slider, Switch
-from meshclash.editor.document import Document, Selection, bounds_of
+from meshclash.editor.document import Document, Selection
 from meshclash.editor.drawing import (
     Color,
     Colors,
@@ -92,7 +92,6 @@ __all__ = [
     "ToolContext",
     "Triangles",
     "arrow",
-    "bounds_of",
     "box_edges",
     "circle",
     "crease_edges",

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from meshclash.editor.drawing import box_edges, transformed
 from meshclash.editor.picking import Pick
-from meshclash.kernel.arrays import Floats, Ints
+from meshclash.kernel.arrays import Ints
 
 if TYPE_CHECKING:
-    from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
 
@@ -43,11 +39,3 @@ class Document:
     selection: Selection = field(default_factory=Selection)
     picks: tuple[Pick, ...] = ()
     message: str = ""
-
-
-def bounds_of(parts: Iterable[Part]) -> Floats | None:
-    """A (2, 3) box in world space that holds the parts, or `None` if they have no faces."""
-    corners = [transformed(part.pose, box_edges(part.mesh.bounds)) for part in parts]
-    points = np.reshape(corners, (-1, 3))
-    points = points[np.isfinite(points).all(axis=1)]
-    return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else None

@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from meshclash.editor.camera import perpendicular, unit
 from meshclash.errors import ArgumentError
@@ -148,7 +148,7 @@ def arrow(tail: ArrayLike, tip: ArrayLike, *, head: float = 0.16) -> Floats:
     return np.array([(point, end) for point in (start, *barbs)])
 
 
-def transformed(pose: Floats, points: ArrayLike) -> Floats:
+def transformed(pose: NDArray[np.floating], points: ArrayLike) -> Floats:
     """Points, (..., 3), taken through a 4x4 pose."""
     return np.asarray(np.asarray(points, float) @ pose[:3, :3].T + pose[:3, 3])
 

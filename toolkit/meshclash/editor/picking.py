@@ -50,13 +50,14 @@ def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") 
         return None
     part = scene[hit.part]
     indices = part.mesh.faces[hit.face]
-    point, weights, uv = hit.point, hit.barycentric, hit.uv
+    point, weights, uv, color = hit.point, hit.barycentric, hit.uv, hit.color
     if snap != "face":
         corners = transformed(part.pose, part.mesh.vertices[indices])
         candidates = np.eye(3) if snap == "vertex" else _feet_on_edges(corners, point)
         weights = candidates[np.linalg.norm(candidates @ corners - point, axis=1).argmin()]
         point = weights @ corners
         uv = None if part.mesh.uv is None else weights @ part.mesh.uv[indices]
+        color = color if part.mesh.colors is None else weights @ part.mesh.colors[indices]
     return Pick(
         part=part.name,
         face=int(hit.face),
@@ -64,7 +65,7 @@ def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") 
         normal=hit.normal,
         barycentric=weights,
         uv=_if_known(uv),
-        color=_if_known(hit.color),
+        color=_if_known(color),
         vertices=() if snap == "face" else tuple(indices[weights > 0].tolist()),
         origin=origin,
         direction=direction,

@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from meshclash.editor.document import Document
 from meshclash.editor.failures import explain
 from meshclash.editor.finite import finite_scene
+from meshclash.editor.history import Snapshot
 from meshclash.editor.issues import Issue, Meeting, identity, parts_of
 from meshclash.editor.picking import same_place
 from meshclash.editor.worker import Worker
+from meshclash.scene.scene import Scene
 
 if TYPE_CHECKING:
     from meshclash.plugins.finding import Finding
     from meshclash.scene.clash import Clash
     from meshclash.scene.part import Part
-    from meshclash.scene.scene import Scene
 
 Listed = TypeVar("Listed", bound=Issue)
 Checker: TypeAlias = "Callable[[Scene], tuple[Sequence[Finding], Sequence[str]]]"
@@ -43,6 +45,7 @@ class Review:
             Worker(lambda error: report(f"The check failed: {explain(error)}")),
         )
         self._checker, self._report = checker, report
+        self._twin = Scene()  # the worker's own, which remembers the pairs that it has judged
         self._judged: tuple[dict[str, Part], Sequence[Clash]] | None = None
         self._checked: tuple[dict[str, Part], Sequence[Finding]] = {}, ()
         self._asked: tuple[dict[str, Part], object] = {}, None
@@ -64,9 +67,8 @@ class Review:
         terms = self.tolerance, self.clearance, frozenset(scene.ignored)
         moved = _changed(self._asked[0], scene) or len(parts) != len(self._asked[0])
         if moved or terms != self._asked[1]:
-            search = partial(
-                _find_clashes, finite_scene(scene).copy(), self.tolerance, self.clearance
-            )
+            state = Snapshot.of(Document(finite_scene(scene)))
+            search = partial(self._find_clashes, state, self.tolerance, self.clearance)
             self.workers[0].submit(search, partial(self._accept_clashes, parts))
         if moved and self._checker:
             check = partial(self._checker, scene.copy())
@@ -89,6 +91,13 @@ class Review:
                 meetings.setdefault(frozenset((name, other)), Meeting(name, other, contacts))
         self.meetings = [each for pair, each in meetings.items() if pair not in scene.ignored]
 
+    def _find_clashes(
+        self, state: Snapshot, tolerance: float | None, clearance: float
+    ) -> Sequence[Clash]:
+        state.restore_scene(self._twin)
+        _warm_up(self._twin)
+        return self._twin.clashes(tolerance=tolerance, clearance=clearance)
+
     def _accept_clashes(self, parts: dict[str, Part], clashes: Sequence[Clash]) -> None:
         self._judged = parts, clashes
 
@@ -100,9 +109,10 @@ class Review:
             self._report(crash)
 
 
-def _find_clashes(scene: Scene, tolerance: float | None, clearance: float) -> Sequence[Clash]:
-    scene.pick((0, 0, 0), (0, 0, 1))  # so that the first click need not wait for the compiler
-    return scene.clashes(tolerance=tolerance, clearance=clearance)
+def _warm_up(scene: Scene) -> None:
+    """Build the trees and load the kernels here, so that the first click does not wait for them."""
+    for part in {part.mesh: part for part in scene if len(part.mesh.faces)}.values():
+        scene.pick(part.bounds.mean(axis=0), (0, 0, 1))
 
 
 def _by_name(scene: Scene) -> dict[str, Part]:

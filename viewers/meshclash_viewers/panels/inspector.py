@@ -5,7 +5,7 @@ from functools import partial
 from typing import get_args
 
 import meshclash as mc
-from meshclash.editor import Editor, Meeting, Move, Pick, SetIgnored, bounds_of, headline
+from meshclash.editor import Editor, Meeting, Move, Pick, SetIgnored, headline
 from meshclash.editor.placement import Placement, Quantity, with_number
 from meshclash.errors import ArgumentError
 from meshclash.files.units import format_length, parse_length
@@ -115,7 +115,8 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     vertices = sum(len(part.mesh.vertices) for part in parts)
     facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units or "not stated"}
     facts["Mesh"] = f"{counted(faces, 'face')}, {vertices:,} vertices"
-    if (bounds := bounds_of(parts)) is not None:
+    if faces:
+        bounds = mc.Scene(parts).bounds
         facts["Bounds"] = " \N{MULTIPLICATION SIGN} ".join(
             format_length(side, units) for side in bounds[1] - bounds[0]
         )

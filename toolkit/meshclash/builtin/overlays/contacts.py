@@ -22,5 +22,5 @@ class ContactCurves(Overlay):
             a, b = scene[clash.a], scene[clash.b]
             wanted = clash.kind != "touching" or context.settings["touching"]
             if wanted and (a.visible or b.visible) and context.focus is None:
-                marks = partial(list, contact_marks(clash, scene, faces=faces))
+                marks = partial(list[Drawing], contact_marks(clash, scene, faces=faces))
                 yield from context.cached((a, b, clash.kind, faces), marks)

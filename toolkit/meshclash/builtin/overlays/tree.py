@@ -56,7 +56,7 @@ class TreeBounds(Overlay):
 
 
 def _level(mesh: mc.Mesh, depth: int) -> Floats:
-    return box_edges(mesh.bvh.boxes(min(depth, mesh.bvh.depth)))
+    return box_edges(mesh.bvh.boxes(depth))
 
 
 def _visited(pick: Pick) -> Iterator[Drawing]:

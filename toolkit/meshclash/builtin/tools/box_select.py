@@ -103,12 +103,13 @@ def _faces_within(part: mc.Part, camera: Camera, rectangle: Floats) -> Ints:
     edges = _edges(camera, rectangle)
     inward = np.vstack([np.cross(edges, np.roll(edges, -1, axis=0)), camera.forward])
     vertices = transformed(part.pose, part.mesh.vertices) - camera.eye
-    outside = (vertices @ inward.T < 0)[part.mesh.faces]
-    near = np.flatnonzero(~outside.all(axis=1).any(axis=1))
+    outside = np.asarray((vertices @ inward.T < 0)[part.mesh.faces].all(axis=1))
+    near = np.flatnonzero(~outside.any(axis=1))
     corners = vertices[part.mesh.faces[near]]
     sides = np.cross(corners, np.roll(corners, -1, axis=1))
     sides *= np.sign((sides[:, 0] * corners[:, 2]).sum(axis=1))[:, None, None]
-    return near[~(sides @ edges.T < 0).all(axis=2).any(axis=1)]
+    parted = np.asarray((sides @ edges.T < 0).all(axis=2))
+    return np.asarray(near[~parted.any(axis=1)])
 
 
 def _faces_seen(
@@ -125,5 +126,7 @@ def _faces_seen(
         pixels = camera.project(centres)
         directions.append(centres[((pixels >= low) & (pixels <= high)).all(axis=1)] - camera.eye)
     hits = scene.raycast(camera.eye, np.concatenate(directions))
-    seen = {name: np.unique(hits.face[hits.part == name]).astype(np.int64) for name in within}
-    return {name: faces for name, faces in seen.items() if len(faces)}
+    struck = np.unique(np.column_stack([hits.part_index, hits.face])[hits.hit], axis=0)
+    indices, starts = np.unique(struck[:, 0], return_index=True)
+    parts = scene.parts
+    return {parts[i].name: faces for i, faces in zip(indices, np.split(struck[:, 1], starts[1:]))}

@@ -46,4 +46,4 @@ def _offset(drag: Drag, event: PointerEvent, camera: Camera) -> Floats | None:
         if normal @ normal < _END_ON * (sight @ sight):
             return kept * (event.y - drag.press.y) * -camera.pixel_size(drag.grip)
     start, end = (camera.on_plane(at.x, at.y, drag.grip, normal) for at in (drag.press, event))
-    return None if start is None or end is None else (end - start) * kept
+    return None if start is None or end is None else np.asarray((end - start) * kept)
