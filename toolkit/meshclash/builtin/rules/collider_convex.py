@@ -1,0 +1,63 @@
+"""The rule `collider-convex`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.builtin.rules._names import COLLIDERS, colliders
+from meshclash.builtin.rules._triangles import Floats, lengths, posed
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
+
+TOLERANCE = Option(
+    "tolerance", 1e-3, "The deepest dent allowed, as a share of the diagonal.", minimum=1e-7
+)
+
+
+class ColliderConvex:
+    name = "collider-convex"
+    version = 1
+    severity: Severity = "error"
+    scope: Scope = "scene"
+    summary = "Colliders that are not convex."
+    help = (
+        "An engine takes the convex hull of a collider without a word, so a doorway or a hollow in "
+        "it is filled. Colliders are known by their names. The faces that lie below the hull are "
+        "counted."
+    )
+    remedy = "Split the collider into convex pieces, each a part of its own."
+    options = (COLLIDERS, TOLERANCE)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        parts = colliders(context)
+        if not parts:
+            raise Skipped("no part is named as a collider")
+        for part in parts:
+            surface = context.surface_of(part)
+            middles = surface.triangles.mean(axis=1)
+            nearest = _hull(surface.vertices[np.unique(surface.faces)]).closest_point(middles)
+            sunk = np.flatnonzero(
+                nearest.distance > context.option(TOLERANCE, part) * surface.diagonal
+            )
+            if len(sunk):
+                sunk = sunk[np.argsort(-nearest.distance[sunk], kind="stable")]
+                points = posed(middles[sunk], part.pose)
+                depth = float(lengths(points[0] - posed(nearest.point[sunk[0]], part.pose)))
+                lie = counted(len(sunk), "face lies", "faces lie")
+                yield context.finding(
+                    f"the collider is concave: {lie} up to "
+                    f"{format_length(depth, context.scene.units)} below its hull",
+                    count=len(sunk),
+                    faces=surface.face_index[sunk],
+                    points=points,
+                    part=part,
+                )
+
+
+def _hull(points: Floats) -> "mc.Mesh":
+    from scipy.spatial import ConvexHull  # slow to import, and few files have colliders
+
+    # Qhull needs four points and a volume; joggling gives a flat collider a thin one.
+    points = np.resize(points, (max(len(points), 4), 3))
+    return mc.Mesh(points, ConvexHull(points - points[0], qhull_options="QJ").simplices)

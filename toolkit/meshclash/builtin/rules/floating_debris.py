@@ -1,0 +1,44 @@
+"""The rule `floating-debris`."""
+
+from collections.abc import Iterator
+
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
+
+MAX_SIZE = Option(
+    "max_size", 0.05, "The diagonal of debris, as a share of the largest piece's.", maximum=1
+)
+
+
+class FloatingDebris:
+    name = "floating-debris"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Tiny pieces that hang in the air, away from the rest."
+    help = (
+        "Leftovers of scanning and modelling enlarge the bounds, print as crumbs and snag in "
+        "physics. A small piece that rests on or in the rest, such as a rivet, is not debris. "
+        "Pieces are counted."
+    )
+    remedy = "Delete the pieces, or attach them."
+    options = (MAX_SIZE,)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        surface = context.surface
+        pieces = surface.components
+        sizes = pieces.diagonal
+        small = sizes < context.option(MAX_SIZE) * sizes.max(initial=0)
+        if not small.any():
+            return
+        rest = surface.subset(~small[pieces.of_face])
+        middles = (pieces.low + pieces.high) / 2
+        floating = small.copy()
+        floating[small] = rest.signed_distance(middles[small]) > sizes[small]
+        if count := int(floating.sum()):
+            yield context.finding(
+                f"{counted(count, 'tiny piece floats', 'tiny pieces float')} apart from the rest",
+                count=count,
+                faces=surface.face_index[floating[pieces.of_face]],
+                points=middles[floating],
+            )

@@ -1,0 +1,68 @@
+"""The rule `inside-out`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import meshclash as mc
+from meshclash import plugins
+from meshclash.builtin.rules._triangles import Bools
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
+
+THOROUGH = Option(
+    "thorough", False, "Tell a cavity by an inside test, and not by bounding boxes alone."
+)
+
+_FLAT = 1e-7  # thinner than this, for its size, a shell has only rounding for a volume
+
+
+class InsideOut:
+    name = "inside-out"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Closed shells whose faces all look inward."
+    help = (
+        "Such a shell is culled from outside, has a negative volume, and is subtracted where it "
+        "should be added. The wall of a cavity is as it should be; unless `thorough` is set, any "
+        "shell within the bounds of those round it passes for one. Shells are counted."
+    )
+    remedy = "Flip the faces of the shell."
+    options = (THOROUGH,)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        surface = context.surface
+        shells = surface.shells
+        if not surface.shell_is_closed.any():
+            raise Skipped("the mesh has no closed shell")
+        inward = surface.shell_is_closed & (shells.volume < -_FLAT * shells.area * shells.diagonal)
+        if inward.any() and not inward.all():
+            inward = (_exposed if context.option(THOROUGH) else _out_of_bounds)(surface, inward)
+        if count := int(inward.sum()):
+            yield context.finding(
+                f"{counted(count, 'closed shell is', 'closed shells are')} inside out",
+                count=count,
+                faces=surface.face_index[inward[shells.of_face]],
+            )
+
+
+def _exposed(surface: "plugins.Surface", inward: Bools) -> Bools:
+    """The inward shells with a face outside the other shells."""
+    shell = surface.shells.of_face
+    faces = np.flatnonzero(inward[shell])
+    middles = surface.vertices[surface.faces[faces]].mean(axis=1)
+    outside = ~surface.subset(~inward[shell]).contains(middles)
+    return np.bincount(shell[faces[outside]], minlength=len(inward)) > 0
+
+
+def _out_of_bounds(surface: "plugins.Surface", inward: Bools) -> Bools:
+    """The inward shells that reach out of the box round the other shells whose boxes they meet."""
+    shells = surface.shells
+    pairs = mc.overlapping_pairs(np.stack([shells.low, shells.high], axis=1), method="sweep")
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    guest, host = pairs[inward[pairs[:, 0]] & ~inward[pairs[:, 1]]].T
+    low, high = np.full_like(shells.low, np.inf), np.full_like(shells.high, -np.inf)
+    np.minimum.at(low, guest, shells.low[host])
+    np.maximum.at(high, guest, shells.high[host])
+    return inward & ((shells.low < low) | (shells.high > high)).any(axis=1)

@@ -1,0 +1,26 @@
+"""The rule `mirrored-transform`."""
+
+from collections.abc import Iterator
+
+from meshclash.builtin.rules._triangles import is_mirror
+from meshclash.plugins import Finding, RuleContext, Scope, Severity
+
+
+class MirroredTransform:
+    name = "mirrored-transform"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "part"
+    summary = "Parts whose transform has a negative scale."
+    help = (
+        "A mirror reverses the winding of every face. Engines that do not correct for it draw the "
+        "part inside out, and most physics engines refuse it."
+    )
+    remedy = "Apply the transform to the mesh, and flip its faces."
+    options = ()
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        if is_mirror(context.part.pose):
+            surface = context.surface
+            middle = surface.mesh.bounds.mean(axis=0) if len(surface.faces) else ()
+            yield context.finding("the part's transform is a mirror", points=middle)

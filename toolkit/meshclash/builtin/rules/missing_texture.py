@@ -1,0 +1,43 @@
+"""The rule `missing-texture`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.builtin.rules._triangles import Floats, posed
+from meshclash.plugins import Finding, RuleContext, Scope, Severity
+
+
+class MissingTexture:
+    name = "missing-texture"
+    version = 1
+    severity: Severity = "error"
+    scope: Scope = "scene"
+    summary = "Images that a material names but that cannot be read."
+    help = (
+        "The model shows up plain or in the engine's error colour. Often the path is one on the "
+        "artist's own disk, or differs in case. The parts that use the image are counted."
+    )
+    remedy = "Put the image beside the model and name it by a relative path, or embed it."
+    options = ()
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        users: dict[str, list[mc.Part]] = {}
+        for part in context.parts:
+            for image in context.missing_textures.get(part.name, ()):
+                users.setdefault(image, []).append(part)
+        for image, parts in users.items():
+            more = f"; {len(parts):,} parts use it" if len(parts) > 1 else ""
+            yield context.finding(
+                f"the texture {image!r} is missing{more}",
+                count=len(parts),
+                kind=image,
+                points=_middle(context, parts[0]),
+                part=parts[0],
+            )
+
+
+def _middle(context: RuleContext, part: "mc.Part") -> Floats:
+    surface = context.surface_of(part)
+    return posed(surface.mesh.bounds.mean(axis=0), part.pose) if len(surface.faces) else np.zeros(0)

@@ -1,0 +1,48 @@
+"""The rule `normal-mismatch`."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from meshclash.builtin.rules._triangles import dots, sound_normals, units
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
+
+MAX_ANGLE = Option("max_angle", 90.0, "In degrees, between a normal and its face's.", maximum=180)
+
+_ROUNDING = 1e-3  # files give normals to a few digits
+
+
+class NormalMismatch:
+    name = "normal-mismatch"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Faces whose stored normals look away from their front."
+    help = (
+        "The winding decides what is culled and the normals decide what is lit. Where they "
+        "disagree the face is dark or lit from behind, as after a mirror that turned only one of "
+        "the two. A face counts if the normals of all three corners are off, so smoothing over a "
+        "sharp edge does not."
+    )
+    remedy = "Recalculate the normals; if they were right, flip the faces."
+    options = (MAX_ANGLE,)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        mesh, surface, limit = context.mesh, context.surface, context.option(MAX_ANGLE)
+        if mesh.normals is None:
+            raise Skipped("the mesh has no normals")
+        stored = units(np.nan_to_num(mesh.normals, posinf=0, neginf=0))[
+            mesh.faces[surface.face_index]
+        ]
+        front = sound_normals(surface.triangles)
+        off = dots(stored, front[:, None]) < math.cos(math.radians(limit)) - _ROUNDING
+        faces = np.flatnonzero((off & stored.any(axis=2)).all(axis=1) & front.any(axis=1))
+        if len(faces):
+            have = counted(len(faces), "face has", "faces have")
+            yield context.finding(
+                f"{have} normals over {limit:g} degrees from the front",
+                count=len(faces),
+                faces=surface.face_index[faces],
+            )

@@ -1,0 +1,54 @@
+"""The rule `part-clash`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import meshclash as mc
+from meshclash.builtin.rules._names import STAND_INS, real_parts
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
+
+TOLERANCE = Option(
+    "tolerance",
+    0.0,
+    "The overlap that counts as touching, in the model's units. 0 means 1e-5 of the smaller part.",
+)
+CLEARANCE = Option("clearance", 0.0, "The gap that parts must keep, in the model's units.")
+
+_MESSAGES = {
+    "duplicate": "{a!r} and {b!r} are the same surface in the same place",
+    "enclosed": "one of {a!r} and {b!r} lies inside the other",
+    "overlapping": "{a!r} and {b!r} overlap by {depth}",
+    "near": "{a!r} and {b!r} are only {gap} apart",
+}
+
+
+class PartClash:
+    name = "part-clash"
+    version = 1
+    severity: Severity = "error"
+    scope: Scope = "scene"
+    summary = "Parts that overlap, enclose or duplicate each other."
+    help = (
+        "Such parts cannot be assembled, print as one lump, and fly apart in a simulation's first "
+        "step. Parts that only touch are fine. `meshclash collide` lists the same clashes."
+    )
+    remedy = "Move or resize one of the parts, or delete the copy."
+    options = (TOLERANCE, CLEARANCE, STAND_INS)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        parts = [replace(part, mesh=context.surface_of(part).mesh) for part in real_parts(context)]
+        if len(parts) < 2:
+            raise Skipped("the model has only one part")
+        scene = mc.Scene(parts, units=context.scene.units)
+        scene.ignored = context.scene.ignored
+        tolerance, clearance = context.option(TOLERANCE) or None, context.option(CLEARANCE)
+        for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
+            if clash.kind != "touching":
+                depth, gap = (format_length(x, scene.units) for x in (clash.depth, clash.gap))
+                yield context.finding(
+                    _MESSAGES[clash.kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap),
+                    kind=clash.kind,
+                    points=clash.point,
+                    part=context.scene[clash.a],
+                    other=context.scene[clash.b],
+                )

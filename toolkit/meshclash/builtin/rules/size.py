@@ -1,0 +1,67 @@
+"""The rule `size`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.builtin.rules._triangles import Floats, posed
+from meshclash.plugins import (
+    Finding,
+    Option,
+    RuleContext,
+    Scope,
+    Severity,
+    Skipped,
+    format_length,
+    unit_factor,
+)
+
+UNIT = Option(
+    "unit", "m", "The unit of the limits.", choices=("um", "mm", "cm", "m", "km", "in", "ft")
+)
+MIN_SIZE = Option("min_size", 0.005, "The least size.")
+MAX_SIZE = Option("max_size", 500.0, "The greatest size; 0 for no limit.")
+
+
+class Size:
+    name = "size"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "scene"
+    summary = "Models that are too large or too small to be in the right unit."
+    help = (
+        "A model exported in millimetres and read in metres is a thousand times too large. The "
+        "size is the longest side of the box round all parts. A file that names no unit is taken "
+        "to be in that of the limits."
+    )
+    remedy = "Export again in the unit that the next program expects, or scale the model."
+    options = (UNIT, MIN_SIZE, MAX_SIZE)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        boxes = [
+            _bounds(context, part) for part in context.parts if len(context.surface_of(part).faces)
+        ]
+        if not boxes:
+            raise Skipped("the model has no faces")
+        low, high = np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))
+        unit, stated = context.option(UNIT), context.scene.units
+        size = float((high - low).max()) * unit_factor(stated or unit, unit)
+        least, most = context.option(MIN_SIZE), context.option(MAX_SIZE)
+        if size < least:
+            kind, fault = "small", f"under the limit of {format_length(least, unit)}"
+        elif size > most > 0:
+            kind, fault = "large", f"over the limit of {format_length(most, unit)}"
+        else:
+            return
+        guess = "" if stated else f", if its unit is {unit}"
+        message = f"the model is {format_length(size, unit)} across, {fault}{guess}"
+        yield context.finding(message, kind=kind, points=(low + high) / 2)
+
+
+def _bounds(context: RuleContext, part: "mc.Part") -> Floats:
+    surface = context.surface_of(part)
+    used = np.zeros(len(surface.vertices), bool)
+    used[surface.faces] = True
+    points = posed(surface.vertices[used], part.pose)
+    return np.array([points.min(axis=0), points.max(axis=0)])

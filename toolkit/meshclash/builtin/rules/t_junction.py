@@ -1,0 +1,89 @@
+"""The rule `t-junction`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+import meshclash as mc
+from meshclash.builtin.rules._triangles import Floats, Ints, dots, lengths, units
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
+
+TOLERANCE = Option(
+    "tolerance",
+    1e-6,
+    "How far off the edge a vertex may be, as a share of the diagonal.",
+    maximum=1,
+)
+
+_MOST_CANDIDATES = 20_000_000
+_MOST_AT_ONCE = 4_000_000
+
+
+class TJunction:
+    name = "t-junction"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Vertices that lie on an open edge without being part of it."
+    help = (
+        "One side of the seam is split at the vertex and the other is not. The two are rasterised "
+        "differently, so pixels of the background sparkle through, and the seam opens when the "
+        "mesh is deformed. Vertices are counted."
+    )
+    remedy = "Split the long edge at the vertex, and weld."
+    options = (TOLERANCE,)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        surface = context.surface
+        edges = surface.open_edges
+        if not len(edges):
+            return
+        ends = surface.ends(edges)
+        loose = np.unique(ends)
+        reach = context.option(TOLERANCE) * surface.diagonal
+        found, tried = [], 0
+        for edge, near in _candidates(surface.vertices[ends], surface.vertices[loose], reach):
+            vertex = loose[near]
+            own = (surface.faces[edges[edge] // 3] == vertex[:, None]).any(axis=1)
+            edge, vertex = edge[~own], vertex[~own]
+            on = _lies_within(surface.vertices[ends[edge]], surface.vertices[vertex], reach)
+            found.append((edge[on], vertex[on]))
+            if (tried := tried + len(near)) > _MOST_CANDIDATES:
+                break
+        split, vertices = (np.unique(np.concatenate(column)) for column in zip(*found))
+        if len(vertices):
+            lie = counted(len(vertices), "vertex lies", "vertices lie")
+            yield context.finding(
+                f"{lie} in the middle of another face's open edge",
+                count=len(vertices),
+                complete=tried <= _MOST_CANDIDATES,
+                faces=surface.face_index[edges[split] // 3],
+                edges=surface.vertices[ends[split]],
+                points=surface.vertices[vertices],
+            )
+        elif tried > _MOST_CANDIDATES:
+            raise Skipped("the mesh has too many long open edges to search")
+
+
+def _candidates(segments: Floats, points: Floats, reach: float) -> Iterator[tuple[Ints, Ints]]:
+    """The pairs of a segment and a point in its box, in batches of a bounded size."""
+    tree: mc.AABBTree[None] = mc.AABBTree()
+    ids = tree.insert_many(np.stack([points - reach, points + reach], axis=1))
+    point_of = np.empty(ids.max() + 1, np.intp)
+    point_of[ids] = np.arange(len(ids))
+    step = max(1, _MOST_AT_ONCE // len(points))
+    for start in range(0, len(segments), step):
+        segment, found = tree.overlaps_many(np.sort(segments[start : start + step], axis=1)).T
+        yield start + segment, point_of[found]
+
+
+def _lies_within(segments: Floats, points: Floats, reach: float) -> NDArray[np.bool_]:
+    """Whether each point is within `reach` of its segment, and well away from both ends."""
+    span, offset = segments[:, 1] - segments[:, 0], points - segments[:, 0]
+    direction = units(span)
+    along = dots(offset, direction)
+    aside = lengths(offset - along[:, None] * direction)
+    from_ends = np.minimum(along, lengths(span) - along)
+    return (aside <= reach) & (from_ends > 2 * reach)

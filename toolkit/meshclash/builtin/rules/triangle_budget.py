@@ -1,0 +1,36 @@
+"""The rule `triangle-budget`."""
+
+from collections.abc import Iterator
+
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
+
+MAX_FACES = Option("max_faces", 100_000, "For the whole model; 0 for no limit.")
+MAX_PART_FACES = Option("max_part_faces", 0, "For each part; 0 for no limit.")
+
+
+class TriangleBudget:
+    name = "triangle-budget"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "scene"
+    summary = "Models and parts with more triangles than allowed."
+    help = (
+        "Each triangle costs memory and time in every frame. Every instance counts. The count is "
+        "the number of triangles."
+    )
+    remedy = "Decimate the mesh, or tessellate it more coarsely."
+    options = (MAX_FACES, MAX_PART_FACES)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        total, budget = (
+            sum(len(part.mesh.faces) for part in context.parts),
+            context.option(MAX_FACES),
+        )
+        if 0 < budget < total:
+            message = f"the model has {total:,} triangles, over its budget of {budget:,}"
+            yield context.finding(message, count=total)
+        for part in context.parts:
+            count, budget = len(part.mesh.faces), context.option(MAX_PART_FACES, part)
+            if 0 < budget < count:
+                message = f"the part has {count:,} triangles, over its budget of {budget:,}"
+                yield context.finding(message, count=count, part=part)

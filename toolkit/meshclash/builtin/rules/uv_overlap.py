@@ -1,0 +1,54 @@
+"""The rule `uv-overlap`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import meshclash as mc
+from meshclash import plugins
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
+
+ALLOW_STACKED = Option(
+    "allow_stacked", False, "Let faces have exactly the same UVs, as mirrored halves do."
+)
+
+
+class UVOverlap:
+    name = "uv-overlap"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "mesh"
+    summary = "Faces of one material that cover the same part of the texture."
+    help = (
+        "They cannot be painted apart, and a lightmap or any other baked map goes wrong there. "
+        "Mirrored halves and tiling textures overlap on purpose. Coordinates are compared as they "
+        "are, not wrapped. Faces are counted."
+    )
+    remedy = "Unwrap or pack again, or move the intended copies a whole tile away."
+    options = (ALLOW_STACKED,)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        mesh = context.mesh
+        if mesh.uv is None:
+            raise Skipped("the mesh has no UVs")
+        # The layout is a flat mesh, with each material in a plane of its own.
+        corners = np.empty((len(mesh.faces), 3, 3))
+        corners[..., :2] = mesh.uv[mesh.faces]
+        corners[..., 2] = mesh.face_material[:, None]
+        flat = mc.Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
+        layout = plugins.Surface(flat, 0)
+        distinct = np.flatnonzero(layout.first_copy == np.arange(len(layout.faces)))
+        contacts = layout.subset(distinct).self_contacts(limit=context.settings.max_counted)
+        overlapping = np.zeros(len(layout.faces), bool)
+        overlapping[distinct[contacts.pairs[contacts.kinds == "overlapping"]]] = True
+        if not context.option(ALLOW_STACKED):
+            overlapping |= np.bincount(layout.first_copy, minlength=len(overlapping)) > 1
+        faces = layout.face_index[overlapping[layout.first_copy] & ~layout.mesh.degenerate]
+        if len(faces):
+            yield context.finding(
+                f"{counted(len(faces), 'face shares', 'faces share')} texture space with another",
+                count=len(faces),
+                complete=contacts.complete,
+                faces=faces,
+            )

@@ -1,0 +1,144 @@
+"""The rule `z-fighting`."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.builtin.rules._names import STAND_INS, real_parts
+from meshclash.builtin.rules._triangles import (
+    SAMPLES,
+    Floats,
+    Ints,
+    area_vectors,
+    dots,
+    is_mirror,
+    lengths,
+    posed,
+    sound_normals,
+)
+from meshclash.builtin.rules._wording import counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
+
+MAX_GAP = Option(
+    "max_gap",
+    1e-5,
+    "How close faces must be, as a share of the smaller part's diagonal.",
+    minimum=1e-9,
+    maximum=1,
+)
+
+_PARALLEL = math.cos(math.radians(0.1))
+_LARGE_FACES = 500
+_RAYS_AT_ONCE = 1024
+# Barycentric, and off the lines that a regular tessellation has its edges on.
+_LATTICE = (
+    np.array([(a + 0.31, b + 0.37, 11.32 - a - b) for a in range(12) for b in range(12 - a)]) / 12
+)
+
+
+class _World(NamedTuple):
+    """The parts' faces in one stack, with the part and the face that each came from."""
+
+    triangles: Floats
+    normals: Floats
+    part: Ints
+    face: Ints
+
+    @classmethod
+    def of(cls, context: RuleContext, parts: list["mc.Part"]) -> "_World":
+        stacks = []
+        for index, part in enumerate(parts):
+            surface = context.surface_of(part)
+            triangles = posed(surface.triangles, part.pose)
+            normals = sound_normals(triangles) * (-1 if is_mirror(part.pose) else 1)
+            kept = normals.any(axis=1) & (surface.first_copy == np.arange(len(normals)))
+            owner = np.full(kept.sum(), index)
+            stacks.append((triangles[kept], normals[kept], owner, surface.face_index[kept]))
+        return cls(*map(np.concatenate, zip(*stacks)))
+
+
+class ZFighting:
+    name = "z-fighting"
+    version = 1
+    severity: Severity = "warning"
+    scope: Scope = "scene"
+    summary = "Faces that lie on each other and look the same way."
+    help = (
+        "The depth buffer cannot tell which is in front, so they flicker as the camera moves. "
+        "Faces that rest back to back do not, and exact copies within a mesh are left to "
+        "duplicate-face. Each face is tried at a few points, a large one at more, so a narrow "
+        "overlap can be missed. Pairs of faces are counted."
+    )
+    remedy = "Delete or cut away the covered face, or lift the upper one clear."
+    options = (MAX_GAP, STAND_INS)
+
+    def check(self, context: RuleContext) -> Iterator[Finding]:
+        parts = real_parts(context)
+        if not parts:
+            return
+        world = _World.of(context, parts)
+        gaps = np.array([context.option(MAX_GAP, part) * _size(context, part) for part in parts])
+        pairs, points, complete = _fights(world, gaps[world.part], context.settings.max_counted)
+        seen = set()
+        for (first, second), rows in _by_row(world.part[pairs]):
+            part, other = parts[first], parts[second]
+            if part is other:
+                if part.mesh in seen:
+                    continue
+                seen.add(part.mesh)
+            flicker = counted(len(rows), "pair of faces flickers", "pairs of faces flicker")
+            yield context.finding(
+                flicker if part is other else f"{flicker} between this part and {other.name!r}",
+                count=len(rows),
+                complete=complete,
+                faces=world.face[pairs[rows] if part is other else pairs[rows, 0]],
+                points=points[rows],
+                part=part,
+                other=None if part is other else other,
+            )
+
+
+def _size(context: RuleContext, part: "mc.Part") -> float:
+    return context.surface_of(part).diagonal * float(np.linalg.norm(part.pose[:3, :3], 2))
+
+
+def _fights(world: _World, gaps: Floats, limit: int) -> tuple[Ints, Floats, bool]:
+    """Sorted pairs of the world's faces, a point for each, and whether that is all of them."""
+    corners = world.triangles.reshape(-1, 3)
+    mesh = mc.Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
+    pairs, points, found = [np.zeros((0, 2), np.intp)], [np.zeros((0, 3))], 0
+    for faces, samples in _samples(world.triangles):
+        # Each ray passes through its own face, from one gap behind it to one gap in front.
+        across = world.normals[faces] * gaps[faces, None]
+        hits = mesh.raycast_all(samples - across, across, t_max=2)
+        own, other = faces[hits.ray], hits.face
+        close = np.abs(hits.t - 1) * gaps[own] <= gaps[other]
+        fight = (
+            (own != other) & close & (dots(world.normals[own], world.normals[other]) > _PARALLEL)
+        )
+        pairs.append(np.sort(np.column_stack([own, other])[fight], axis=1))
+        points.append(samples[hits.ray[fight]])
+        if (found := found + len(pairs[-1])) > 2 * len(SAMPLES) * limit:
+            break
+    distinct, first = np.unique(np.concatenate(pairs), axis=0, return_index=True)
+    return distinct, np.concatenate(points)[first], found <= 2 * len(SAMPLES) * limit
+
+
+def _samples(triangles: Floats) -> Iterator[tuple[Ints, Floats]]:
+    """Batches of points, with their faces."""
+    areas = lengths(area_vectors(triangles))
+    large = np.flatnonzero(areas > areas.sum() / _LARGE_FACES)
+    for faces, weights in (np.arange(len(areas)), SAMPLES), (large, _LATTICE):
+        step = _RAYS_AT_ONCE // len(weights)
+        for batch in (faces[start : start + step] for start in range(0, len(faces), step)):
+            yield batch.repeat(len(weights)), (weights @ triangles[batch]).reshape(-1, 3)
+
+
+def _by_row(rows: Ints) -> Iterator[tuple[list[int], Ints]]:
+    """Each distinct row, with the places where it occurs."""
+    distinct, group, counts = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
+    places = np.split(np.argsort(group.ravel(), kind="stable"), np.cumsum(counts))
+    return zip(distinct.tolist(), places)
