@@ -1,7 +1,8 @@
 """What every workload shares: the models, the timing and the form of a result."""
 
+import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import trimesh
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 SCANS = ("stanford-bunny.obj", "armadillo.obj", "nefertiti.obj")
+CAD = ("cycloidal.ply", "tray_bottom.stl")
 
 
 class Row(NamedTuple):
@@ -40,6 +42,7 @@ def race(*runners: Callable[[], Any], rounds: int = 5) -> list[Timing]:
     return [Timing(*pair) for pair in zip(best, answers)]
 
 
+@functools.cache
 def unit_model(name: str, subdivisions: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """A corpus mesh, centred and scaled into [-1, 1]."""
     mesh = trimesh.load_mesh(CORPUS / name, process=False)
@@ -48,3 +51,13 @@ def unit_model(name: str, subdivisions: int = 0) -> tuple[np.ndarray, np.ndarray
         vertices, faces = trimesh.remesh.subdivide(vertices, faces)
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     return (vertices - (low + high) / 2) * (2 / (high - low).max()), faces
+
+
+def models(quick: bool, *, cad: bool = False) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """The scans as they are and subdivided twice, then CAD meshes; if `quick`, one scan as it is."""
+    for name in SCANS[:1] if quick else SCANS:
+        yield name, *unit_model(name)
+    for name in () if quick else SCANS:
+        yield f"{name} x16", *unit_model(name, 2)
+    for name in CAD if cad else ():
+        yield name, *unit_model(name)
