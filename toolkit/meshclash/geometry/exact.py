@@ -28,7 +28,7 @@ from meshclash.geometry.batch import (
 )
 from meshclash.geometry.ray_hits import Ray, is_castable, no_hit, ray_hit
 from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
-from meshclash.geometry.triangle_triangle import APART, meeting
+from meshclash.geometry.triangle_triangle import APART, meeting, shadow, turn
 from meshclash.kernel.arguments import as_floats
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import kernel
@@ -115,8 +115,8 @@ def _in(dimensions: int, points: ArrayLike, name: str = "a") -> Floats:
 @kernel
 def _orient2d(a: Floats, b: Floats, c: Floats, out: Records) -> None:
     for i in range(len(out)):
-        area = predicates.orient2d(vector(a, i)[:2], vector(b, i)[:2], vector(c, i)[:2])
-        out[i].sign = predicates.sign(area)
+        p, q, r = shadow((vector(a, i), vector(b, i), vector(c, i)), 2)
+        out[i].sign = turn(p, q, r)
 
 
 @kernel
