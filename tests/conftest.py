@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from oracles.corpus import CORPUS
+from workspace import Workspace, forget_plugins
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -13,3 +14,9 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("the model corpus is absent")
     return CORPUS
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch, capfd):
+    yield Workspace(tmp_path, monkeypatch, capfd)
+    forget_plugins()

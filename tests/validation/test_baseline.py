@@ -1,0 +1,130 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import meshclash as mc
+from meshclash.validation.baseline import Baseline
+from meshclash.validation.config import Policy
+from mutation import damaged_bytes, damaged_values
+from oracles.faults import ball, flipped, of_triangles, triangles
+from workspace import CLEAN, FLIPPED, HOLED, TESTS
+
+STORED = TESTS / "stored" / "baseline-1.json"
+CRATE = "art/crate.obj"
+WITH = ("--baseline", "known.json")
+UPDATE = (*WITH, "--update-baseline")
+
+
+@pytest.fixture
+def known(workspace):
+    workspace.model(CRATE, lid=FLIPPED, base=HOLED)
+    return Path(shutil.copy(STORED, "known.json"))
+
+
+def test_the_stored_baseline_is_still_read_and_written(workspace, known):
+    outcome = workspace.check("art", *WITH)
+    assert (outcome.status, outcome.found(CRATE)) == (0, {})
+    assert set(outcome.found(CRATE, "accepted")) == {"inconsistent-winding", "open-boundary"}
+    known.unlink()
+    assert workspace.check("art", *UPDATE).status == 0
+    assert known.read_text() == STORED.read_text()
+
+
+@pytest.mark.parametrize(
+    ("parts", "flags", "ending"),
+    [
+        ({"lid": FLIPPED, "base": FLIPPED}, (), ")"),
+        ({"lid": flipped(CLEAN, [0, 11]), "base": HOLED}, (), "; the baseline accepts 3"),
+        ({"lid": FLIPPED, "base": HOLED}, ("-p", "print"), "accepts it only as a warning"),
+    ],
+    ids=["new", "more", "more severe"],
+)
+def test_a_new_or_worse_finding_fails(workspace, known, parts, flags, ending):
+    workspace.model(CRATE, **parts)
+    outcome = workspace.check("art", *WITH, *flags)
+    assert outcome.status == 1
+    assert outcome.files[CRATE]["findings"][0]["message"].endswith(ending)
+
+
+def test_another_file_gets_no_pardon(workspace, known):
+    shutil.copy(CRATE, "art/copy.obj")
+    files = workspace.check("art", *WITH).json["files"]
+    assert [file["status"] for file in files] == ["failed", "passed"]
+
+
+def test_what_was_mended_is_listed_until_the_next_update(workspace, known):
+    workspace.model(CRATE, lid=CLEAN, base=HOLED)
+    gain = {"rule": "inconsistent-winding", "part": "lid", "was": 3, "now": 0}
+    assert workspace.check("art", *WITH).files[CRATE]["resolved"] == [gain]
+    assert "resolved inconsistent-winding in lid" in workspace.run("check", "art", *WITH).out
+    workspace.check("art", *UPDATE)
+    assert "inconsistent-winding" not in known.read_text()
+
+
+def test_it_survives_an_export_that_reorders_and_moves_the_faces(workspace):
+    faulty = triangles(flipped(ball(), [3, 100]))[2:]
+    workspace.model("a.obj", of_triangles(faulty))
+    workspace.check("a.obj", *UPDATE)
+    shuffled = np.roll(np.random.default_rng(0).permutation(faulty), 1, axis=1)
+    workspace.model("a.obj", of_triangles(shuffled + 2))
+    assert workspace.check("a.obj").status == 1
+    (file,) = workspace.check("a.obj", *WITH).json["files"]
+    assert (file["findings"], file["resolved"], len(file["accepted"])) == ([], [], 2)
+
+
+def test_it_holds_from_any_working_folder_and_from_python(workspace, known, monkeypatch):
+    workspace.write("meshclash.toml", 'baseline = "known.json"')
+    monkeypatch.chdir("art")
+    assert workspace.check("crate.obj").status == 0
+    assert mc.check(Path("crate.obj").absolute()).passed
+
+
+def test_what_a_run_did_not_look_at_is_neither_resolved_nor_forgotten(workspace, known):
+    workspace.model("other.obj", CLEAN)
+    only = ("--select", "open-boundary")
+    assert workspace.check("art", *WITH, *only).files[CRATE]["resolved"] == []
+    workspace.check("art", *UPDATE, *only)
+    workspace.check("other.obj", *UPDATE)
+    workspace.write(CRATE, "")
+    assert workspace.check("art", *UPDATE).status == 2
+    assert known.read_text() == STORED.read_text()
+    Path(CRATE).unlink()
+    workspace.check("other.obj", *UPDATE)
+    assert json.loads(known.read_text())["files"] == {}
+
+
+@pytest.mark.parametrize(
+    ("content", "error"),
+    [
+        ('{"name": "my-package"}', "it is not a meshclash baseline"),
+        ('{"format": "meshclash-baseline", "version": 2}', "it has version 2"),
+        ("<<<<<<< HEAD", "it is not valid JSON"),
+        (STORED.read_text().replace("3}", '"3"}'), "'art/crate.obj' must have a list of rule"),
+    ],
+)
+def test_a_file_that_is_no_baseline_is_refused_and_left_alone(workspace, known, content, error):
+    known.write_text(content)
+    outcome = workspace.check("art", *UPDATE)
+    assert (outcome.status, known.read_text()) == (2, content)
+    assert f"known.json: {error}" in outcome.err
+
+
+def test_damaged_files_end_in_a_verdict_or_a_clear_error(workspace, known):
+    (result,) = mc.check(CRATE).files
+    contents = list(damaged_bytes(STORED.read_bytes(), 500))
+    contents += map(json.dumps, damaged_values(json.loads(STORED.read_text()), 1000))
+    endings = set()
+    for content in contents:
+        try:
+            baseline = Baseline.read(workspace.write("known.json", content))
+        except mc.LoadError as error:
+            endings.add(error.path)
+        else:
+            endings.add(baseline.judge(result, Policy()).status)
+            baseline.accept(result, Policy())
+            baseline.write()
+            assert Baseline.read(known).judge(result, Policy()).status == "passed"
+    assert endings == {"known.json", "passed", "failed"}
