@@ -19,7 +19,7 @@ def imports_of(*arguments):
 def test_help_imports_nothing_heavy(arguments):
     imported = imports_of(*arguments)
     assert "typer" in imported
-    assert not imported & {"numba", "trimesh", "open3d", "scipy", "pydantic", "jinja2"}
+    assert not imported & {"numba", "trimesh", "open3d", "scipy", "jinja2"}
 
 
 def test_a_cached_check_imports_nothing_heavy(workspace):

@@ -5,6 +5,7 @@ here, and cannot take the Dask worker down with it.
 """
 
 import functools
+import logging
 import queue
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -30,6 +31,7 @@ def run_on_cluster(
         import distributed
     except ImportError:
         raise MeshclashError("--scheduler needs Dask: pip install 'meshclash[cluster]'") from None
+    logging.getLogger("distributed").handlers.clear()  # it prints tracebacks of what we explain
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""What a config may say. Importing this loads pydantic, so a run without a config never does."""
+"""What a config may say. Building these models takes time, so a run without a config never does."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -16,7 +16,8 @@ class JsonReport:
     commands = ("check",)
 
     def render(self, context: ReportContext) -> str:
-        return _laid_out({"version": VERSION, **_check(context.check)})
+        text = _laid_out({"version": VERSION, **_check(context.check)})
+        return text.replace("##", "#\\u0023")  # CI runners obey `##[command]` anywhere in a log
 
 
 def _check(result: CheckResult) -> dict[str, Any]:

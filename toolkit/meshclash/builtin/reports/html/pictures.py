@@ -93,7 +93,7 @@ class Studio:
 
 def _castable(mesh: Mesh) -> Mesh | None:
     """The mesh without its non-finite corners, which a query would refuse."""
-    sound = (abs(mesh.vertices) < _LARGEST).all(axis=1)
+    sound = np.asarray((abs(mesh.vertices) < _LARGEST).all(axis=1))
     if not sound.all():
         faces = mesh.faces[sound[mesh.faces].all(axis=1)]
         mesh = Mesh(np.where(sound[:, None], mesh.vertices, 0), faces)

@@ -89,5 +89,6 @@ def corners(part: Part) -> Floats:
     return posed(np.array(list(product(*part.mesh.bounds.T))), part.pose)
 
 
-def posed(points: Floats, pose: Floats) -> Floats:
-    return points @ pose[:3, :3].T + pose[:3, 3]
+def posed(points: Floats, pose: NDArray[Any]) -> Floats:
+    moved: Floats = points @ pose[:3, :3].T + pose[:3, 3]
+    return moved
