@@ -98,6 +98,22 @@ def test_exclude_spares_files_in_folders_but_not_those_that_are_named(workspace)
     assert "is not excluded" in workspace.check("art/wip").err
 
 
+@pytest.mark.parametrize("key", ["max-faces", "max_faces"])
+def test_an_option_reaches_its_rule(key):
+    for budget in (11, 12):
+        config = {"rules": {"triangle-budget": {"severity": "error", key: budget}}}
+        assert mc.check(CLEAN, config).passed == (budget == 12)
+
+
+def test_the_manuals_config_is_valid():
+    example = (TESTS.parent / "docs" / "validating.md").read_text().split("```toml")[1]
+    policy = config_from(tomllib.loads(example.partition("```")[0])).policy(
+        "assets/characters/a.glb"
+    )
+    budget = policy.rules()["triangle-budget"]
+    assert (budget.severity, *budget.options.values()) == ("error", 80_000)
+
+
 def test_a_weld_tolerance_may_have_a_unit():
     cracked = scene("mm", body=nudged(CLEAN, -0.01))
     for tolerance, rule in (("0.1mm", "hairline-crack"), ("1um", "open-boundary")):

@@ -51,6 +51,11 @@ def explain(error: pydantic.ValidationError) -> str:
     return f"{where}: {message}" if where else message
 
 
+def _hyphened(key: str) -> str:
+    """Keys are written with hyphens; underscores do as well."""
+    return key.replace("_", "-")
+
+
 def _known_rule(name: str) -> str:
     if name not in discovery.rules():
         raise unknown("rule", name, discovery.rules())
@@ -65,7 +70,7 @@ def _known_profile(name: str) -> str:
 
 def _change(name: str, value: object) -> Change:
     """`"off"`, `"on"`, a severity, a boolean, or a table of `severity` and the rule's options."""
-    options = {option.name: option for option in discovery.rules()[_known_rule(name)].options}
+    options = {_hyphened(each.name): each for each in discovery.rules()[_known_rule(name)].options}
     given = dict(value) if isinstance(value, Mapping) else {"severity": value}
     level = given.pop("severity", True)
     level = ("on" if level else "off") if isinstance(level, bool) else str(level)
@@ -74,9 +79,9 @@ def _change(name: str, value: object) -> Change:
         if level not in (*SEVERITIES, "on", "off"):
             raise unknown("severity", level, (*SEVERITIES, "on", "off"))
         for key, setting in given.items():
-            if key not in options:
+            if (option := options.get(_hyphened(str(key)))) is None:
                 raise unknown("option", str(key), ["severity", *options])
-            parsed[key] = options[key].parse(setting)
+            parsed[option.name] = option.parse(setting)
     except (ArgumentError, OverflowError) as error:
         raise ArgumentError(f"{name}: {error}") from None
     severity = next((each for each in SEVERITIES if each == level), None)
@@ -126,8 +131,6 @@ _Seconds = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 
 
 class _Table(pydantic.BaseModel):
-    """Keys are written with hyphens; underscores do as well."""
-
     @pydantic.model_validator(mode="before")
     @classmethod
     def _spell_keys(cls, table: Any) -> Any:
@@ -135,10 +138,10 @@ class _Table(pydantic.BaseModel):
             return table
         for key in map(str, table):
             if key.replace("-", "_") not in cls.model_fields:
-                raise unknown("key", key, (name.replace("_", "-") for name in cls.model_fields))
-        return {key.replace("_", "-"): value for key, value in table.items()}
+                raise unknown("key", key, map(_hyphened, cls.model_fields))
+        return {_hyphened(key): value for key, value in table.items()}
 
-    model_config = pydantic.ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+    model_config = pydantic.ConfigDict(alias_generator=_hyphened)
 
 
 class _Limits(_Table):
