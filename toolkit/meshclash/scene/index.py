@@ -6,9 +6,8 @@ import numpy as np
 
 from meshclash.broadphase.tree import AABBTree
 from meshclash.bvh.layout import HANDLE
-from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Floats, Ints
-from meshclash.scene.part import Part
+from meshclash.scene.part import Part, handle_of
 
 
 class PartTable:
@@ -31,11 +30,7 @@ class PartTable:
     def open(self, rows: Ints) -> None:
         """Fill these rows' handles, building the trees that don't exist yet."""
         for row in set(rows[self.handles["nodes"][rows] == 0].tolist()):
-            part = self.parts[row]
-            try:
-                self.handles[row] = part.mesh.bvh._handle[0]
-            except ArgumentError as error:
-                raise ArgumentError(f"part {part.name!r}: {error}") from None
+            self.handles[row] = handle_of(self.parts[row])[0]
 
     def replace(self, part: Part) -> None:
         row = self.rows[part.name]

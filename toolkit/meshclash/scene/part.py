@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.bvh.extent import measure
+from meshclash.bvh.pairing import pairs_between
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_pose
-from meshclash.kernel.arrays import Floats, read_only
+from meshclash.kernel.arrays import Floats, Records, read_only
+from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.mesh import Mesh
 
 
@@ -60,3 +62,18 @@ class Part:
 
     def __repr__(self) -> str:
         return f"<Part {self.name!r}: {len(self.mesh.faces)} faces>"
+
+
+def handle_of(part: Part) -> Records:
+    """Of its mesh's tree, which is built if need be. An error names the part."""
+    try:
+        return part.mesh.bvh._handle
+    except ArgumentError as error:
+        raise ArgumentError(f"part {part.name!r}: {error}") from None
+
+
+def contacts_of(a: Part, b: Part) -> Contacts:
+    """`mc.contacts`, without checking the poses again."""
+    poses_a, poses_b = a.pose[None].copy(), b.pose[None].copy()
+    found = pairs_between(handle_of(a), handle_of(b), poses_a, poses_b)
+    return Contacts(found, posed(a.mesh, poses_a), posed(b.mesh, poses_b))

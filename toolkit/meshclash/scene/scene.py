@@ -15,8 +15,9 @@ from meshclash.bvh.casting import as_rays
 from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.kernel.arguments import as_pose
 from meshclash.kernel.arrays import Floats
-from meshclash.scene.index import PartIndex
-from meshclash.scene.part import Part
+from meshclash.mesh.contacts import Contacts
+from meshclash.scene.index import PartIndex, world_boxes
+from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.picking import SceneHits, cast_rays
 
 
@@ -129,6 +130,17 @@ class Scene:
         if shape:
             raise ArgumentError(f"pick takes one ray, not a stack of {shape}; use raycast")
         return cast_rays(self._index, shape, rays, cull_backfaces)
+
+    def contacts(self, name: str) -> dict[str, Contacts]:
+        """The parts whose surfaces meet this one's, in the scene's order, and where they do.
+
+        It judges nothing and leaves no pair out, so it is quick enough for each step of a drag.
+        """
+        part, table = self[name], self._index.table
+        ids = self.tree.overlaps_many(world_boxes([part]))[:, 1]
+        others = [table.parts[row] for row in np.sort(table.rows_of(ids))]
+        found = {other.name: contacts_of(part, other) for other in others if other is not part}
+        return {other: contacts for other, contacts in found.items() if contacts}
 
 
 def _as_part(part: Part) -> Part:
