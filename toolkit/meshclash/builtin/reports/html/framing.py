@@ -55,7 +55,8 @@ def close_up(whole: View, parts: Sequence[Part], marks: Marks, focus: Floats) ->
     ends_run = np.append(nearest[order], np.inf)[1:] > 1.5 * reaches
     reach = reaches[ends_run][0] if len(reaches) else 0
     few_faces = 6 * whole.radius / np.sqrt(len(parts[0].mesh.faces))
-    radius = min(max(1.4 * reach, few_faces), _WIDEST_CLOSE_UP * whole.radius)
+    smallest = min(np.linalg.norm(np.ptp(corners(part), axis=0)) for part in parts) or np.inf
+    radius = min(max(1.4 * reach, min(few_faces, smallest)), _WIDEST_CLOSE_UP * whole.radius)
     return replace(whole, centre=focus, radius=float(radius))
 
 

@@ -21,6 +21,7 @@ _PART_COLORS = ((198, 213, 232), (250, 196, 96))
 _SLACK = 0.03  # radii by which a mark may lie behind the surface and still count as seen
 _SMALLEST_WIRED = 100  # mean pixels a face, below which edges would only darken the surface
 _FEW = 20  # marks, which get larger dots
+_CROWD = 150
 _SPECK = 7  # pixels; a smaller mark is drawn as a dot
 
 
@@ -44,8 +45,8 @@ def paint(
     covered = np.zeros((SIDE, SIDE), bool)
     for sight, color in zip(sights, _PART_COLORS):
         # Where two parts lie behind each other, the further one shows through.
-        share = np.where(covered, np.where(sight.depth <= depth, 0.7, 0.3), 1)
-        _blend(pixels, _outlined(sight, color), share * (sight.face >= 0))
+        share = np.where(covered, np.where(sight.depth <= depth, 0.6, 0.4), 1)
+        _blend(pixels, _outlined(sight, color, wired=len(parts) == 1), share * (sight.face >= 0))
         covered |= sight.face >= 0
     if len(marks.triangles):
         soup = Mesh(
@@ -69,11 +70,11 @@ def _shaded(sight: Sight, color: tuple[int, int, int]) -> Pixels:
     return sides.take(sight.front.view(np.uint8), axis=0) * sight.light[..., None]
 
 
-def _outlined(sight: Sight, color: tuple[int, int, int]) -> Pixels:
-    """Shaded, with dark silhouettes, and with the faces' edges if they are far enough apart."""
+def _outlined(sight: Sight, color: tuple[int, int, int], *, wired: bool) -> Pixels:
+    """Shaded, with dark silhouettes; if `wired`, with the faces' edges unless they are dense."""
     light, seen = sight.light.copy(), sight.face[sight.face >= 0]
     borders = _changes(sight.face, 0)
-    if len(seen) > _SMALLEST_WIRED * np.count_nonzero(np.bincount(seen)):
+    if wired and len(seen) > _SMALLEST_WIRED * np.count_nonzero(np.bincount(seen)):
         light[borders] *= 0.8
     light[borders & _changes(np.minimum(sight.depth, 1e30), 2 * _SLACK)] *= 0.55
     return _shaded(sight._replace(light=light), color)
@@ -94,12 +95,14 @@ def _draw_marks(pen: ImageDraw.ImageDraw, view: View, marks: Marks, depth: Float
         low, high = shapes[..., :2].min(axis=1), shapes[..., :2].max(axis=1)
         in_view = ((high >= 0) & (low < SIDE)).all(axis=1)
         specks = (high - low).max(axis=1) < _SPECK
-        dot = 7 if in_view.sum() < _FEW else 3
+        dot = 7 if in_view.sum() < _FEW else 2
         middles = shapes.mean(axis=1)
         columns, rows = np.clip(middles[:, :2], 0, SIDE - 1).astype(int).T
         seen = middles[:, 2] <= depth[rows, columns] + _SLACK
+        # The outlines of a crowd of faces would cover their colour, and the part too.
+        traced = ~specks & bool(len(marks.edges) or in_view.sum() < _CROWD)
         for chosen, color in ((in_view & ~seen, _PALE_RED), (in_view & seen, _RED)):
-            for line in shapes[chosen & ~specks, :, :2].reshape(-1, 2 * shapes.shape[1]).tolist():
+            for line in shapes[chosen & traced, :, :2].reshape(-1, 2 * shapes.shape[1]).tolist():
                 pen.line(line, color, width)
             for x, y in middles[chosen & specks, :2].tolist():
                 pen.ellipse((x - dot, y - dot, x + dot, y + dot), color)

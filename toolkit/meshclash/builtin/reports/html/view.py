@@ -69,11 +69,11 @@ class View:
         nearer = (hits.t + start).reshape(origins.shape[:2]) < sight.depth[window]
         rays = np.flatnonzero(nearer)
         faces = hits.face[rays]
-        normals = part.mesh.face_normals[faces] @ inverse[:3, :3] @ self.axes.T
-        normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-300, normals[:, 2])[:, None]
+        normals = self.axes @ inverse[:3, :3].T @ part.mesh.face_normals.take(faces, axis=0).T
+        lengths = np.copysign(np.linalg.norm(normals, axis=0) + 1e-300, normals[2])
         sight.depth[window][nearer] = hits.t[rays] + start
         sight.face[window][nearer] = faces
-        sight.light[window][nearer] = 0.7 + 0.3 * np.nan_to_num(normals @ _LIGHT)
+        sight.light[window][nearer] = 0.7 + 0.3 * _LIGHT @ normals / lengths
         sight.front[window][nearer] = hits.front[rays]
 
 
