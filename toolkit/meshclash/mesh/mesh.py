@@ -17,6 +17,7 @@ from meshclash.bvh.casting import any_hits, as_rays, every_hit, first_hits
 from meshclash.bvh.extent import Extent, measure
 from meshclash.bvh.hierarchy import BVH
 from meshclash.bvh.pairing import pairs_within
+from meshclash.bvh.probing import nearest_points, verdicts, winding_numbers
 from meshclash.bvh.rays import FIRST, FIRST_FRONT
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE
@@ -25,7 +26,9 @@ from meshclash.mesh import arrays
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.faces import degenerate_faces, unit_normals
 from meshclash.mesh.hits import AllRayHits, RayHits
+from meshclash.mesh.interior import Interior
 from meshclash.mesh.material import Material
+from meshclash.mesh.points import ClosestPoints, as_limit, as_points
 from meshclash.mesh.results import Frozen, in_kind
 from meshclash.mesh.welding import weld_exactly
 
@@ -168,6 +171,34 @@ class Mesh(Frozen):
         shape, rays = as_rays(origins, directions, t_max)
         return in_kind(any_hits(self.bvh._handle, rays, math.prod(shape)), shape)
 
+    def closest_point(self, points: ArrayLike, *, max_distance: float = math.inf) -> ClosestPoints:
+        """The nearest point of any face within `max_distance`. Of a tie, the lowest face wins."""
+        shape, rows = as_points(points)
+        return ClosestPoints(nearest_points(self.bvh._handle, rows, as_limit(max_distance)), shape)
+
+    def contains(self, points: ArrayLike) -> Any:
+        """Whether each point is on the surface, or has a winding number above 0.5 in magnitude.
+
+        The verdict is exact on a closed mesh.
+        """
+        shape, rows = as_points(points)
+        return in_kind(verdicts(self._interior.handle, rows), shape)
+
+    def winding_number(self, points: ArrayLike) -> Any:
+        """How often the surface wraps each point: a whole number if the mesh is closed.
+
+        It is the faces' signed solid angle over 4 pi. On the surface, it is that of one side.
+        """
+        shape, rows = as_points(points)
+        return in_kind(winding_numbers(self._interior.handle, rows), shape)
+
+    def signed_distance(self, points: ArrayLike) -> Any:
+        """The distance to the nearest face, buried ones too; negative where `contains` is true."""
+        shape, rows = as_points(points)
+        distances = nearest_points(self.bvh._handle, rows, math.inf)["distance"]
+        inside = verdicts(self._interior.handle, rows)
+        return in_kind(np.where(inside, 0.0 - distances, distances), shape)
+
     def self_intersections(self) -> Ints:
         """The sorted (k, 2) pairs of faces that meet other than in a shared vertex or edge.
 
@@ -199,6 +230,10 @@ class Mesh(Frozen):
     @cached_property
     def _extent(self) -> Extent:
         return measure(self._vertices, self._faces)
+
+    @cached_property
+    def _interior(self) -> Interior:
+        return Interior(self._vertices, self._faces, self.bvh)
 
     def _require_finite(self) -> None:
         if (index := self._extent.unsound) >= 0:
