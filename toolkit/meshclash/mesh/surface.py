@@ -107,6 +107,16 @@ class Surface:
         return self._topology.first_copy
 
     @cached_property
+    def distinct(self) -> Ints:
+        """The faces that are no copy of an earlier one."""
+        return np.flatnonzero(self.first_copy == np.arange(len(self.faces), dtype=np.int32))
+
+    @cached_property
+    def distinct_mesh(self) -> Mesh:
+        """A mesh of the `distinct` faces. A pile of copies would make a search quadratic."""
+        return self.mesh if len(self.distinct) == len(self.faces) else self.subset(self.distinct)
+
+    @cached_property
     def shells(self) -> Pieces:
         """The groups of faces that are joined by edges."""
         return measure(self.vertices, self.faces, self._topology.shell)

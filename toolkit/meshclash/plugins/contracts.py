@@ -21,6 +21,9 @@ def _one_of(choices: tuple[str, ...]) -> _Demand:
 
 
 _TEXT: _Demand = "text", lambda value: isinstance(value, str) and value
+_ANY_TEXT: _Demand = "text", lambda value: isinstance(value, str)
+_FLAG: _Demand = "True or False", lambda value: isinstance(value, bool)
+_CONTROLS: _Demand = "a list of controls", _list_of(object)
 _METHOD: _Demand = "a method", callable
 _CONTRACTS: dict[Kind, dict[str, _Demand]] = {
     "rules": {
@@ -37,13 +40,32 @@ _CONTRACTS: dict[Kind, dict[str, _Demand]] = {
         "options": ("a list of Option", _list_of(Option)),
         "check": _METHOD,
     },
-    "overlays": {"name": _TEXT},
-    "tools": {"name": _TEXT},
-    "readers": {"name": _TEXT},
+    "overlays": {
+        "name": _TEXT,
+        "help": _ANY_TEXT,
+        "shown": _FLAG,
+        "follows_camera": _FLAG,
+        "controls": _CONTROLS,
+        "draw": _METHOD,
+    },
+    "tools": {
+        "name": _TEXT,
+        "help": _ANY_TEXT,
+        "key": _ANY_TEXT,
+        "instant": _FLAG,
+        "controls": _CONTROLS,
+        "handle": _METHOD,
+        "draw": _METHOD,
+    },
+    "readers": {
+        "name": _TEXT,
+        "extensions": ("a list of file names' endings", _list_of(str)),
+        "read": _METHOD,
+    },
     "reports": {
         "name": _TEXT,
         "summary": _TEXT,
-        "extension": ("text", lambda ending: isinstance(ending, str)),
+        "extension": _ANY_TEXT,
         "commands": ("a list of commands' names", _list_of(str)),
         "render": _METHOD,
     },

@@ -77,13 +77,14 @@ def inspect_scene(
     if unknown := wanted - set(known):
         raise NotFoundError(f"there is no rule named {min(unknown)!r}")
     surfaces = _Surfaces(settings.weld_tolerance)
+    settings = replace(settings, part_rules=enabled.__getitem__)
     tally = _Tally()
     for rule in known.values():
         if rule.name in wanted:
             for parts in _calls(rule, scene, enabled):
                 context = RuleContext(
                     rule=rule,
-                    settings=replace(settings, part_rules=enabled.__getitem__),
+                    settings=settings,
                     scene=scene,
                     parts=parts,
                     surface_of=surfaces.of,

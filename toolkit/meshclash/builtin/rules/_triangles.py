@@ -10,6 +10,9 @@ Bools = NDArray[np.bool_]
 # Barycentric: the middle, then just inside each corner. Uneven, to stay off lines of symmetry.
 SAMPLES = np.array([[0.32, 0.33, 0.35], [0.97, 0.01, 0.02], [0.02, 0.97, 0.01], [0.01, 0.02, 0.97]])
 
+_NEEDLE = 1e-3
+_MOST_NEEDLES = 2000
+
 
 def posed(points: Floats, pose: Floats) -> Floats:
     return points @ pose[:3, :3].T + pose[:3, 3]
@@ -53,3 +56,14 @@ def slimness(triangles: Floats) -> Floats:
 def sound_normals(triangles: Floats) -> Floats:
     """Unit normals; zero for a face so slim that rounding decides which way it looks."""
     return units(area_vectors(triangles)) * (slimness(triangles) > 1e-5)[:, None]
+
+
+def probed(triangles: Floats) -> Ints:
+    """The faces to cast rays from: all, but only an even spread of very many needles.
+
+    The boxes of a fan's needles all overlap, so a ray from each would take quadratic time.
+    """
+    wanted = slimness(triangles) >= _NEEDLE
+    needles = np.flatnonzero(~wanted)
+    wanted[needles[:: len(needles) // _MOST_NEEDLES + 1]] = True
+    return np.flatnonzero(wanted)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._triangles import SAMPLES, Floats, Ints, sound_normals
+from meshclash.builtin.rules._triangles import SAMPLES, Floats, Ints, probed, sound_normals
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
@@ -31,7 +31,8 @@ class HiddenShell:
         if len(shells) < 2:
             return
         normals = sound_normals(surface.triangles)
-        sound = np.flatnonzero(normals.any(axis=1))
+        sound = probed(surface.triangles)
+        sound = sound[normals[sound].any(axis=1)]
         step = _STEP * surface.diagonal * normals
 
         def exposed(faces: Ints, samples: Floats) -> Ints:

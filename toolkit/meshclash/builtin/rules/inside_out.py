@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-import meshclash as mc
 from meshclash import plugins
+from meshclash.builtin.rules._boxes import overlaps
 from meshclash.builtin.rules._triangles import Bools
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
@@ -59,10 +59,12 @@ def _exposed(surface: "plugins.Surface", inward: Bools) -> Bools:
 def _out_of_bounds(surface: "plugins.Surface", inward: Bools) -> Bools:
     """The inward shells that reach out of the box round the other shells whose boxes they meet."""
     shells = surface.shells
-    pairs = mc.overlapping_pairs(np.stack([shells.low, shells.high], axis=1), method="sweep")
-    pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    guest, host = pairs[inward[pairs[:, 0]] & ~inward[pairs[:, 1]]].T
-    low, high = np.full_like(shells.low, np.inf), np.full_like(shells.high, -np.inf)
-    np.minimum.at(low, guest, shells.low[host])
-    np.maximum.at(high, guest, shells.high[host])
-    return inward & ((shells.low < low) | (shells.high > high)).any(axis=1)
+    boxes = np.stack([shells.low, shells.high], axis=1)
+    guests, hosts = boxes[inward], boxes[~inward]
+    low, high = np.full((len(guests), 3), np.inf), np.full((len(guests), 3), -np.inf)
+    for guest, host in overlaps(guests, hosts):
+        np.minimum.at(low, guest, hosts[host, 0])
+        np.maximum.at(high, guest, hosts[host, 1])
+    outside = inward.copy()
+    outside[inward] = ((guests[:, 0] < low) | (guests[:, 1] > high)).any(axis=1)
+    return outside

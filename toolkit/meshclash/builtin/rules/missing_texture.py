@@ -12,7 +12,7 @@ from meshclash.plugins import Finding, RuleContext, Scope, Severity
 class MissingTexture:
     name = "missing-texture"
     version = 1
-    severity: Severity = "error"
+    severity: Severity = "warning"
     scope: Scope = "scene"
     summary = "Images that a material names but that cannot be read."
     help = (

@@ -42,21 +42,25 @@ class SelfIntersection:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         surface = context.surface
-        contacts = surface.mesh.self_contacts(limit=context.settings.max_counted)
-        if not len(contacts.pairs):
+        contacts = surface.distinct_mesh.self_contacts(limit=context.settings.max_counted)
+        if not len(contacts):
             return
+        copies = np.bincount(surface.first_copy)  # each meets all that its original does
         for kind, (one, many) in _VERBS.items():
             chosen = np.flatnonzero(contacts.kinds == kind)
             if not len(chosen):
                 continue
+            pairs = surface.distinct[contacts.pairs[chosen]]
+            count = int(copies[pairs].prod(axis=1).sum())
+            involved = np.flatnonzero(np.isin(surface.first_copy, pairs, kind="table"))
+            message = counted(count, f"pair of faces {one}", f"pairs of faces {many}")
             touching = kind == "touching"
-            pairs = counted(len(chosen), f"pair of faces {one}", f"pairs of faces {many}")
             yield context.finding(
-                pairs if contacts.complete else f"at least {pairs}",
-                count=len(chosen),
+                message if contacts.complete else f"at least {message}",
+                count=count,
                 complete=contacts.complete,
                 kind=kind,
-                faces=surface.face_index[contacts.pairs[chosen]],
+                faces=surface.face_index[np.append(pairs, involved)],
                 points=contacts.points[chosen],
                 at_most=cast(Severity, context.option(TOUCHING)) if touching else "error",
                 remedy=_TOUCHING_REMEDY if touching else None,

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-import meshclash as mc
-from meshclash.builtin.rules._triangles import Floats, Ints, dots, lengths, units
+from meshclash.builtin.rules._boxes import overlaps
+from meshclash.builtin.rules._triangles import Bools, Floats, dots, lengths, units
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
@@ -18,7 +17,6 @@ TOLERANCE = Option(
 )
 
 _MOST_CANDIDATES = 20_000_000
-_MOST_AT_ONCE = 4_000_000
 
 
 class TJunction:
@@ -44,7 +42,8 @@ class TJunction:
         loose = np.unique(ends)
         reach = context.option(TOLERANCE) * surface.diagonal
         found, tried = [], 0
-        for edge, near in _candidates(surface.vertices[ends], surface.vertices[loose], reach):
+        spots = surface.vertices[loose, None] + [[-reach], [reach]]
+        for edge, near in overlaps(np.sort(surface.vertices[ends], axis=1), spots):
             vertex = loose[near]
             own = (surface.faces[edges[edge] // 3] == vertex[:, None]).any(axis=1)
             edge, vertex = edge[~own], vertex[~own]
@@ -67,19 +66,7 @@ class TJunction:
             raise Skipped("the mesh has too many long open edges to search")
 
 
-def _candidates(segments: Floats, points: Floats, reach: float) -> Iterator[tuple[Ints, Ints]]:
-    """The pairs of a segment and a point in its box, in batches of a bounded size."""
-    tree: mc.AABBTree[None] = mc.AABBTree()
-    ids = tree.insert_many(np.stack([points - reach, points + reach], axis=1))
-    point_of = np.empty(ids.max() + 1, np.intp)
-    point_of[ids] = np.arange(len(ids))
-    step = max(1, _MOST_AT_ONCE // len(points))
-    for start in range(0, len(segments), step):
-        segment, found = tree.overlaps_many(np.sort(segments[start : start + step], axis=1)).T
-        yield start + segment, point_of[found]
-
-
-def _lies_within(segments: Floats, points: Floats, reach: float) -> NDArray[np.bool_]:
+def _lies_within(segments: Floats, points: Floats, reach: float) -> Bools:
     """Whether each point is within `reach` of its segment, and well away from both ends."""
     span, offset = segments[:, 1] - segments[:, 0], points - segments[:, 0]
     direction = units(span)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._triangles import SAMPLES, dots, sound_normals, units
+from meshclash.builtin.rules._triangles import SAMPLES, dots, probed, sound_normals, units
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import (
     Finding,
@@ -56,7 +56,8 @@ class ThinWall:
         # Rays are cast in the mesh's frame, scaled so that t is a distance in the world.
         inverse = np.linalg.inv(linear)
         normals = units(sound_normals(surface.triangles) @ inverse)
-        faces = np.flatnonzero(normals.any(axis=1))
+        faces = probed(surface.triangles)
+        faces = faces[normals[faces].any(axis=1)]
         middles, inward = SAMPLES[0] @ surface.triangles[faces], -normals[faces] @ inverse.T
         step = _STEP * size * inward
         if not surface.mesh.contains((middles + step)[:: len(faces) // 256 + 1]).any():

@@ -6,7 +6,11 @@ import numpy as np
 
 from meshclash.builtin.rules._triangles import slimness, sound_normals
 from meshclash.builtin.rules._wording import counted
-from meshclash.plugins import Finding, RuleContext, Scope, Severity, Skipped
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
+
+ALLOW_PALETTE = Option(
+    "allow_palette", False, "Skip a mesh if most of its faces have no area in the texture."
+)
 
 _SQUASHED = 1e-5  # slimmer by this in the texture than in space is a line, but for rounding
 
@@ -22,7 +26,7 @@ class UVDegenerate:
         "for a normal map. Models that pick flat colours from a palette do this on purpose."
     )
     remedy = "Unwrap the faces."
-    options = ()
+    options = (ALLOW_PALETTE,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         mesh, surface = context.mesh, context.surface
@@ -34,6 +38,8 @@ class UVDegenerate:
         layout[mapped, :, :2] = uv[mapped]
         squashed = slimness(layout) < _SQUASHED * slimness(surface.triangles)
         faces = np.flatnonzero(mapped & squashed & sound_normals(surface.triangles).any(axis=1))
+        if 2 * len(faces) > mapped.sum() and context.option(ALLOW_PALETTE):
+            raise Skipped("the mesh picks flat colours from a palette")
         if len(faces):
             yield context.finding(
                 f"{counted(len(faces), 'face has', 'faces have')} no area in the texture",

@@ -38,10 +38,9 @@ class UVOverlap:
         corners[..., 2] = mesh.face_material[:, None]
         flat = mc.Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
         layout = plugins.Surface(flat, 0)
-        distinct = np.flatnonzero(layout.first_copy == np.arange(len(layout.faces)))
-        contacts = layout.subset(distinct).self_contacts(limit=context.settings.max_counted)
+        contacts = layout.distinct_mesh.self_contacts(limit=context.settings.max_counted)
         overlapping = np.zeros(len(layout.faces), bool)
-        overlapping[distinct[contacts.pairs[contacts.kinds == "overlapping"]]] = True
+        overlapping[layout.distinct[contacts.pairs[contacts.kinds == "overlapping"]]] = True
         if not context.option(ALLOW_STACKED):
             overlapping |= np.bincount(layout.first_copy, minlength=len(overlapping)) > 1
         faces = layout.face_index[overlapping[layout.first_copy] & ~layout.mesh.degenerate]

@@ -17,10 +17,11 @@ from meshclash.builtin.rules._triangles import (
     is_mirror,
     lengths,
     posed,
+    probed,
     sound_normals,
 )
 from meshclash.builtin.rules._wording import counted
-from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_GAP = Option(
     "max_gap",
@@ -31,6 +32,7 @@ MAX_GAP = Option(
 )
 
 _PARALLEL = math.cos(math.radians(0.1))
+_SPECK = 1e-5  # of the diagonal squared: a few pixels when the part fills the screen
 _LARGE_FACES = 500
 _RAYS_AT_ONCE = 1024
 # Barycentric, and off the lines that a regular tessellation has its edges on.
@@ -52,11 +54,11 @@ class _World(NamedTuple):
         stacks = []
         for index, part in enumerate(parts):
             surface = context.surface_of(part)
-            triangles = posed(surface.triangles, part.pose)
+            triangles = posed(surface.triangles[surface.distinct], part.pose)
             normals = sound_normals(triangles) * (-1 if is_mirror(part.pose) else 1)
-            kept = normals.any(axis=1) & (surface.first_copy == np.arange(len(normals)))
-            owner = np.full(kept.sum(), index)
-            stacks.append((triangles[kept], normals[kept], owner, surface.face_index[kept]))
+            kept = normals.any(axis=1)
+            owner, face = np.full(kept.sum(), index), surface.face_index[surface.distinct[kept]]
+            stacks.append((triangles[kept], normals[kept], owner, face))
         return cls(*map(np.concatenate, zip(*stacks)))
 
 
@@ -78,26 +80,36 @@ class ZFighting:
     def check(self, context: RuleContext) -> Iterator[Finding]:
         parts = real_parts(context)
         if not parts:
-            return
+            raise Skipped("the model has no faces that are drawn")
         world = _World.of(context, parts)
-        gaps = np.array([context.option(MAX_GAP, part) * _size(context, part) for part in parts])
+        sizes = np.array([_size(context, part) for part in parts])
+        gaps = sizes * [context.option(MAX_GAP, part) for part in parts]
         pairs, points, complete = _fights(world, gaps[world.part], context.settings.max_counted)
+        owners = world.part[pairs]
+        areas = lengths(area_vectors(world.triangles))[pairs].min(axis=1) / 2
+        shares = areas / sizes[owners].min(axis=1) ** 2
+        inner = owners[:, 0] == owners[:, 1]
         seen = set()
-        for (first, second), rows in _by_row(world.part[pairs]):
-            part, other = parts[first], parts[second]
-            if part is other:
-                if part.mesh in seen:
-                    continue
+        for rows in _groups(2 * owners[:, 0] + ~inner):
+            part, within = parts[owners[rows[0], 0]], inner[rows[0]]
+            if shares[rows].sum() < _SPECK or (within and part.mesh in seen):
+                continue
+            message = counted(len(rows), "pair of faces flickers", "pairs of faces flicker")
+            others = [parts[index] for index in np.unique(owners[rows, 1])]
+            if within:
                 seen.add(part.mesh)
-            flicker = counted(len(rows), "pair of faces flickers", "pairs of faces flicker")
+            else:
+                more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
+                message += f" between this part and {others[0].name!r}{more}"
             yield context.finding(
-                flicker if part is other else f"{flicker} between this part and {other.name!r}",
+                message,
                 count=len(rows),
                 complete=complete,
-                faces=world.face[pairs[rows] if part is other else pairs[rows, 0]],
+                kind="within" if within else "between",
+                faces=world.face[pairs[rows] if within else pairs[rows, 0]],
                 points=points[rows],
                 part=part,
-                other=None if part is other else other,
+                other=None if within else others[0],
             )
 
 
@@ -131,14 +143,13 @@ def _samples(triangles: Floats) -> Iterator[tuple[Ints, Floats]]:
     """Batches of points, with their faces."""
     areas = lengths(area_vectors(triangles))
     large = np.flatnonzero(areas > areas.sum() / _LARGE_FACES)
-    for faces, weights in (np.arange(len(areas)), SAMPLES), (large, _LATTICE):
+    for faces, weights in (probed(triangles), SAMPLES), (large, _LATTICE):
         step = _RAYS_AT_ONCE // len(weights)
         for batch in (faces[start : start + step] for start in range(0, len(faces), step)):
             yield batch.repeat(len(weights)), (weights @ triangles[batch]).reshape(-1, 3)
 
 
-def _by_row(rows: Ints) -> Iterator[tuple[list[int], Ints]]:
-    """Each distinct row, with the places where it occurs."""
-    distinct, group, counts = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
-    places = np.split(np.argsort(group.ravel(), kind="stable"), np.cumsum(counts))
-    return zip(distinct.tolist(), places)
+def _groups(keys: Ints) -> list[Ints]:
+    """For each distinct key, the places where it occurs."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.unique(keys[order], return_index=True)[1])[1:]
