@@ -140,7 +140,7 @@ def _verify(files: list[dict[str, Any]], truths: list[dict[str, Any]]) -> None:
         sound = sound and not truth["self_intersecting_pairs"]
         faces = truth.get("faces") or truth["world_triangles"]
         if file["error"] or file["faces"] != faces or (sound and any(_faults(file))):
-            raise AssertionError(f"the result for {file['path']} is wrong")
+            raise AssertionError(f"the result for {file['path']} is wrong: {file['error']}")
 
 
 def _faults(file: dict[str, Any]) -> list[bool]:

@@ -63,7 +63,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 def _result(path: str, finding: Finding) -> dict[str, Any]:
     place = _place(path)
-    if parts := [part for part in (finding.part, finding.other) if part is not None]:
+    if parts := [part for part in dict.fromkeys((finding.part, finding.other)) if part is not None]:
         place["logicalLocations"] = [{"name": inert(part), "kind": "object"} for part in parts]
     identity = (repository_path(path), finding.rule, finding.kind, sorted(parts))
     return {
