@@ -19,7 +19,8 @@ from meshclash.mesh.welding import weld_exactly
 
 _NODE_CHUNK = 1 << 10
 _PROBES = 128
-_ENCLOSED = 0.6  # beside a flat sheet the winding number is 0.5, and beside a solid's wall 1
+# The winding numbers on the two sides of a flat sheet sum to 0, and those of a solid's wall to 1.
+_ENCLOSED = 0.2
 _LEAST_SHARE = 0.05
 
 
@@ -46,7 +47,7 @@ class Interior:
         one surface. A bowl, a tube or a box without a lid is an open solid.
         """
         sides = winding_numbers(self.handle, self._probes()).reshape(2, -1)
-        enclosed = np.count_nonzero(np.abs(sides).max(axis=0) > _ENCLOSED)
+        enclosed = np.count_nonzero(np.abs(sides.sum(axis=0)) > _ENCLOSED)
         return bool(enclosed < _LEAST_SHARE * _PROBES)
 
     def _probes(self) -> Floats:
