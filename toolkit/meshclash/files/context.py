@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
 _LFS_POINTER = b"version https://git-lfs"
+_MOST_NOTES = 20
 
 
 class Reader(Protocol):
@@ -47,6 +48,7 @@ class ReadContext:
     missing_textures: dict[str, tuple[str, ...]] = field(default_factory=dict)
     dependencies: list[Path] = field(default_factory=list)
     camera: CameraView | None = None
+    _unpacked: int = field(default=0, init=False)
 
     def read(self, name: str | None = None) -> bytes:
         """The model's content, or that of a file that it names. Raises `ValueError`."""
@@ -74,14 +76,20 @@ class ReadContext:
             # The spelling is judged first, since merely resolving a network path contacts its host.
             if not (_is_under(path, allowed) and _is_under(Path(os.path.realpath(path)), allowed)):
                 raise ValueError("that is outside its own folder and the folder being checked")
-        if path not in self.dependencies:
-            self.dependencies.append(path)
+        self.dependencies.append(path)
         return path
+
+    def unpack(self, size: int) -> None:
+        """Count bytes that are about to be unpacked. Raises `ValueError` past the limit."""
+        self._unpacked += size
+        self.limits.enforce("unpacked_bytes", self._unpacked)
 
     def note(self, text: str) -> None:
         """Add a note, once."""
-        if text not in self.notes:
-            self.notes.append(text)
+        if text not in self.notes[:_MOST_NOTES] and len(self.notes) <= _MOST_NOTES:
+            self.notes.append(
+                text if len(self.notes) < _MOST_NOTES else "further notes were left out"
+            )
 
     def _content(self, path: Path) -> bytes:
         try:

@@ -12,7 +12,7 @@ class Limits:
     file_bytes: int = 4 * 2**30
     """The size of a model, and of each file that it refers to."""
     unpacked_bytes: int = 4 * 2**30
-    """What an archive (3MF, 3DXML) unpacks to."""
+    """What an archive (3MF, 3DXML) unpacks to, or the compressed and shared data of a model."""
     faces: int = 500_000_000
     """Triangles in a scene, each instance counted."""
     nodes: int = 1_000_000

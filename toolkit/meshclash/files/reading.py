@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from meshclash.errors import LoadError
+from meshclash.errors import LoadError, MeshclashError
 from meshclash.files.camera_view import CameraView
 from meshclash.files.context import ReadContext, Reader
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
@@ -45,29 +45,31 @@ class _Format:
     module: str
 
     def read(self, context: ReadContext) -> Scene:
-        scene: Scene = import_module(f"meshclash.files.{self.module}").read(context)
+        import numpy as np
+
+        read = import_module(f"meshclash.files.{self.module}").read
+        try:
+            with np.errstate(all="ignore"):  # a NaN or an infinity is for the rules to report
+                scene: Scene = read(context)
+        except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+            if isinstance(error, MeshclashError):
+                raise
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            raise ValueError(f"it is not a valid {self.name} file: {cause}") from error
         return scene
 
 
 _FORMATS = (
     _Format("scene", (SCENE_EXTENSION,), "scene_file"),
-    _Format(
-        "model",
-        (
-            ".obj",
-            ".stl",
-            ".ply",
-            ".off",
-            ".gltf",
-            ".glb",
-            ".3mf",
-            ".dae",
-            ".3dxml",
-            ".step",
-            ".stp",
-        ),
-        "plain",
-    ),
+    _Format("OBJ", (".obj",), "formats.obj"),
+    _Format("STL", (".stl",), "formats.stl"),
+    _Format("PLY", (".ply",), "formats.ply"),
+    _Format("OFF", (".off",), "formats.off"),
+    _Format("glTF", (".gltf", ".glb"), "formats.gltf"),
+    _Format("3MF", (".3mf",), "formats.threemf"),
+    _Format("COLLADA", (".dae",), "formats.collada"),
+    _Format("3DXML", (".3dxml",), "formats.threedxml"),
+    _Format("STEP", (".step", ".stp"), "formats.step"),
 )
 
 
@@ -93,13 +95,15 @@ def read_model(
     """
     context = ReadContext(Path(path), limits, None if root is None else Path(root), readers)
     try:
-        scene = _reader_for(context).read(context)
+        scene = _read(_reader_for(context), context)
+    except MemoryError:
+        raise LoadError(path, "reading it took more memory than there is") from None
     except Exception as error:
-        raise LoadError(path, str(error)) from error
+        raise LoadError(path, str(error) or type(error).__name__) from error
     return Model(
         scene,
         tuple(context.notes),
-        tuple(context.dependencies),
+        tuple(dict.fromkeys(context.dependencies)),
         context.missing_textures,
         context.camera,
     )
@@ -113,4 +117,35 @@ def _reader_for(context: ReadContext) -> Reader:
     for reader in (*context.readers, *_FORMATS):
         if context.path.name.lower().endswith(_endings(reader)):
             return reader
-    raise ValueError("the format is not supported")
+    if not context.path.is_file():
+        context.read()  # which says what is there instead
+    kind = (
+        f"the format {context.path.suffix}"
+        if context.path.suffix
+        else "a name without an extension"
+    )
+    known = ", ".join(supported_extensions(context.readers))
+    raise ValueError(f"{kind} is not supported; meshclash reads {known}")
+
+
+def _read(reader: Reader, context: ReadContext) -> Scene:
+    """A plugin's scene is held to what our own readers promise."""
+    if isinstance(reader, _Format):
+        return reader.read(context)
+    from meshclash.scene.part import Source
+    from meshclash.scene.scene import Scene
+
+    try:
+        scene = reader.read(context)
+        if not isinstance(scene, Scene):
+            raise TypeError(f"it returned {type(scene).__name__}, not a Scene")
+    except (ValueError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"the reader {reader.name!r} crashed: {cause}") from error
+    context.limits.enforce("faces", sum(len(part.mesh.faces) for part in scene))
+    for part in scene:
+        if part.source is None:
+            scene.replace(replace(part, source=Source(context.path.absolute(), part.name)))
+    return scene

@@ -13,6 +13,8 @@ from meshclash.kernel.arrays import Ints
 _SPACE, _NEWLINE = b" \n"
 _PLAIN_SPACES = bytes.maketrans(b"\t\v\f\r\x1a", b"   \n ")  # DOS ends a file with 0x1A
 _SHOWN = 60
+_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(rb"(?<!\S)[-+]?\d+,\d+([eE][-+]?\d+)?(?!\S)")
 
 
 def without_mark(content: bytes) -> bytes:
@@ -63,12 +65,13 @@ class Lines:
         ends = np.flatnonzero(self._bytes == _NEWLINE) + 1
         filled = self._bytes > _SPACE
         filled[1:] &= ~filled[:-1]
-        word_starts = np.flatnonzero(filled)
-        words_so_far = np.searchsorted(word_starts, ends)
+        self._word_starts = np.flatnonzero(filled)
+        words_so_far = np.searchsorted(self._word_starts, ends)
         words = np.diff(words_so_far, prepend=0)
         kept = np.flatnonzero(words)
         self.words: Ints = words[kept]
-        self._starts = word_starts[words_so_far[kept] - self.words]
+        self._first_words = words_so_far[kept] - self.words
+        self._starts = self._word_starts[self._first_words]
         self._ends = ends[kept]
 
     def __len__(self) -> int:
@@ -90,10 +93,11 @@ class Lines:
         places = np.flatnonzero(np.logical_and.reduce(matches))
         return np.diff(np.searchsorted(places, self._ends), prepend=0)
 
-    def leading_counts(self, rows: Ints) -> Ints:
-        """The whole number that each of these lines starts with; 0 if there is none."""
+    def whole_numbers(self, rows: Ints, word: Ints | int = 0) -> Ints:
+        """The count that is this word of each of these lines; 0 if there is none."""
         counts = np.zeros(len(rows), np.int64)
-        reading, places = np.arange(len(rows)), self._starts[rows]
+        reading = np.flatnonzero(word < self.words[rows])
+        places = self._word_starts[(self._first_words[rows] + word)[reading]]
         for _ in range(9):
             digits = self._bytes[places] - np.uint8(ord("0"))
             more = digits < 10
@@ -115,28 +119,30 @@ class Lines:
         number = self._text.count(b"\n", 0, self._starts[row]) + 1
         line = self[row]
         shown = decoded(line[:_SHOWN]) + "..." * (len(line) > _SHOWN)
+        if _DECIMAL_COMMA.search(line):
+            cause = "has a decimal comma; export the file with decimal points"
+        elif 0 < row == len(self) - 1:
+            cause += "; as it is the last line, the file may be truncated"
         return ValueError(f"line {number} ({shown!r}) {cause}")
 
     def require(self, rows: Ints, sound: NDArray[np.bool_], cause: str) -> None:
         """Raise the fault of the first of these lines that is not `sound`."""
         if not sound.all():
-            row = int(rows[np.argmin(sound)])
-            self.require_numbers(np.array([row]), skip=int(self[row][:1].isalpha()), strict=False)
-            last = row == len(self) - 1
-            raise self.fault(row, cause + ("; the file looks truncated" if last else ""))
+            raise self.fault(int(rows[np.argmin(sound)]), cause)
 
-    def require_numbers(self, rows: Ints, *, skip: int = 0, strict: bool = True) -> None:
-        """Raise the fault of the first word that is no number, or if not `strict`, has a comma.
+    def require_count(self, count: int, promise: str) -> None:
+        """Raise unless there are as many lines as a header's `promise` comes to."""
+        if len(self) < count:
+            raise ValueError(f"it is truncated: it has {len(self):,} lines for {promise}")
+        if len(self) > count and self[count][:1].isdigit():
+            raise ValueError(f"it has {len(self):,} lines, but its header counts only {promise}")
 
-        This is slow: it explains a failure. The first `skip` words of each line are keywords.
+    def require_numbers(self, rows: Ints, *, skip: int = 0) -> None:
+        """Raise the fault of the first word, after `skip` keywords, that is not a number.
+
+        This is slow: it is for explaining a failure.
         """
         for row in rows.tolist():
             for word in self[row].split()[skip:]:
-                if re.fullmatch(rb"[-+]?\d+,\d+([eE][-+]?\d+)?", word):
-                    raise self.fault(row, "has a decimal comma; export it with decimal points")
-                if strict and not _NUMBER.fullmatch(word):
-                    hint = "; the file looks truncated" * (row == len(self) - 1)
-                    raise self.fault(row, f"has {decoded(word[:_SHOWN])!r} for a number{hint}")
-
-
-_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+                if not _NUMBER.fullmatch(word):
+                    raise self.fault(row, f"has {decoded(word[:_SHOWN])!r} for a number")

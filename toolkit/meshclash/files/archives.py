@@ -1,0 +1,69 @@
+"""The zip archives of XML files that 3MF and 3DXML are."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from lxml import etree
+from trimesh.exchange.common import XML_PARSER_OPTIONS
+
+from meshclash.files.context import ReadContext
+
+Element = Any  # lxml ships no types
+
+
+class Archive:
+    """Members are named in any case, with or without a leading slash."""
+
+    def __init__(self, context: ReadContext) -> None:
+        content = context.read()
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(content))
+        except zipfile.BadZipFile:
+            cause = "truncated or damaged" if content.startswith(b"PK") else "not a zip archive"
+            raise ValueError(f"it is {cause}") from None
+        self._members = {member_name(each.filename): each for each in self._zip.infolist()}
+        context.unpack(sum(each.file_size for each in self._zip.infolist()))
+
+    def __contains__(self, name: str) -> bool:
+        return member_name(name) in self._members
+
+    def names(self) -> list[str]:
+        return [each.filename for each in self._members.values()]
+
+    def read(self, name: str) -> bytes:
+        member = self._members.get(member_name(name))
+        if member is None:
+            raise ValueError(f"the archive lacks {name!r}")
+        # Only these can be unpacked in bounded memory when a member understates its size.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(
+                f"{name!r} in the archive is compressed by another method than Deflate"
+            )
+        try:
+            with self._zip.open(member) as stream:
+                return stream.read(member.file_size + 1)
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise ValueError(f"{name!r} in the archive is damaged: {error}") from None
+
+    def xml(self, name: str) -> Element:
+        try:
+            return etree.fromstring(self.read(name), etree.XMLParser(**XML_PARSER_OPTIONS))
+        except etree.XMLSyntaxError as error:
+            raise ValueError(f"{name!r} in the archive is not valid XML: {error.msg}") from None
+
+
+def member_name(name: str) -> str:
+    return name.replace("\\", "/").lstrip("/").lower()
+
+
+def packed(members: Mapping[str, bytes]) -> io.BytesIO:
+    """An uncompressed archive, to hand to trimesh."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    stream.seek(0)
+    return stream

@@ -1,0 +1,1 @@
+"""One module a format. Each guards its reader against what that would misread without a word."""

@@ -1,0 +1,222 @@
+"""Wavefront OBJ. Each `o` is a part, with all its materials.
+
+trimesh regroups faces by material, and misreads relative indices and faces of mixed forms. So it is
+given only vertices and faces, those of one form together, and the file's order is then restored.
+"""
+
+import io
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from trimesh.exchange.obj import load_obj
+
+from meshclash.files.context import ReadContext
+from meshclash.files.formats.mtl import read_materials
+from meshclash.files.nodes import Node, build_scene
+from meshclash.files.patches import Array, Patch, join, rgba
+from meshclash.files.polygons import Order, groups, interleave, starts, triangulate
+from meshclash.files.text import Lines, decoded, plain_text
+from meshclash.kernel.arrays import Ints
+from meshclash.scene.scene import Scene
+
+_POOLS = {b"v": "vertices", b"vt": "texture coordinates", b"vn": "normals"}  # in a corner's order
+_NO_SURFACE = {
+    *b"g s mg o usemtl mtllib usemap maplib lod bevel c_interp d_interp shadow_obj".split(),
+    *b"trace_obj vp vc cstype deg bmat step parm trim hole scrv sp end con ctech stech".split(),
+}
+_LEFT_OUT = {
+    b"l": "lines",
+    b"p": "points",
+    b"curv": "curves",
+    b"curv2": "curves",
+    b"surf": "free-form surfaces",
+}
+
+Rows = dict[bytes, Ints]
+
+
+def read(context: ReadContext) -> Scene:
+    lines = Lines(_statements(plain_text(context.read())))
+    rows = _rows_by_keyword(lines, context)
+    if not len(rows[b"f"]):
+        found = f"only {len(rows[b'v']):,} vertices: it is a point cloud, or truncated"
+        raise ValueError("it holds no faces" + (f", {found}" if len(rows[b"v"]) else ""))
+    for keyword, least in ((b"v", 3), (b"vt", 1), (b"vn", 3), (b"f", 3)):
+        what = "corners" if keyword == b"f" else "numbers"
+        enough = lines.words[rows[keyword]] > least
+        lines.require(rows[keyword], enough, f"has too few {what}: it needs {least}")
+    context.limits.enforce("faces", int((lines.words[rows[b"f"]] - 3).sum()))
+    try:
+        pool, corners, sizes = _polygons(lines, rows)
+    except (ValueError, IndexError):
+        _explain(lines, rows)
+        raise
+
+    names = [_argument(lines, row) for row in rows[b"usemtl"]]
+    libraries = [_argument(lines, row) for row in rows[b"mtllib"]]
+    materials, numbers = read_materials(context, libraries, names)
+    material_of = np.array([-1, *numbers])[np.searchsorted(rows[b"usemtl"], rows[b"f"])]
+    objects = ["", *(_argument(lines, row) for row in rows[b"o"])]
+    bounds = [0, *np.searchsorted(rows[b"f"], rows[b"o"]).tolist(), len(sizes)]
+    first_corners = np.append(starts(sizes), len(corners))
+    nodes = []
+    for name, first, end in zip(objects, bounds, bounds[1:]):
+        if first == end:
+            continue
+        own = corners[first_corners[first] : first_corners[end]]
+        order: Order = "by size" if np.all(sizes[first:end] == 4) else "in turn"
+        triangles = triangulate(pool.vertices, own, sizes[first:end], order)
+        patch = replace(pool, faces=own[triangles.corners], source_face=triangles.polygon + first)
+        if material_of[end - 1] >= 0:
+            used = np.unique(material_of[first:end])
+            used = used[used >= 0]
+            chosen = material_of[patch.source_face]
+            choice = np.where(chosen < 0, -1, np.searchsorted(used, chosen))
+            patch = replace(patch, materials=[materials[i] for i in used], face_material=choice)
+        whole = end - first == len(sizes)
+        nodes.append(Node(name, mesh=(patch if whole else patch.compacted()).mesh()))
+    return build_scene(context, nodes)
+
+
+def _statements(text: bytes) -> bytes:
+    """Without comments, and with continued lines joined. A # in a name is part of the name."""
+
+    def kept(comment: re.Match[bytes]) -> bytes:
+        before = text[text.rfind(b"\n", 0, comment.start()) + 1 : comment.start()]
+        named = before.lower().lstrip().startswith((b"o ", b"usemtl ", b"mtllib "))
+        return comment[0] if named else b""
+
+    def joined(rest: re.Match[bytes]) -> bytes:
+        """The newlines go to the end, so that later lines keep their numbers."""
+        return rest[0].replace(b"\\\n", b" ") + b"\n" * rest[0].count(b"\\\n")
+
+    return re.sub(rb"\\\n(?:[^\n]*\\\n)*[^\n]*", joined, re.sub(rb"#[^\n]*", kept, text))
+
+
+def _rows_by_keyword(lines: Lines, context: ReadContext) -> Rows:
+    rows: Rows = defaultdict(lambda: np.empty(0, np.int64))
+    start = [lines.column(offset) for offset in range(3)]
+    other = np.ones(len(lines), bool)
+    for keyword in (*_POOLS, b"f"):
+        found = start[len(keyword)] <= ord(" ")
+        for column, letter in zip(start, keyword):
+            found &= (column == letter) | (column == letter - 32)
+        rows[keyword] = np.flatnonzero(found)
+        other &= ~found
+    listed = defaultdict(list)
+    for row in np.flatnonzero(other).tolist():
+        listed[lines[row].split(b" ", 1)[0].lower()].append(row)
+    for keyword, places in listed.items():
+        if keyword in _LEFT_OUT:
+            context.note(f"its {_LEFT_OUT[keyword]} were left out")
+        elif keyword not in _NO_SURFACE:
+            # A damaged vertex would shift every later index, so this is never passed over.
+            if not keyword.replace(b"_", b"").isalpha() or not len(rows[b"f"]):
+                raise lines.fault(places[0], "is not an OBJ statement")
+            context.note(f"its {decoded(keyword[:20])!r} statements were passed over")
+        rows[keyword] = np.array(places)
+    return rows
+
+
+def _argument(lines: Lines, row: int) -> str:
+    return decoded(lines[row].partition(b" ")[2])
+
+
+def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
+    """The vertices, split where faces differ in texture coordinates or normals; corners; sizes."""
+    faces = rows[b"f"]
+    sizes = lines.words[faces] - 1
+    slashes, gaps = lines.count(b"/")[faces], lines.count(b"//")[faces]
+    places = groups((sizes << 40) + (slashes << 20) + gaps)
+    text = [_pool_text(lines, rows[keyword], keyword) for keyword in _POOLS]
+    for number, group in enumerate(places):
+        text += [b"o %d\n" % number, _face_text(lines, rows, faces[group])]
+    stream = io.BytesIO(b"".join(text))
+    del text
+    loaded = load_obj(stream, skip_materials=True, split_objects=True, group_material=False)
+    pieces = [loaded["geometry"][str(number)] for number in range(len(places))]
+    patches = [
+        _vertices(piece, lines[faces[group[0]]], rows) for piece, group in zip(pieces, places)
+    ]
+    firsts = starts(np.array([len(patch.vertices) for patch in patches]))
+    corners, read_sizes = interleave(places, [p["faces"] + at for p, at in zip(pieces, firsts)])
+    if not np.array_equal(read_sizes, sizes):
+        raise ValueError("its faces could not be read")
+    return replace(join(patches), source_face=None), corners, sizes
+
+
+def _pool_text(lines: Lines, rows: Ints, keyword: bytes) -> bytes:
+    """Lines of one length, since trimesh takes the first to stand for all."""
+    text, words = lines.text(rows).lower(), lines.words[rows]
+    width = max(3, words.max(initial=0))
+    if np.all(words == width):
+        return text
+    width = {b"v": 7 if width >= 7 else 4, b"vt": 3, b"vn": 4}[keyword]
+    defaults = [b"1" if keyword == b"v" else b"0"] * width
+    return b"".join(b" ".join((e.split() + defaults)[:width]) + b"\n" for e in text.splitlines())
+
+
+def _face_text(lines: Lines, rows: Rows, faces: Ints) -> bytes:
+    """Faces of one form, with absolute indices."""
+    text = lines.text(faces).lower()
+    if b"/ " in text or b"/\n" in text:
+        text = re.sub(rb"/+(?=\s)", b"", text)
+    first = text[: text.index(b"\n")].split()[1:]
+    if len({(corner.count(b"/"), b"//" in corner) for corner in first}) > 1:
+        raise ValueError("a face has corners of different forms")
+    if (b" 0" in text or b"/0" in text or b"+0" in text) and re.search(rb"[ /+]0+[ /\n]", text):
+        raise ValueError("a face has the index 0")
+    if b"-" not in text:
+        return text
+    counts = np.column_stack([np.searchsorted(rows[keyword], faces) for keyword in _POOLS])
+    return b"".join(map(_absolute, text.splitlines(), counts.tolist()))
+
+
+def _absolute(line: bytes, counts: list[int]) -> bytes:
+    """A negative index counts back from the last vertex before its face."""
+    corners = [b"f"]
+    for corner in line.split()[1:]:
+        fields = corner.split(b"/")
+        for place, field in enumerate(fields):
+            if field.startswith(b"-"):
+                if not 0 < -int(field) <= counts[place]:
+                    raise ValueError("a relative index is out of range")
+                fields[place] = b"%d" % (counts[place] + 1 + int(field))
+        corners.append(b"/".join(fields))
+    return b" ".join(corners) + b"\n"
+
+
+def _vertices(piece: dict[str, Any], sample: bytes, rows: Rows) -> Patch:
+    uv, normals = getattr(piece["visual"], "uv", None), piece.get("vertex_normals")
+    fields = sample.split()[1].split(b"/")[1:]
+    for keyword, field, values in zip((b"vt", b"vn"), fields, (uv, normals)):
+        if field and values is None and len(rows[keyword]):  # trimesh dropped them
+            raise IndexError(f"an index of its {_POOLS[keyword]} is out of range")
+    colors = rgba(piece["vertex_colors"]) if "vertex_colors" in piece else None
+    return Patch(piece["vertices"], np.empty((0, 3), int), uv=uv, normals=normals, colors=colors)
+
+
+def _explain(lines: Lines, rows: Rows) -> None:
+    """Raise the fault of the line that kept trimesh from reading the file."""
+    for keyword in _POOLS:
+        lines.require_numbers(rows[keyword], skip=1)
+    earlier = np.column_stack([np.searchsorted(rows[keyword], rows[b"f"]) for keyword in _POOLS])
+    for row, counts in zip(rows[b"f"].tolist(), earlier.tolist()):
+        corners = [word.rstrip(b"/").split(b"/") for word in lines[row].split()[1:]]
+        if len({tuple(map(bool, fields)) for fields in corners}) > 1 or len(corners[0]) > 3:
+            raise lines.fault(row, "has corners of different forms")
+        for fields in corners:
+            for field, (keyword, pool), count in zip(fields, _POOLS.items(), counts):
+                if not field and keyword != b"v":
+                    continue
+                if not re.fullmatch(rb"[-+]?\d{1,30}", field):
+                    raise lines.fault(row, f"has {decoded(field[:30])!r} for an index")
+                if int(field) == 0:
+                    raise lines.fault(row, "has the index 0, but OBJ counts from 1")
+                total = count if int(field) < 0 else len(rows[keyword])
+                if abs(int(field)) > total and (total or keyword == b"v"):
+                    cause = f"has the index {int(field)}, out of range: there are {total} {pool}"
+                    raise lines.fault(row, cause)

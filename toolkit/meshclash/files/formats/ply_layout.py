@@ -1,0 +1,173 @@
+"""A PLY file's header, and where its records lie."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from meshclash.files.polygons import groups
+from meshclash.files.text import Lines, decoded, plain_text
+from meshclash.kernel.arrays import Ints
+
+ByteOrder = Literal["little", "big"]
+
+_FORMATS: dict[str, ByteOrder | None] = {
+    "ascii": None,
+    "binary_little_endian": "little",
+    "binary_big_endian": "big",
+}
+_SIZES = {
+    **dict.fromkeys(("char", "uchar", "int8", "uint8"), 1),
+    **dict.fromkeys(("short", "ushort", "int16", "uint16", "float16"), 2),
+    **dict.fromkeys(("int", "uint", "int32", "uint32", "float", "float32"), 4),
+    **dict.fromkeys(("int64", "uint64", "double", "float64"), 8),
+}
+
+
+class Property(NamedTuple):
+    name: str
+    type: str
+    length_type: str | None = None
+    """For a list, the type of the count that precedes its items."""
+
+
+@dataclass
+class Element:
+    name: str
+    count: int
+    properties: list[Property] = field(default_factory=list)
+
+
+class Run(NamedTuple):
+    """Records of one element whose lists have the same lengths."""
+
+    places: Ints
+    data: bytes | memoryview
+
+
+@dataclass
+class Header:
+    size: int
+    format: str = ""
+    elements: dict[str, Element] = field(default_factory=dict)
+    images: list[str] = field(default_factory=list)
+
+    @property
+    def byte_order(self) -> ByteOrder | None:
+        return _FORMATS[self.format]
+
+    def of_run(self, element: Element, run: Run) -> bytes:
+        """The header of a file that holds only `run`, with properties p0, p1 and so on."""
+        lines = ["ply", f"format {self.format} 1.0", f"element run {len(run.places)}"]
+        for number, (name, kind, length_type) in enumerate(element.properties):
+            if self.byte_order is None and name.startswith("vertex_ind"):
+                kind = "double"  # a cast would hide an index that is too large, or a fraction
+            lines.append(
+                f"property {f'list {length_type} ' if length_type else ''}{kind} p{number}"
+            )
+        return "\n".join([*lines, "end_header\n"]).encode()
+
+
+def read_header(content: bytes) -> Header:
+    if not re.match(rb"(?i)\s*ply\s", content):
+        raise ValueError("it is not a PLY file: it does not start with 'ply'")
+    end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r)", content)
+    if end is None:
+        raise ValueError("it is truncated: its header lacks 'end_header'")
+    header, lines = Header(end.end()), Lines(plain_text(content[: end.start()]))
+    properties = None
+    for row in range(1, len(lines)):
+        line = decoded(lines[row])
+        match line.lower().split():
+            case ["format", name, *_] if name in _FORMATS:
+                header.format = name
+            case ["element", name, count] if count.isdecimal() and name not in header.elements:
+                header.elements[name] = Element(name, int(count))
+                properties = header.elements[name].properties
+            case ["property", kind, name] if properties is not None and kind in _SIZES:
+                properties.append(Property(name, kind))
+            case ["property", "list", length, kind, name] if (
+                properties is not None and _SIZES.keys() >= {length, kind}
+            ):
+                properties.append(Property(name, kind, length))
+            case ["comment", "texturefile", _, *_]:
+                header.images.append(line.split(None, 2)[2])
+            case ["format" | "element" | "property", *_]:
+                raise lines.fault(row, "is not valid in a PLY header")
+    if not header.format:
+        raise ValueError("its header does not give its format")
+    header.elements = {name: each for name, each in header.elements.items() if each.count}
+    if bare := [name for name, each in header.elements.items() if not each.properties]:
+        raise ValueError(f"its element {bare[0]!r} has no properties")
+    return header
+
+
+def text_runs(header: Header, lines: Lines) -> dict[str, list[Run]]:
+    elements = header.elements.values()
+    promise = " and ".join(f"{each.count:,} {each.name} records" for each in elements)
+    lines.require_count(sum(each.count for each in elements), promise)
+    runs, first = {}, 0
+    for element in elements:
+        rows = np.arange(first, first + element.count)
+        lengths, words = [], np.zeros(element.count, np.int64)
+        for each in element.properties:
+            if each.length_type:
+                lengths.append(lines.whole_numbers(rows, words))
+                words += lengths[-1]
+            words += 1
+        cause = f"does not fit what the header says of a {element.name}"
+        lines.require(rows, lines.words[rows] == words, cause)
+        kinds = np.unique(lengths, axis=1, return_inverse=True)[1].ravel() if lengths[1:] else words
+        runs[element.name] = [Run(places, lines.text(rows[places])) for places in groups(kinds)]
+        first += element.count
+    return runs
+
+
+def binary_runs(header: Header, content: bytes) -> dict[str, list[Run]]:
+    assert header.byte_order is not None
+    runs, start = {}, header.size
+    for element in header.elements.values():
+        runs[element.name] = _element_runs(element, content, start, header.byte_order)
+        start += sum(len(run.data) for run in runs[element.name])
+    if content[start:].strip(b"\0\r\n \x1a"):
+        raise ValueError(f"it has {len(content) - start:,} bytes more than its header accounts for")
+    return runs
+
+
+def _element_runs(element: Element, content: bytes, start: int, order: ByteOrder) -> list[Run]:
+    layout = [
+        (_SIZES.get(each.length_type or "", 0), _SIZES[each.type]) for each in element.properties
+    ]
+    truncated = ValueError(f"it is truncated: it ends among its {element.name} records")
+
+    def measure(start: int) -> tuple[int, tuple[int, ...]]:
+        """A record's size, and the places in it of the bytes that give its lists' lengths."""
+        end, marks = start, []
+        for length_size, item_size in layout:
+            items = int.from_bytes(content[end : end + length_size], order) if length_size else 1
+            marks += range(end - start, end - start + length_size)
+            end += length_size + items * item_size
+        if end > len(content):
+            raise truncated
+        return end - start, tuple(marks)
+
+    size, marks = measure(start)
+    end = start + size * element.count
+    if end <= len(content):
+        data = memoryview(content)[start:end]
+        lengths = np.frombuffer(data, np.uint8).reshape(-1, size)[:, list(marks)]
+        if np.all(lengths == lengths[0]):
+            return [Run(np.arange(element.count), data)]
+    if start + element.count * sum(length or item for length, item in layout) > len(content):
+        raise truncated
+    records = defaultdict(list)
+    for place in range(element.count):
+        size, marks = measure(start)
+        records[size, marks].append((place, content[start : start + size]))
+        start += size
+    return [
+        Run(np.array([place for place, _ in each]), b"".join(record for _, record in each))
+        for each in records.values()
+    ]

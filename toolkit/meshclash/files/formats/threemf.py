@@ -1,0 +1,144 @@
+"""3MF. Each object with a mesh is a part, once for each place that the build gives it.
+
+trimesh reads the meshes. Components are followed here: it would pass over missing ones, merge those
+with one part number, and never finish a deep tree of instances.
+"""
+
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+import numpy as np
+from lxml import etree
+from trimesh.exchange.threemf import load_3MF
+
+from meshclash.files.archives import Archive, Element, member_name, packed
+from meshclash.files.context import ReadContext
+from meshclash.files.nodes import Node, build_scene
+from meshclash.files.patches import Array, Patch
+from meshclash.files.units import unit_symbol
+from meshclash.kernel.arrays import Floats
+from meshclash.scene.scene import Scene
+
+_USUAL_MODEL = "3d/3dmodel.model"
+_PATH = "{http://schemas.microsoft.com/3dmanufacturing/production/2015/06}path"
+_READ_EXTENSIONS = ("/production/", "/material/", "/core/")
+_WHITE = (255, 255, 255, 255)
+
+Key = tuple[str, str]  # a model file in the archive, and an object's id in it
+Palette = dict[tuple[str, str], tuple[int, ...]]  # by a group's id and a place in it
+
+
+def read(context: ReadContext) -> Scene:
+    archive = Archive(context)
+    start = _start(archive)
+    model = archive.xml(start)
+    units = unit_symbol(model.get("unit", "millimeter"))
+    build = Node()
+    links = [(build, *link) for link in _links(model.iterfind("{*}build/{*}item"), start)]
+    objects: dict[Key, Node] = {}
+    opened: set[str] = set()
+    for _, (file, _), _ in links:  # it grows as files are opened
+        if file not in opened:
+            opened.add(file)
+            elements = _objects(context, model if file == start else archive.xml(file))
+            for number, node, components in elements:
+                objects[file, number] = node
+                links += [(node, *link) for link in _links(components, file)]
+    for parent, key, matrix in links:
+        if key not in objects:
+            raise ValueError(f"it refers to object {key[1]}, which is not in {key[0]!r}")
+        # An object without a name takes that of the object that it is a component of.
+        name = "" if parent.name or objects[key].name else f"object {key[1]}"
+        parent.children.append(Node(name, matrix, children=[objects[key]]))
+    return build_scene(context, build.children, units)
+
+
+def _start(archive: Archive) -> str:
+    relations = archive.xml("_rels/.rels") if "_rels/.rels" in archive else ()
+    targets = (
+        each.get("Target") for each in relations if each.get("Type", "").endswith("/3dmodel")
+    )
+    return _member(next(targets, _USUAL_MODEL))
+
+
+def _member(archive_path: str) -> str:
+    return member_name(unquote(archive_path))
+
+
+def _links(elements: Iterator[Element], file: str) -> Iterator[tuple[Key, Floats]]:
+    for element in elements:
+        matrix = np.eye(4)
+        if transform := element.get("transform"):
+            try:
+                matrix[:3] = np.array(transform.split(), np.float64).reshape(4, 3).T
+            except ValueError:
+                raise ValueError(f"the transform {transform[:80]!r} is not 12 numbers") from None
+        path = element.get(_PATH)
+        yield (_member(path) if path else file, element.attrib["objectid"]), matrix
+
+
+def _objects(context: ReadContext, model: Element) -> Iterator[tuple[str, Node, Iterator[Element]]]:
+    for prefix in model.get("requiredextensions", "").split():
+        extension = model.nsmap.get(prefix, prefix)
+        if not any(known in extension for known in _READ_EXTENSIONS):
+            raise ValueError(f"it requires the 3MF extension {extension}, which meshclash lacks")
+    elements = model.findall("{*}resources/{*}object")
+    if len({each.attrib["id"] for each in elements}) < len(elements):
+        raise ValueError("two of its objects have the same id")
+    meshes = {each: mesh for each in elements if (mesh := each.find("{*}mesh")) is not None}
+    palette = _palette(model)
+    loaded = dict(zip(meshes, _through_trimesh(list(meshes.values())), strict=True))
+    for element in elements:
+        node = Node(element.get("name", ""))
+        if element in meshes:
+            if meshes[element].find("{*}beamlattice") is not None:
+                context.note("its beam lattices were left out")
+            patch = Patch(loaded[element]["vertices"], loaded[element]["faces"])
+            colors = _face_colors(element, palette) if len(patch.faces) else None
+            node.mesh = (patch if colors is None else patch.painted(colors)).mesh()
+        yield element.attrib["id"], node, element.iterfind("{*}components/{*}component")
+
+
+def _through_trimesh(meshes: list[Element]) -> list[dict[str, Array]]:
+    """Read a model that has these meshes and nothing else."""
+    if not meshes:
+        return []
+    objects = (
+        b'<object id="%d">%s</object>' % (n, etree.tostring(m)) for n, m in enumerate(meshes)
+    )
+    model = b'<model>%s<build><item objectid="0"/></build></model>' % b"".join(objects)
+    try:
+        loaded = load_3MF(packed({_USUAL_MODEL: model}), postprocess=False)
+    except ValueError:
+        raise ValueError(
+            "a coordinate or an index is not a number; is it written with a decimal comma?"
+        ) from None
+    return list(loaded["geometry"].values())
+
+
+def _palette(model: Element) -> Palette:
+    palette: Palette = {}
+    for group in model.iterfind("{*}resources/*"):
+        if etree.QName(group).localname in ("basematerials", "colorgroup"):
+            codes = [
+                each.get("displaycolor", each.get("color", "")) for each in group.iterfind("*")
+            ]
+            palette |= {(group.get("id"), str(n)): _color(code) for n, code in enumerate(codes)}
+    return palette
+
+
+def _color(code: str) -> tuple[int, ...]:
+    try:
+        return (*bytes.fromhex(code.lstrip("#")), *_WHITE)[:4]
+    except ValueError:
+        return _WHITE
+
+
+def _face_colors(element: Element, palette: Palette) -> Array | None:
+    """A face has the colour of its first corner."""
+    if not palette:
+        return None
+    group, index = element.get("pid"), element.get("pindex")
+    triangles = element.iterfind("{*}mesh/{*}triangles/{*}triangle")
+    colors = [palette.get((each.get("pid", group), each.get("p1", index))) for each in triangles]
+    return np.array([each or _WHITE for each in colors], np.uint8) if any(colors) else None
