@@ -83,15 +83,23 @@ class Person:
         self._do("click", 4)
 
     def key(self, combination):
-        for key in (keys := combination.split("+")):
-            self._do("keydown", key) if key != keys[-1] else self._do("key", "--delay", 60, key)
-        for key in keys[:-1]:
+        keys = combination.split("+")
+        for key in keys:
+            self._do("keydown", key)
+        for key in reversed(keys):
             self._do("keyup", key)
+
+    def tick(self, checkbox):
+        self.click(checkbox.frame.x + 8, centre(checkbox)[1])
 
     def fill(self, field, text):
         self.click(*centre(field))
         self.key("ctrl+a")
         self._do("type", text)
+
+    def enter(self, field, text):
+        self.fill(field, text)
+        self.key("Return")
 
     def _do(self, *arguments):
         process = subprocess.Popen(["xdotool", *map(str, arguments)])

@@ -13,6 +13,7 @@ from open3d.visualization import rendering
 from PIL import Image
 
 from meshclash.editor import Camera, Drawing, Label, Lines, Points, Solid, Triangles
+from meshclash.editor.camera import perpendicular
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash_viewers import geometry, theme
@@ -23,7 +24,7 @@ _ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
 _ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
 _LABEL_DEPTH = 0.002  # these three are in units of the camera's distance
 _NEAR, _FAR = 0.001, 1000.0
-_SUN_LUX, _SKY_LUX = 36_000, 30_000
+_SUN_LUX, _SKY_LUX = 40_000, 28_000
 _DRIFT = 4.0  # how far the camera may stray from the anchor, in its distances and in ratio
 
 
@@ -48,6 +49,7 @@ class Canvas:
         self._names = map(str, itertools.count())
         self._camera: Camera | None = None
         self._anchor = Camera()
+        self._upright = np.eye(3)  # turns the camera's up into y, where Open3D has its sky
         _set_up(scene, fine)
 
     def show(self, camera: Camera, drawings: Iterable[Drawing]) -> bool:
@@ -76,17 +78,20 @@ class Canvas:
         """Point the camera and the light. True if the anchor had to move."""
         ratio = camera.distance / self._anchor.distance
         strayed = math.dist(camera.target, self._anchor.target) > _DRIFT * camera.distance
-        moved = self._camera is None or strayed or not 1 / _DRIFT < ratio < _DRIFT
+        tipped = not np.array_equal(camera.up, self._anchor.up)
+        moved = self._camera is None or strayed or tipped or not 1 / _DRIFT < ratio < _DRIFT
         if moved:
             self._anchor, ratio = camera, 1.0
+            side = perpendicular(camera.up)
+            self._upright = np.array([side, camera.up, np.cross(side, camera.up)])
         self._camera = camera
-        right, up, forward = camera.axes
-        eye = (camera.eye - self._anchor.target) / self._anchor.distance
+        right, up, forward = camera.axes @ self._upright.T
+        eye = self._upright @ (camera.eye - self._anchor.target) / self._anchor.distance
         lens, (width, height) = self._scene.camera, camera.size
         vertical = rendering.Camera.FovType.Vertical
         lens.set_projection(camera.fov, width / height, _NEAR * ratio, _FAR * ratio, vertical)
         lens.look_at(eye + forward * ratio, eye, up)
-        sun = 0.75 * forward - 0.55 * up + 0.37 * right  # from over the left shoulder
+        sun = 0.85 * forward - 0.35 * up + 0.4 * right  # from over the left shoulder
         self._scene.scene.set_sun_light(sun, (1, 1, 1), _SUN_LUX)
         return moved
 
@@ -114,7 +119,7 @@ class Canvas:
             on_top = not isinstance(drawing, Solid) and drawing.on_top
             matrix[:3] *= (_ON_TOP if on_top else _ON_SURFACE)[type(drawing)]
         matrix[:3, 3] += camera.eye - self._anchor.target
-        matrix[:3] /= self._anchor.distance
+        matrix[:3] = self._upright @ matrix[:3] / self._anchor.distance
         drawable = bool(np.abs(matrix).max() < 1e18)
         for name in shown.names:
             self._scene.show_geometry(name, drawable)

@@ -107,9 +107,6 @@ class Kit:
         panel.background_color = theme.as_gui(color)
         return self._filled(panel, children)
 
-    def grid(self, columns: int, *children: object, spacing: float = 4) -> Widget:
-        return self._filled(gui.VGrid(columns, self.pixels(spacing)), children)
-
     def table(self, rows: Mapping[str, str]) -> Widget:
         cells = []
         for name, value in rows.items():
@@ -117,7 +114,7 @@ class Kit:
                 self.label(f"{name}   ", theme.QUIET),
                 self.label(self.fitted(value, _VALUE_POINTS)),
             ]
-        return self.grid(2, *cells, spacing=0)
+        return self._filled(gui.VGrid(2), tuple(cells))
 
     def controls(self, values: ControlValues) -> list[Widget]:
         return [self._control(control, values) for control in values.controls.values()]

@@ -1,6 +1,8 @@
 """`meshclash view`."""
 
+import os
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -127,6 +129,7 @@ def present(stage: "Stage", screenshot: Path | None, size: tuple[int, int]) -> N
     """Open the window, or write the picture. What failed on the way to a picture gives exit 2."""
     import meshclash_viewers
 
+    _silence_native_output()
     if screenshot is None:
         meshclash_viewers.show(stage, size=size)
         return
@@ -136,6 +139,14 @@ def present(stage: "Stage", screenshot: Path | None, size: tuple[int, int]) -> N
         complain(problem)
     tell(f"The picture is in {screenshot}")
     raise typer.Exit(Status.TROUBLE if stage.problems else Status.PASSED)
+
+
+def _silence_native_output() -> None:
+    """Open3D's renderer chatters on stdout, and has no switch for it. A plugin can still print."""
+    sys.stdout.flush()
+    if sys.stdout is sys.__stdout__:
+        sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, errors="backslashreplace")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 def _look_at(editor: "Editor", number: int) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # glTF says so, and most programs that write the other two agree. CAD has z up.
 _Y_UP = (".glb", ".gltf", ".obj", ".dae")
 _MOST_FRAMED = 200_000  # faces
-_SURROUNDINGS = 0.55  # of the smaller part
+_SURROUNDINGS = 0.45  # of the smaller part
 
 
 def opening_view(scene: Scene, size: tuple[int, int], up: str | None = None) -> Camera:
@@ -56,7 +56,7 @@ def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
         return camera.framing(smaller)
     low, high = points.min(axis=0), points.max(axis=0)
     padding = np.maximum(size * _SURROUNDINGS - (high - low), 0) / 2
-    return camera.framing(box_edges([low - padding, high + padding]), margin=1.4)
+    return camera.framing(box_edges([low - padding, high + padding]), margin=1.7)
 
 
 def _places(issue: Issue, scene: Scene) -> Floats:

@@ -1,6 +1,5 @@
 """The details of what is selected, picked and looked at."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import get_args
 
@@ -14,7 +13,7 @@ from meshclash.scene.part import Part
 from meshclash_viewers import theme
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_VALUE_POINTS = 230
+_NAME_POINTS, _VALUE_POINTS = 62, 230
 
 
 class Inspector:
@@ -26,7 +25,7 @@ class Inspector:
             for quantity in get_args(Quantity)
             for axis in range(3)
         }
-        self._pose = kit.grid(4, *self._pose_cells())
+        self._pose = kit.column(*map(self._pose_row, get_args(Quantity)), spacing=3)
         self.live = [
             Live(self._focus_state, self._build_focus),
             Live(self._selection_state, self._build_selection),
@@ -73,17 +72,20 @@ class Inspector:
         )
         return kit.column(title, kit.table(_part_facts(editor, parts)))
 
-    def _pose_cells(self) -> Iterable[Widget]:
-        for quantity in get_args(Quantity):
-            yield self._kit.caption(quantity.capitalize())
-            yield from (self._fields[quantity, axis] for axis in range(3))
+    def _pose_row(self, quantity: Quantity) -> Widget:
+        kit = self._kit
+        name = kit.caption(quantity.capitalize())
+        name.preferred_width = kit.pixels(_NAME_POINTS)
+        return kit.row(name, *(self._fields[quantity, axis] for axis in range(3)), spacing=3)
 
     def _show_pose(self, part: Part) -> None:
         placement = Placement.of(part.pose)
         for (quantity, axis), field in self._fields.items():
             field.text_value = f"{getattr(placement, quantity)[axis] + 0.0:.6g}"
             unit = {"position": self._editor.scene.units, "rotation": "degrees"}.get(quantity)
-            field.tooltip = "xyz"[axis] + (f", in {unit}" if unit else "")
+            field.tooltip = f"{quantity.capitalize()} {'xyz'[axis]}" + (
+                f", in {unit}" if unit else ""
+            )
 
     def _set_number(self, quantity: Quantity, axis: int, text: str) -> None:
         editor = self._editor

@@ -1,0 +1,88 @@
+"""The editor's answers to the pointer, drawing aside, against the time that it may take."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from harness import CORPUS, Row
+from meshclash.editor import Editor, PointerEvent
+from meshclash_viewers import open_editor
+
+GEARBOXES = (CORPUS / "cycloidal.3dxml", Path(__file__).parents[1] / "meshes" / "gearbox.glb")
+PICK_BUDGET, FRAME_BUDGET = 0.001, 0.016
+
+
+def opened(path: Path) -> Editor:
+    editor = open_editor(path)
+    editor.settle()
+    return editor
+
+
+def timed(editor: Editor, event: PointerEvent) -> float:
+    """All that the window's thread does for one event, short of handing drawings to Open3D."""
+    start = time.perf_counter()
+    editor.send(event)
+    editor.draw()
+    seconds = time.perf_counter() - start
+    if editor.problems:
+        raise AssertionError(editor.problems[0])
+    return seconds
+
+
+def pixels_on_parts(editor: Editor, count: int) -> dict[tuple[float, float], str]:
+    camera = editor.camera
+    pixels = np.random.default_rng(0).random((50 * count, 2)) * camera.size
+    hits = editor.scene.raycast(camera.eye, camera.direction(*pixels.T))
+    return dict(zip(map(tuple, pixels[hits.hit][:count].tolist()), hits.part[hits.hit]))
+
+
+def editor_pick(quick: bool) -> Iterator[Row]:
+    """The median click with the pick tool: the ray, the hit's details and the new selection."""
+    for path in GEARBOXES:
+        editor, times = opened(path), []
+        for pixel, part in pixels_on_parts(editor, 100 if quick else 1000).items():
+            times.append(timed(editor, PointerEvent("click", *pixel)))
+            if editor.selection.parts != (part,):
+                raise AssertionError(f"a click at {pixel} did not select {part}")
+        answers = f"median of {len(times):,} clicks"
+        yield Row(
+            "editor-pick", path.name, "1 ms budget", statistics.median(times), PICK_BUDGET, answers
+        )
+
+
+def editor_drag(quick: bool) -> Iterator[Row]:
+    """The median step as each part in sight is dragged through the others, contacts and all."""
+    for path in GEARBOXES:
+        editor, times, meetings = opened(path), [], 0
+        editor.use_tool("move")
+        grips = {part: pixel for pixel, part in pixels_on_parts(editor, 1000).items()}
+        middle = np.array(editor.camera.size) / 2
+        for pixel in list(grips.values())[: 4 if quick else None]:
+            editor.send(PointerEvent("press", *pixel))
+            heading = (middle - pixel) / np.linalg.norm(middle - pixel)
+            for step in range(1, 41):
+                times.append(timed(editor, PointerEvent("drag", *(pixel + heading * 4 * step))))
+                meetings += len(editor.review.meetings)
+            editor.cancel()  # the drag
+            editor.send(PointerEvent("release", *pixel))
+            editor.cancel()  # the selection
+            editor.settle()
+        if not meetings:
+            raise AssertionError("no dragged part ever met another")
+        answers = (
+            f"median of {len(times):,} steps, with {meetings / len(times):.1f} parts met in each"
+        )
+        yield Row(
+            "editor-drag",
+            path.name,
+            "16 ms budget",
+            statistics.median(times),
+            FRAME_BUDGET,
+            answers,
+        )
+
+
+WORKLOADS = {"editor-pick": editor_pick, "editor-drag": editor_drag}

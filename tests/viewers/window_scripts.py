@@ -1,0 +1,162 @@
+"""What `test_window.py` runs in a process of its own: `python window_scripts.py NAME FOLDER`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+from open3d.visualization import gui
+
+import meshclash as mc
+from meshclash.editor import Colors, Points, Stage, Switch, Tool
+from meshclash_viewers import open_editor
+from meshclash_viewers.window import Window
+from oracles.desktop import Person
+from oracles.editing import FRONT, at, kinds, state, two_cubes
+
+SIZE = 1000, 560
+
+
+def a_click_picks_the_face_that_is_drawn_under_it(folder):
+    """Each face has a colour of its own, so the screen says which one a pixel shows."""
+    colors = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (1, 0, 1), (0, 1, 1.0)])
+    angles = np.radians(np.arange(7) * 60 + 10)
+    rim = np.column_stack([np.cos(angles), np.zeros(7), np.sin(angles)])
+    corners = np.array([((0, -0.3, 0), rim[i], rim[i + 1]) for i in range(6)]).reshape(-1, 3)
+    fan = mc.Mesh(corners, np.arange(18).reshape(6, 3), colors=colors.repeat(3, axis=0))
+    editor = open_editor(mc.Part("fan", fan, at(1e6, -1e6, 1e6, scale=1e-2)))
+    for layer in editor.layers.values():
+        layer.shown = False
+    with Window(editor, SIZE) as window:
+        person = Person(window)
+        x, y = person.at(editor.scene["fan"].pose[:3] @ (0, -0.3, 0, 1))
+        places = [(x + dx, y + dy) for dx, dy in ((9, 2), (-4, 9), (-8, -3), (30, -60), (20, 50))]
+        person.wait(lambda: all(person.screen()[y, x].max() > 100 for x, y in places))
+        screen = person.screen()
+        shown = [colors.tolist().index((screen[y, x] > 80).tolist()) for x, y in places]
+        assert len(set(shown)) >= 4
+        for place, face in zip(places, shown):
+            person.click(*place)
+            assert editor.document.picks[-1].face == face
+        assert f"{face} of fan" in person.texts()
+
+        before = editor.camera
+        person.scroll_up()
+        assert editor.camera.distance < before.distance
+        before = editor.camera
+        person.drag((x, y), (x + 40, y), button="right")
+        assert editor.camera.project(before.target)[0] == pytest.approx(
+            before.project(before.target)[0] + 40
+        )
+
+
+def a_drag_makes_a_clash_that_is_undone_redone_and_saved(folder):
+    trimesh.creation.box().export(folder / "cube.stl")
+    scene = mc.load(folder / "cube.stl", folder / "cube.stl")
+    left, right = (part.name for part in scene)
+    scene.move(left, at(-1))
+    scene.move(right, at(1))
+    editor = open_editor(scene)
+    editor.camera, before = FRONT, state(scene)
+    with Window(editor, SIZE) as window:
+        person = Person(window)
+        person.press("Move")
+        person.drag(*(person.at((x, -0.5, z)) for x, z in ((-1, 0), (-0.5, 0), (0.4, 0.3))))
+        person.wait(lambda: "overlapping" in person.texts())
+        assert scene[left].pose[:3, 3] == pytest.approx([0.4, 0, 0.3], abs=0.03)
+
+        person.key("ctrl+z")
+        person.wait(lambda: not editor.busy)
+        assert (state(scene), kinds(editor)) == (before, {})
+        assert "overlapping" not in person.texts()
+
+        person.press("Redo")
+        person.wait(lambda: "overlapping" in person.texts())
+        person.press("overlapping")
+        assert "Ignore this pair" in person.texts()
+
+        person.key("ctrl+q")
+        person.press("Cancel")
+        assert person.open
+        person.key("ctrl+q")
+        person.press("Save")
+        person.fill(next(person.widgets(gui.TextEdit)), "kept")
+        person.press("Save")
+        assert not person.open
+    again = open_editor(folder / "kept.meshclash.json")
+    assert [(p.name, p.pose.tolist()) for p in again.scene] == [
+        (p.name, p.pose.tolist()) for p in scene
+    ]
+    assert kinds(again) == {(left, right): "overlapping"}
+
+
+class Broken(Tool):
+    name = "broken"
+    instant = True
+
+    def handle(self, context):
+        raise RuntimeError("a spanner in the works")
+
+
+def the_panels_edit_the_scene_and_report_what_fails(folder):
+    editor = open_editor(two_cubes())
+    editor.tools["broken"], editor.tool_settings["broken"] = Broken(), {}
+    with Window(editor, SIZE) as window:
+        person = Person(window)
+        person.press("right")
+        _, _, clearance, x, *_ = person.widgets(gui.TextEdit)
+        person.enter(x, "0.25")
+        assert editor.scene["right"].pose[0, 3] == 0.25
+        person.enter(clearance, "0.5")
+        person.wait(lambda: "0.25 apart" in person.texts())
+        person.tick(next(person.widgets(gui.Checkbox)))
+        assert not editor.scene["left"].visible
+        person.press("Overlays")
+        person.tick(list(person.widgets(gui.Checkbox))[1])
+        assert editor.layers["wireframe"].shown
+
+        work = state(editor.scene)
+        person.press("Broken")
+        assert "a spanner in the works" in " ".join(person.texts())
+        person.press("OK")
+        (folder / "bad.glb").write_text("not a model")
+        editor.open(folder / "bad.glb")
+        person.wait(lambda: "bad.glb" in " ".join(person.texts()) and "OK" in person.texts())
+        person.press("OK")
+        assert state(editor.scene) == work
+        person.key("ctrl+q")
+        person.press("Discard")
+        assert not person.open
+
+
+class Lamp(Stage):
+    title = "Lamp"
+    help = "A stage that is no editor."
+    controls = (Switch("lit"),)
+
+    def draw(self):
+        return [Points([(0, 0, 0)], Colors.YELLOW, size=30)] * self.settings["lit"]
+
+    def readout(self):
+        return {"State": "on" if self.settings["lit"] else "off"}
+
+
+def a_plain_stage_shows_its_controls(folder):
+    with Window(Lamp(), (500, 300)) as window:
+        person = Person(window)
+        person.tick(next(person.widgets(gui.Checkbox)))
+        assert "on" in person.texts()
+        x, y = person.at((0, 0, 0))
+        person.wait(lambda: person.screen()[y, x] / 255 == pytest.approx(Colors.YELLOW, abs=0.02))
+
+
+SCRIPTS = {
+    "pick": a_click_picks_the_face_that_is_drawn_under_it,
+    "drag": a_drag_makes_a_clash_that_is_undone_redone_and_saved,
+    "panels": the_panels_edit_the_scene_and_report_what_fails,
+    "stage": a_plain_stage_shows_its_controls,
+}
+
+if __name__ == "__main__":
+    SCRIPTS[sys.argv[1]](Path(sys.argv[2]))
