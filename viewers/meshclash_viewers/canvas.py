@@ -17,6 +17,7 @@ from meshclash.editor.camera import perpendicular
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash_viewers import geometry, theme
+from meshclash_viewers.labels import Card, arranged
 
 # Open3D always tests depth. Shrunk towards the eye, a drawing covers the same pixels but is
 # nearer: a little, to win against the surface it lies on, or a lot, to be in front of everything.
@@ -24,7 +25,7 @@ _ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
 _ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
 _LABEL_DEPTH = 0.002  # these three are in units of the camera's distance
 _NEAR, _FAR = 0.001, 1000.0
-_SUN_LUX, _SKY_LUX = 40_000, 28_000
+_SUN_LUX, _SKY_LUX = 36_000, 25_000
 _DRIFT = 4.0  # how far the camera may stray from the anchor, in its distances and in ratio
 
 
@@ -68,7 +69,10 @@ class Canvas:
             stale = anchored if isinstance(drawing, Solid) else turned
             if stale or old is None or not _same_place(old.drawing, drawing):
                 shown.drawing, changed = drawing, True
-                self._place(shown, camera)
+                if not isinstance(drawing, Label):
+                    self._place(shown, _from_eye(drawing, shown.frame, camera), camera)
+        if changed or previous:
+            self._place_labels(camera)
         for gone in previous.values():
             for name in gone.names:
                 self._scene.remove_geometry(name)
@@ -109,15 +113,18 @@ class Canvas:
             self._scene.add_geometry(name, shape, material, False)
         return _Shown(drawing, names, model.frame)
 
-    def _place(self, shown: _Shown, camera: Camera) -> None:
-        drawing = shown.drawing
-        if isinstance(drawing, Label):
-            matrix = _facing(drawing, camera)
-        else:
-            matrix = shown.frame.copy() if drawing.pose is None else drawing.pose @ shown.frame
-            matrix[:3, 3] -= camera.eye
-            on_top = not isinstance(drawing, Solid) and drawing.on_top
-            matrix[:3] *= (_ON_TOP if on_top else _ON_SURFACE)[type(drawing)]
+    def _place_labels(self, camera: Camera) -> None:
+        labels, cards = [], []
+        for shown in self._shown.values():
+            if isinstance(shown.drawing, Label):
+                pixel = np.nan_to_num(camera.project(shown.drawing.position), nan=-1)
+                labels.append(shown)
+                cards.append(Card(*map(round, (*pixel, *shown.frame.diagonal()[:2]))))
+        for shown, card in zip(labels, arranged(cards, camera.size)):
+            self._place(shown, _facing(card, camera) if card else np.full((4, 4), np.nan), camera)
+
+    def _place(self, shown: _Shown, matrix: Floats, camera: Camera) -> None:
+        """`matrix` leads to the world as measured from the eye. One with a NaN hides the drawing."""
         matrix[:3, 3] += camera.eye - self._anchor.target
         matrix[:3] = self._upright @ matrix[:3] / self._anchor.distance
         drawable = bool(np.abs(matrix).max() < 1e18)
@@ -134,14 +141,21 @@ def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:
     return Image.fromarray(np.array(renderer.render_to_image()))
 
 
-def _facing(label: Label, camera: Camera) -> Floats:
-    """From a card's pixels to the screen's, relative to the eye; NaN if it is behind."""
-    x, y = camera.project(label.position).round()
-    depth = _LABEL_DEPTH * camera.distance
+def _from_eye(drawing: Solid | Triangles | Lines | Points, frame: Floats, camera: Camera) -> Floats:
+    matrix = frame.copy() if drawing.pose is None else drawing.pose @ frame
+    matrix[:3, 3] -= camera.eye
+    on_top = not isinstance(drawing, Solid) and drawing.on_top
+    matrix[:3] *= (_ON_TOP if on_top else _ON_SURFACE)[type(drawing)]
+    return matrix
+
+
+def _facing(card: Card, camera: Camera) -> Floats:
+    """From the unit square to just in front of the eye, where it covers the card's pixels."""
     pixel = camera.pixel_size(camera.target) * _LABEL_DEPTH
+    corner = camera.direction(card.x - 0.5, card.y + card.height - 0.5)
     matrix = np.eye(4)
-    matrix[:3, :3] = camera.axes.T * (pixel, pixel, -pixel)
-    matrix[:3, 3] = camera.direction(x, y) * depth
+    matrix[:3, :3] = camera.axes.T * (card.width, card.height, -card.height) * pixel
+    matrix[:3, 3] = corner * _LABEL_DEPTH * camera.distance
     return matrix
 
 

@@ -23,7 +23,6 @@ from meshclash_viewers import theme
 _MOST_FACES_SMOOTHED = 300_000  # beyond this the facets are about as small as pixels
 _LARGEST_TEXTURE = 4096
 _LONGEST_LABEL = 160
-_LABEL_OFFSET = 14  # pixels from a label's point to its corner
 _TEXTURE_LEVELS = [round(255 * theme.encoded(level / 255)) for level in range(256)] * 3
 # Open3D reads UVs that were never set, or divides by their gradient, so all meshes get some.
 _UV_PROJECTION = np.array([[0.31, 0.12], [0.17, 0.35], [-0.23, 0.29]])
@@ -96,7 +95,7 @@ def flat_model(drawing: Points | Lines | Triangles, scaling: float) -> Model:
 
 
 def label_model(label: Label, scaling: float) -> Model:
-    """A card with the text on it. Its coordinates are pixels, right and up from the label's point.
+    """A card with the text on it. It is the unit square, and its frame scales that to pixels.
 
     Open3D's own labels are left out of screenshots, and know only Latin-1.
     """
@@ -108,10 +107,13 @@ def label_model(label: Label, scaling: float) -> Model:
     card = Image.new("RGB", (width, height), theme.as_bytes(theme.BAR))
     ImageDraw.Draw(card).text((pad, pad // 2), text, theme.as_bytes(label.color), font)
     uv = np.array([[[0, 0], [1, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]]], float)
-    corners = np.dstack([uv * (width, height) + _LABEL_OFFSET + 0.5, np.zeros((2, 3))])
+    corners = np.dstack([uv, np.zeros((2, 3))])
     record = _unlit((1, 1, 1))
     record.albedo_img = _texture(card)
-    return Model([(_triangles(corners, _flat_normals(corners), uv), record)], np.eye(4))
+    return Model(
+        [(_triangles(corners, _flat_normals(corners), uv), record)],
+        np.diag([width, height, 1.0, 1.0]),
+    )
 
 
 def look_of(drawing: Drawing) -> tuple[object, ...]:

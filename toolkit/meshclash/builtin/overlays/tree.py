@@ -22,7 +22,6 @@ from meshclash.editor import (
     box_edges,
     transformed,
 )
-from meshclash.plugins import counted
 
 if TYPE_CHECKING:
     from meshclash.kernel.arrays import Floats
@@ -67,5 +66,7 @@ def _visited(pick: Pick) -> Iterator[Drawing]:
     )
     yield Lines(box_edges(boxes), Colors.GREEN, pose=part.pose, width=1.5, on_top=True)
     corner = transformed(part.pose, part.mesh.bounds[1])
-    work = f"{len(boxes):,} of the boxes around {counted(len(part.mesh.faces), 'face')}"
-    yield Label(corner, f"The ray visited {work}", Colors.GREEN)
+    tree = part.mesh.bvh.statistics
+    yield Label(
+        corner, f"entered {len(boxes):,} of {tree.nodes + tree.leaves:,} boxes", Colors.GREEN
+    )
