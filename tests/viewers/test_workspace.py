@@ -72,6 +72,14 @@ def test_opening_starts_afresh(pair):
     assert (pair.modified, pair.review.issues, pair.problems) == (False, [], [])
 
 
+def test_an_edit_made_while_a_file_is_being_opened_is_not_lost(pair):
+    pair.open(ROOT / "meshes" / "vase.glb")
+    pair.do(Move({names(pair)[0]: at(2)}))
+    pair.settle()
+    assert len(pair.scene) == 2
+    assert "not opened" in pair.problems[0]
+
+
 def test_a_failed_save_leaves_the_scene_unsaved(pair, tmp_path):
     with pytest.raises(mc.ArgumentError, match="needs a path"):
         pair.save()

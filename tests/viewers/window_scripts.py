@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 from open3d.visualization import gui
+from PIL import Image
 
 import meshclash as mc
 from meshclash.editor import Colors, Points, Stage, Switch, Tool
@@ -76,7 +77,8 @@ def a_drag_makes_a_clash_that_is_undone_redone_and_saved(folder):
         person.press("overlapping")
         assert "Ignore this pair" in person.texts()
 
-        person.key("ctrl+q")
+        window.native.close()  # as its close button does
+        person.wait(lambda: "Save the changes?" in person.texts())
         person.press("Cancel")
         assert person.open
         person.key("ctrl+q")
@@ -121,7 +123,10 @@ def the_panels_edit_the_scene_and_report_what_fails(folder):
         assert "a spanner in the works" in " ".join(person.texts())
         person.press("OK")
         (folder / "bad.glb").write_text("not a model")
-        editor.open(folder / "bad.glb")
+        person.press("Add")
+        listing = next(person.widgets(gui.ListView)).frame
+        person.click(listing.x + 40, listing.y + 32)  # the row below the parent folder
+        person.press("Open")
         person.wait(lambda: "bad.glb" in " ".join(person.texts()) and "OK" in person.texts())
         person.press("OK")
         assert state(editor.scene) == work
@@ -149,6 +154,14 @@ def a_plain_stage_shows_its_controls(folder):
         assert "on" in person.texts()
         x, y = person.at((0, 0, 0))
         person.wait(lambda: person.screen()[y, x] / 255 == pytest.approx(Colors.YELLOW, abs=0.02))
+        person.press("Screenshot")
+        person.press("Save")
+    picture = np.array(Image.open(folder / "scene.png"))
+    assert picture[picture.shape[0] // 2, picture.shape[1] // 2].tolist() == pytest.approx(
+        [255, 222, 64], abs=3
+    )
+    with Window(Lamp(), (500, 300)) as second:
+        assert "off" in Person(second).texts()
 
 
 SCRIPTS = {

@@ -124,7 +124,7 @@ class Canvas:
             self._place(shown, _facing(card, camera) if card else np.full((4, 4), np.nan), camera)
 
     def _place(self, shown: _Shown, matrix: Floats, camera: Camera) -> None:
-        """`matrix` leads to the world as measured from the eye. One with a NaN hides the drawing."""
+        """`matrix` leads to the world as measured from the eye. A NaN in it hides the drawing."""
         matrix[:3, 3] += camera.eye - self._anchor.target
         matrix[:3] = self._upright @ matrix[:3] / self._anchor.distance
         drawable = bool(np.abs(matrix).max() < 1e18)

@@ -67,7 +67,8 @@ class Dialogs:
         self, mode: Any, title: str, start: Path, done: Callable[[Path], object]
     ) -> Widget:
         dialog = gui.FileDialog(mode, title, self._window.theme)
-        dialog.set_path(str(start))
+        for _ in range(2):  # after only one call, Save stays disabled until the name is edited
+            dialog.set_path(str(start))
         dialog.set_on_cancel(self._kit.later(self.close))
         dialog.set_on_done(self._kit.later(lambda path: self._answer(lambda: done(Path(path)))))
         return dialog

@@ -7,7 +7,7 @@ from meshclash.editor import Editor, Say, Stage
 from meshclash.files.reading import SCENE_EXTENSION, supported_extensions
 from meshclash.plugins import discovery
 from meshclash_viewers.dialogs import Dialogs
-from meshclash_viewers.showing import screenshot
+from meshclash_viewers.showing import take_picture
 from meshclash_viewers.widgets import Action
 from meshclash_viewers.workspace import Workspace
 
@@ -58,7 +58,7 @@ class FileActions:
 
 def take_screenshot(stage: Stage, dialogs: Dialogs) -> None:
     def write(path: Path) -> None:
-        screenshot(stage, path, size=stage.camera.size)
+        take_picture(stage, path)
         if isinstance(stage, Editor):
             stage.do(Say(f"Saved {path}"))
 

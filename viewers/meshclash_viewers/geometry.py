@@ -35,10 +35,16 @@ class Model(NamedTuple):
     frame: Floats
 
 
+class Piece(NamedTuple):
+    geometry: Any
+    color: tuple[float, float, float, float]
+    texture: Any | None
+
+
 class Surface(NamedTuple):
     """A mesh split by material. It is made once, however many parts and colours it has."""
 
-    pieces: list[tuple[Any, Material]]
+    pieces: list[Piece]
     frame: Floats
 
 
@@ -50,24 +56,25 @@ def surface_of(mesh: Mesh) -> Surface:
     pieces = []
     for material, chosen in _by_material(mesh, sound):
         faces = mesh.faces[sound][chosen]
-        textured = material.texture is not None and mesh.uv is not None
-        uv = np.nan_to_num(mesh.uv[faces]) if textured and mesh.uv is not None else None
+        uv = texture = None
+        if material.texture is not None and mesh.uv is not None:
+            uv, texture = np.nan_to_num(mesh.uv[faces]), _texture(material.texture)
         geometry = _triangles(local[chosen], normals[chosen], uv)
         if mesh.colors is not None:
             colors = np.nan_to_num(mesh.colors[faces][..., :3], nan=1.0)
             geometry.vertex.colors = _tensor(colors.reshape(-1, 3))
-        pieces.append((geometry, material if textured else Material(color=material.color)))
+        pieces.append(Piece(geometry, material.color, texture))
     return Surface(pieces, frame)
 
 
 def solid_model(solid: Solid, surface: Surface) -> Model:
     pieces = []
-    for geometry, material in surface.pieces:
+    for geometry, color, texture in surface.pieces:
         # A part that can't be seen at all could still be picked, and would puzzle.
-        opacity = solid.opacity * max(material.color[3], 0.25)
-        record = _lit(solid.color or material.color[:3], opacity)
-        if material.texture is not None and solid.opacity > 0.5:
-            record.albedo_img = _texture(material.texture)
+        opacity = solid.opacity * max(color[3], 0.25)
+        record = _lit(solid.color or color[:3], opacity)
+        if texture is not None and solid.opacity > 0.5:
+            record.albedo_img = texture
         pieces.append((geometry, record))
     return Model(pieces, surface.frame)
 

@@ -57,7 +57,7 @@ class Input:
         pressed = [name for name, button in _BUTTONS.items() if event.buttons & int(button)]
         scroll = 0.0
         if action == "scroll":
-            scroll = -event.wheel_dy * (_TRACKPAD_NOTCHES if event.wheel_is_trackpad else 1)
+            scroll = event.wheel_dy * (_TRACKPAD_NOTCHES if event.wheel_is_trackpad else 1)
         x, y = event.x - frame.x, event.y - frame.y
         button: Button = pressed[0] if pressed else "left"
         return PointerEvent(action, x, y, button=button, shift=shift, ctrl=ctrl, scroll=scroll)

@@ -42,11 +42,16 @@ def screenshot(
     if path is not None:
         check_picture_name(path)
     require_graphics(window=False)
-    from meshclash_viewers.canvas import render
-
     stage = _as_stage(subject)
     stage.resize(*size)
     stage.settle()
+    return take_picture(stage, path)
+
+
+def take_picture(stage: Stage, path: str | os.PathLike[str] | None) -> Image.Image:
+    """Of the stage as it is now."""
+    from meshclash_viewers.canvas import render
+
     picture = render(stage.camera, stage.draw())
     if path is not None:
         stream = io.BytesIO()

@@ -129,7 +129,7 @@ class Kit:
             case Slider():
                 widget = gui.Slider(gui.Slider.INT if control.whole else gui.Slider.DOUBLE)
                 widget.set_limits(control.low, control.high)
-                widget.double_value = value
+                widget.double_value, widget.background_color = value, theme.as_gui(theme.BUTTON)
                 low, high = control.low, control.high  # its float32 can be a hair past them
                 widget.set_on_value_changed(self.later(lambda to: assign(min(max(to, low), high))))
             case Choice():
@@ -157,7 +157,7 @@ class Kit:
 
 
 class Live:
-    """A widget that `build` makes anew whenever what `state` gives has changed."""
+    """A widget that `build` makes anew whenever what `state` gives has changed. It may be None."""
 
     def __init__(self, state: Callable[[], object], build: Callable[[], Widget]) -> None:
         self.widget = gui.WidgetProxy()
@@ -169,7 +169,9 @@ class Live:
         if (state := self._state()) == self._shown:
             return False
         self._shown = state
-        self.widget.set_widget(self._build())
+        built = self._build()
+        self.widget.set_widget(gui.Vert() if built is None else built)
+        self.widget.visible = built is not None
         return True
 
 

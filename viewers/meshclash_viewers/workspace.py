@@ -78,8 +78,16 @@ class Workspace(Editor):
         return self._reader.busy or super().busy
 
     def open(self, path: PathName) -> None:
-        """Drop the scene for that of a file, once the file has been read."""
-        self._read(path, self._opened)
+        """Drop the scene for that of a file, unless it is edited while the file is read."""
+        before = Snapshot.of(self.document)
+
+        def done(contents: _Contents) -> None:
+            if Snapshot.of(self.document) == before:
+                self._opened(contents)
+            else:
+                self._failed_to_read(mc.LoadError(path, "not opened: the scene has changed since"))
+
+        self._read(path, done)
 
     def add(self, path: PathName) -> None:
         """Add a file's parts to the scene, as one step of undo."""

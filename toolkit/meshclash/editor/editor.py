@@ -174,7 +174,7 @@ class Editor(Stage):
         names = parts_of(issue)
         self._focus = identity(issue), names
         self.do(SetVisible(dict.fromkeys(names, True)), Select(), label="show")
-        self.fly_to(view_of(issue, self._finite, self.camera))
+        self.fly_to(view_of(issue, self.scene, self.camera))
 
     def look_at_next(self) -> None:
         if issues := self.review.issues:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # glTF says so, and most programs that write the other two agree. CAD has z up.
 _Y_UP = (".glb", ".gltf", ".obj", ".dae")
 _MOST_FRAMED = 200_000  # faces
-_SURROUNDINGS = 0.45  # of the smaller part
+_AROUND_CLASH, _AROUND_FINDING = 0.45, 0.15  # the least to show, of the smaller part's size
 
 
 def opening_view(scene: Scene, size: tuple[int, int], up: str | None = None) -> Camera:
@@ -41,22 +41,26 @@ def extent_of(parts: Iterable[Part]) -> Floats:
         transformed(p.pose, p.mesh.vertices[p.mesh.faces] if few else box_edges(p.mesh.bounds))
         for p in listed
     ]
-    return np.concatenate([np.empty((0, 3)), *(cloud.reshape(-1, 3) for cloud in clouds)])
+    return _finite(clouds)
 
 
 def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
     """A view of the place of a clash or finding, with enough around it to tell where it is."""
     clouds = [extent_of([scene[name]]) for name in parts_of(issue)] or [extent_of(scene)]
-    sized = [(float(np.linalg.norm(np.ptp(c, axis=0))), c) for c in clouds if len(c)]
-    if not sized:
-        return camera
-    size, smaller = min(sized, key=lambda pair: pair[0])
-    points = _places(issue, scene)
-    if not len(points := points[np.isfinite(points).all(axis=1)]):
-        return camera.framing(smaller)
+    whole, points = camera.framing(_finite(clouds)), _places(issue, scene)
+    sizes = [np.linalg.norm(np.ptp(cloud, axis=0)) for cloud in clouds if len(cloud)]
+    if not sizes or not len(points):
+        return whole
     low, high = points.min(axis=0), points.max(axis=0)
-    padding = np.maximum(size * _SURROUNDINGS - (high - low), 0) / 2
-    return camera.framing(box_edges([low - padding, high + padding]), margin=1.7)
+    around = min(sizes) * (_AROUND_FINDING if is_finding(issue) else _AROUND_CLASH)
+    padding = np.maximum(around - (high - low), 0) / 2
+    near = camera.framing(box_edges([low - padding, high + padding]), margin=1.6)
+    return near if near.distance < whole.distance else whole
+
+
+def _finite(clouds: Iterable[ArrayLike]) -> Floats:
+    points = np.concatenate([np.empty((0, 3)), *(np.reshape(cloud, (-1, 3)) for cloud in clouds)])
+    return np.asarray(points[np.isfinite(points).all(axis=1)])
 
 
 def _places(issue: Issue, scene: Scene) -> Floats:
@@ -69,4 +73,4 @@ def _places(issue: Issue, scene: Scene) -> Floats:
             places.append(transformed(part.pose, corners))
     else:
         places = [issue.contacts.segments, getattr(issue, "point", ())]
-    return np.concatenate([np.reshape(place, (-1, 3)) for place in places])
+    return _finite(places)

@@ -21,7 +21,7 @@ from meshclash_viewers.workspace import Workspace
 
 _LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 220, 350, 38, 28
 _SMALLEST_VIEW = 64
-_ISSUES_SHARE = 0.46  # of the right side's height
+_ISSUES_SHARE = 0.5  # of the right side's height
 
 
 class Entry(NamedTuple):
@@ -103,8 +103,8 @@ class Chrome:
         top, height = top + strip, height - strip
         for panel in self._tabs.values():
             panel.widget.frame = gui.Rect(0, top, left, height)
-        split = round(height * _ISSUES_SHARE)
-        for panel, (y, rows) in zip(self._right, ((0, split), (split, height - split))):
+        split = round(height * _ISSUES_SHARE)  # the row of pixels left there shows as a line
+        for panel, (y, rows) in zip(self._right, ((0, split), (split + 1, height - split - 1))):
             panel.widget.frame = gui.Rect(left + width, top + y, right, rows)
         return gui.Rect(left, top, width, height)
 

@@ -11,7 +11,7 @@ from meshclash.files.units import format_length, parse_length
 from meshclash.plugins import Finding, coordinates, counted
 from meshclash.scene.part import Part
 from meshclash_viewers import theme
-from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
+from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget, title_of
 
 _NAME_POINTS, _VALUE_POINTS = 62, 230
 
@@ -41,9 +41,9 @@ class Inspector:
     def _build_focus(self) -> Widget:
         kit, issue = self._kit, self._editor.focus
         if issue is None:
-            return kit.column()
+            return None
         words = headline(issue, self._editor.scene.units)
-        title = kit.label(words.kind.capitalize(), words.color, font=kit.fonts.title)
+        title = kit.label(title_of(words.kind), words.color, font=kit.fonts.title)
         if isinstance(issue, Finding):
             texts = kit.label(issue.message), kit.label(issue.remedy, theme.QUIET)
             return kit.column(title, *texts, 6)
@@ -65,7 +65,7 @@ class Inspector:
         if len(parts) == 1:
             self._show_pose(parts[0])
         elif not parts and editor.focus is not None:
-            return kit.column()
+            return None
         name = parts[0].name if len(parts) == 1 else counted(len(parts), "part")
         title = kit.label(
             kit.fitted(name, _VALUE_POINTS) if parts else "Scene", font=kit.fonts.title
@@ -100,7 +100,7 @@ class Inspector:
     def _build_pick(self) -> Widget:
         kit, picks = self._kit, self._editor.document.picks
         if not picks:
-            return kit.column()
+            return None
         return kit.column(4, kit.heading("Last hit"), kit.table(_pick_facts(picks[-1])))
 
 

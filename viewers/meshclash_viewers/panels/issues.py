@@ -18,7 +18,11 @@ class IssueList:
     def __init__(self, kit: Kit, editor: Editor) -> None:
         self._kit, self._editor = kit, editor
         self._touching = False
-        self.live = [Live(self._limits, self._build_limits), Live(self._state, self._build)]
+        self._entries = 0  # counted, so that one that is refused is wiped from its field
+        self.live = [
+            Live(lambda: (self._limits(), self._entries), self._build_limits),
+            Live(self._state, self._build),
+        ]
         self.widget = kit.panel(*(each.widget for each in self.live))
 
     def _limits(self) -> tuple[float | None, float, str | None]:
@@ -40,10 +44,12 @@ class IssueList:
         return kit.row(*(widget for pair in zip(names, fields) for widget in pair))
 
     def _set_tolerance(self, text: str) -> None:
+        self._entries += 1
         _, clearance, units = self._limits()
         self._editor.set_limits(parse_length(text, units) if text.strip() else None, clearance)
 
     def _set_clearance(self, text: str) -> None:
+        self._entries += 1
         tolerance, _, units = self._limits()
         self._editor.set_limits(tolerance, parse_length(text, units) if text.strip() else 0.0)
 
