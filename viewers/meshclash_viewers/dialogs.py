@@ -61,14 +61,15 @@ class Dialogs:
             else:
                 done(path)
 
-        self._open(self._file_dialog(gui.FileDialog.SAVE, title, default, confirm))
+        dialog = self._file_dialog(gui.FileDialog.SAVE, title, default, confirm)
+        _enable_all(dialog)  # or Save stays disabled until the name that we suggest is edited
+        self._open(dialog)
 
     def _file_dialog(
         self, mode: Any, title: str, start: Path, done: Callable[[Path], object]
     ) -> Widget:
         dialog = gui.FileDialog(mode, title, self._window.theme)
-        for _ in range(2):  # after only one call, Save stays disabled until the name is edited
-            dialog.set_path(str(start))
+        dialog.set_path(str(start))
         dialog.set_on_cancel(self._kit.later(self.close))
         dialog.set_on_done(self._kit.later(lambda path: self._answer(lambda: done(Path(path)))))
         return dialog
@@ -98,3 +99,9 @@ class Dialogs:
         self.close()
         if action:
             action()
+
+
+def _enable_all(widget: Widget) -> None:
+    widget.enabled = True
+    for child in widget.get_children():
+        _enable_all(child)

@@ -10,6 +10,7 @@ from meshclash.editor.drawing import Color, Colors, Drawing, Solid, Triangles
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh
+    from meshclash.scene.part import Part
 
 SELECTED: Color = (1.0, 0.66, 0.28)
 FOCUSED: tuple[Color, Color] = ((0.84, 0.85, 0.86), (0.36, 0.6, 0.95))
@@ -31,10 +32,12 @@ class Appearance:
 
     def __init__(self) -> None:
         self._colors: dict[Mesh, Color | None] = {}
+        self._solids: dict[tuple[Part, Color | None, float], Solid] = {}
 
     def draw(self, document: Document, focused: Sequence[str]) -> Iterator[Drawing]:
         selection = document.selection
         selected = set(selection.parts) - set(selection.faces)
+        known, self._solids = self._solids, {}
         for part in document.scene:
             color, opacity = self._color(part.mesh), 1.0
             if not part.visible:
@@ -46,7 +49,11 @@ class Appearance:
                 color = SELECTED
             elif focused:
                 color, opacity = _FADED, 0.05
-            yield Solid(part.mesh, color, pose=part.pose, opacity=opacity)
+            look = part, color, opacity
+            self._solids[look] = known.get(look) or Solid(
+                part.mesh, color, pose=part.pose, opacity=opacity
+            )
+            yield self._solids[look]
             if part.name in selection.faces:
                 corners = part.mesh.vertices[part.mesh.faces[selection.faces[part.name]]]
                 yield Triangles(corners, Colors.ORANGE, pose=part.pose)
