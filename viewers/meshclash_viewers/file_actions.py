@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PIL.Image import Image
+
 from meshclash.editor import Editor, Say, Stage
 from meshclash.files.reading import SCENE_EXTENSION, supported_extensions
 from meshclash.plugins import discovery
 from meshclash_viewers.dialogs import Dialogs
-from meshclash_viewers.showing import take_picture
+from meshclash_viewers.showing import save_picture
 from meshclash_viewers.widgets import Action
 from meshclash_viewers.workspace import Workspace
 
@@ -56,9 +58,9 @@ class FileActions:
         self._dialogs.file_to_open(title, default_path(self._workspace, "").parent, endings, done)
 
 
-def take_screenshot(stage: Stage, dialogs: Dialogs) -> None:
+def take_screenshot(stage: Stage, dialogs: Dialogs, picture: Callable[[], Image]) -> None:
     def write(path: Path) -> None:
-        take_picture(stage, path)
+        save_picture(picture(), path, stage)
         if isinstance(stage, Editor):
             stage.do(Say(f"Saved {path}"))
 

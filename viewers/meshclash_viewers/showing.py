@@ -10,7 +10,7 @@ from meshclash.editor import Editor, Stage
 from meshclash.errors import ArgumentError
 from meshclash.files.writing import write_output
 from meshclash.scene.scene import Scene
-from meshclash_viewers.system import require_graphics
+from meshclash_viewers.system import require_graphics, sole_use
 from meshclash_viewers.workspace import Subject, open_editor
 
 _SIDES = range(64, 8193)
@@ -26,7 +26,7 @@ def show(subject: Stage | Subject = (), *, size: tuple[int, int] = (1280, 800)) 
     require_graphics(window=True)
     from meshclash_viewers.window import Window
 
-    with Window(_as_stage(subject), size) as window:
+    with sole_use(), Window(_as_stage(subject), size) as window:
         while window.step():
             pass
 
@@ -42,22 +42,23 @@ def screenshot(
     if path is not None:
         check_picture_name(path)
     require_graphics(window=False)
+    from meshclash_viewers.canvas import render
+
     stage = _as_stage(subject)
     stage.resize(*size)
     stage.settle()
-    return take_picture(stage, path)
-
-
-def take_picture(stage: Stage, path: str | os.PathLike[str] | None) -> Image.Image:
-    """Of the stage as it is now."""
-    from meshclash_viewers.canvas import render
-
-    picture = render(stage.camera, stage.draw())
+    drawings = list(stage.draw())
+    with sole_use():
+        picture = render(stage.camera, drawings)
     if path is not None:
-        stream = io.BytesIO()
-        picture.save(stream, "PNG")
-        write_output(path, stream.getvalue(), stage.scene if isinstance(stage, Editor) else Scene())
+        save_picture(picture, path, stage)
     return picture
+
+
+def save_picture(picture: Image.Image, path: str | os.PathLike[str], stage: Stage) -> None:
+    stream = io.BytesIO()
+    picture.save(stream, "PNG")
+    write_output(path, stream.getvalue(), stage.scene if isinstance(stage, Editor) else Scene())
 
 
 def check_size(size: tuple[int, int]) -> None:

@@ -1,16 +1,20 @@
 """Whether Open3D can run here. Without a display or a driver it aborts, so we ask first."""
 
+import contextlib
 import ctypes
 import functools
 import importlib
 import os
 import sys
+import threading
+from collections.abc import Iterator
 
 from meshclash.errors import MeshclashError
 
 _INSTANCE_CREATE_INFO = 1  # VkStructureType
 _CPU_DEVICE = 4  # VkPhysicalDeviceType
 _DEVICE_TYPE_WORD = 4  # in VkPhysicalDeviceProperties, after the versions and the ids
+_ENGINE = threading.Lock()
 
 
 class ViewerError(MeshclashError):
@@ -28,6 +32,19 @@ def require_graphics(*, window: bool) -> None:
             "there is no Vulkan driver to draw with. Install your graphics card's, or a software "
             "one (Debian, Ubuntu: apt install libvulkan1 mesa-vulkan-drivers)"
         )
+
+
+@contextlib.contextmanager
+def sole_use() -> Iterator[None]:
+    """Windows and pictures share one engine, and the first to finish would abort the others."""
+    if not _ENGINE.acquire(blocking=False):
+        raise ViewerError(
+            "a window is open or a picture is being drawn; there can be one at a time"
+        )
+    try:
+        yield
+    finally:
+        _ENGINE.release()
 
 
 def draws_in_software() -> bool:

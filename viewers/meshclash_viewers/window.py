@@ -4,7 +4,9 @@ import time
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from open3d.visualization import gui, rendering
+from PIL import Image
 
 from meshclash.editor import Editor, KeyEvent, PointerEvent, Stage
 from meshclash.editor.failures import PLUGIN_ERRORS, explain
@@ -93,7 +95,9 @@ class Window:
 
     def _entries(self) -> Menu:
         stage, files = self.stage, self._files
-        shot = Entry("Screenshot", "f12", partial(take_screenshot, stage, self.dialogs))
+        shot = Entry(
+            "Screenshot", "f12", partial(take_screenshot, stage, self.dialogs, self._picture)
+        )
         menu = [[shot], [Entry("Keys", "f1", self._list_keys)]]
         if files:
             menu[0][:0] = [
@@ -139,6 +143,12 @@ class Window:
                 "Something went wrong", "\n".join(problems[:_MOST_PROBLEMS]), {"OK": None}
             )
             del problems[:_MOST_PROBLEMS]
+
+    def _picture(self) -> Image.Image:
+        """An offscreen renderer will not do: when it goes, it takes the window's engine with it."""
+        drawn = self._app.render_to_image(self.view.scene, *self.stage.camera.size)
+        self.view.force_redraw()
+        return Image.fromarray(np.array(drawn))
 
     def _list_keys(self) -> None:
         stage = self.stage

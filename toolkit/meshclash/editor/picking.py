@@ -50,7 +50,9 @@ def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") 
         return None
     part = scene[hit.part]
     indices = part.mesh.faces[hit.face]
-    point, weights, uv, color = hit.point, hit.barycentric, hit.uv, hit.color
+    point, weights = hit.point, hit.barycentric
+    uv = None if part.mesh.uv is None else hit.uv
+    color = hit.color if part.mesh.materials or part.mesh.colors is not None else None
     if snap != "face":
         corners = transformed(part.pose, part.mesh.vertices[indices])
         candidates = np.eye(3) if snap == "vertex" else _feet_on_edges(corners, point)
