@@ -22,7 +22,7 @@ if _TYPE_CHECKING:
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
     from meshclash.mesh.mesh import Mesh
-    from meshclash.mesh.pairs import contacts
+    from meshclash.mesh.pairs import contacts, distance, intersects, sweep
     from meshclash.plugins.loading import load
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
@@ -50,10 +50,13 @@ _HOMES = {
     "check": "validation.checking",
     "export_glb": "files.export",
     "contacts": "mesh.pairs",
+    "distance": "mesh.pairs",
+    "intersects": "mesh.pairs",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
     "save": "files.scene_file",
     "set_threads": "kernel.threads",
+    "sweep": "mesh.pairs",
     "triangles_intersect": "geometry.exact",
 }
 
@@ -79,13 +82,16 @@ __all__ = [
     "SupportShape",
     "check",
     "contacts",
+    "distance",
     "export_glb",
     "geometry",
     "gjk",
+    "intersects",
     "load",
     "overlapping_pairs",
     "save",
     "set_threads",
+    "sweep",
     "triangles_intersect",
 ]
 
