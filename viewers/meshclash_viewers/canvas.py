@@ -25,7 +25,7 @@ _ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
 _ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
 _LABEL_DEPTH = 0.002  # these three are in units of the camera's distance
 _NEAR, _FAR = 0.001, 1000.0
-_SUN_LUX, _SKY_LUX = 36_000, 25_000
+_SUN_LUX, _SKY_LUX = 35_000, 22_000
 _DRIFT = 4.0  # how far the camera may stray from the anchor, in its distances and in ratio
 
 

@@ -10,6 +10,8 @@ from meshclash.mesh.topology import EdgeKind, Topology, connected_groups
 from meshclash.mesh.welding import weld_exactly
 
 _CREASE_DEGREES = 32.0  # a little more than the facets of a coarse cylinder
+_SPECK = 0.03  # of the mesh's diagonal
+_PRUNINGS = 12
 
 
 def mesh_edges(mesh: Mesh) -> Floats:
@@ -20,10 +22,22 @@ def mesh_edges(mesh: Mesh) -> Floats:
 
 
 def crease_edges(mesh: Mesh, degrees: float = _CREASE_DEGREES) -> Floats:
-    """The edges where faces meet at more than `degrees`, and the open ones, as (n, 2, 3)."""
+    """The edges where faces meet at more than `degrees`, and the open ones, as (n, 2, 3).
+
+    Short ones that lead nowhere are left out: on a scan, they are noise.
+    """
     topology = _topology(mesh)
     sharp = _is_sharp(topology, _face_normals(mesh), degrees) | (topology.kind == EdgeKind.OPEN)
-    return mesh.vertices[topology.ends(np.unique(topology.edge[sharp]).astype(np.int64))]
+    ends = topology.ends(np.unique(topology.edge[sharp]).astype(np.int64))
+    segments = mesh.vertices[ends]
+    short = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1) < _SPECK * math.dist(
+        *mesh.bounds
+    )
+    kept = np.ones(len(ends), np.bool_)
+    for _ in range(_PRUNINGS):
+        loose = np.bincount(ends[kept].ravel(), minlength=len(mesh.vertices))[ends] == 1
+        kept &= ~(short & loose.any(axis=1))
+    return np.asarray(segments[kept])
 
 
 def corner_normals(mesh: Mesh) -> Floats:

@@ -70,6 +70,7 @@ class Editor(Stage):
             "i": ("Isolate the selection", self.isolate),
             "shift+h": ("Show all parts", self.show_all),
             "n": ("Look at the next clash or finding", self.look_at_next),
+            "u": ("Put another axis up", self._next_up),
             "escape": ("Cancel the drag, or select nothing", self.cancel),
         }
         self._begin(scene, checker, camera, tolerance, clearance)
@@ -263,6 +264,11 @@ class Editor(Stage):
 
     def extent(self) -> Floats:
         return extent_of(part for part in self._finite if part.visible)
+
+    def _next_up(self) -> None:
+        axis = "yzx"[abs(self.camera.up).argmax()]
+        self.set_up(axis)
+        self.do(Say(f"The {axis} axis is up"))
 
     def _handle_key(self, event: KeyEvent) -> bool:
         chosen = next((name for name, tool in self.tools.items() if tool.key == event.key), None)
