@@ -13,6 +13,8 @@ from meshclash.files.context import ReadContext
 
 Element = Any  # lxml ships no types
 
+_DAMAGE = (zipfile.BadZipFile, ValueError, RuntimeError)
+
 
 class Archive:
     """Members are named in any case, with or without a leading slash."""
@@ -21,7 +23,7 @@ class Archive:
         content = context.read()
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(content))
-        except zipfile.BadZipFile:
+        except _DAMAGE:
             cause = "truncated or damaged" if content.startswith(b"PK") else "not a zip archive"
             raise ValueError(f"it is {cause}") from None
         self._members = {member_name(each.filename): each for each in self._zip.infolist()}
@@ -45,8 +47,8 @@ class Archive:
         try:
             with self._zip.open(member) as stream:
                 return stream.read(member.file_size + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise ValueError(f"{name!r} in the archive is damaged: {error}") from None
+        except (*_DAMAGE, zlib.error, EOFError) as error:
+            raise ValueError(f"{name!r} in the archive cannot be unpacked: {error}") from None
 
     def xml(self, name: str) -> Element:
         try:

@@ -96,7 +96,8 @@ def interleave(places: Sequence[Ints], tables: Sequence[Array]) -> tuple[Array, 
 def _misfits(points: Floats, triangles: Triangles, count: int) -> tuple[Array, Floats]:
     """Which polygons have a triangle that is reversed or needlessly flat, and each one's normal."""
     areas = _areas(points, triangles.corners)
-    normals = np.column_stack([np.bincount(triangles.polygon, axis, count) for axis in areas.T])
+    normals = np.zeros((count, 3))
+    np.add.at(normals, triangles.polygon, areas)
     agreement = np.einsum("ij,ij->i", areas, normals[triangles.polygon])
     doubtful = np.flatnonzero(agreement <= 0)
     a, b, c = points[triangles.corners[doubtful].T]

@@ -82,7 +82,7 @@ class Lines:
 
     def column(self, offset: int) -> NDArray[np.uint8]:
         """Each line's byte at `offset`, not counting indentation; a newline past its end."""
-        return self._bytes[np.minimum(self._starts + offset, self._ends - 1)]
+        return np.take(self._bytes, np.minimum(self._starts + offset, self._ends - 1))
 
     def count(self, pattern: bytes) -> Ints:
         """How often `pattern` occurs in each line."""

@@ -87,7 +87,7 @@ def format_length(value: float, units: str | None) -> str:
         return _digits(value)
     unit = unit_symbol(units)
     if unit.endswith("m") and math.isfinite(value):
-        size = abs(float(f"{value * METRES[unit]:.3g}"))
+        size = abs(float(f"{value * float(METRES[unit]):.3g}"))
         shown = "m" if size >= 1 else "mm" if size >= 1e-5 or size == 0 else "um"
     else:
         shown = "in" if unit in ("ft", "yd") and abs(value) < 1 else unit

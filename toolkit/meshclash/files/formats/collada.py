@@ -56,7 +56,8 @@ def read(context: ReadContext) -> Scene:
         raise ValueError(f"it is {cause}: {error.msg}") from None
     visual_scene = document.scene or next(iter(document.scenes), None)
     if visual_scene is None:
-        raise ValueError("it has no scene")
+        causes = (each.msg for each in document.errors[-2:])
+        raise ValueError("; ".join(["it has no scene, or one that is not valid", *causes]))
     for geometry in document.geometries:
         _restore_nans(geometry)
     roots = _Converter(context).nodes(visual_scene)
@@ -164,7 +165,7 @@ def _require_all(parent: Any, loaded: list[Any]) -> None:
         if element not in kept:
             what = " ".join(filter(None, [element.tag.rpartition("}")[2], element.get("url")]))
             raise ValueError(
-                f"<{what}> on line {element.sourceline} is not valid, is in a cycle, "
+                f"the <{what}> on line {element.sourceline} is not valid, is in a cycle, "
                 "or refers to something that is missing"
             )
 

@@ -120,7 +120,8 @@ class Gltf:
 
     def _read(self, items: dict[str, Json]) -> dict[str, Array]:
         """trimesh returns an attribute whose name starts with _ just as it is stored."""
-        views, accessors = [], []
+        views: list[tuple[Any, Json]] = []
+        accessors = []
         for name, item in items.items():
             size, count = _item_size(name, item), item["count"]
             self._context.unpack(count * size)

@@ -34,6 +34,7 @@ _LEFT_OUT = {
     b"curv2": "curves",
     b"surf": "free-form surfaces",
 }
+_INDEX = rb"[-+]?+0*+[0-9]++"
 
 Rows = dict[bytes, Ints]
 
@@ -82,7 +83,7 @@ def read(context: ReadContext) -> Scene:
 
 
 def _statements(text: bytes) -> bytes:
-    """Without comments, and with continued lines joined. A # in a name is part of the name."""
+    """Without comments, continued lines or trailing slashes. A # in a name is part of it."""
 
     def kept(comment: re.Match[bytes]) -> bytes:
         before = text[text.rfind(b"\n", 0, comment.start()) + 1 : comment.start()]
@@ -93,7 +94,8 @@ def _statements(text: bytes) -> bytes:
         """The newlines go to the end, so that later lines keep their numbers."""
         return rest[0].replace(b"\\\n", b" ") + b"\n" * rest[0].count(b"\\\n")
 
-    return re.sub(rb"\\\n(?:[^\n]*\\\n)*[^\n]*", joined, re.sub(rb"#[^\n]*", kept, text))
+    text = re.sub(rb"\\\n(?:[^\n]*\\\n)*[^\n]*", joined, re.sub(rb"#[^\n]*", kept, text))
+    return re.sub(rb"//?(?=\s)", b"", text) if b"/ " in text or b"/\n" in text else text
 
 
 def _rows_by_keyword(lines: Lines, context: ReadContext) -> Rows:
@@ -162,13 +164,9 @@ def _pool_text(lines: Lines, rows: Ints, keyword: bytes) -> bytes:
 def _face_text(lines: Lines, rows: Rows, faces: Ints) -> bytes:
     """Faces of one form, with absolute indices."""
     text = lines.text(faces).lower()
-    if b"/ " in text or b"/\n" in text:
-        text = re.sub(rb"/+(?=\s)", b"", text)
-    first = text[: text.index(b"\n")].split()[1:]
-    if len({(corner.count(b"/"), b"//" in corner) for corner in first}) > 1:
-        raise ValueError("a face has corners of different forms")
-    if (b" 0" in text or b"/0" in text or b"+0" in text) and re.search(rb"[ /+]0+[ /\n]", text):
-        raise ValueError("a face has the index 0")
+    corner = _INDEX.join(re.split(rb"[^/]+", text.split(None, 2)[1]))
+    if corner.startswith(b"/") or not re.fullmatch(rb"(?:f(?: ++%s)++ *+\n)++" % corner, text):
+        raise ValueError("a face has the index 0, or corners of different forms")
     if b"-" not in text:
         return text
     counts = np.column_stack([np.searchsorted(rows[keyword], faces) for keyword in _POOLS])
@@ -205,7 +203,7 @@ def _explain(lines: Lines, rows: Rows) -> None:
         lines.require_numbers(rows[keyword], skip=1)
     earlier = np.column_stack([np.searchsorted(rows[keyword], rows[b"f"]) for keyword in _POOLS])
     for row, counts in zip(rows[b"f"].tolist(), earlier.tolist()):
-        corners = [word.rstrip(b"/").split(b"/") for word in lines[row].split()[1:]]
+        corners = [word.split(b"/") for word in lines[row].split()[1:]]
         if len({tuple(map(bool, fields)) for fields in corners}) > 1 or len(corners[0]) > 3:
             raise lines.fault(row, "has corners of different forms")
         for fields in corners:

@@ -37,6 +37,7 @@ def read(context: ReadContext) -> Scene:
 
 
 def _patch(context: ReadContext) -> Patch:
+    """A function of its own, so that the file's content is freed before the mesh is made."""
     content = without_mark(context.read())
     header = read_header(content)
     lines = None
@@ -48,6 +49,13 @@ def _patch(context: ReadContext) -> Patch:
         raise ValueError("its faces are triangle strips, which meshclash does not read from PLY")
     if "face" not in runs or "vertex" not in runs:
         raise ValueError("it holds no faces" + ": it is a point cloud" * ("vertex" in runs))
+    return read_patch(context, header, runs, lines)
+
+
+def read_patch(
+    context: ReadContext, header: Header, runs: dict[str, list[Run]], lines: Lines | None
+) -> Patch:
+    """The mesh in the records of vertices and faces. `lines` are their text, if they are text."""
     context.limits.enforce("faces", header.elements["face"].count)
     try:
         vertex = _merged(runs["vertex"], _columns(header, "vertex", runs["vertex"]))

@@ -144,7 +144,7 @@ def _element_runs(element: Element, content: bytes, start: int, order: ByteOrder
 
     def measure(start: int) -> tuple[int, tuple[int, ...]]:
         """A record's size, and the places in it of the bytes that give its lists' lengths."""
-        end, marks = start, []
+        end, marks = start, list[int]()
         for length_size, item_size in layout:
             items = int.from_bytes(content[end : end + length_size], order) if length_size else 1
             marks += range(end - start, end - start + length_size)

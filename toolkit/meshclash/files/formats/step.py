@@ -1,16 +1,23 @@
 """STEP, which OpenCASCADE turns into GLB through cascadio, as it does for trimesh."""
 
+import os
 import re
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from meshclash.files.context import ReadContext
 from meshclash.files.formats.gltf import read_nodes
 from meshclash.files.formats.gltf_data import Gltf
 from meshclash.files.nodes import build_scene
-from meshclash.files.text import without_mark
+from meshclash.files.text import decoded, without_mark
 from meshclash.scene.scene import Scene
 
 # What CAD programs call an occurrence of a part that its designer has not named.
 _SERIAL_NAME = re.compile(r"NAUO\d+|=>\s*\[[\d:]+\]|\d+")
+_STDOUT_AND_STDERR = (1, 2)
+_REDIRECTION = threading.Lock()
 
 
 def read(context: ReadContext) -> Scene:
@@ -23,11 +30,32 @@ def read(context: ReadContext) -> Scene:
         import cascadio
     except ModuleNotFoundError:
         raise ValueError("reading STEP needs the cad extra: pip install 'meshclash[cad]'") from None
-    converted = cascadio.load(content, use_parallel=False)
+    with _messages() as messages:
+        converted = cascadio.load(content, use_parallel=False)
     if not converted:
-        raise ValueError("OpenCASCADE found no shape in it that it could read")
+        raise ValueError("; ".join(["OpenCASCADE found no shape in it", *messages[:1]]))
+    if messages:
+        context.note(f"some of it may be missing, since OpenCASCADE reported: {messages[0]}")
     gltf = Gltf(context, converted)
     for node in gltf.document.get("nodes", ()):
         if "mesh" in node and _SERIAL_NAME.fullmatch(node.get("name", "")):
             del node["name"]  # so it takes its product's
     return build_scene(context, read_nodes(context, gltf), "m")
+
+
+@contextmanager
+def _messages() -> Iterator[list[str]]:
+    """Collect the errors that OpenCASCADE prints, which would land in a report on stdout."""
+    messages: list[str] = []
+    with _REDIRECTION, tempfile.TemporaryFile() as log:
+        originals = {stream: os.dup(stream) for stream in _STDOUT_AND_STDERR}
+        try:
+            for stream in originals:
+                os.dup2(log.fileno(), stream)
+            yield messages
+        finally:
+            for stream, original in originals.items():
+                os.dup2(original, stream)
+                os.close(original)
+        log.seek(0)
+        messages += [decoded(each) for each in re.findall(rb"\bERR ([^*\n]+)", log.read())]

@@ -81,7 +81,10 @@ def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict
             numbered[str(number)] = reference.attrib["id"]
             structure.append(_SHAPE.format(number))
     members["structure"] = "".join([*structure, "</ProductStructure></Model>"]).encode()
-    loaded = load_3DXML(packed(members))["geometry"] if numbered else {}
+    try:
+        loaded = load_3DXML(packed(members))["geometry"] if numbered else {}
+    except (ValueError, AssertionError) as error:
+        raise ValueError(f"a shape's numbers are not valid: {error}") from None
     return shapes | {key: _patch(loaded[number]) for number, key in numbered.items()}
 
 
