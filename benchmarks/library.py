@@ -128,7 +128,7 @@ def library(quick: bool) -> Iterator[Row]:
         answers = f"the same report in {again.seconds / first.seconds:.1%} of the time"
         seconds = again.seconds / count, first.seconds / count
         yield Row("library, again", model, "our first run", *seconds, answers)
-        some = check(scratch / "some", 2)
+        some = check(scratch / "some", 2, "--no-cache")
         answers = f"peak memory {first.megabytes:,.0f} MB against {some.megabytes:,.0f} MB"
         seconds = first.seconds / count, some.seconds / fewer
         yield Row("library, growth", model, f"our {fewer:,} files", *seconds, answers)

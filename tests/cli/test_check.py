@@ -129,7 +129,7 @@ def test_a_model_reads_only_under_the_folder_being_checked_or_the_root(workspace
     workspace.write("art/a.trap", "refer")
     assert workspace.check(".").status == workspace.check("art", "--root", ".").status == 0
     for path in ("art", "art/a.trap"):
-        assert "outside the model's folder" in workspace.check(path).err
+        assert "is outside" in workspace.check(path).err
 
 
 def test_limits_refuse_a_file_or_cut_a_list_short(workspace):

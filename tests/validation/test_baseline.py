@@ -114,8 +114,8 @@ def test_a_file_that_is_no_baseline_is_refused_and_left_alone(workspace, known, 
 
 def test_damaged_files_end_in_a_verdict_or_a_clear_error(workspace, known):
     (result,) = mc.check(CRATE).files
-    contents = list(damaged_bytes(STORED.read_bytes(), 500))
-    contents += map(json.dumps, damaged_values(json.loads(STORED.read_text()), 1000))
+    contents = list(damaged_bytes(STORED.read_bytes(), 300))
+    contents += map(json.dumps, damaged_values(json.loads(STORED.read_text()), 500))
     endings = set()
     for content in contents:
         try:

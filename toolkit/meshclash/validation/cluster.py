@@ -31,7 +31,8 @@ def run_on_cluster(
         import distributed
     except ImportError:
         raise MeshclashError("--scheduler needs Dask: pip install 'meshclash[cluster]'") from None
-    logging.getLogger("distributed").handlers.clear()  # it prints tracebacks of what we explain
+    for name in ("distributed", "distributed.client"):  # they print tracebacks of what we explain
+        logging.getLogger(name).handlers.clear()
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

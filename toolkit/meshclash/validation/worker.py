@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 
 from meshclash.validation.job import check_file
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # parsers make lists by the million, and few cycles
+
 
 class Signal(Enum):
     """What a worker says beside its results."""
@@ -99,6 +101,7 @@ def serve() -> NoReturn:
     for module in ("numba", "trimesh", "meshclash.scene.scene"):
         import_module(module)
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
     _take_turns_compiling(line)
     while True:
@@ -107,3 +110,5 @@ def serve() -> NoReturn:
         result = check_file(job)
         sys.stdout.flush()
         line.send(result)
+        gc.collect()  # a model caught in a cycle must not outlive its file
+        gc.freeze()
