@@ -24,6 +24,7 @@ if _TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh
     from meshclash.mesh.pairs import contacts, distance, intersects, sweep
     from meshclash.plugins.loading import load
+    from meshclash.scene.clash import Clash
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
     from meshclash.validation.checking import check
@@ -36,6 +37,7 @@ _HOMES = {
     "Box": "convex.shapes",
     "CameraView": "files.camera_view",
     "Capsule": "convex.shapes",
+    "Clash": "scene.clash",
     "Cone": "convex.shapes",
     "Convex": "convex.shapes",
     "Cylinder": "convex.shapes",
@@ -66,6 +68,7 @@ __all__ = [
     "Box",
     "CameraView",
     "Capsule",
+    "Clash",
     "Cone",
     "Convex",
     "Cylinder",

@@ -14,7 +14,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import meshclash
-from meshclash.cli import check, pick, plugins, rules, view
+from meshclash.cli import check, collide, pick, plugins, rules, view
 from meshclash.cli.console import Status, announcing_compilation, complain, emit
 from meshclash.errors import MeshclashError
 
@@ -27,6 +27,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(check.check)
+app.command()(collide.collide)
 app.command()(pick.pick)
 app.command()(view.view)
 app.command()(rules.rules)

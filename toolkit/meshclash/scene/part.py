@@ -1,5 +1,7 @@
 """A named mesh in a place."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -64,12 +66,19 @@ class Part:
         return f"<Part {self.name!r}: {len(self.mesh.faces)} faces>"
 
 
-def handle_of(part: Part) -> Records:
-    """Of its mesh's tree, which is built if need be. An error names the part."""
+@contextmanager
+def naming(part: Part) -> Iterator[None]:
+    """Say which part a fault of a mesh belongs to."""
     try:
-        return part.mesh.bvh._handle
+        yield
     except ArgumentError as error:
         raise ArgumentError(f"part {part.name!r}: {error}") from None
+
+
+def handle_of(part: Part) -> Records:
+    """Of its mesh's tree, which is built if need be."""
+    with naming(part):
+        return part.mesh.bvh._handle
 
 
 def contacts_of(a: Part, b: Part) -> Contacts:

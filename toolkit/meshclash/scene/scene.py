@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,16 @@ from numpy.typing import ArrayLike
 
 from meshclash.broadphase.tree import AABBTree
 from meshclash.bvh.casting import as_rays
-from meshclash.errors import ArgumentError, NotFoundError
-from meshclash.kernel.arguments import as_pose
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import as_length, as_pose
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.contacts import Contacts
+from meshclash.scene.clash import Clash, Terms
+from meshclash.scene.clashing import Ledger, find_clashes
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.picking import SceneHits, cast_rays
+from meshclash.scene.selection import Patterns, Selection, unknown_part
 
 
 class Scene:
@@ -33,6 +35,7 @@ class Scene:
         self.ignored: set[frozenset[str]] = set()
         self._parts: dict[str, Part] = {}
         self._index = PartIndex(self._parts)
+        self._ledger = Ledger()
         for part in parts:
             self.add(part)
 
@@ -51,9 +54,7 @@ class Scene:
 
     def __getitem__(self, name: str) -> Part:
         if name not in self._parts:
-            close = get_close_matches(str(name), self._parts, n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise NotFoundError(f"the scene has no part named {name!r}{hint}")
+            raise unknown_part(name, self._parts)
         return self._parts[name]
 
     def __repr__(self) -> str:
@@ -67,8 +68,10 @@ class Scene:
         self.ignored = set(state["ignored"])
 
     def copy(self) -> "Scene":
-        """A scene to change without changing this one. The parts and their trees are shared."""
-        return copy.copy(self)
+        """A scene to change without changing this one. Parts, trees and verdicts are shared."""
+        twin = copy.copy(self)
+        twin._ledger = self._ledger
+        return twin
 
     @property
     def bounds(self) -> Floats:
@@ -141,6 +144,30 @@ class Scene:
         others = [table.parts[row] for row in np.sort(table.rows_of(ids))]
         found = {other.name: contacts_of(part, other) for other in others if other is not part}
         return {other: contacts for other, contacts in found.items() if contacts}
+
+    def clashes(
+        self,
+        tolerance: float | None = None,
+        clearance: float = 0.0,
+        *,
+        parts: Patterns | None = None,
+        against: Patterns | None = None,
+        ignore: Iterable[Iterable[str]] = (),
+        hull: bool = False,
+    ) -> list[Clash]:
+        """The pairs that overlap, touch, or are closer than `clearance`; worst first.
+
+        An overlap or a gap within `tolerance` is touching; by default that is 1e-5 of the smaller
+        part. `parts` and `against` are names or shell patterns, and keep only the pairs with a
+        part in each. `ignore` lists pairs of names or patterns to leave out, besides `ignored`.
+        With `hull`, convex hulls are judged, and a depth is the shortest move that parts them.
+
+        Verdicts are kept: after a move, only that part's pairs are judged again.
+        """
+        limit = None if tolerance is None else as_length(tolerance, "tolerance")
+        terms = Terms(limit, as_length(clearance, "clearance"), bool(hull))
+        selection = Selection(list(self._parts), parts, against, ignore)
+        return find_clashes(self._index, self._ledger, terms, selection, self.ignored)
 
 
 def _as_part(part: Part) -> Part:

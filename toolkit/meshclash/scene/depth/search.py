@@ -1,0 +1,63 @@
+"""The largest ball whose centre is in a region of each of two bodies, and that clears their faces.
+
+One search answers each question that a clash raises:
+
+    first    second     the radius is
+    INSIDE   INSIDE     half the thickness of the overlap
+    INSIDE   OUTSIDE    how much of a cavity the first body fills
+    ON       INSIDE     how far a surface reaches into a solid
+    ON       OUTSIDE    how far it sticks out of a solid
+    ON       ANYWHERE   how far it strays from another surface
+    ON       IN_FRONT   how far it reaches to one side of a sheet; BEHIND, to the other
+
+The ball that is found is real, so the radius is never too large. It is the best of many climbs,
+each to a local maximum, so it can be too small.
+"""
+
+from meshclash.kernel.arrays import Floats, Ints, Records
+from meshclash.kernel.jit import kernel
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import NOWHERE, Vec3, load3, store3
+from meshclash.scene.depth.burial import seed_surface
+from meshclash.scene.depth.climbing import MOST_WALLS, PROGRESS, Ball, Search, climb
+from meshclash.scene.depth.holes import UNSEEN
+from meshclash.scene.depth.inflation import WALL
+from meshclash.scene.depth.regions import ON, Body, has_holes, measures_of
+from meshclash.scene.depth.seeds import is_over, seed_contact
+
+_FINISH = 1e-12
+_SCATTER = 2**31 - 1  # a prime: its multiples visit every contact once, and far apart
+
+
+@kernel
+def largest_ball(
+    first: Records,
+    second: Records,
+    regions: tuple[int, int],
+    pairs: Ints,
+    points: Floats,
+    floor: float,
+    enough: float,
+    span: float,
+) -> tuple[float, Vec3]:
+    """Its radius and centre; 0 if none was found. `pairs` of faces meet at `points`.
+
+    `first` and `second` each hold one `BODY`. The other arguments are those of `Search`.
+    """
+    progress = stack_array(1, PROGRESS)[0]
+    progress.radius, progress.face, progress.misses, progress.films = 0.0, 0, 0, 0
+    store3(progress.centre, 0, NOWHERE)
+    a, b = first[0], second[0]
+    bodies = Body(a, regions[0], *measures_of(a)), Body(b, regions[1], *measures_of(b))
+    search = Search(bodies, floor, enough, span, stack_array(MOST_WALLS, WALL), progress)
+    for turn in range(len(pairs)):
+        if not is_over(search):
+            row = turn * _SCATTER % len(pairs)
+            seed_contact(search, pairs[row, 0], pairs[row, 1], load3(points, row))
+    for host in range(1 if regions[0] == ON else 2):
+        progress.misses = 0
+        seed_surface(search, host)
+    if 0.0 < progress.radius <= enough:
+        climb(search, Ball(load3(progress.centre, 0), progress.radius, progress.face), _FINISH)
+    holed = has_holes(bodies[0]) or has_holes(bodies[1])
+    return progress.radius * (1.0 - UNSEEN if holed else 1.0), load3(progress.centre, 0)

@@ -1,0 +1,162 @@
+"""The verdict on one pair of parts."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meshclash.bvh.gaps import gaps_between
+from meshclash.kernel.arrays import Floats, Ints
+from meshclash.kernel.memory import address_of
+from meshclash.kernel.threads import run_each
+from meshclash.kernel.vectors import NOWHERE, Vec3
+from meshclash.scene.clash import Kind, Terms, Verdict
+from meshclash.scene.depth.regions import ANYWHERE, BEHIND, BODY, IN_FRONT, INSIDE, ON, OUTSIDE
+from meshclash.scene.depth.search import largest_ball
+from meshclash.scene.part import Part, contacts_of, handle_of
+from meshclash.scene.tolerances import Size, default_tolerance
+
+_FINEST = 1 / 32  # of the tolerance: the radius of the smallest ball that is looked for
+_ABOVE_NOISE = 8.0
+_NO_CONTACTS = np.empty((0, 2), np.int64), np.empty((0, 3))
+
+
+class _Found(NamedTuple):
+    size: float
+    point: Vec3
+
+
+_NOTHING = _Found(0.0, NOWHERE)
+
+
+class _Body:
+    """A part as the search takes it."""
+
+    def __init__(self, part: Part, size: Size, sides: NDArray[np.int8]) -> None:
+        self.part, self.size, self._sides = part, size, sides
+        self.is_sheet = part.mesh._interior.is_sheet
+        self.record = np.zeros(1, BODY)
+        self.record[0] = part.mesh._interior.handle[0], part.pose, address_of(sides)
+
+
+class SurfaceJudge:
+    """Judges pairs of some parts by their faces, on any threads."""
+
+    def __init__(self, parts: Sequence[tuple[Part, Size]], terms: Terms) -> None:
+        one_of_each = {part.mesh: part for part, _ in parts}
+        sides = dict(zip(one_of_each, run_each(_prepare, list(one_of_each.values()))))
+        self._bodies = {part: _Body(part, size, sides[part.mesh]) for part, size in parts}
+        self._terms = terms
+
+    def __call__(self, a: Part, b: Part) -> Verdict | None:
+        return _Pair(self._bodies[a], self._bodies[b], self._terms).verdict()
+
+
+def _prepare(part: Part) -> NDArray[np.int8]:
+    """Build what a mesh keeps before threads share it. Returns room for a `BODY`'s sides."""
+    handle_of(part)
+    _ = part.mesh._interior.is_sheet
+    return np.zeros(len(part.mesh.faces), np.int8)
+
+
+class _Pair:
+    def __init__(self, a: _Body, b: _Body, terms: Terms) -> None:
+        default = default_tolerance(a.size, b.size)
+        self._a, self._b, self._clearance = a, b, terms.clearance
+        self._tolerance = default if terms.tolerance is None else terms.tolerance
+        self._noise = a.size.noise + b.size.noise
+        self._floor = max(_FINEST * min(default, self._tolerance), _ABOVE_NOISE * self._noise)
+        self._span = max(min(a.size.diagonal, b.size.diagonal), self._floor)
+
+    def verdict(self) -> Verdict | None:
+        a, b = self._a, self._b
+        if self._is_duplicate():
+            # Copies meet at every face, which takes long to list and tells nothing new.
+            vars(self)["_contacts"] = _NO_CONTACTS
+            overlap = self._overlap()
+            return self._as("duplicate", overlap if overlap.size else _Found(0.0, _corner(a.part)))
+        overlap = self._overlap()
+        if overlap.size:
+            if self._is_enclosed(a, b, overlap.size) or self._is_enclosed(b, a, overlap.size):
+                return self._as("enclosed", overlap)
+            return self._as(
+                "overlapping" if overlap.size > self._tolerance else "touching", overlap
+            )
+        if len(points := self._contacts[1]):
+            middle = points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
+            return self._as("touching", _Found(0.0, tuple(middle.tolist())))
+        return self._apart()
+
+    def _as(self, kind: Kind, overlap: _Found) -> Verdict:
+        return Verdict(kind, overlap.size, 0.0, self._tolerance, overlap.point)
+
+    @cached_property
+    def _contacts(self) -> tuple[Ints, Floats]:
+        """The faces that meet, and a point of each pair."""
+        contacts = contacts_of(self._a.part, self._b.part)
+        return (contacts.pairs.copy(), contacts.points.copy()) if contacts else _NO_CONTACTS
+
+    def _is_duplicate(self) -> bool:
+        both_ways = (self._a, self._b), (self._b, self._a)
+        return not any(self._exceeds_tolerance(p, q, (ON, ANYWHERE)) for p, q in both_ways)
+
+    def _overlap(self) -> _Found:
+        a, b = self._a, self._b
+        if a.is_sheet and b.is_sheet:
+            return self._crossing()
+        if a.is_sheet or b.is_sheet:
+            return self._ball(*((a, b) if a.is_sheet else (b, a)), (ON, INSIDE))
+        radius, centre = self._ball(a, b, (INSIDE, INSIDE))
+        return _Found(2 * radius, centre)
+
+    def _crossing(self) -> _Found:
+        """A sheet reaches through another as far as the shorter of its two sides does."""
+        if not len(self._contacts[0]):
+            return _NOTHING
+        both_ways = (self._a, self._b), (self._b, self._a)
+        return min(
+            self._ball(p, q, (ON, side)) for p, q in both_ways for side in (IN_FRONT, BEHIND)
+        )
+
+    def _is_enclosed(self, inner: _Body, outer: _Body, depth: float) -> bool:
+        """A part thinner than the tolerance must be buried by more: it may just lie on top."""
+        return (
+            not outer.is_sheet
+            and not self._exceeds_tolerance(inner, outer, (ON, OUTSIDE))
+            and (inner.is_sheet or not self._exceeds_tolerance(inner, outer, (INSIDE, OUTSIDE)))
+            and (depth > self._tolerance or self._exceeds_tolerance(inner, outer, (ON, INSIDE)))
+        )
+
+    def _apart(self) -> Verdict | None:
+        a, b, touch = self._a.part, self._b.part, self._tolerance + self._noise
+        poses = a.pose[None].copy(), b.pose[None].copy()
+        found = gaps_between(handle_of(a), handle_of(b), *poses, max(touch, self._clearance))[0]
+        gap = float(found["distance"])
+        if gap > touch and gap >= self._clearance - self._noise:
+            return None
+        middle = tuple((0.5 * (found["point_a"] + found["point_b"])).tolist())
+        kind: Kind = "near" if gap > touch else "touching"
+        return Verdict(kind, 0.0, gap if gap > self._noise else 0.0, self._tolerance, middle)
+
+    def _exceeds_tolerance(self, first: _Body, second: _Body, regions: tuple[int, int]) -> bool:
+        limit = max(self._tolerance, self._floor)
+        return self._ball(first, second, regions, 2 * limit).size > limit
+
+    def _ball(
+        self, first: _Body, second: _Body, regions: tuple[int, int], enough: float = math.inf
+    ) -> _Found:
+        """Its radius is rounded down by the noise, so that it is never too large."""
+        pairs, points = _NO_CONTACTS if regions[1] == ANYWHERE else self._contacts
+        pairs = pairs if first is self._a else pairs[:, ::-1].copy()
+        radius, centre = largest_ball(
+            first.record, second.record, regions, pairs, points, self._floor, enough, self._span
+        )
+        return _Found(radius - self._noise, centre) if radius > self._noise else _NOTHING
+
+
+def _corner(part: Part) -> Vec3:
+    x, y, z = part.pose[:3] @ (*part.mesh.vertices[part.mesh.faces[0, 0]], 1.0)
+    return float(x), float(y), float(z)
