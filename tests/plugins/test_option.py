@@ -24,6 +24,9 @@ def test_a_whole_number_does_for_a_float():
         (Option("x", True, ""), 1, "true or false"),
         (Option("x", "a", "", choices=("a", "b")), "c", "one of a, b"),
         (Option("x", "a", "", regex=True), "(", "a regular expression"),
+        (Option("x", "0", "", length=True), "3 parsecs", "a length"),
+        (Option("x", "0", "", length=True), -1, "a length"),
+        (Option("x", "0", "", length=True), math.inf, "a length"),
     ],
 )
 def test_a_wrong_value_is_refused_with_what_is_wanted(option, value, wanted):

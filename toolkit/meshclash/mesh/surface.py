@@ -36,7 +36,7 @@ class Surface:
         self.non_finite_vertices: Ints = _beyond_arithmetic(self.vertices)
         """The mesh's vertices with a NaN, an infinity, or a coordinate past 1e90."""
         if len(self.non_finite_vertices):
-            self._keep(~np.isin(self.faces, self.non_finite_vertices).any(axis=1))
+            self._keep(np.isin(self.faces, self.non_finite_vertices).sum(axis=1) == 0)
         self._topology = Topology(self.faces, len(self.vertices))
         self.cracks: Ints = np.zeros(0, np.int64)
         """The sides that were open edges until the tolerance closed them."""

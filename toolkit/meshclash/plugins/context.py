@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meshclash.files.units import parse_length
 from meshclash.plugins.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.plugins.option import Option, Value
 from meshclash.plugins.rule import Rule
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
 _FACES_NAMED = 4
+_UNIT = re.compile(r"[^\d.]+$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,11 @@ class RuleContext:
         """An option's value here. A scene rule may ask for its value at one `part`."""
         chosen = self._settings_at(self._subject(part)).options
         return option.parse(chosen[option.name]) if option.name in chosen else option.default
+
+    def length(self, option: Option[str], part: Part | None = None) -> float:
+        """A length option in the scene's units. A scene without any is taken to be in its unit."""
+        text, units = self.option(option, part), self.scene.units
+        return parse_length(text if units else _UNIT.sub("", text), units)
 
     def finding(
         self,
@@ -99,6 +107,7 @@ class RuleContext:
             message += _named(mesh.source_face[all_faces].tolist())
         shared = self.rule.scope == "mesh" and part is None
         severity = self._settings_at(subject).severity or self.rule.severity
+        longest = max(len(all_faces), len(all_edges), len(all_points))
         return Finding(
             rule=self.rule.name,
             severity=max(severity, at_most, key=SEVERITIES.index),
@@ -114,7 +123,7 @@ class RuleContext:
             edges=tuple((tuple(a), tuple(b)) for a, b in world_edges[:limit].tolist()),
             points=tuple(map(tuple, world_points[:limit].tolist())),
             point=next((_point(place[0]) for place in places if len(place)), None),
-            cut_short=not complete or max(map(len, (all_faces, all_edges, all_points))) > limit,
+            cut_short=not complete or longest > limit,
         )
 
     def _subject(self, part: Part | None) -> Part | None:

@@ -3,9 +3,10 @@
 import math
 import re
 from dataclasses import KW_ONLY, dataclass
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from meshclash.errors import ArgumentError
+from meshclash.files.units import parse_length
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -24,19 +25,23 @@ class Option(Generic[Value]):
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     regex: bool = False
+    length: bool = False
+    """For text such as "0.1" or "0.1mm", which `RuleContext.length` reads. A number will do too."""
 
     def parse(self, value: object) -> Value:
         """`value` as this option's type, or an `ArgumentError` that says what is wanted."""
         kind = type(self.default)
         if kind is float and type(value) is int:
             value = float(value)
+        if self.length and type(value) in (int, float):
+            value = str(value)
         if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
             raise self._refusal(_WORDS[kind], value)
         if isinstance(value, str):
             self._check_text(value)
         elif not isinstance(value, bool):
             self._check_number(value)
-        return cast(Value, value)
+        return value
 
     def _check_number(self, value: float) -> None:
         if not self.minimum <= value <= self.maximum or value == math.inf:
@@ -46,6 +51,8 @@ class Option(Generic[Value]):
     def _check_text(self, value: str) -> None:
         if self.choices and value not in self.choices:
             raise self._refusal(f"one of {', '.join(self.choices)}", value)
+        if self.length and not _is_length(value):
+            raise self._refusal('a length from 0 up, such as 0.1 or "0.1mm"', value)
         if self.regex:
             try:
                 re.compile(value)
@@ -54,3 +61,10 @@ class Option(Generic[Value]):
 
     def _refusal(self, wanted: str, value: object) -> ArgumentError:
         return ArgumentError(f"{self.name} must be {wanted}, not {value!r}")
+
+
+def _is_length(text: str) -> bool:
+    try:
+        return parse_length(text, "m") >= 0
+    except ArgumentError:
+        return False

@@ -10,6 +10,7 @@ Bools = NDArray[np.bool_]
 # Barycentric: the middle, then just inside each corner. Uneven, to stay off lines of symmetry.
 SAMPLES = np.array([[0.32, 0.33, 0.35], [0.97, 0.01, 0.02], [0.02, 0.97, 0.01], [0.01, 0.02, 0.97]])
 
+_FLAT = 1e-5
 _NEEDLE = 1e-3
 _MOST_NEEDLES = 2000
 
@@ -50,12 +51,13 @@ def longest_sides(triangles: Floats) -> Floats:
 def slimness(triangles: Floats) -> Floats:
     """The least height over the longest side: 0.87 if equilateral, 0 if flat."""
     longest = longest_sides(triangles)
-    return lengths(area_vectors(triangles)) / np.where(longest > 0, longest, 1) ** 2
+    ratios: Floats = lengths(area_vectors(triangles)) / np.where(longest > 0, longest, 1) ** 2
+    return ratios
 
 
 def sound_normals(triangles: Floats) -> Floats:
     """Unit normals; zero for a face so slim that rounding decides which way it looks."""
-    return units(area_vectors(triangles)) * (slimness(triangles) > 1e-5)[:, None]
+    return np.where(slimness(triangles)[:, None] > _FLAT, units(area_vectors(triangles)), 0.0)
 
 
 def probed(triangles: Floats) -> Ints:

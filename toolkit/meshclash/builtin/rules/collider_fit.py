@@ -17,6 +17,7 @@ MAX_EXCESS = Option(
     "max_excess", 0.25, "How far a collider may stick out, as a share of the part's diagonal."
 )
 
+_CELLS = 100
 _NUMBER = re.compile(r"[ ._#-]\d+$")
 
 
@@ -88,9 +89,14 @@ def _misfits(context: RuleContext, part: "mc.Part", group: list["mc.Part"]) -> I
 
 def _in_world(context: RuleContext, part: "mc.Part") -> "mc.Mesh":
     surface = context.surface_of(part)
-    mesh = surface.subset(np.arange(len(surface.faces)))
+    mesh = surface.subset(surface.distinct)
     return mc.Mesh(posed(mesh.vertices, part.pose), mesh.faces)
 
 
 def _probes(mesh: "mc.Mesh") -> Floats:
-    return np.concatenate([mesh.vertices, mesh.vertices[mesh.faces].mean(axis=1)])
+    """Corners and the middles of faces, one from each cell of a grid."""
+    points = np.concatenate([mesh.vertices, mesh.vertices[mesh.faces].mean(axis=1)])
+    offsets = points - points.min(axis=0)
+    cells = (offsets / (offsets.max() or 1) * _CELLS).astype(np.intp)
+    keys = np.ravel_multi_index(tuple(cells.T), (_CELLS + 1,) * 3)
+    return points[np.unique(keys, return_index=True)[1]]

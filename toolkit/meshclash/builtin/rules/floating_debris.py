@@ -31,7 +31,7 @@ class FloatingDebris:
         small = sizes < context.option(MAX_SIZE) * sizes.max(initial=0)
         if not small.any():
             return
-        rest = surface.subset(~small[pieces.of_face])
+        rest = surface.subset(surface.distinct[~small[pieces.of_face[surface.distinct]]])
         middles = (pieces.low + pieces.high) / 2
         floating = small.copy()
         floating[small] = rest.signed_distance(middles[small]) > sizes[small]

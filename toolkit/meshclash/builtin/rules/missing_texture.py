@@ -30,7 +30,7 @@ class MissingTexture:
         for image, parts in users.items():
             more = f"; {len(parts):,} parts use it" if len(parts) > 1 else ""
             yield context.finding(
-                f"the texture {image!r} is missing{more}",
+                f"a material needs {image!r}, which is missing{more}",
                 count=len(parts),
                 kind=image,
                 points=_middle(context, parts[0]),

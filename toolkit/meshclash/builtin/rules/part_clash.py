@@ -9,10 +9,11 @@ from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Ski
 
 TOLERANCE = Option(
     "tolerance",
-    0.0,
-    "The overlap that counts as touching, in the model's units. 0 means 1e-5 of the smaller part.",
+    "0",
+    "The depth of overlap that counts as touching. 0 means 1e-5 of the smaller part.",
+    length=True,
 )
-CLEARANCE = Option("clearance", 0.0, "The gap that parts must keep, in the model's units.")
+CLEARANCE = Option("clearance", "0", 'The gap that parts must keep, such as "0.2mm".', length=True)
 
 _MESSAGES = {
     "duplicate": "{a!r} and {b!r} are the same surface in the same place",
@@ -41,7 +42,7 @@ class PartClash:
             raise Skipped("the model has only one part")
         scene = mc.Scene(parts, units=context.scene.units)
         scene.ignored = context.scene.ignored
-        tolerance, clearance = context.option(TOLERANCE) or None, context.option(CLEARANCE)
+        tolerance, clearance = context.length(TOLERANCE) or None, context.length(CLEARANCE)
         for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
             if clash.kind != "touching":
                 depth, gap = (format_length(x, scene.units) for x in (clash.depth, clash.gap))

@@ -5,7 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._triangles import SAMPLES, dots, probed, sound_normals, units
+from meshclash import plugins
+from meshclash.builtin.rules._triangles import (
+    SAMPLES,
+    Floats,
+    Ints,
+    area_vectors,
+    dots,
+    lengths,
+    probed,
+    sound_normals,
+    units,
+)
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import (
     Finding,
@@ -20,15 +31,18 @@ from meshclash.plugins import (
 
 MIN_THICKNESS = Option(
     "min_thickness",
-    0.0,
-    "In the model's units. 0 means 0.8 mm; if the file names no unit, 0.4% of the part's "
-    "diagonal and at most 0.8.",
+    "0",
+    'A length, such as 1.2 or "1.2mm". 0 means 0.8 mm; if the file names no unit, 0.4% of the '
+    "part's diagonal and at most 0.8.",
+    length=True,
 )
 
 _TWO_NOZZLES_MM = 0.8
 _SHARE_OF_DIAGONAL = 0.004
 _STEP = 1e-7  # off the surface, as a share of the diagonal
 _SLACK = 1e-3  # a wall drawn at just the limit passes, however it was rounded
+_SPECK = 0.01  # of the whole area
+_INSIDE_TRIES = 256
 _PARALLEL = math.cos(math.radians(20))
 
 
@@ -49,41 +63,50 @@ class ThinWall:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         part = min(context.parts, key=lambda each: round(np.linalg.slogdet(each.pose)[1], 5))
-        surface, linear = context.surface_of(part), part.pose[:3, :3]
+        surface, linear, unit = context.surface_of(part), part.pose[:3, :3], context.scene.units
         size = surface.diagonal * float(np.linalg.norm(linear, 2))
-        limit = context.option(MIN_THICKNESS) or _default_limit(size, context.scene.units)
-
-        # Rays are cast in the mesh's frame, scaled so that t is a distance in the world.
-        inverse = np.linalg.inv(linear)
-        normals = units(sound_normals(surface.triangles) @ inverse)
-        faces = probed(surface.triangles)
-        faces = faces[normals[faces].any(axis=1)]
-        middles, inward = SAMPLES[0] @ surface.triangles[faces], -normals[faces] @ inverse.T
-        step = _STEP * size * inward
-        if not surface.mesh.contains((middles + step)[:: len(faces) // 256 + 1]).any():
-            raise Skipped("the mesh is a sheet, with no inside")
-        hits = surface.mesh.raycast(middles + step, inward, t_max=limit)
-        thickness = hits.t + _STEP * size
-        opposed = dots(normals[hits.face], normals[faces]) < -_PARALLEL
-        thin = np.flatnonzero((thickness < limit * (1 - _SLACK)) & opposed)
-
-        # Where shells overlap, two faces can be close with yet more material beyond them.
-        near, across, step = middles[thin], inward[thin] * thickness[thin, None], step[thin]
-        solid = surface.mesh.contains
-        thin = thin[solid(near + across / 2) & ~solid(near - step) & ~solid(near + across + step)]
-        if len(thin):
-            thin = thin[np.argsort(thickness[thin], kind="stable")]
-            wanted, least = (
-                format_length(x, context.scene.units) for x in (limit, thickness[thin[0]])
-            )
-            lie = counted(len(thin), "face lies", "faces lie")
+        limit = context.length(MIN_THICKNESS) or _default_limit(size, unit)
+        tried = probed(surface.triangles)
+        faces, thickness = _thin_faces(surface, tried, linear, limit, _STEP * size)
+        areas = lengths(area_vectors(surface.triangles @ linear.T)) / 2
+        if areas[faces].sum() > min(limit**2, _SPECK * areas.sum()):  # less is a burr, not a wall
+            wanted, least = format_length(limit, unit), format_length(thickness.min(), unit)
+            faces = faces[np.argsort(thickness, kind="stable")]
+            lie = counted(len(faces), "face lies", "faces lie")
             yield context.finding(
                 f"{lie} on walls thinner than {wanted}, down to {least}",
-                count=len(thin),
-                faces=surface.face_index[faces[thin]],
-                points=middles[thin],
+                count=len(faces),
+                complete=len(tried) == len(areas),
+                faces=surface.face_index[faces],
+                points=SAMPLES[0] @ surface.triangles[faces],
                 part=None if part is context.part else part,
             )
+
+
+def _thin_faces(
+    surface: "plugins.Surface", tried: Ints, linear: Floats, limit: float, offset: float
+) -> tuple[Ints, Floats]:
+    """Those of `tried` on walls that are under `limit` in the world, and the thickness at each."""
+    inverse, solid = np.linalg.inv(linear), surface.mesh.contains
+    normals = units(sound_normals(surface.triangles) @ inverse)
+    if surface.shells.volume[surface.shell_is_closed].sum() < 0:
+        normals = -normals
+    faces = tried[normals[tried].any(axis=1)]
+
+    # Rays are cast in the mesh's frame, scaled so that t is a distance in the world.
+    middles, inward = SAMPLES[0] @ surface.triangles[faces], -normals[faces] @ inverse.T
+    step = offset * inward
+    if not solid((middles + step)[:: len(faces) // _INSIDE_TRIES + 1]).any():
+        raise Skipped("the mesh is a sheet, with no inside")
+    hits = surface.distinct_mesh.raycast(middles + step, inward, t_max=limit)
+    thickness = hits.t + offset
+    opposed = dots(normals[surface.distinct[hits.face]], normals[faces]) < -_PARALLEL
+    thin = np.flatnonzero((thickness < limit * (1 - _SLACK)) & opposed)
+
+    # Where shells overlap, two faces can be close with yet more material beyond them.
+    near, across, step = middles[thin], inward[thin] * thickness[thin, None], step[thin]
+    thin = thin[solid(near + across / 2) & ~solid(near - step) & ~solid(near + across + step)]
+    return faces[thin], thickness[thin]
 
 
 def _default_limit(diagonal: float, unit: str | None) -> float:

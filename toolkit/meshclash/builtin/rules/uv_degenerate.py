@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin.rules._textures import textured
 from meshclash.builtin.rules._triangles import slimness, sound_normals
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
@@ -40,9 +41,9 @@ class UVDegenerate:
         faces = np.flatnonzero(mapped & squashed & sound_normals(surface.triangles).any(axis=1))
         if 2 * len(faces) > mapped.sum() and context.option(ALLOW_PALETTE):
             raise Skipped("the mesh picks flat colours from a palette")
-        if len(faces):
+        if len(shown := textured(mesh, surface.face_index[faces])):
             yield context.finding(
-                f"{counted(len(faces), 'face has', 'faces have')} no area in the texture",
-                count=len(faces),
-                faces=surface.face_index[faces],
+                f"{counted(len(shown), 'face has', 'faces have')} no area in the texture",
+                count=len(shown),
+                faces=shown,
             )

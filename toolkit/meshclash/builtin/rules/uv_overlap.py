@@ -6,6 +6,7 @@ import numpy as np
 
 import meshclash as mc
 from meshclash import plugins
+from meshclash.builtin.rules._textures import textured
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
@@ -44,7 +45,7 @@ class UVOverlap:
         if not context.option(ALLOW_STACKED):
             overlapping |= np.bincount(layout.first_copy, minlength=len(overlapping)) > 1
         faces = layout.face_index[overlapping[layout.first_copy] & ~layout.mesh.degenerate]
-        if len(faces):
+        if len(faces := textured(mesh, faces)):
             yield context.finding(
                 f"{counted(len(faces), 'face shares', 'faces share')} texture space with another",
                 count=len(faces),
