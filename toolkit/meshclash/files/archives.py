@@ -27,6 +27,7 @@ class Archive:
             cause = "truncated or damaged" if content.startswith(b"PK") else "not a zip archive"
             raise ValueError(f"it is {cause}") from None
         self._members = {member_name(each.filename): each for each in self._zip.infolist()}
+        self._contents: dict[zipfile.ZipInfo, bytes] = {}
         context.unpack(sum(each.file_size for each in self._zip.infolist()))
 
     def __contains__(self, name: str) -> bool:
@@ -39,6 +40,8 @@ class Archive:
         member = self._members.get(member_name(name))
         if member is None:
             raise ValueError(f"the archive lacks {name!r}")
+        if member in self._contents:
+            return self._contents[member]
         # Only these can be unpacked in bounded memory when a member understates its size.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError(
@@ -46,7 +49,7 @@ class Archive:
             )
         try:
             with self._zip.open(member) as stream:
-                return stream.read(member.file_size + 1)
+                return self._contents.setdefault(member, stream.read(member.file_size + 1))
         except (*_DAMAGE, zlib.error, EOFError) as error:
             raise ValueError(f"{name!r} in the archive cannot be unpacked: {error}") from None
 

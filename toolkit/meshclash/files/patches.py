@@ -66,10 +66,10 @@ class Patch:
 
 
 def check_indices(indices: Array, vertices: int) -> None:
-    """Raise `ValueError` unless each index, in rows that are faces, is that of a vertex."""
+    """Raise `ValueError` unless each index is that of a vertex."""
     if indices.size and not 0 <= indices.min() <= indices.max() < vertices:
         wrong = indices[(indices < 0) | (indices >= vertices)][0]
-        raise ValueError(f"the vertex index {wrong} is out of range: there are {vertices} vertices")
+        raise ValueError(f"the index {wrong:.0f} is out of range: there are {vertices} vertices")
 
 
 def rgba(colors: Array) -> Array:

@@ -13,6 +13,7 @@ from meshclash.kernel.arrays import Ints
 _SPACE, _NEWLINE = b" \n"
 _PLAIN_SPACES = bytes.maketrans(b"\t\v\f\r\x1a", b"   \n ")  # DOS ends a file with 0x1A
 _SHOWN = 60
+_MOST_DIGITS = 9
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(rb"(?<!\S)[-+]?\d+,\d+([eE][-+]?\d+)?(?!\S)")
 
@@ -29,7 +30,8 @@ def plain_text(content: bytes) -> bytes:
 
     It stays bytes, since only names and comments can be in another encoding.
     """
-    text = without_mark(content).replace(b"\r\n", b"\n").translate(_PLAIN_SPACES)
+    text = without_mark(content)
+    text = (text.replace(b"\r\n", b"\n") if b"\r" in text else text).translate(_PLAIN_SPACES)
     return text if text.endswith(b"\n") else text + b"\n"
 
 
@@ -86,7 +88,7 @@ class Lines:
 
     def count(self, pattern: bytes) -> Ints:
         """How often `pattern` occurs in each line."""
-        if pattern not in self._text:
+        if pattern[:1] not in self._text:
             return np.zeros(len(self), np.int64)
         length = len(self._bytes) - len(pattern) + 1
         matches = [self._bytes[i : i + length] == byte for i, byte in enumerate(pattern)]
@@ -98,7 +100,7 @@ class Lines:
         counts = np.zeros(len(rows), np.int64)
         reading = np.flatnonzero(word < self.words[rows])
         places = self._word_starts[(self._first_words[rows] + word)[reading]]
-        for _ in range(9):
+        for _ in range(_MOST_DIGITS):
             digits = self._bytes[places] - np.uint8(ord("0"))
             more = digits < 10
             reading, places = reading[more], places[more] + 1

@@ -34,6 +34,7 @@ _LEFT_OUT = {
     b"curv2": "curves",
     b"surf": "free-form surfaces",
 }
+_BATCH = 64
 _INDEX = rb"[-+]?+0*+[0-9]++"
 
 Rows = dict[bytes, Ints]
@@ -94,8 +95,14 @@ def _statements(text: bytes) -> bytes:
         """The newlines go to the end, so that later lines keep their numbers."""
         return rest[0].replace(b"\\\n", b" ") + b"\n" * rest[0].count(b"\\\n")
 
-    text = re.sub(rb"\\\n(?:[^\n]*\\\n)*[^\n]*", joined, re.sub(rb"#[^\n]*", kept, text))
-    return re.sub(rb"//?(?=\s)", b"", text) if b"/ " in text or b"/\n" in text else text
+    # Looking for one byte is much quicker than a substitution that finds nothing.
+    if b"#" in text:
+        text = re.sub(rb"#[^\n]*", kept, text)
+    if b"\\" in text:
+        text = re.sub(rb"\\\n(?:[^\n]*\\\n)*[^\n]*", joined, text)
+    if b"/" in text and (b"/ " in text or b"/\n" in text):
+        text = re.sub(rb"//?(?=\s)", b"", text)
+    return text
 
 
 def _rows_by_keyword(lines: Lines, context: ReadContext) -> Rows:
@@ -135,7 +142,7 @@ def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
     places = groups((sizes << 40) + (slashes << 20) + gaps)
     text = [_pool_text(lines, rows[keyword], keyword) for keyword in _POOLS]
     for number, group in enumerate(places):
-        text += [b"o %d\n" % number, _face_text(lines, rows, faces[group])]
+        text += [b"o %d\n" % number, _batched(_face_text(lines, rows, faces[group]))]
     stream = io.BytesIO(b"".join(text))
     del text
     loaded = load_obj(stream, skip_materials=True, split_objects=True, group_material=False)
@@ -144,9 +151,11 @@ def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
         _vertices(piece, lines[faces[group[0]]], rows) for piece, group in zip(pieces, places)
     ]
     firsts = starts(np.array([len(patch.vertices) for patch in patches]))
-    corners, read_sizes = interleave(places, [p["faces"] + at for p, at in zip(pieces, firsts)])
-    if not np.array_equal(read_sizes, sizes):
-        raise ValueError("its faces could not be read")
+    tables = [
+        piece["faces"].reshape(-1, sizes[group[0]])[: len(group)] + first
+        for piece, group, first in zip(pieces, places, firsts)
+    ]
+    corners, _ = interleave(places, tables)
     return replace(join(patches), source_face=None), corners, sizes
 
 
@@ -171,6 +180,19 @@ def _face_text(lines: Lines, rows: Rows, faces: Ints) -> bytes:
         return text
     counts = np.column_stack([np.searchsorted(rows[keyword], faces) for keyword in _POOLS])
     return b"".join(map(_absolute, text.splitlines(), counts.tolist()))
+
+
+def _batched(faces: bytes) -> bytes:
+    """Many faces to a line, since trimesh pays time and memory for each. Copies fill the last."""
+    count = faces.count(b"\n")
+    if count < _BATCH:
+        return faces
+    text = np.frombuffer(
+        bytearray(faces + faces[: faces.index(b"\n") + 1] * (-count % _BATCH)), "u1"
+    )
+    joints = np.flatnonzero(text == ord("\n")).reshape(-1, _BATCH)[:, :-1]
+    text[joints] = text[joints + 1] = ord(" ")  # a newline, and the next face's keyword
+    return text.tobytes()
 
 
 def _absolute(line: bytes, counts: list[int]) -> bytes:

@@ -6,15 +6,15 @@ So the records are measured here, and it is given the faces of each size as an e
 
 import io
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from trimesh.exchange.ply import load_ply
 
 from meshclash.files.context import ReadContext
 from meshclash.files.formats.ply_layout import (
-    Element,
+    TYPES,
     Header,
+    Property,
     Run,
     binary_runs,
     read_header,
@@ -27,6 +27,7 @@ from meshclash.files.text import Lines, plain_text, without_mark
 from meshclash.files.textures import Materials
 from meshclash.scene.scene import Scene
 
+_INDEX_NAMES = ("vertex_indices", "vertex_index")
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 
 Columns = dict[str, Array]
@@ -68,7 +69,7 @@ def read_patch(
     vertices = _stack(vertex, "x", "y", "z")
     if vertices is None:
         raise ValueError("its vertices lack x, y or z")
-    name = next((n for n in ("vertex_indices", "vertex_index") if n in faces[0]), None)
+    name = next((n for n in _INDEX_NAMES if n in faces[0]), None)
     if name is None:
         raise ValueError("its faces lack vertex_indices")
     places = [run.places for run in runs["face"]]
@@ -77,8 +78,8 @@ def read_patch(
         raise ValueError(f"face {sizes.argmin()} has {sizes.min()} corners, and needs 3")
     if corners.dtype.kind == "f" and np.any(corners != np.rint(corners)):
         raise ValueError("a vertex index is not a whole number")
-    corners = corners.astype(np.int64)
     check_indices(corners, len(vertices))
+    corners = corners.astype(np.int32, copy=False)
     triangles = triangulate(vertices, corners, sizes, "by size")
     patch = Patch(
         vertices,
@@ -103,25 +104,44 @@ def read_patch(
 
 def _columns(header: Header, name: str, runs: list[Run]) -> list[Columns]:
     """Each run's properties, as tables with a row to a record."""
-    element = header.elements[name]
-    tables = []
-    for run in runs:
-        stream = io.BytesIO(b"".join([header.of_run(element, run), run.data]))
-        data = load_ply(stream, skip_materials=True)["metadata"]["_ply_raw"]["run"]["data"]
-        tables.append(_tables(element, data, len(run.places)))
-    return tables
+    read_run = _text_columns if header.byte_order is None else _binary_columns
+    return [read_run(header.format, header.elements[name].properties, run) for run in runs]
 
 
-def _tables(element: Element, data: Any, count: int) -> Columns:
-    tables = {}
-    for number, each in enumerate(element.properties):
-        values = data[f"p{number}"]
-        if values.dtype.names:  # a binary list: its length, then its items
-            values = values["f1"]
-        if values.dtype == object:
-            raise ValueError(f"the lists in its {element.name!r} records have unexpected lengths")
-        tables[each.name] = values.reshape(count, values.size // count)
-    return tables
+def _binary_columns(form: str, properties: list[Property], run: Run) -> Columns:
+    count = len(run.places)
+    columns = _through_trimesh(form, count, properties, run.data)
+    # A list comes as its length and its items.
+    items = (values["f1"] if values.dtype.names else values for values in columns)
+    return {each.name: v.reshape(count, v.size // count) for each, v in zip(properties, items)}
+
+
+def _text_columns(form: str, properties: list[Property], run: Run) -> Columns:
+    """The whole run is given as one list, since trimesh pays for each line."""
+    text = bytes(run.data)
+    count, width = len(run.places), len(text[: text.index(b"\n")].split())
+    line = b"%d %s" % (count * width, text.replace(b"\n", b" "))
+    (numbers,) = _through_trimesh(form, 1, [Property("", "double", "int64")], line)
+    table, columns, start = numbers.reshape(count, width), {}, 0
+    for name, kind, length_type in properties:
+        start, length = (start + 1, int(table[0, start])) if length_type else (start, 1)
+        values = table[:, start : start + length]
+        # A cast would hide an index that is too large, or a fraction.
+        columns[name] = values if name in _INDEX_NAMES else values.astype(TYPES[kind])
+        start += length
+    return columns
+
+
+def _through_trimesh(
+    form: str, count: int, properties: list[Property], data: bytes | memoryview
+) -> list[Array]:
+    """Read a file of one element, under names that trimesh gives no meaning to."""
+    lines = ["ply", f"format {form} 1.0", f"element run {count}"]
+    for number, (_, kind, length_type) in enumerate(properties):
+        lines.append(f"property {f'list {length_type} ' if length_type else ''}{kind} p{number}")
+    stream = io.BytesIO(b"".join(["\n".join([*lines, "end_header\n"]).encode(), data]))
+    records = load_ply(stream, skip_materials=True)["metadata"]["_ply_raw"]["run"]["data"]
+    return [records[f"p{number}"] for number in range(len(properties))]
 
 
 def _merged(runs: list[Run], tables: list[Columns]) -> Columns:

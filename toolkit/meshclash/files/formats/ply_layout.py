@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,24 @@ _FORMATS: dict[str, ByteOrder | None] = {
     "binary_little_endian": "little",
     "binary_big_endian": "big",
 }
-_SIZES = {
-    **dict.fromkeys(("char", "uchar", "int8", "uint8"), 1),
-    **dict.fromkeys(("short", "ushort", "int16", "uint16", "float16"), 2),
-    **dict.fromkeys(("int", "uint", "int32", "uint32", "float", "float32"), 4),
-    **dict.fromkeys(("int64", "uint64", "double", "float64"), 8),
+TYPES: dict[str, np.dtype[Any]] = {
+    name: np.dtype(code)
+    for code, names in {
+        "i1": ("char", "int8"),
+        "u1": ("uchar", "uint8"),
+        "i2": ("short", "int16"),
+        "u2": ("ushort", "uint16"),
+        "i4": ("int", "int32"),
+        "u4": ("uint", "uint32"),
+        "i8": ("int64",),
+        "u8": ("uint64",),
+        "f2": ("float16",),
+        "f4": ("float", "float32"),
+        "f8": ("double", "float64"),
+    }.items()
+    for name in names
 }
+_SIZES = {name: kind.itemsize for name, kind in TYPES.items()}
 
 
 class Property(NamedTuple):
@@ -57,17 +69,6 @@ class Header:
     @property
     def byte_order(self) -> ByteOrder | None:
         return _FORMATS[self.format]
-
-    def of_run(self, element: Element, run: Run) -> bytes:
-        """The header of a file that holds only `run`, with properties p0, p1 and so on."""
-        lines = ["ply", f"format {self.format} 1.0", f"element run {len(run.places)}"]
-        for number, (name, kind, length_type) in enumerate(element.properties):
-            if self.byte_order is None and name.startswith("vertex_ind"):
-                kind = "double"  # a cast would hide an index that is too large, or a fraction
-            lines.append(
-                f"property {f'list {length_type} ' if length_type else ''}{kind} p{number}"
-            )
-        return "\n".join([*lines, "end_header\n"]).encode()
 
 
 def read_header(content: bytes) -> Header:
