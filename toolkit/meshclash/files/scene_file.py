@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pydantic
 
-from meshclash.errors import ArgumentError, LoadError
+from meshclash.errors import ArgumentError, LoadError, NotFoundError
 from meshclash.files.camera_view import CameraView
 from meshclash.files.context import ReadContext
 from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
@@ -123,7 +123,10 @@ def read(context: ReadContext) -> Scene:
         pose = part.pose if entry.pose is None else np.array(entry.pose)
         scene.add(replace(part, name=entry.name, pose=pose, visible=entry.visible))
     context.limits.enforce("faces", sum(len(part.mesh.faces) for part in scene))
-    scene.ignored.update(frozenset((scene[a].name, scene[b].name)) for a, b in document.ignored)
+    try:
+        scene.ignored.update(frozenset((scene[a].name, scene[b].name)) for a, b in document.ignored)
+    except NotFoundError as error:
+        raise ValueError(f"ignored: {error}") from None
     if document.camera:
         context.camera = CameraView(**document.camera.model_dump())
     return scene
@@ -157,7 +160,7 @@ def _layout(value: object, indent: str = "") -> str:
 
 def _validated(document: dict[str, Any]) -> _Document:
     version = document.get("version")
-    if type(version) is not int or version < 1:
+    if not isinstance(version, int | float) or version < 1:
         raise ArgumentError(f'it is not a scene file: it lacks "version": {VERSION}')
     if version > VERSION:
         raise ArgumentError(

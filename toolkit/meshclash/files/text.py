@@ -119,9 +119,9 @@ class Lines:
     def fault(self, row: int, cause: str) -> ValueError:
         """An error that quotes a line and gives its number."""
         number = self._text.count(b"\n", 0, self._starts[row]) + 1
-        line = self[row]
-        shown = decoded(line[:_SHOWN]) + "..." * (len(line) > _SHOWN)
-        if _DECIMAL_COMMA.search(line):
+        line = decoded(self[row])
+        shown = line[:_SHOWN] + "..." * (len(line) > _SHOWN)
+        if _DECIMAL_COMMA.search(self[row]):
             cause = "has a decimal comma; export the file with decimal points"
         elif 0 < row == len(self) - 1:
             cause += "; as it is the last line, the file may be truncated"

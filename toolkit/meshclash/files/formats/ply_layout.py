@@ -77,7 +77,7 @@ def read_header(content: bytes) -> Header:
     end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r)", content)
     if end is None:
         raise ValueError("it is truncated: its header lacks 'end_header'")
-    header, lines = Header(end.end()), Lines(plain_text(content[: end.start()]))
+    header, lines = Header(end.end()), Lines(plain_text(content[: end.end()]))
     properties = None
     for row in range(1, len(lines)):
         line = decoded(lines[row])
