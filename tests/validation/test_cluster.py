@@ -67,7 +67,21 @@ def test_a_worker_killed_midway_changes_nothing(workspace, dask):
     assert outcome.err == "error: ./empty.obj: the file is empty\n"
 
 
-def test_what_can_go_wrong_with_a_cluster_is_said(workspace, dask, monkeypatch):
+def test_what_can_go_wrong_with_a_cluster_is_said(workspace, monkeypatch, request):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    dask = request.getfixturevalue("dask")
+
+    def interrupted_by_killing(process):
+        before = len(workspace.reads())
+        run = workspace.start("check", "slow.trap", "--scheduler", dask.address)
+        try:
+            until(lambda: len(workspace.reads()) > before)
+        finally:
+            process.kill()
+            outcome = finish(run)
+        assert outcome.status == 2
+        return outcome.err
+
     def check(path):
         outcome = workspace.check(path, "--scheduler", dask.address)
         assert outcome.status == 2
@@ -87,14 +101,10 @@ def test_what_can_go_wrong_with_a_cluster_is_said(workspace, dask, monkeypatch):
     assert "the Dask worker cannot see it" in check("unshared.obj")
 
     workspace.write("slow.trap", "wait")
-    run = workspace.start("check", "slow.trap", "--scheduler", dask.address)
-    try:
-        until(lambda: "slow.trap" in dict(workspace.reads()))
-    finally:
-        dask.scheduler.kill()
-        outcome = finish(run)
-    assert (outcome.status, outcome.out) == (2, "")
-    assert outcome.err.startswith(f"error: the Dask scheduler at {dask.address} has gone")
+    assert "every Dask worker that took it died" in interrupted_by_killing(worker)
+    dask.add_worker()
+    gone = f"error: the Dask scheduler at {dask.address} has gone"
+    assert interrupted_by_killing(dask.scheduler).startswith(gone)
 
 
 def test_no_scheduler_or_no_dask(workspace, monkeypatch):
