@@ -4,6 +4,7 @@ It is a stack, with a node's most promising child on top. So the walk reaches a 
 what it finds there prunes the rest.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,8 @@ class Frontier(NamedTuple):
 class Children(NamedTuple):
     """The eight pairs that opening one member of a pair gives."""
 
+    node: int
+    of_a: bool  # whose node it is
     places_a: Lanes
     places_b: Lanes
     boxes_a: Boxes
@@ -74,16 +77,16 @@ def open_larger(a: Tree, b: Tree, place_a: int, place_b: int, ratio: float) -> C
     link_a, link_b = link_at(a.links, place_a), link_at(b.links, place_b)
     size_a, size_b = a.nodes[unsigned(place_a + SIZES)], b.nodes[unsigned(place_b + SIZES)]
     if link_a < 0 or (link_b > 0 and size_b > size_a * ratio):
-        places, present = children_of(b, link_b)
-        boxes = child_boxes(b.nodes, link_b)
-        return Children(splat(place_a), places, box_at(a.nodes, place_a), boxes, present)
-    places, present = children_of(a, link_a)
-    boxes = child_boxes(a.nodes, link_a)
-    return Children(places, splat(place_b), boxes, box_at(b.nodes, place_b), present)
+        places, present = _children_of(b, link_b)
+        boxes_a, boxes_b = box_at(a.nodes, place_a), child_boxes(b.nodes, link_b)
+        return Children(link_b, False, splat(place_a), places, boxes_a, boxes_b, present)
+    places, present = _children_of(a, link_a)
+    boxes_a, boxes_b = child_boxes(a.nodes, link_a), box_at(b.nodes, place_b)
+    return Children(link_a, True, places, splat(place_b), boxes_a, boxes_b, present)
 
 
 @inlined
-def children_of(tree: Tree, node: int) -> tuple[Lanes, Mask]:
+def _children_of(tree: Tree, node: int) -> tuple[Lanes, Mask]:
     """A node's places, and which of them hold a child."""
     first = node * NODE_WORDS
     return first + lane_numbers(), load(tree.links, first + LINKS) != 0
@@ -91,19 +94,24 @@ def children_of(tree: Tree, node: int) -> tuple[Lanes, Mask]:
 
 @inlined
 def push(frontier: Frontier, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
-    """Add the chosen lanes, whose bounds must be finite. Returns the new top."""
+    """Add the chosen lanes. Returns the new top."""
     if not bits(chosen):
         return top
-    least = least_lane(select(chosen, bounds, 3e38))
-    first = lowest_bit(bits(chosen & (bounds <= least)))
-    others = chosen & (lane_numbers() != first)
+    first, others = take_least(bounds, chosen)
     append(frontier.bounds, top, bounds, others)
     append(frontier.places_a, top, a, others)
     top = append(frontier.places_b, top, b, others)
     last = unsigned(top)
-    frontier.bounds[last] = lane(least, 0)
+    frontier.bounds[last] = lane(bounds, first)
     frontier.places_a[last], frontier.places_b[last] = lane(a, first), lane(b, first)
     return top + 1
+
+
+@inlined
+def take_least(bounds: Lanes, chosen: Mask) -> tuple[int, Mask]:
+    """Of some lanes, the one with the least bound, and the others."""
+    first = lowest_bit(bits(chosen & ~(bounds > least_lane(select(chosen, bounds, math.inf)))))
+    return first, chosen & (lane_numbers() != first)
 
 
 @inlined

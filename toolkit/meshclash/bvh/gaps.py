@@ -11,6 +11,7 @@ import numpy as np
 
 from meshclash.bvh.frontier import (
     ROOM,
+    Children,
     Frontier,
     are_leaves,
     begin,
@@ -19,6 +20,7 @@ from meshclash.bvh.frontier import (
     face_in,
     open_larger,
     push,
+    take_least,
 )
 from meshclash.bvh.layout import (
     FACE_WORDS,
@@ -34,26 +36,21 @@ from meshclash.bvh.layout import (
     store_leaf,
 )
 from meshclash.bvh.placement import map_triangle, place
-from meshclash.bvh.separation import gap, heights, normals
+from meshclash.bvh.separation import heights
+from meshclash.bvh.slabs import child_slabs, reach_of, slab_at, slabs_of
 from meshclash.bvh.stage import (
     LANE_SLACK,
     BoxPair,
     Stage,
+    axis_in_frame,
     pair_boxes,
     reach_along,
     set_stage,
     staged,
 )
-from meshclash.geometry.nearest import (
-    distance_squared,
-    nearest_between_segments,
-    nearest_on_triangle,
-)
-from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
-from meshclash.geometry.triangle_triangle import APART, is_degenerate, meeting
+from meshclash.bvh.triangle_gaps import edge_bounds, face_gap, lengths, rough_bounds
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
-from meshclash.kernel.instructions import lowest_bit
-from meshclash.kernel.jit import inlined, kernel, out_of_line
+from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.lane_vectors import (
     Triangles,
     Vectors,
@@ -61,23 +58,20 @@ from meshclash.kernel.lane_vectors import (
     greatest_of,
     least_lane,
 )
-from meshclash.kernel.lanes import WIDTH, Lanes, bits, lane, maximum, select, square_root
-from meshclash.kernel.memory import stack_array, stack_points
+from meshclash.kernel.lanes import WIDTH, Lanes, bits, lane, maximum, select
+from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, load_pose, map_transposed, map_vector
 from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import (
     NOWHERE,
     ZERO,
-    Triangle,
     Vec3,
     absolute,
     add,
     along,
     dot,
-    greater,
-    load3,
+    negated,
     row_of,
-    scaled,
     sub,
     unit,
 )
@@ -95,8 +89,6 @@ GAP = np.dtype(
 
 _CHUNK = 8
 _LEAF_WORDS = WIDTH * FACE_WORDS
-_LEAST_GAP = 5e-324  # of faces that are apart by less than their closest points' rounding
-_UNDERFLOW = 2.0**-100
 _FAR = 8.0  # on a stage, no two points are this far apart
 
 
@@ -111,6 +103,8 @@ class Nearest(NamedTuple):
 class _Query(NamedTuple):
     a: Tree
     b: Tree
+    slabs_a: Singles
+    slabs_b: Singles
     pose_a: Pose
     pose_b: Pose
     stage: Stage
@@ -125,7 +119,8 @@ def gaps_between(
     Each stack of poses has a row for each pose, or one row for all. Nothing is checked.
     """
     gaps = np.empty(len(poses_b) if len(poses_a) == 1 else len(poses_a), GAP)
-    arguments = handle_a, handle_b, poses_a, poses_b, math.nextafter(bound, math.inf), gaps
+    trees = handle_a, handle_b, slabs_of(handle_a), slabs_of(handle_b)
+    arguments = *trees, poses_a, poses_b, math.nextafter(bound, math.inf), gaps
     run_chunks(lambda start, stop: _find_gaps(*arguments, start, stop), len(gaps), _CHUNK)
     return gaps
 
@@ -142,6 +137,8 @@ def store_gap(row: Record, nearest: Nearest) -> None:
 def _find_gaps(
     handle_a: Records,
     handle_b: Records,
+    slabs_a: Singles,
+    slabs_b: Singles,
     poses_a: Floats,
     poses_b: Floats,
     bound: float,
@@ -156,7 +153,8 @@ def _find_gaps(
         best = Nearest(bound, NOWHERE, NOWHERE, -1, -1)
         if len(a.faces) and len(b.faces):
             stage = set_stage(place(a.frame, pose_a), place(b.frame, pose_b), ZERO)
-            best = _search(_Query(a, b, pose_a, pose_b, stage, _cosines(stage)), best)
+            query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, stage, _cosines(stage))
+            best = _search(query, best)
         store_gap(gaps[row], best)
         gaps[row].distance = best.distance if best.face_a >= 0 else math.inf
 
@@ -182,10 +180,7 @@ def _search(query: _Query, best: Nearest) -> Nearest:
             limit = _limit(stage, best)
             continue
         children = open_larger(a, b, place_a, place_b, stage.ratio)
-        boxes = pair_boxes(stage, children.boxes_a, children.boxes_b)
-        axis = _direction(query, boxes)
-        height = dots(axis, boxes.between) - reach_along(stage, boxes, axis)
-        bounds = maximum(height / _lengths(axis), -_FAR)
+        bounds = _child_bounds(query, children, place_a, place_b)
         near = children.present & (bounds <= limit)
         top = push(frontier, top, bounds, children.places_a, children.places_b, near)
     return best
@@ -195,6 +190,20 @@ def _search(query: _Query, best: Nearest) -> Nearest:
 def _limit(stage: Stage, best: Nearest) -> float:
     """A pair whose float32 bound exceeds this holds nothing as near as `best`."""
     return best.distance / stage.unit + stage.slack + LANE_SLACK
+
+
+@inlined
+def _child_bounds(query: _Query, children: Children, place_a: int, place_b: int) -> Lanes:
+    if children.of_a:
+        slabs = child_slabs(query.slabs_a, children.node), slab_at(query.slabs_b, place_b)
+    else:
+        slabs = slab_at(query.slabs_a, place_a), child_slabs(query.slabs_b, children.node)
+    stage = query.stage
+    boxes = pair_boxes(stage, children.boxes_a, children.boxes_b)
+    axis = _direction(query, boxes)
+    reach = reach_of(children.boxes_a, slabs[0], axis_in_frame(stage.a, axis))
+    reach += reach_of(children.boxes_b, slabs[1], axis_in_frame(stage.b, negated(axis)))
+    return maximum((dots(axis, boxes.between) - reach) / lengths(axis), -_FAR)
 
 
 @inlined
@@ -235,29 +244,25 @@ def _cosines(stage: Stage) -> Pose:
 def _search_leaves(
     query: _Query, place_a: int, place_b: int, scratch: Singles, best: Nearest
 ) -> Nearest:
+    """The faces that reach farthest toward the other leaf go first."""
     a, b, stage = query.a, query.b, query.stage
     leaf_a, leaf_b = leaf_at(link_at(a.links, place_a)), leaf_at(link_at(b.links, place_b))
     triangles_a = staged(stage.a, leaf_triangles(a.leaves, leaf_a), ZERO)
     triangles_b = staged(stage.b, leaf_triangles(b.leaves, leaf_b), stage.offset)
     axis = unit(pair_boxes(stage, corners_at(a, place_a), corners_at(b, place_b)).between)
-    tops, bottoms = _top(triangles_a, axis), -_top(triangles_b, scaled(axis, -1.0))
-    floor = least_lane(select(filled(leaf_b), bottoms, _FAR))
-    rows = bits(filled(leaf_a) & (floor - tops <= _limit(stage, best)))
+    tops, bottoms = _top(triangles_a, axis), -_top(triangles_b, negated(axis))
+    row_bounds, rows = least_lane(select(filled(leaf_b), bottoms, _FAR)) - tops, filled(leaf_a)
     store_leaf(scratch, 0, triangles_a)
-    while rows:
-        row, rows = lowest_bit(rows), rows & (rows - 1)
-        bounds = _triangle_bounds(leaf_triangle(scratch, Leaf(0, WIDTH), row), triangles_b)
-        bounds = maximum(bounds, bottoms - lane(tops, row))
-        columns = bits(filled(leaf_b) & (bounds <= _limit(stage, best)))
-        while columns:
-            column, columns = lowest_bit(columns), columns & (columns - 1)
-            face_a, face_b = face_in(a, leaf_a, row), face_in(b, leaf_b, column)
-            first = map_triangle(query.pose_a, face_corners(a.vertices, a.faces, face_a))
-            second = map_triangle(query.pose_b, face_corners(b.vertices, b.faces, face_b))
-            distance, point_a, point_b = _face_gap(first, second, best.distance)
-            if distance < best.distance:
-                best = Nearest(distance, point_a, point_b, face_a, face_b)
-            columns &= bits(bounds <= _limit(stage, best))
+    while bits(rows & (row_bounds <= _limit(stage, best))):
+        row, rows = take_least(row_bounds, rows)
+        triangle = leaf_triangle(scratch, Leaf(0, WIDTH), row)
+        bounds = maximum(rough_bounds(triangle, triangles_b), bottoms - lane(tops, row))
+        columns = filled(leaf_b)
+        if bits(columns & (bounds <= _limit(stage, best))):
+            bounds = maximum(edge_bounds(triangle, triangles_b), bounds)
+        while bits(columns & (bounds <= _limit(stage, best))):
+            column, columns = take_least(bounds, columns)
+            best = _try_faces(query, face_in(a, leaf_a, row), face_in(b, leaf_b, column), best)
     return best
 
 
@@ -268,57 +273,8 @@ def _top(triangles: Triangles, axis: Vec3) -> Lanes:
 
 
 @inlined
-def _triangle_bounds(a: Triangles, b: Triangles) -> Lanes:
-    between = sub(_tripled_centre(b), _tripled_centre(a))
-    across = maximum(_gap_along(normals(a), a, b), _gap_along(normals(b), a, b))
-    return maximum(across, _gap_along(between, a, b))
-
-
-@inlined
-def _gap_along(axis: Vectors, a: Triangles, b: Triangles) -> Lanes:
-    return gap(heights(axis, a), heights(axis, b)) / _lengths(axis)
-
-
-@inlined
-def _lengths(vectors: Vectors) -> Lanes:
-    """Never too small, so that a bound is never too large."""
-    return square_root(dots(vectors, vectors) + _UNDERFLOW)
-
-
-@inlined
-def _tripled_centre(triangles: Triangles) -> Vectors:
-    return add(add(triangles[0], triangles[1]), triangles[2])
-
-
-@out_of_line
-def _face_gap(a: Triangle, b: Triangle, bound: float) -> tuple[float, Vec3, Vec3]:
-    """The distance and the closest points. NaN beyond `bound`, or if a face has no area."""
-    square, point_a, point_b = _closest_points(a, b)
-    distance = greater(math.sqrt(square), _LEAST_GAP)
-    meet = meeting(a, b) != APART
-    if not (meet or distance <= bound) or is_degenerate(a) or is_degenerate(b):
-        return math.nan, NOWHERE, NOWHERE
-    if meet:
-        corners = stack_points(MOST_CORNERS)
-        shared_region(a, b, corners)
-        return 0.0, load3(corners, 0), load3(corners, 0)
-    return distance, point_a, point_b
-
-
-@inlined
-def _closest_points(a: Triangle, b: Triangle) -> tuple[float, Vec3, Vec3]:
-    """Of triangles that are apart: a corner and a face, or two edges. First the squared gap."""
-    best = math.inf, NOWHERE, NOWHERE
-    for i in range(3):
-        best = _closer(best, a[i], nearest_on_triangle(a[i], b[0], b[1], b[2])[0])
-        best = _closer(best, nearest_on_triangle(b[i], a[0], a[1], a[2])[0], b[i])
-        for j in range(3):
-            p, q = nearest_between_segments(a[i], a[(i + 1) % 3], b[j], b[(j + 1) % 3])
-            best = _closer(best, p, q)
-    return best
-
-
-@inlined
-def _closer(best: tuple[float, Vec3, Vec3], p: Vec3, q: Vec3) -> tuple[float, Vec3, Vec3]:
-    square = distance_squared(p, q)
-    return (square, p, q) if square < best[0] else best
+def _try_faces(query: _Query, face_a: int, face_b: int, best: Nearest) -> Nearest:
+    a = map_triangle(query.pose_a, face_corners(query.a.vertices, query.a.faces, face_a))
+    b = map_triangle(query.pose_b, face_corners(query.b.vertices, query.b.faces, face_b))
+    distance, point_a, point_b = face_gap(a, b, best.distance)
+    return Nearest(distance, point_a, point_b, face_a, face_b) if distance < best.distance else best

@@ -26,8 +26,8 @@ from meshclash.kernel.vectors import (
     unit,
 )
 
-# Bounds the error of a difference of two heights, each some twenty float32 roundings from exact.
-LANE_SLACK = 64 * ROUNDING
+# Bounds the error of a difference of two heights, each some forty float32 roundings from exact.
+LANE_SLACK = 96 * ROUNDING
 
 
 class Stance(NamedTuple):
@@ -75,6 +75,12 @@ def reach_along(stage: Stage, boxes: BoxPair, axis: Vectors) -> Lanes:
     """How far the two boxes together extend from their centres, in lengths of the axis."""
     reach_a = dot(absolute(map_vector(stage.a.axes, axis)), boxes.half_a)
     return reach_a + dot(absolute(map_vector(stage.b.axes, axis)), boxes.half_b)
+
+
+@inlined
+def axis_in_frame(stance: Stance, axis: Vectors) -> Vectors:
+    """What gives the same heights to coordinates in the tree's frame."""
+    return _times(map_vector(stance.axes, axis), stance.lengths)
 
 
 @inlined

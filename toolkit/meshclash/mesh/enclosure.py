@@ -47,7 +47,7 @@ def find_enclosed(a: Operand, b: Operand, rows: Ints) -> tuple[Ints, Floats]:
         step = _MOST_SHELLS // max(len(probes), 1) + 1
         for start in range(0, len(rows), step):
             at, shells = _in_bounds(probes, inner, bounds, outer, rows[start : start + step])
-            if len(at):
+            if len(at) and not outer.shape._interior.is_sheet:
                 world = inner.placed(probes[shells], at)
                 held = _are_held(outer.shape, outer.poses_at(at), world)
                 found.append(at[held])

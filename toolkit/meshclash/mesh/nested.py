@@ -61,11 +61,8 @@ def _common_point(a: Placed, b: Placed, only_a: Floats, only_b: Floats, toleranc
     Bisect on a's surface, between `only_a` and a point that lies in b.
     """
     shared = queries.shapecast(a[0], b[0], np.zeros(3), a[1], b[1], tolerance=tolerance).point
-    inside, outside = (
-        queries.raycast(only_b, shared - only_b, *a, tolerance=tolerance).point,
-        only_a,
-    )
-    corners = _corners(a)
+    inside = queries.raycast(only_b, shared - only_b, *a, tolerance=tolerance).point
+    outside, corners = only_a, _corners(a)
     centre, reach = corners.mean(axis=0), 2 * np.linalg.norm(np.ptp(corners, axis=0))
     for _ in range(_HALVINGS):
         middle = (inside + outside) / 2
