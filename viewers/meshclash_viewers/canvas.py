@@ -4,6 +4,8 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -25,7 +27,7 @@ _ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
 _ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
 _LABEL_DEPTH = 0.002  # these three are in units of the camera's distance
 _NEAR, _FAR = 0.001, 1000.0
-_SUN_LUX, _SKY_LUX = 35_000, 22_000
+_SUN_LUX, _SKY_LUX = 36_000, 24_000
 _DRIFT = 4.0  # how far the camera may stray from the anchor, in its distances and in ratio
 
 
@@ -41,12 +43,19 @@ class Canvas:
 
     Open3D works in float32, so it gets coordinates relative to an anchor near the camera's target,
     in units of about its distance. Models of any size, anywhere, then look the same.
+
+    A mesh that takes longer than `patience` seconds to convert is left out, and `complete` is
+    false: call `show` again.
     """
 
-    def __init__(self, scene: Any, *, fine: bool, scaling: float = 1.0) -> None:
-        self._scene, self._scaling = scene, scaling
+    def __init__(
+        self, scene: Any, *, fine: bool, scaling: float = 1.0, patience: float | None = None
+    ) -> None:
+        self.complete = True
+        self._scene, self._scaling, self._patience = scene, scaling, patience
+        self._converter = ThreadPoolExecutor(1, "meshclash-canvas")
         self._shown: dict[tuple[object, int], _Shown] = {}
-        self._surfaces: WeakKeyDictionary[Mesh, geometry.Surface] = WeakKeyDictionary()
+        self._surfaces: WeakKeyDictionary[Mesh, Future[geometry.Surface]] = WeakKeyDictionary()
         self._names = map(str, itertools.count())
         self._camera: Camera | None = None
         self._anchor = Camera()
@@ -55,6 +64,7 @@ class Canvas:
 
     def show(self, camera: Camera, drawings: Iterable[Drawing]) -> bool:
         """Make the scene show these drawings and no others. True if anything changed."""
+        drawings = self._ready(list(drawings))
         turned, anchored = camera is not self._camera, False
         if turned:
             anchored = self._aim(camera)
@@ -77,6 +87,21 @@ class Canvas:
             for name in gone.names:
                 self._scene.remove_geometry(name)
         return changed or bool(previous)
+
+    def close(self) -> None:
+        self._converter.shutdown(cancel_futures=True)
+
+    def _ready(self, drawings: list[Drawing]) -> list[Drawing]:
+        surfaces = self._surfaces
+        meshes = dict.fromkeys(each.mesh for each in drawings if isinstance(each, Solid))
+        for mesh in meshes:
+            if mesh not in surfaces:
+                surfaces[mesh] = self._converter.submit(geometry.surface_of, mesh)
+        late = wait([surfaces[mesh] for mesh in meshes], self._patience).not_done
+        self.complete = not late
+        return [
+            d for d in drawings if not (late and isinstance(d, Solid) and surfaces[d.mesh] in late)
+        ]
 
     def _aim(self, camera: Camera) -> bool:
         """Point the camera and the light. True if the anchor had to move."""
@@ -101,9 +126,7 @@ class Canvas:
 
     def _add(self, drawing: Drawing) -> _Shown:
         if isinstance(drawing, Solid):
-            if drawing.mesh not in self._surfaces:
-                self._surfaces[drawing.mesh] = geometry.surface_of(drawing.mesh)
-            model = geometry.solid_model(drawing, self._surfaces[drawing.mesh])
+            model = geometry.solid_model(drawing, self._surfaces[drawing.mesh].result())
         elif isinstance(drawing, Label):
             model = geometry.label_model(drawing, self._scaling)
         else:
@@ -137,7 +160,8 @@ class Canvas:
 def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:
     """A picture of the camera's size, with no window."""
     renderer = rendering.OffscreenRenderer(*camera.size)
-    Canvas(renderer.scene, fine=True).show(camera, drawings)
+    with closing(Canvas(renderer.scene, fine=True)) as canvas:
+        canvas.show(camera, drawings)
     return Image.fromarray(np.array(renderer.render_to_image()))
 
 

@@ -25,6 +25,7 @@ _LONGEST_TICK = 0.1  # seconds; after a stall, an animation should go on and not
 # Open3D drops a frame when the one before is still being drawn, and would leave the old picture
 # up. So we ask again a few times, these many seconds after a change.
 _FIRST_ECHO, _LAST_ECHO = 0.05, 4.0
+_PATIENCE = 0.03  # seconds that a frame waits for a new mesh
 _MOST_PROBLEMS = 6
 
 
@@ -51,7 +52,10 @@ class Window:
         self.view.enable_scene_caching(True)
         self.view.set_on_mouse(self._on_mouse)
         self._canvas = Canvas(
-            self.view.scene, fine=not draws_in_software(), scaling=self.native.scaling
+            self.view.scene,
+            fine=not draws_in_software(),
+            scaling=self.native.scaling,
+            patience=_PATIENCE,
         )
         self.chrome = Chrome(kit, stage, self._menu, self._input)
         for widget in (self.view, *self.chrome.widgets):
@@ -66,6 +70,7 @@ class Window:
     def __exit__(self, *_: object) -> None:
         """Open3D hangs or crashes at exit if a window is still open."""
         self._open = False
+        self._canvas.close()
         self.dialogs.close()
         self.native.close()
         self._app.run_one_tick()
@@ -119,6 +124,7 @@ class Window:
         self._stale = False
         if changed and self._canvas.show(self.stage.camera, self.stage.draw()):
             self.view.force_redraw()
+        self._stale = not self._canvas.complete
         if changed and self.chrome.refresh():
             self.native.title = self.chrome.title
             self.native.set_needs_layout()
