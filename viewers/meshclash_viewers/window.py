@@ -41,6 +41,7 @@ class Window:
         self._input = Input()
         self._pending: PointerEvent | None = None
         self._open = self._stale = True
+        self._frame_faults: set[str] = set()  # told at every frame, one would bar the way to Save
         self._clock = self._changed_at = time.monotonic()
         self._echo = _FIRST_ECHO
         self.dialogs = Dialogs(kit, self.native)
@@ -80,10 +81,10 @@ class Window:
         self._app.run_one_tick()
         self._flush_pointer()
         while self._kit.actions and self._open:
-            self._attempt(self._kit.actions.popleft())
+            self._attempt(self._kit.actions.popleft(), set())
             self._stale = True
         if self._open:
-            self._attempt(self._advance)
+            self._attempt(self._advance, self._frame_faults)
             self._tell_problems()
         return self._open
 
@@ -135,12 +136,14 @@ class Window:
             self._echo *= 2
             self.native.post_redraw()
 
-    def _attempt(self, action: Action) -> None:
-        """Whatever fails, the window and the work in it stay."""
+    def _attempt(self, action: Action, told: set[str]) -> None:
+        """Whatever fails, the window and the work in it stay. What was `told` is not repeated."""
         try:
             action()
         except PLUGIN_ERRORS as error:
-            self.stage.report(explain(error))
+            if (problem := explain(error)) not in told:
+                told.add(problem)
+                self.stage.report(problem)
 
     def _tell_problems(self) -> None:
         problems = self.stage.problems

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from meshclash.editor.camera import perpendicular, unit
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import as_stack
+from meshclash.kernel.arguments import as_length, as_stack
 from meshclash.kernel.arrays import Floats
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class _Primitives:
         positions = as_stack(self.positions, f"{type(self).__name__}.positions", self._item)
         if positions.ndim != len(self._item) + 1:
             positions = positions.reshape(-1, *self._item)
+        for name in vars(self).keys() & {"size", "width", "opacity"}:
+            vars(self)[name] = as_length(vars(self)[name], name)
         vars(self).update(positions=positions, color=_color(self.color), pose=_pose(self.pose))
 
 
@@ -103,8 +105,14 @@ class Solid:
     opacity: float = 1.0
 
     def __post_init__(self) -> None:
+        from meshclash.mesh.mesh import Mesh  # not at the top, since it loads Numba
+
+        if not isinstance(self.mesh, Mesh):
+            raise ArgumentError(f"Solid.mesh must be a Mesh, not {type(self.mesh).__name__}")
         color = None if self.color is None else _color(self.color)
-        vars(self).update(color=color, pose=_pose(self.pose))
+        vars(self).update(
+            opacity=as_length(self.opacity, "opacity"), color=color, pose=_pose(self.pose)
+        )
 
 
 Drawing = Points | Lines | Triangles | Label | Solid
