@@ -46,7 +46,6 @@ class Profile:
 
 _ON = RuleSettings()
 _ERROR = RuleSettings("error")
-_WARNING = RuleSettings("warning")
 _NOTE = RuleSettings("note")
 
 PROFILES = {
@@ -89,7 +88,7 @@ PROFILES = {
             "thin-wall": _ON,
             "missing-texture": None,
             "size": RuleSettings(options={"unit": "mm", "min_size": 1.0, "max_size": 1000.0}),
-            "part-clash": _WARNING,
+            "part-clash": RuleSettings("warning", {"tolerance": "0.1mm"}),
         },
     ),
     "physics": Profile(

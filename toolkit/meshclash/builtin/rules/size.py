@@ -23,6 +23,8 @@ UNIT = Option(
 MIN_SIZE = Option("min_size", 0.005, "The least size.")
 MAX_SIZE = Option("max_size", 500.0, "The greatest size; 0 for no limit.")
 
+_SLACK = 0.005  # the message has three digits, and must not say that 1 is under 1
+
 
 class Size:
     name = "size"
@@ -48,9 +50,9 @@ class Size:
         unit, stated = context.option(UNIT), context.scene.units
         size = float((high - low).max()) * unit_factor(stated or unit, unit)
         least, most = context.option(MIN_SIZE), context.option(MAX_SIZE)
-        if size < least:
+        if size < least * (1 - _SLACK):
             kind, fault = "small", f"under the limit of {format_length(least, unit)}"
-        elif size > most > 0:
+        elif size > most * (1 + _SLACK) > 0:
             kind, fault = "large", f"over the limit of {format_length(most, unit)}"
         else:
             return
