@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.bvh.hit_lists import settle
-from meshclash.bvh.rays import ANY, EVERY, HIT, trace
+from meshclash.bvh.ray_verdicts import ANY, EVERY, HIT
+from meshclash.bvh.rays import trace
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
 from meshclash.kernel.arrays import Bools, Floats, Ints, Records
@@ -27,7 +28,9 @@ class Rays(NamedTuple):
     limits: Floats
 
     def cut(self, start: int, stop: int) -> "Rays":
-        return Rays(*(rows if len(rows) == 1 else rows[start:stop] for rows in self))
+        """Some of the rays, with a row for each in every array."""
+        count = stop - start
+        return Rays(*(rows.repeat(count, 0) if len(rows) == 1 else rows[start:stop] for rows in self))
 
 
 def as_rays(
@@ -58,17 +61,16 @@ def first_hits(handle: Records, rays: Rays, count: int, wanted: int) -> Records:
 
         run_chunks(work, count, _CHUNK)
     elif count:
-        trace(handle, _UNPOSED, *rays, _NO_MEETINGS, wanted, hits)
+        trace(handle, _UNPOSED, *(rays if count == 1 else rays.cut(0, count)), _NO_MEETINGS, wanted, hits)
     return hits
 
 
 def first_posed_hits(
-    handles: Records, poses: Floats, rays: Rays, meetings: Ints, count: int, wanted: int
+    handles: Records, poses: Floats, rays: Rays, meetings: Ints, wanted: int
 ) -> Records:
     """On one thread. `meetings` has the (ray, tree) rows to try; other handles may be blank."""
-    hits = np.empty(count, HIT)
-    if count:
-        trace(handles, poses, *rays, meetings, wanted, hits)
+    hits = np.empty(len(rays.origins), HIT)
+    trace(handles, poses, *rays, meetings, wanted, hits)
     return hits
 
 

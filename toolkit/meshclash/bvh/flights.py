@@ -1,4 +1,4 @@
-"""One ray's steps through a tree, in float32 and without a branch.
+"""A ray's steps through a tree, in float32 and without a branch.
 
 A ray in flight is the line `offset + slope * depth` in the tree's frame, where depth is the
 coordinate along the ray's steepest axis, signed so as to grow. That keeps every number that matters
@@ -6,7 +6,6 @@ below 3 however far away the origin is, so one absolute `slack` covers all round
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,195 +13,209 @@ from meshclash.bvh.layout import (
     AXIS_WORDS,
     LINKS,
     NODE_WORDS,
-    ROOT,
     ROUNDING,
     UPPER,
     Leaf,
-    Tree,
     filled,
-    leaf_at,
     leaf_row,
-    link_at,
 )
 from meshclash.bvh.placement import MAP_ERROR, Placement
-from meshclash.geometry.ray_hits import T_DOUBT, Ray
-from meshclash.kernel.arrays import Indices, Record, Singles
-from meshclash.kernel.instructions import choose, count_bits, highest_bit, lowest_bit, unsigned
+from meshclash.geometry.ray_hits import T_DOUBT, Ray, is_castable
+from meshclash.kernel.arrays import Record, Singles
+from meshclash.kernel.instructions import choose, highest_bit, unsigned
 from meshclash.kernel.jit import inlined
-from meshclash.kernel.lane_vectors import greatest_of, least_lane, least_of
+from meshclash.kernel.lane_vectors import Vectors, greatest_of, least_lane, least_of
 from meshclash.kernel.lanes import (
     WIDTH,
     Lanes,
+    Mask,
+    append,
     bits,
     compress,
+    lane,
     lane_numbers,
     load,
     maximum,
     minimum,
     multiply_add,
+    reinterpret,
     select,
+    splat,
     store,
 )
 from meshclash.kernel.poses import map_point, map_vector
-from meshclash.kernel.vectors import ZERO, absolute, greater, magnitude
+from meshclash.kernel.vectors import ZERO, absolute, along, greater, magnitude, scaled
 
-FLIGHT = np.dtype(
+WAVE_SIZE = 256
+AGAIN = 2**31 - 1  # not a link: `pop` has found none yet
+
+_STACK_ENTRIES = 1 << 14
+_EACH, _EACH_BY_AXIS = (WAVE_SIZE,), (3, WAVE_SIZE)
+
+# The flights of a wave, field by field, so that the compiler can aim several at once.
+FLIGHTS = np.dtype(
     [
-        # At the plane `p` of an axis the depth is `p * rate + shift`, with the slack built in.
-        ("rate", np.float32, 3),
-        ("near_shift", np.float32, 3),
-        ("far_shift", np.float32, 3),
-        ("near_row", np.uint8, 3),
-        ("axis", np.uint8),
-        ("start", np.float32),  # the depths between which a hit is of interest
-        ("reach", np.float32),
-        ("link", np.int32),  # where it is
-        ("top", np.int32),  # of its stack
-        ("part", np.uint32),
-        ("ray", np.uint32),
-        ("offset", np.float32, 3),
-        ("slope", np.float32, 3),
-        ("slack", np.float32),
-        ("mirrored", np.bool_),
-        ("origin_depth", np.float64),
-        ("pace", np.float64),  # depth for each unit of t
+        ("origin_depth", np.float64, _EACH),
+        ("pace", np.float64, _EACH),  # depth for each unit of t
+        ("offset", np.float32, _EACH_BY_AXIS),
+        ("slope", np.float32, _EACH_BY_AXIS),
+        ("slack", np.float32, _EACH),
+        ("axis", np.uint32, _EACH),
+        # The depth at an axis's plane `p` is `p * rate + shift`, with the slack built in.
+        ("rate", np.float32, _EACH_BY_AXIS),
+        ("near_shift", np.float32, _EACH_BY_AXIS),
+        ("far_shift", np.float32, _EACH_BY_AXIS),
+        ("near_row", np.uint32, _EACH_BY_AXIS),
+        # The depths between which a hit is of interest.
+        ("start", np.float32, _EACH),
+        ("reach", np.float32, _EACH),
+        ("ray", np.int32, _EACH),
+        ("part", np.int32, _EACH),
+        # Each has a stack of the children that it has yet to visit, and their depths.
+        ("top", np.int32, _EACH),
+        ("stacked_links", np.int32, _STACK_ENTRIES),
+        ("stacked_depths", np.float32, _STACK_ENTRIES),
     ],
     align=True,
 )
 
-_SLACK = 16 * ROUNDING
+_SLACK = 20 * ROUNDING
 _FLATTEST = 2.0**-40
 _BLIND = 4.0  # a slack that lets everything in the frame through
-
-
-class Stacks(NamedTuple):
-    """The children that flights have yet to visit, and the depths at which they begin."""
-
-    links: Indices
-    depths: Singles
+_DEEPER = 8.0  # makes any depth in the frame positive
+_LAST_KEY = 2**31 - 1
 
 
 @inlined
-def stack_room(tree_depth: int) -> int:
-    """For one flight: seven children a level, its bottom, and what a store of eight spills."""
-    return (WIDTH - 1) * tree_depth + 2
+def wave_size(tree_depth: int) -> int:
+    """How many flights there are stacks for."""
+    return min(WAVE_SIZE, (_STACK_ENTRIES - WIDTH) // _stack_room(tree_depth))
 
 
 @inlined
-def aim(flight: Record, ray: Ray, placement: Placement) -> bool:
-    """Take a ray into the frame. False if it passes the frame by."""
-    origin = map_point(placement.to_frame, ray.origin)
-    direction = map_vector(placement.to_frame, ray.direction)
+def _stack_room(tree_depth: int) -> int:
+    """The bottom, seven children a level, and what a store of eight spills."""
+    return 1 + (WIDTH - 1) * tree_depth + 1
+
+
+@inlined
+def make_stack(flights: Record, flight: int, tree_depth: int) -> None:
+    """Its bottom entry is in reach of any ray, and links to nothing."""
+    bottom = WIDTH + flight * _stack_room(tree_depth)
+    flights.stacked_links[unsigned(bottom)] = 0
+    flights.stacked_depths[unsigned(bottom)] = -math.inf
+    flights.top[unsigned(flight)] = bottom + 1
+
+
+@inlined
+def aim(flights: Record, flight: int, ray: Ray, placement: Placement) -> None:
+    """Take a ray into the frame. One that passes the frame by gets no reach."""
     slack = _SLACK + placement.slack + MAP_ERROR * placement.gain * magnitude(ray.origin)
-    if not slack < 1.0:  # from so far away, float64 cannot tell one side of the mesh from the other
-        origin, direction, slack = ZERO, (1.0, 0.0, 0.0), _BLIND
-    x, y, z = absolute(direction)
-    flight.axis = choose(z > greater(x, y), 2, int(y > x))
-    pace = magnitude(direction)
-    depth = choose(
-        z > greater(x, y),
-        origin[2] * direction[2],
-        choose(y > x, origin[1] * direction[1], origin[0] * direction[0]),
-    ) * (1.0 / pace)
-    farthest = 0.0
-    for axis in range(3):
-        slope = direction[axis] * (1.0 / pace)
-        offset = origin[axis] - slope * depth
-        _aim_axis(flight, axis, offset, slope, slack)
-        farthest = greater(farthest, abs(offset))
-    flight.origin_depth, flight.pace, flight.slack = depth, pace, slack
-    flight.start = depth - slack
-    shorten(flight, ray.t_max)
-    return farthest <= 2.0 + 2.0 * slack
+    sighted = slack < 1.0  # from farther, float64 cannot tell one side of the mesh from the other
+    origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)
+    direction = choose(sighted, map_vector(placement.to_frame, ray.direction), (1.0, 0.0, 0.0))
+    slack, pace, (x, y, z) = choose(sighted, slack, _BLIND), magnitude(direction), absolute(direction)
+    slope, along_y, along_z = scaled(direction, 1.0 / pace), y > x, z > greater(x, y)
+    depth = choose(along_y, origin[1] * slope[1], origin[0] * slope[0])
+    depth = choose(along_z, origin[2] * slope[2], depth)
+    offset, i = along(origin, slope, -depth), unsigned(flight)
+    _aim_axis(flights, flight, 0, offset[0], slope[0], slack)
+    _aim_axis(flights, flight, 1, offset[1], slope[1], slack)
+    _aim_axis(flights, flight, 2, offset[2], slope[2], slack)
+    flights.axis[i], flights.slack[i] = choose(along_z, 2, int(along_y)), slack
+    flights.origin_depth[i], flights.pace[i], flights.start[i] = depth, pace, depth - slack
+    near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * slack)
+    flights.reach[i] = choose(near_frame, _depth_past(ray.t_max, depth, pace, slack), -math.inf)
 
 
 @inlined
-def _aim_axis(flight: Record, axis: int, offset: float, slope: float, slack: float) -> None:
-    rate = math.copysign(1.0 / greater(abs(slope), _FLATTEST), slope)
-    flight.offset[axis], flight.slope[axis], flight.rate[axis] = offset, slope, rate
-    flight.near_shift[axis] = -offset * rate - slack * abs(rate)
-    flight.far_shift[axis] = -offset * rate + slack * abs(rate)
-    flight.near_row[axis] = axis * AXIS_WORDS + (rate < 0.0) * UPPER
+def _aim_axis(
+    flights: Record, flight: int, axis: int, offset: float, slope: float, slack: float
+) -> None:
+    i, steeper = unsigned(flight), np.float32(slope + math.copysign(_FLATTEST, slope))
+    rate = np.float32(1.0) / steeper
+    shift, margin = -np.float32(offset) * rate, np.float32(slack) * abs(rate)
+    flights.offset[axis, i], flights.slope[axis, i], flights.rate[axis, i] = offset, steeper, rate
+    flights.near_shift[axis, i], flights.far_shift[axis, i] = shift - margin, shift + margin
+    flights.near_row[axis, i] = axis * AXIS_WORDS + (rate < 0.0) * UPPER
 
 
 @inlined
-def shorten(flight: Record, t: float) -> None:
+def shorten(flights: Record, flight: int, t: float) -> None:
     """Lose interest in whatever is surely beyond `t`."""
-    flight.reach = flight.origin_depth + flight.pace * t * (1.0 + T_DOUBT) + flight.slack
+    i = unsigned(flight)
+    flights.reach[i] = _depth_past(t, flights.origin_depth[i], flights.pace[i], flights.slack[i])
 
 
 @inlined
-def take_off(flight: Record, stacks: Stacks, bottom: int) -> None:
-    """Start at the root. The stack's bottom entry is in reach of any ray, and links to nothing."""
-    stacks.links[unsigned(bottom)], stacks.depths[unsigned(bottom)] = 0, -math.inf
-    flight.link, flight.top = ROOT, bottom + 1
+def _depth_past(t: float, origin_depth: float, pace: float, slack: float) -> float:
+    return origin_depth + pace * t * (1.0 + T_DOUBT) + slack
 
 
 @inlined
-def enter_node(flight: Record, tree: Tree, stacks: Stacks) -> int:
-    """Go to the nearest child that the ray meets, and stack the others. The link, or 0 if none."""
-    node = flight.link * NODE_WORDS
-    near_x, far_x = _slab(flight, tree.nodes, node, 0)
-    near_y, far_y = _slab(flight, tree.nodes, node, 1)
-    near_z, far_z = _slab(flight, tree.nodes, node, 2)
-    near = maximum(maximum(near_x, near_y), maximum(near_z, flight.start))
-    met = near <= minimum(minimum(far_x, far_y), minimum(far_z, flight.reach))
-    entry = select(met, near, math.inf)
-    nearest = lowest_bit(bits(entry == least_lane(entry)))
-    others, top = met & (lane_numbers() != nearest), flight.top
-    link = choose(bits(met) != 0, link_at(tree.links, node + nearest), 0)
-    store(stacks.links, top, compress(load(tree.links, node + LINKS), others))
-    store(stacks.depths, top, compress(near, others))
-    flight.link, flight.top = link, top + count_bits(bits(others))
-    return int(link)
+def enter_node(flights: Record, flight: int, nodes: Singles, link: int) -> int:
+    """The link to the nearest child that the ray meets, or 0. The others are stacked."""
+    i, node = unsigned(flight), link * NODE_WORDS
+    near_x, far_x = _slab(flights, flight, nodes, node, 0)
+    near_y, far_y = _slab(flights, flight, nodes, node, 1)
+    near_z, far_z = _slab(flights, flight, nodes, node, 2)
+    near = maximum(maximum(near_x, near_y), maximum(near_z, flights.start[i]))
+    met = near <= minimum(minimum(far_x, far_y), minimum(far_z, flights.reach[i]))
+    # Positive floats compare as their bits do, and the lowest three can carry the lane's number.
+    key = select(met, (reinterpret(near + _DEEPER) & -WIDTH) | lane_numbers(), _LAST_KEY)
+    nearest, links, top = least_lane(key), reinterpret(load(nodes, node + LINKS)), flights.top[i]
+    others = met & (key != nearest)
+    store(flights.stacked_depths, top, compress(near, others))
+    flights.top[i] = append(flights.stacked_links, top, links, others)
+    return int(lane(select(met, links, 0), lane(nearest, 0) & (WIDTH - 1)))
 
 
 @inlined
-def _slab(flight: Record, nodes: Singles, node: int, axis: int) -> tuple[Lanes, Lanes]:
-    row, rate = np.int64(flight.near_row[axis]), flight.rate[axis]
+def _slab(flights: Record, flight: int, nodes: Singles, node: int, axis: int) -> tuple[Lanes, Lanes]:
+    i = unsigned(flight)
+    row, rate = np.int64(flights.near_row[axis, i]), flights.rate[axis, i]
     return (
-        multiply_add(load(nodes, node + row), rate, flight.near_shift[axis]),
-        multiply_add(load(nodes, node + (row ^ UPPER)), rate, flight.far_shift[axis]),
+        multiply_add(load(nodes, node + row), rate, flights.near_shift[axis, i]),
+        multiply_add(load(nodes, node + (row ^ UPPER)), rate, flights.far_shift[axis, i]),
     )
 
 
 @inlined
-def pop(flight: Record, stacks: Stacks) -> tuple[int, bool]:
-    """Go to the highest entry in reach, of the top eight: its link, and whether there was one."""
-    first = flight.top - WIDTH
-    in_reach = bits(load(stacks.depths, first) <= flight.reach)
-    flight.top = top = first + highest_bit(in_reach | 1)
-    flight.link = link = choose(in_reach != 0, stacks.links[unsigned(top)], 0)
-    return link, in_reach != 0
+def pop(flights: Record, flight: int) -> int:
+    """The highest link in reach among the top eight, or `AGAIN`. The bottom's link is 0."""
+    i = unsigned(flight)
+    first = flights.top[i] - WIDTH
+    in_reach = bits(load(flights.stacked_depths, first) <= flights.reach[i])
+    flights.top[i] = top = first + highest_bit(in_reach | 1)
+    return int(choose(in_reach != 0, flights.stacked_links[unsigned(top)], AGAIN))
 
 
 @inlined
-def candidates(flight: Record, tree: Tree) -> int:
-    """The lanes of the flight's leaf that the ray's line may meet (Woop, Benthin and Wald 2013).
+def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mask:
+    """The lanes of a leaf that the ray's line may meet (Woop, Benthin and Wald 2013).
 
     A sheared coordinate is off by less than the slack e, so an edge function of coordinates up to
     r is off by less than 4er + 2e², and by less than er more for its own rounding.
     """
-    leaf = leaf_at(flight.link)
-    ax, ay = _sheared(flight, tree.leaves, leaf, 0)
-    bx, by = _sheared(flight, tree.leaves, leaf, 1)
-    cx, cy = _sheared(flight, tree.leaves, leaf, 2)
-    u, v, w = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
+    axis, slack = np.int64(flights.axis[unsigned(flight)]), splat(flights.slack[unsigned(flight)])
+    ax, bx, cx = _sheared(flights, flight, leaves, leaf, np.int64(axis == 0))
+    ay, by, cy = _sheared(flights, flight, leaves, leaf, 2 - (axis == 2))
+    u = multiply_add(bx, cy, -(by * cx))
+    v = multiply_add(cx, ay, -(cy * ax))
+    w = multiply_add(ax, by, -(ay * bx))
     radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
-    error = (radius + flight.slack) * flight.slack * 5.0
-    outside = (least_of(u, v, w) < -error) & (greatest_of(u, v, w) > error)
-    return int(bits(filled(leaf) & ~outside))
+    on_both_sides = minimum(-least_of(u, v, w), greatest_of(u, v, w))
+    return filled(leaf) & (on_both_sides <= (radius + slack) * (slack * 5.0))
 
 
 @inlined
-def _sheared(flight: Record, leaves: Singles, leaf: Leaf, corner: int) -> tuple[Lanes, Lanes]:
-    """A corner's offset from the line, on the two other axes."""
-    axis = np.int64(flight.axis)
-    first, second = unsigned(choose(axis == 0, 1, 0)), unsigned(choose(axis == 2, 1, 2))
-    depth = leaf_row(leaves, leaf, corner, axis) * flight.slope[unsigned(axis)]
+def _sheared(flights: Record, flight: int, leaves: Singles, leaf: Leaf, across: int) -> Vectors:
+    """The three corners' offsets from the line, on an axis other than its own."""
+    i = unsigned(flight)
+    own, offset = np.int64(flights.axis[i]), flights.offset[unsigned(across), i]
+    tilt = -flights.slope[unsigned(across), i] * flights.slope[unsigned(own), i]
     return (
-        leaf_row(leaves, leaf, corner, np.int64(first))
-        - multiply_add(depth, flight.slope[first], flight.offset[first]),
-        leaf_row(leaves, leaf, corner, np.int64(second))
-        - multiply_add(depth, flight.slope[second], flight.offset[second]),
+        multiply_add(leaf_row(leaves, leaf, 0, own), tilt, leaf_row(leaves, leaf, 0, across)) - offset,
+        multiply_add(leaf_row(leaves, leaf, 1, own), tilt, leaf_row(leaves, leaf, 1, across)) - offset,
+        multiply_add(leaf_row(leaves, leaf, 2, own), tilt, leaf_row(leaves, leaf, 2, across)) - offset,
     )

@@ -23,13 +23,23 @@ from meshclash.bvh.layout import (
     child_boxes,
     link_at,
 )
-from meshclash.bvh.pair_walk import append
 from meshclash.bvh.separation import Boxes
 from meshclash.kernel.arrays import Indices, Singles
 from meshclash.kernel.instructions import lowest_bit, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import least_lane
-from meshclash.kernel.lanes import WIDTH, Lanes, Mask, bits, lane, lane_numbers, load, select, splat
+from meshclash.kernel.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    append,
+    bits,
+    lane,
+    lane_numbers,
+    load,
+    select,
+    splat,
+)
 from meshclash.kernel.vectors import Vec3
 
 ROOM = WIDTH * (2 * MAX_DEPTH + 2)

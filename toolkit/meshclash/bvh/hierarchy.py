@@ -12,7 +12,7 @@ from meshclash.bvh.build import build
 from meshclash.bvh.casting import as_rays, first_hits
 from meshclash.bvh.extent import choose_frame
 from meshclash.bvh.layout import LINKS, ROOT, ROOT_PLACE
-from meshclash.bvh.rays import FIRST
+from meshclash.bvh.ray_verdicts import FIRST
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Floats, Indices, Ints
 from meshclash.kernel.lanes import WIDTH

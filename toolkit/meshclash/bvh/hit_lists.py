@@ -1,6 +1,6 @@
 """Putting all of a ray's hits in their exact order, and merging those on a shared edge."""
 
-from meshclash.bvh.rays import EVERY, Cast, order_of, precedes, triangle_of
+from meshclash.bvh.ray_verdicts import EVERY, Cast, order_of, precedes, triangle_of
 from meshclash.geometry.ray_hits import surely_before
 from meshclash.geometry.triangle_triangle import OVERLAPPING, meeting
 from meshclash.kernel.arrays import Floats, Ints, Record, Records

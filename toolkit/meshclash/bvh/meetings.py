@@ -23,7 +23,7 @@ from meshclash.bvh.layout import (
     open_tree,
     store_leaf,
 )
-from meshclash.bvh.pair_walk import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, append, push, take
+from meshclash.bvh.pair_walk import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, push, take
 from meshclash.bvh.placement import map_triangle, place
 from meshclash.bvh.relation import FRAME_MAP, apart_in_target, map_triangles, relate, widened
 from meshclash.bvh.separation import (
@@ -42,7 +42,17 @@ from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records, Sing
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.lane_vectors import Triangles, bounds_of
-from meshclash.kernel.lanes import WIDTH, Lanes, Mask, bits, lane_numbers, load, splat, store
+from meshclash.kernel.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    append,
+    bits,
+    lane_numbers,
+    load,
+    splat,
+    store,
+)
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, load_pose
 from meshclash.kernel.vectors import row_of

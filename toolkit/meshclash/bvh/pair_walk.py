@@ -10,9 +10,9 @@ import numpy as np
 
 from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, SIZES, Tree, link_at
 from meshclash.kernel.arrays import Indices
-from meshclash.kernel.instructions import choose, count_bits, unsigned
+from meshclash.kernel.instructions import choose, unsigned
 from meshclash.kernel.jit import inlined
-from meshclash.kernel.lanes import WIDTH, Lanes, Mask, bits, compress, lane_numbers, splat, store
+from meshclash.kernel.lanes import WIDTH, Mask, append, lane_numbers, splat, store
 
 BATCH = 32
 
@@ -37,13 +37,6 @@ def push(stack: Indices, top: int, side: int, node: int, children: Mask, other: 
     places = node * NODE_WORDS + lane_numbers()
     store(stack, (1 - side) * _STACK_ROOM + top, splat(other))
     return append(stack, side * _STACK_ROOM + top, places, children) - side * _STACK_ROOM
-
-
-@inlined
-def append(items: Indices, count: int, values: Lanes, chosen: Mask) -> int:
-    """Add the chosen lanes to a list that has room for eight more. Returns the new count."""
-    store(items, count, compress(values, chosen))
-    return int(count + count_bits(bits(chosen)))
 
 
 @inlined

@@ -22,7 +22,7 @@ from meshclash.bvh.layout import (
     link_at,
     open_tree,
 )
-from meshclash.bvh.pair_walk import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, append, push, take
+from meshclash.bvh.pair_walk import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, push, take
 from meshclash.bvh.separation import (
     Boxes,
     Labels,
@@ -51,6 +51,7 @@ from meshclash.kernel.lanes import (
     WIDTH,
     Lanes,
     Mask,
+    append,
     bits,
     lane_numbers,
     load,

@@ -17,9 +17,10 @@ from meshclash.geometry.predicates import (
 )
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.instructions import choose
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, magnitude, sub
+from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, lesser, magnitude, sub
 
 # A determinant of rounded differences is off by less than this times its vectors' magnitudes.
 _ERROR = 64 * EPSILON
@@ -57,6 +58,13 @@ def is_castable(ray: Ray) -> bool:
 @inlined
 def ray_hit(ray: Ray, triangle: Triangle) -> Hit:
     """Edges, corners, t = 0 and `t_max` count. A triangle whose plane holds the ray is missed."""
+    hit = quick_hit(ray, triangle)
+    return exact_hit(ray, triangle) if math.isnan(hit.t) else hit
+
+
+@inlined
+def quick_hit(ray: Ray, triangle: Triangle) -> Hit:
+    """`ray_hit` where plain float64 is sure of it; elsewhere `t` is NaN. It has no branch."""
     a, b, c = triangle
     ab, ac, offset = sub(b, a), sub(c, a), sub(a, ray.origin)
     normal, moment = cross(ab, ac), cross(ray.direction, offset)
@@ -70,13 +78,12 @@ def ray_hit(ray: Ray, triangle: Triangle) -> Hit:
     weight_error = speed * (area_error + _ERROR * reach * (size_b + size_c))
     steep = abs(slope) > _T_MARGIN * weight_error
     clear = abs(height) > _T_MARGIN * area_error * reach
-    t = height / slope
-    inside = (weight_a > weight_error) & (weight_b > weight_error) & (weight_c > weight_error)
-    if inside & steep & clear & (t > 0.0) & surely_before(t, ray.t_max):
-        return Hit(t, weight_b / abs(slope), weight_c / abs(slope), slope < 0.0, False)
-    if steep & ((min(weight_a, weight_b, weight_c) < -weight_error) | (clear & (t < 0.0))):
-        return no_hit()
-    return _exact_hit(ray, triangle)
+    t, least = height / slope, lesser(lesser(weight_a, weight_b), weight_c)
+    hits = steep & (least > weight_error) & clear & (t > 0.0) & surely_before(t, ray.t_max)
+    misses = steep & ((least < -weight_error) | (clear & (t < 0.0)))
+    t, share = choose(hits, t, choose(misses, math.inf, math.nan)), 1.0 / abs(slope)
+    u, v = choose(hits, weight_b * share, math.nan), choose(hits, weight_c * share, math.nan)
+    return Hit(t, u, v, hits & (slope < 0.0), False)
 
 
 @inlined
@@ -91,7 +98,7 @@ def surely_before(t: float, other: float) -> bool:
 
 
 @out_of_line
-def _exact_hit(ray: Ray, triangle: Triangle) -> Hit:
+def exact_hit(ray: Ray, triangle: Triangle) -> Hit:
     miss = no_hit()
     u, v, w = _edge_weights(ray, triangle)
     if (max(u, v, w) > 0.0) == (min(u, v, w) < 0.0):

@@ -60,11 +60,18 @@ def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
     kind = typing.unify_types(types.unliteral(a), types.unliteral(b))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        choice = builder.select(*arguments)
-        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return choice
+        return _select(builder, *arguments)
 
     return kind(types.boolean, kind, kind), generate
+
+
+def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    if isinstance(a.type, ir.ArrayType):  # item by item, or no loop round it would be vectorised
+        pairs = zip(cgutils.unpack_tuple(builder, a), cgutils.unpack_tuple(builder, b))
+        return cgutils.pack_array(builder, [_select(builder, condition, *pair) for pair in pairs])
+    choice = builder.select(condition, a, b)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
 
 
 @primitive

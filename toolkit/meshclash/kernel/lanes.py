@@ -4,6 +4,7 @@ Lanes take Python's arithmetic, comparison and bitwise operators. A scalar opera
 itself in every lane, and a comparison with NaN is false. They exist in compiled code only.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,10 +12,12 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import models, register_model
 
-from meshclash.kernel.instructions import call_llvm
+from meshclash.kernel.instructions import call_llvm, count_bits
+from meshclash.kernel.jit import inlined
 from meshclash.kernel.memory import primitive
 
 WIDTH = 8
@@ -195,13 +198,24 @@ def shuffle(typing: Any, a: Any, b: Any, order: Any) -> Any:
 @primitive
 def minimum(typing: Any, a: Any, b: Any) -> Any:
     """The lesser in each lane; `b` if either is NaN."""
-    return _lanewise(lambda builder, x, y: builder.select(_compare(builder, "<", x, y), x, y), a, b)
+    return _lanewise(functools.partial(_extreme, "min", "<"), a, b)
 
 
 @primitive
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     """The greater in each lane; `b` if either is NaN."""
-    return _lanewise(lambda builder, x, y: builder.select(_compare(builder, ">", x, y), x, y), a, b)
+    return _lanewise(functools.partial(_extreme, "max", ">"), a, b)
+
+
+def _extreme(name: str, symbol: str, builder: Any, a: Any, b: Any) -> Any:
+    """x86's instruction is asked for by name: LLVM would often make a slower masked move."""
+    if _is_float(a) and _has("avx"):
+        return call_llvm(builder, f"llvm.x86.avx.{name}.ps.256", a.type, a, b)
+    return builder.select(_compare(builder, symbol, a, b), a, b)
+
+
+def _has(feature: str) -> bool:
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
 
 @primitive
@@ -292,11 +306,10 @@ def compress(typing: Any, lanes: Any, mask: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         ints = builder.bitcast(arguments[0], _vector(_INTS))
-        features = context.codegen().magic_tuple()[2].split(",")
-        if "+avx512vl" in features:
+        if _has("avx512vl"):
             name = "llvm.x86.avx512.mask.compress.v8i32"
             packed = call_llvm(builder, name, ints.type, ints, ints, arguments[1])
-        elif "+avx2" in features:
+        elif _has("avx2"):
             order = _packing_order(builder, arguments[1])
             packed = call_llvm(builder, "llvm.x86.avx2.permd", ints.type, ints, order)
         else:
@@ -307,6 +320,13 @@ def compress(typing: Any, lanes: Any, mask: Any) -> Any:
         return builder.bitcast(packed, _vector(lanes))
 
     return lanes(lanes, _MASK), generate
+
+
+@inlined
+def append(items: Any, count: int, values: Lanes, chosen: Mask) -> int:
+    """Add the chosen lanes to a list that has room for eight more. Returns the new count."""
+    store(items, count, compress(values, chosen))
+    return count + int(count_bits(bits(chosen)))
 
 
 def _packing_order(builder: Any, mask: Any) -> Any:

@@ -18,7 +18,7 @@ from meshclash.bvh.extent import Extent, measure
 from meshclash.bvh.hierarchy import BVH
 from meshclash.bvh.pairing import pairs_within
 from meshclash.bvh.probing import nearest_points, verdicts, winding_numbers
-from meshclash.bvh.rays import FIRST, FIRST_FRONT
+from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only

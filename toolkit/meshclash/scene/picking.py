@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from meshclash.bvh.casting import Rays, first_posed_hits
-from meshclash.bvh.rays import FIRST, FIRST_FRONT
+from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.threads import run_chunks
 from meshclash.mesh.hits import RayHits
@@ -50,7 +50,7 @@ def cast_rays(index: PartIndex, shape: tuple[int, ...], rays: Rays, cull: bool) 
         meetings = np.column_stack([meetings[:, 0], table.rows_of(meetings[:, 1])])
         meetings = meetings[table.visible[meetings[:, 1]]]
         table.open(meetings[:, 1])
-        return first_posed_hits(table.handles, table.poses, own, meetings, stop - start, wanted)
+        return first_posed_hits(table.handles, table.poses, own, meetings, wanted)
 
     pieces = run_chunks(work, math.prod(shape), _CHUNK)
     rows = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

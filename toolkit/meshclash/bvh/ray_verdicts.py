@@ -1,0 +1,192 @@
+"""Deciding in float64, and exactly where need be, on the faces that a flight could not rule out."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.bvh.flights import shorten
+from meshclash.bvh.layout import face_corners, open_tree
+from meshclash.bvh.placement import map_triangle
+from meshclash.geometry.ray_hits import Hit, Ray, exact_hit, hit_order, quick_hit, surely_before
+from meshclash.kernel.arrays import Floats, Indices, Record, Records
+from meshclash.kernel.instructions import prefetch, unsigned
+from meshclash.kernel.jit import inlined, out_of_line
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.poses import determinant, load_pose
+from meshclash.kernel.vectors import Triangle, Vec3
+
+HIT = np.dtype(
+    [
+        ("t", np.float64),
+        ("u", np.float64),
+        ("v", np.float64),
+        ("face", np.int32),
+        ("part", np.int32),
+        ("ray", np.int32),
+        ("front", np.bool_),
+        ("on_edge", np.bool_),
+    ],
+    align=True,
+)
+
+# What is wanted of each ray. The first three write its own row of `hits`; EVERY appends.
+FIRST, FIRST_FRONT, ANY, EVERY = range(4)
+
+_GROUP = 8
+
+# Rays and triangles field by field, so that the compiler tests them all at once.
+_TRIALS = np.dtype(
+    [
+        *((name, np.float64, (3, _GROUP)) for name in ("origin", "direction", "a", "b", "c")),
+        *((name, np.float64, _GROUP) for name in ("t_max", "t", "u", "v")),
+        ("front", np.int64, _GROUP),
+    ],
+    align=True,
+)
+
+
+class Cast(NamedTuple):
+    handles: Records
+    poses: Floats  # one for each handle, or none for one tree as it stands
+    origins: Floats
+    directions: Floats
+    limits: Floats
+    wanted: int
+    hits: Records
+
+
+@inlined
+def ray_of(cast: Cast, index: int) -> Ray:
+    limit = cast.limits[unsigned(index)]
+    return Ray(_triple(cast.origins, index), _triple(cast.directions, index), limit)
+
+
+@inlined
+def _triple(rows: Floats, row: int) -> Vec3:
+    """`load3` with a stride that the compiler knows, so that it can load several rows at once."""
+    return rows.flat[3 * row], rows.flat[3 * row + 1], rows.flat[3 * row + 2]
+
+
+@inlined
+def triangle_of(cast: Cast, part: int, face: int) -> Triangle:
+    """In the world."""
+    tree = open_tree(cast.handles[unsigned(part)])
+    corners = face_corners(tree.vertices, tree.faces, face)
+    return map_triangle(load_pose(cast.poses, part), corners) if len(cast.poses) else corners
+
+
+@inlined
+def record(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
+    row.t, row.u, row.v, row.front, row.on_edge = hit
+    row.ray, row.part, row.face = ray, part, face
+
+
+@out_of_line
+def decide(cast: Cast, flights: Record, numbers: Indices, slots: Indices, count: int, found: int) -> int:
+    """Try each numbered flight on its slot. Returns how many hits EVERY has found by now."""
+    trials, faces = stack_array(1, _TRIALS)[0], slots
+    # Three loads in a chain lead to a corner. Taken a link at a time, many chains overlap.
+    for row in range(count):
+        tree = open_tree(cast.handles[unsigned(flights.part[unsigned(numbers[row])])])
+        faces[row] = face = tree.order[unsigned(slots[row])]
+        prefetch(tree.faces, 3 * face + 1)
+    for first in range(0, count, _GROUP):
+        size = min(_GROUP, count - first)
+        for trial in range(size):
+            row, later = unsigned(first + trial), unsigned(min(first + trial + _GROUP, count - 1))
+            _prefetch_corners(cast, flights.part[unsigned(numbers[later])], faces[later])
+            i = unsigned(numbers[row])
+            triangle = triangle_of(cast, flights.part[i], faces[row])
+            _set_trial(trials, trial, ray_of(cast, flights.ray[i]), triangle)
+        _run_trials(trials)
+        for trial in range(size):
+            row = unsigned(first + trial)
+            found = _conclude(cast, flights, numbers[row], faces[row], _outcome(trials, trial), found)
+    return found
+
+
+@inlined
+def _prefetch_corners(cast: Cast, part: int, face: int) -> None:
+    tree = open_tree(cast.handles[unsigned(part)])
+    for corner in range(3):
+        prefetch(tree.vertices, 3 * tree.faces[unsigned(face), corner] + 1)
+
+
+@inlined
+def _set_trial(trials: Record, trial: int, ray: Ray, triangle: Triangle) -> None:
+    _set_column(trials.origin, trial, ray.origin)
+    _set_column(trials.direction, trial, ray.direction)
+    _set_column(trials.a, trial, triangle[0])
+    _set_column(trials.b, trial, triangle[1])
+    _set_column(trials.c, trial, triangle[2])
+    trials.t_max[unsigned(trial)] = ray.t_max
+
+
+@inlined
+def _trial(trials: Record, trial: int) -> tuple[Ray, Triangle]:
+    origin, direction = _column(trials.origin, trial), _column(trials.direction, trial)
+    triangle = _column(trials.a, trial), _column(trials.b, trial), _column(trials.c, trial)
+    return Ray(origin, direction, trials.t_max[unsigned(trial)]), triangle
+
+
+@inlined
+def _set_column(rows: Floats, column: int, vector: Vec3) -> None:
+    i = unsigned(column)
+    rows[0, i], rows[1, i], rows[2, i] = vector
+
+
+@inlined
+def _column(rows: Floats, column: int) -> Vec3:
+    i = unsigned(column)
+    return rows[0, i], rows[1, i], rows[2, i]
+
+
+@out_of_line
+def _run_trials(trials: Record) -> None:
+    for trial in range(_GROUP):
+        ray, triangle = _trial(trials, trial)
+        hit = quick_hit(ray, triangle)
+        trials.t[trial], trials.u[trial], trials.v[trial], trials.front[trial], _ = hit
+
+
+@inlined
+def _outcome(trials: Record, trial: int) -> Hit:
+    i = unsigned(trial)
+    if math.isnan(trials.t[i]):
+        ray, triangle = _trial(trials, trial)
+        return exact_hit(ray, triangle)
+    return Hit(trials.t[i], trials.u[i], trials.v[i], trials.front[i] != 0, False)
+
+
+@inlined
+def _conclude(cast: Cast, flights: Record, flight: int, face: int, hit: Hit, found: int) -> int:
+    index, part = np.int64(flights.ray[unsigned(flight)]), np.int64(flights.part[unsigned(flight)])
+    if len(cast.poses) and determinant(load_pose(cast.poses, part)) < 0.0:
+        hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.on_edge)  # a mirror keeps the outside
+    if hit.t == math.inf or (cast.wanted == FIRST_FRONT and not hit.front):
+        return found
+    if cast.wanted == EVERY:
+        if found < len(cast.hits):
+            record(cast.hits[found], hit, index, part, face)
+        return found + 1
+    best = cast.hits[unsigned(index)]
+    if surely_before(hit.t, best.t) or (cast.wanted != ANY and precedes(cast, hit.t, part, face, best)):
+        record(best, hit, index, part, face)
+    shorten(flights, flight, -math.inf if cast.wanted == ANY else best.t)
+    return found
+
+
+@inlined
+def precedes(cast: Cast, t: float, part: int, face: int, other: Record) -> bool:
+    """Whether a hit comes before another of its ray. At one point, the lower index does."""
+    if surely_before(other.t, t):
+        return False
+    order = order_of(cast, t, part, face, other)
+    return order < 0 if order else (part, face) < (other.part, other.face)
+
+
+@out_of_line
+def order_of(cast: Cast, t: float, part: int, face: int, other: Record) -> int:
+    triangle, rival = triangle_of(cast, part, face), triangle_of(cast, other.part, other.face)
+    return hit_order(ray_of(cast, other.ray), t, triangle, other.t, rival)
