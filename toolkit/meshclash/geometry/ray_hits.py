@@ -15,6 +15,7 @@ from meshclash.geometry.predicates import (
     expand_determinant,
     sign,
 )
+from meshclash.geometry.triangle_triangle import IN_PLANE, sides_of
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.instructions import choose
@@ -27,6 +28,7 @@ _ERROR = 64 * EPSILON
 # Each t is within a relative 2**-26 of the truth at the very worst, and as a rule within 1e-15.
 _T_MARGIN = 2.0**28
 T_DOUBT = 2.0**-24
+_ACCURATE_T_DOUBT = 2.0**-37
 # Expansions scaled to this exponent can be multiplied with no overflow and little underflow.
 _PRODUCT_EXPONENT = 500
 _RATIO_TERMS = 2 * DETERMINANT_TERMS
@@ -147,8 +149,21 @@ class _Ratio(NamedTuple):
 
 @out_of_line
 def _exact_order(ray: Ray, a: Triangle, b: Triangle) -> int:
+    if sides_of(a, b) == IN_PLANE:
+        return 0
+    t_a, t_b = _accurate_t(ray, a), _accurate_t(ray, b)
+    if abs(t_a - t_b) > _ACCURATE_T_DOUBT * t_a:
+        return sign(t_a - t_b)
     first, second = stack_array(_RATIO_TERMS, np.float64), stack_array(_RATIO_TERMS, np.float64)
     return _compare(_exact_t(ray, a, first), _exact_t(ray, b, second))
+
+
+@out_of_line
+def _accurate_t(ray: Ray, triangle: Triangle) -> float:
+    a, b, c = triangle
+    ab, ac = difference(b, a), difference(c, a)
+    height = determinant(ab, ac, difference(a, ray.origin))
+    return height / determinant(ab, ac, ExactVector(ray.direction, ZERO))
 
 
 @out_of_line
