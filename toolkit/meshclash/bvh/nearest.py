@@ -19,7 +19,6 @@ from meshclash.bvh.layout import (
     MAX_DEPTH,
     NODE_WORDS,
     ROOT,
-    ROUNDING,
     Leaf,
     Tree,
     child_boxes,
@@ -31,7 +30,13 @@ from meshclash.bvh.layout import (
     open_tree,
 )
 from meshclash.bvh.placement import MAP_ERROR, Placement, map_triangle, place
-from meshclash.bvh.remoteness import box_gaps, lower_bounds, roughly_beyond
+from meshclash.bvh.remoteness import (
+    BOUND_ERROR,
+    bound_errors,
+    box_gaps,
+    lower_bounds,
+    roughly_beyond,
+)
 from meshclash.geometry.nearest import nearest_on_segment, nearest_on_triangle
 from meshclash.kernel.arrays import Record
 from meshclash.kernel.instructions import count_bits, lowest_bit, unsigned
@@ -70,10 +75,6 @@ NO_FACE = -1
 _STACK_ENTRIES = WIDTH * (MAX_DEPTH + 1)
 _EVERYTHING = 4.0  # no coordinate in a view is above 1
 
-# In a view, four roundings of each coordinate move a corner by 7, a height along a direction adds
-# 6, that direction's length 6, and the reach 2.
-_SLACK = 32 * ROUNDING
-
 
 class Nearest(NamedTuple):
     """`NOWHERE`, infinity and `NO_FACE` if no face is within the limit."""
@@ -97,7 +98,7 @@ class _View(NamedTuple):
     rate: Vectors
     shift: Vectors
     zoom: float  # from a length in the world
-    slack: float
+    slack: float  # the error of the origin; that of the rest grows with its distance
 
 
 class _Best(NamedTuple):
@@ -164,7 +165,8 @@ def _view_from(gauge: Gauge, point: Vec3) -> _View:
     size = 1.0 + magnitude(centre)
     zoom = 1.0 / (size * magnitude(gauge.weights))
     rate = scaled(gauge.weights, zoom)
-    slack = _SLACK + 2.0 * (placement.slack + MAP_ERROR * placement.gain * magnitude(point) / size)
+    mapping = placement.slack + MAP_ERROR * placement.gain * magnitude(point) / size
+    slack = BOUND_ERROR * magnitude(centre) / size + 2.0 * mapping
     return _View(splat3(rate), splat3((-x * rate[0], -y * rate[1], -z * rate[2])), zoom, slack)
 
 
@@ -180,7 +182,8 @@ def _seen(view: _View, points: Vectors) -> Vectors:
 @inlined
 def _reach(view: _View, best: _Best) -> np.float32:
     """What seems further than this in the view is surely worse than the best."""
-    return np.float32(lesser(best.distance * view.zoom + view.slack, _EVERYTHING))
+    reach = best.distance * view.zoom * (1.0 + BOUND_ERROR) + view.slack
+    return np.float32(lesser(reach, _EVERYTHING))
 
 
 @inlined
@@ -189,10 +192,11 @@ def _try_leaf(
 ) -> _Best:
     a, b, c = leaf_triangles(tree.leaves, leaf)
     triangles = _seen(view, a), _seen(view, b), _seen(view, c)
-    hopeful = filled(leaf) & ~roughly_beyond(triangles, reach)
+    errors = bound_errors(triangles)
+    hopeful = filled(leaf) & ~roughly_beyond(triangles, errors + reach)
     if not bits(hopeful):
         return best
-    bounds = select(hopeful, lower_bounds(triangles), math.inf)
+    bounds = select(hopeful, lower_bounds(triangles) - errors, math.inf)
     while bits(bounds <= _reach(view, best)):
         first = lowest_bit(bits(bounds == least_lane(bounds)))
         best = _try_face(tree, gauge, point, tree.order[unsigned(leaf.first + first)], best)

@@ -4,13 +4,16 @@ A triangle is at least as far as its lowest corner along any direction. So the r
 search for a good direction can only weaken a bound, however thin the triangle is.
 """
 
-import numpy as np
-
+from meshclash.bvh.layout import ROUNDING
 from meshclash.bvh.separation import heights, normals
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of
 from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, select, square_root
-from meshclash.kernel.vectors import add, along, sub
+from meshclash.kernel.vectors import absolute, add, along, sub
+
+# Relative to a corner's distance: four roundings of each coordinate move it by 7, its height along
+# a direction adds 6, that direction's length 6, and the comparison 4.
+BOUND_ERROR = 32 * ROUNDING
 
 _UNDERFLOW = 2.0**-120
 
@@ -27,7 +30,14 @@ def box_gaps(low: Vectors, high: Vectors) -> Lanes:
 
 
 @inlined
-def roughly_beyond(triangles: Triangles, reach: np.float32) -> Mask:
+def bound_errors(triangles: Triangles) -> Lanes:
+    """By how much the bounds below may overstate."""
+    x, y, z = add(add(absolute(triangles[0]), absolute(triangles[1])), absolute(triangles[2]))
+    return (x + y + z) * BOUND_ERROR
+
+
+@inlined
+def roughly_beyond(triangles: Triangles, reach: Lanes) -> Mask:
     """A quick test along the direction of the centroid, which is tight from afar."""
     axis = add(add(triangles[0], triangles[1]), triangles[2])
     a, b, c = heights(axis, triangles)

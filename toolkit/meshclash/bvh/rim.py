@@ -20,22 +20,26 @@ from meshclash.bvh.layout import (
     MAX_DEPTH,
     NODE_WORDS,
     ROOT,
+    Leaf,
     Tree,
     child_boxes,
     face_corners,
+    filled,
     in_frame,
     leaf_at,
+    leaf_triangles,
     link_at,
     open_tree,
 )
 from meshclash.geometry.upward_ray import curtain_angle
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
-from meshclash.kernel.instructions import count_bits, unsigned
+from meshclash.kernel.instructions import count_bits, lowest_bit, unsigned
 from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.lane_vectors import Vectors, dots, splat3
 from meshclash.kernel.lanes import (
     WIDTH,
     Lanes,
+    Mask,
     bits,
     compress,
     lane,
@@ -69,6 +73,8 @@ MOMENT_WORDS = _ROWS * WIDTH
 
 _STACK_ENTRIES = WIDTH * (MAX_DEPTH + 1)
 _GAUSS_NODES = 0.5 - math.sqrt(1 / 12), 0.5 + math.sqrt(1 / 12)
+# Float32 cannot tell the way to anything nearer than a share of its coordinates, or than the least.
+_BLUR, _FINEST = 2.0**-12, 2.0**-30
 _FAR = 2.0**40  # nothing further needs telling apart, and its square fits a float32
 
 
@@ -115,8 +121,7 @@ def _measure_child(tree: Tree, link: int, centre: Vec3, sums: Floats) -> None:
             a, b = _edge_in(tree, slot)
             a, b = in_frame(tree.frame, a), in_frame(tree.frame, b)
             _add_edge(sums, sub(a, centre), sub(b, centre))
-    # No nearer than this can float32 tell the way from a point to the centre.
-    sums[_RADIUS] = greater(sums[_RADIUS], magnitude(centre) * 2.0**-12 + 2.0**-30)
+    sums[_RADIUS] = greater(sums[_RADIUS], magnitude(centre) * _BLUR + _FINEST)
     sums[_ROUGHNESS] = math.sqrt(math.sqrt(sums[_ROUGHNESS] / (2.0 * math.pi)))
 
 
@@ -136,7 +141,7 @@ def _add_edge(sums: Floats, start: Vec3, end: Vec3) -> None:
 
 @out_of_line
 def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -> float:
-    """To add to the point's crossings. `tolerance` is for each series; 0 sums every edge."""
+    """To add to the point's crossings. `tolerance` is for each series; 0 sums every edge in float64."""
     tree, pending = open_tree(handle), stack_array(_STACK_ENTRIES, np.int32)
     spot = splat3(
         highest(lowest(in_frame(tree.frame, point), (_FAR, _FAR, _FAR)), (-_FAR, -_FAR, -_FAR))
@@ -148,9 +153,14 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
         link = np.int64(pending[unsigned(top)])
         if link < 0:
             leaf = leaf_at(link)
-            for slot in range(leaf.first, leaf.first + leaf.size):
-                start, end = _edge_in(tree, slot)
+            angles, trusted = _rough_angles(tree, leaf, spot)
+            trusted &= filled(leaf) & (splat(tolerance) > 0.0)
+            estimates += select(trusted, angles, 0.0)
+            others = bits(filled(leaf) & ~trusted)
+            while others:
+                start, end = _edge_in(tree, leaf.first + lowest_bit(others))
                 angle += curtain_angle(point, start, end)
+                others &= others - 1
             continue
         x, y, z = centres = sub(_centres(tree, link), spot)
         from_ray = x, y, minimum(z, 0.0)
@@ -168,6 +178,28 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
 
 
 @inlined
+def _rough_angles(tree: Tree, leaf: Leaf, spot: Vectors) -> tuple[Lanes, Mask]:
+    """`curtain_angle` in float32, and where to trust it: for small angles, clear of the ray."""
+    start, end, _ = leaf_triangles(tree.leaves, leaf)
+    a, b = _bearings(sub(start, spot))[0], _bearings(sub(end, spot))[0]
+    sine, cosine = a[1] * b[0] - a[0] * b[1], dots(a, b)
+    t = sine / cosine
+    arctangent = t * (105.0 + 55.0 * t * t) / (105.0 + t * t * (90.0 + 9.0 * t * t))  # by Padé
+    blur = dots(spot, spot) * _BLUR**2 + _FINEST**2
+    clear = minimum(dots(a, a), dots(b, b)) > blur
+    return 2.0 * arctangent, clear & (cosine > 2.0 * abs(sine))
+
+
+@inlined
+def _bearings(offsets: Vectors) -> tuple[Vectors, Lanes]:
+    """`x, y, r - z` without cancellation, and `r`."""
+    x, y, z = offsets
+    aside = x * x + y * y
+    r = square_root(aside + z * z)
+    return (x, y, select(z > 0.0, aside / (r + z), r - z)), r
+
+
+@inlined
 def _row(moments: Singles, node: int, row: int) -> Lanes:
     return load(moments, node * MOMENT_WORDS + row * WIDTH)
 
@@ -175,10 +207,7 @@ def _row(moments: Singles, node: int, row: int) -> Lanes:
 @inlined
 def _series(moments: Singles, node: int, centres: Vectors) -> Lanes:
     """The integral for eight children. Its numerator is linear; `1 / h` is expanded."""
-    x, y, z = centres
-    aside = x * x + y * y
-    r = square_root(aside + z * z)
-    drop = select(z > 0.0, aside / (r + z), r - z)
+    (x, y, drop), r = _bearings(centres)
     u, per_h = scaled(centres, 1.0 / r), 1.0 / (r * drop)
     slope = scaled((x * (2.0 - u[2]), y * (2.0 - u[2]), -drop * drop / r), per_h)  # of log h
 
