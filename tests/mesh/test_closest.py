@@ -66,6 +66,20 @@ def test_a_point_from_afar(distance):
     assert_nearest(mc.Mesh(*lumpy_ball(2)), points)
 
 
+def test_a_small_thing_on_a_vast_floor():
+    vertices, faces = lumpy_ball()
+    floor = [[-1e8, -1e8, -1], [1e8, -1e8, -1], [0, 1e8, -1]]
+    mesh = mc.Mesh([*floor, *vertices], [[0, 1, 2], *faces + 3])
+    points = np.random.default_rng(8).uniform(-2, 2, (200, 3))
+    expected = np.minimum(surface_distances(vertices, faces, points), np.abs(points[:, 2] + 1))
+    np.testing.assert_allclose(mesh.closest_point(points).distance, expected, atol=1e-7)
+
+
+def test_a_big_batch_of_one_point():
+    found = mc.Mesh(*cube()).closest_point(np.tile([3.0, 2, 2], (300_000, 1)))
+    assert (found.point == 1).all()
+
+
 def test_the_lowest_face_on_a_nearest_edge_or_vertex_wins():
     rng = np.random.default_rng(5)
     vertices, faces = lumpy_ball(1)

@@ -39,7 +39,7 @@ from meshclash.bvh.remoteness import (
 )
 from meshclash.geometry.nearest import nearest_on_segment, nearest_on_triangle
 from meshclash.kernel.arrays import Record
-from meshclash.kernel.instructions import count_bits, lowest_bit, unsigned
+from meshclash.kernel.instructions import count_bits, lowest_bit, prefetch, unsigned
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.lane_vectors import Vectors, least_lane, splat3
 from meshclash.kernel.lanes import (
@@ -138,7 +138,7 @@ def nearest_face(handle: Record, gauge: Gauge, point: Vec3, limit: float, hint: 
         top -= 1
         if gaps[unsigned(top)] > reach * reach:
             continue
-        link = np.int64(links[unsigned(top)])
+        link = int(links[unsigned(top)])
         while link > 0:
             low, high = child_boxes(tree.nodes, link)
             children = load(tree.links, link * NODE_WORDS + LINKS)
@@ -190,12 +190,15 @@ def _reach(view: _View, best: _Best) -> np.float32:
 def _try_leaf(
     tree: Tree, gauge: Gauge, view: _View, point: Vec3, leaf: Leaf, reach: np.float32, best: _Best
 ) -> _Best:
+    prefetch(tree.order, leaf.first)
     a, b, c = leaf_triangles(tree.leaves, leaf)
     triangles = _seen(view, a), _seen(view, b), _seen(view, c)
     errors = bound_errors(triangles)
     hopeful = filled(leaf) & ~roughly_beyond(triangles, errors + reach)
     if not bits(hopeful):
         return best
+    for slot in range(leaf.first, leaf.first + WIDTH):
+        prefetch(tree.faces, 3 * tree.order[unsigned(slot)])
     bounds = select(hopeful, lower_bounds(triangles) - errors, math.inf)
     while bits(bounds <= _reach(view, best)):
         first = lowest_bit(bits(bounds == least_lane(bounds)))
@@ -224,6 +227,9 @@ def _try_face(tree: Tree, gauge: Gauge, point: Vec3, face: int, best: _Best) -> 
 @inlined
 def _distance_to(a: Vec3, b: Vec3, c: Vec3) -> float:
     """From the origin. An edge is measured in one fixed direction, so that its faces tie."""
+    least = lesser(lesser(dot(a, a), dot(b, b)), dot(c, c))
+    if lesser(lesser(dot(a, b), dot(b, c)), dot(c, a)) >= least:  # a corner, as is usual from afar
+        return math.sqrt(least)
     nearest, (u, v, w) = nearest_on_triangle(ZERO, a, b, c)
     if (u == 0.0) + (v == 0.0) + (w == 0.0) == 1:
         start, end = (b, c) if u == 0.0 else (a, c) if v == 0.0 else (a, b)

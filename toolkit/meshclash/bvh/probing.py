@@ -1,18 +1,18 @@
 """Point queries, in chunks over all threads."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from meshclash.bvh.crossings import TALLY, count_crossings
-from meshclash.bvh.layout import Frame, in_frame, open_tree
 from meshclash.bvh.nearest import NO_FACE, gauge_of, nearest_face
 from meshclash.bvh.placement import identity
 from meshclash.bvh.winding import verdict, winding
 from meshclash.geometry.nearest import clamped
-from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, Records
-from meshclash.kernel.jit import inlined, kernel
+from meshclash.kernel.arrays import Bools, Floats, Ints, Records
+from meshclash.kernel.jit import kernel
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.threads import run_chunks
-from meshclash.kernel.vectors import Vec3, load3
+from meshclash.kernel.vectors import highest, load3, lowest, magnitude, scaled, sub
 
 NEAREST = np.dtype(
     [("point", np.float64, 3), ("distance", np.float64), ("face", np.int32)], align=True
@@ -24,8 +24,9 @@ _CLOSED_CHUNK, _OPEN_CHUNK = 1 << 14, 1 << 10
 _WAVE = 1 << 10
 _NO_NUMBERS, _NO_VERDICTS = np.empty(0), np.empty(0, np.bool_)
 
-_CELL_BITS = 5  # on each axis
-_CELL_SPAN = 1.5  # of the frame, either way; points beyond share the outer cells
+_SAMPLE = 64
+_CELL_BITS = 5  # on each axis: NumPy sorts 16-bit codes in linear time
+_CELLS = 1 << _CELL_BITS
 
 
 def nearest_points(handle: Records, points: Floats, limit: float) -> Records:
@@ -41,7 +42,7 @@ def _find_in_order(handle: Records, points: Floats, limit: float, found: Records
     order = np.arange(len(points))
     if len(points) > _NEAREST_CHUNK:
         cells = np.empty(len(points), np.uint16)
-        _find_cells(handle, points, cells)
+        _find_cells(points, cells)
         order = np.argsort(cells, kind="stable")
     run_chunks(
         lambda start, stop: _find_nearest(handle, points, order[start:stop], limit, found),
@@ -70,21 +71,19 @@ def _wind_all(solid: Records, points: Floats, numbers: Floats, inside: Bools) ->
 
 
 @kernel
-def _find_cells(handles: Records, points: Floats, cells: Indices) -> None:
-    frame = open_tree(handles[0]).frame
+def _find_cells(points: Floats, cells: NDArray[np.uint16]) -> None:
+    """Morton codes in a grid over a sample of the points, which a stray one rarely stretches."""
+    low = high = load3(points, 0)
+    for index in range(0, len(points), len(points) // _SAMPLE + 1):
+        low, high = lowest(low, load3(points, index)), highest(high, load3(points, index))
+    rate = _CELLS / magnitude(sub(high, low))
     for index in range(len(points)):
-        cells[index] = _morton_code(frame, load3(points, index))
-
-
-@inlined
-def _morton_code(frame: Frame, point: Vec3) -> int:
-    spot, code = in_frame(frame, point), 0
-    for axis in range(3):
-        share = clamped(0.5 + spot[axis] * (0.5 / _CELL_SPAN), (0.0, 0.999))
-        cell = int(share * (1 << _CELL_BITS))
-        for bit in range(_CELL_BITS):
-            code |= (cell >> bit & 1) << (3 * bit + axis)
-    return code
+        spot, code = scaled(sub(load3(points, index), low), rate), 0
+        for axis in range(3):
+            cell = int(clamped(spot[axis], (0.0, _CELLS - 1.0)))
+            for bit in range(_CELL_BITS):
+                code |= (cell >> bit & 1) << (3 * bit + axis)
+        cells[index] = code
 
 
 @kernel

@@ -150,7 +150,7 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
     pending[0], top, angle, estimates = ROOT, 1, 0.0, splat(0.0)
     while top:
         top -= 1
-        link = np.int64(pending[unsigned(top)])
+        link = int(pending[unsigned(top)])
         if link < 0:
             leaf = leaf_at(link)
             angles, trusted = _rough_angles(tree, leaf, spot)
