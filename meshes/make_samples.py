@@ -12,7 +12,6 @@ from manifold3d import CrossSection, Manifold
 from PIL import Image, ImageDraw
 
 import meshclash as mc
-from meshclash.files.export import export_glb
 
 SEGMENTS = 48
 MODULE = 2.0  # millimetres of pitch diameter for each tooth
@@ -287,8 +286,8 @@ def defects():
 
 
 def main(folder):
-    export_glb(gearbox(), folder / "gearbox.glb")
-    export_glb(vase(), folder / "vase.glb")
+    mc.export_glb(gearbox(), folder / "gearbox.glb")
+    mc.export_glb(vase(), folder / "vase.glb")
     (folder / "defects.obj").write_text(defects(), newline="\n")
 
 
