@@ -141,7 +141,7 @@ def _add_edge(sums: Floats, start: Vec3, end: Vec3) -> None:
 
 @out_of_line
 def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -> float:
-    """To add to the point's crossings. `tolerance` is for each series; 0 sums every edge in float64."""
+    """To add to the crossings. `tolerance` is for each series; 0 sums every edge in float64."""
     tree, pending = open_tree(handle), stack_array(_STACK_ENTRIES, np.int32)
     spot = splat3(
         highest(lowest(in_frame(tree.frame, point), (_FAR, _FAR, _FAR)), (-_FAR, -_FAR, -_FAR))
