@@ -125,7 +125,8 @@ def test_clashes_get_the_same_page(show):
     clashes = [clash("<b>", "overlapping", 0.2, 0), clash("c", "near", 0, 5e-4)]
     clashes += [clash("d", "touching", 0, 0)]
     page = show(ClashResult(paths=["x.glb"], scene=parts, clashes=clashes, clearance=1e-3))
-    assert page.inner_text("h1") == "2 clashes: 1 overlapping, 1 near, 1 touching"
+    assert page.inner_text("h1") == "2 clashes: 1 overlapping, 1 near"
+    assert "4 parts, 1 touching pair, clearance 1 mm" in page.inner_text("header")
     assert [column(page, n) for n in (2, 3, 4)] == [["<b>", "c"], ["200 mm", ""], ["", "0.5 mm"]]
     assert page.locator("tbody img").count() == 2
     assert (

@@ -142,15 +142,16 @@ def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
 def clash_table(result: ClashResult, pictures: Sequence[str]) -> Table:
     units = result.scene.units
     kinds = Counter(clash.kind for clash in result.clashes)
+    touching = kinds.pop("touching", 0)
     found = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _CLASH_TONES if kind in kinds)
-    faults = len(result.clashes) - kinds["touching"]
     extent = [*result.paths, counted(len(result.scene), "part")]
+    extent += [counted(touching, "touching pair")] if touching else []
     extent += [f"clearance {format_length(result.clearance, units)}"] if result.clearance else []
     lengths = Column("Depth", "number"), Column("Gap", "number")
     return Table(
         command="collide",
         passed=result.passed,
-        headline=(counted(faults, "clash") if faults else "No clashes") + (found and f": {found}"),
+        headline=f"{counted(kinds.total(), 'clash')}: {found}" if kinds else "No clashes",
         extent=", ".join(extent),
         label_title="Kind",
         tones=_CLASH_TONES,
