@@ -62,7 +62,9 @@ def camera(quick: bool) -> Iterator[Row]:
         yield _cast("camera", name, vertices, faces, *camera_rays(vertices, RAYS))
 
 
-def _cast(workload: str, name: str, vertices: np.ndarray, faces: np.ndarray, *rays: np.ndarray) -> Row:
+def _cast(
+    workload: str, name: str, vertices: np.ndarray, faces: np.ndarray, *rays: np.ndarray
+) -> Row:
     mesh, narrow = mc.Mesh(vertices, faces), vertices.astype(np.float32)
     scene, embree = open3d_scene(narrow, faces.astype(np.uint32)), rtcore_scene.EmbreeScene()
     mesh_construction.TriangleMesh(embree, narrow, faces.astype(np.int32))
@@ -79,7 +81,9 @@ def _cast(workload: str, name: str, vertices: np.ndarray, faces: np.ndarray, *ra
     differ = _count_differences(ours.answer[0], open3d.answer["t_hit"].numpy())
     seconds, peer = min((open3d.seconds, "Open3D"), (embreex.seconds, "embreex"))
     count = len(origins)
-    return Row(workload, name, peer, ours.seconds / count, seconds / count, f"t differs on {differ} rays")
+    return Row(
+        workload, name, peer, ours.seconds / count, seconds / count, f"t differs on {differ} rays"
+    )
 
 
 def _count_differences(ours: np.ndarray, theirs: np.ndarray) -> int:
@@ -104,7 +108,9 @@ def _pick(name: str, vertices: np.ndarray, faces: np.ndarray) -> Row:
         lambda: [mesh.raycast(origin, direction).t for origin, direction in each],
         lambda: [scene.cast_rays(ray, nthreads=1)["t_hit"].item() for ray in packed],
     )
-    answers = f"t differs on {_count_differences(np.array(ours.answer), np.array(theirs.answer))} rays"
+    answers = (
+        f"t differs on {_count_differences(np.array(ours.answer), np.array(theirs.answer))} rays"
+    )
     return Row("pick", name, "Open3D", ours.seconds / PICKS, theirs.seconds / PICKS, answers)
 
 
@@ -131,4 +137,10 @@ def _self(name: str, vertices: np.ndarray, faces: np.ndarray) -> Row:
     return Row("self", name, "MeshLib", ours.seconds, theirs.seconds, answers)
 
 
-WORKLOADS = {"build": build, "rays": rays, "camera": camera, "pick": pick, "self": self_intersections}
+WORKLOADS = {
+    "build": build,
+    "rays": rays,
+    "camera": camera,
+    "pick": pick,
+    "self": self_intersections,
+}

@@ -11,7 +11,9 @@ SHAPES = {
     "identical": lambda rng, n: np.tile(rng.normal(size=(1, 3, 3)), (n, 1, 1)),
     "one point": lambda rng, n: np.ones((n, 3, 3)),
     "along a line": lambda rng, n: rng.normal(size=(n, 1, 1)) * np.ones((3, 1)) * (1, 0, 0),
-    "ever smaller": lambda rng, n: rng.normal(size=(n, 3, 3)) * np.logspace(0, -60, n)[:, None, None],
+    "ever smaller": lambda rng, n: (
+        rng.normal(size=(n, 3, 3)) * np.logspace(0, -60, n)[:, None, None]
+    ),
 }
 
 

@@ -43,7 +43,9 @@ def run(tmp_path):
         (package / "callee.py").write_text(CALLEE.format(factor))
         environment = os.environ | {"MESHCLASH_CACHE_DIR": str(tmp_path / "cache")}
         command = [sys.executable, "-B", "-c", SCRIPT]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).splitlines()
+        return subprocess.check_output(
+            command, cwd=tmp_path, env=environment, text=True
+        ).splitlines()
 
     return run
 

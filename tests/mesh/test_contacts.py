@@ -61,7 +61,9 @@ def test_the_filters_lose_no_hard_pair():
         expected = meet and rational.has_area(a) and rational.has_area(b)
         assert len(mc.contacts(mc.Mesh(a, [[0, 1, 2]]), mc.Mesh(b, [[0, 1, 2]]))) == expected
         both = np.array([a, b])
-        assert kinds_of(mc.Mesh(*unwelded(both)).self_contacts()) == rational.self_intersections(both)
+        assert kinds_of(mc.Mesh(*unwelded(both)).self_contacts()) == rational.self_intersections(
+            both
+        )
 
 
 @pytest.mark.parametrize(
@@ -123,6 +125,24 @@ def test_a_fan_that_winds_twice_meets_itself(height):
     assert set((j - i).tolist()) == {1000, 1001}
 
 
+@pytest.mark.parametrize("hubs", [1, 2])
+def test_tangled_fans_against_the_walk_that_knows_no_fans(hubs, monkeypatch):
+    rng = np.random.default_rng(hubs)
+    rim, faces = fan(3000)
+    wobble = np.round(np.cumsum(rng.normal(size=rim.shape), axis=0)) / 512
+    vertices = np.vstack([np.round(rim * 512) / 512 + wobble, [0.25, 0, 0.125]])
+    faces = np.vstack([faces, np.where(faces == len(rim) - 1, len(rim), faces)[::2, ::-1]][:hubs])
+    found = mc.Mesh(vertices, faces).self_intersections()
+    monkeypatch.setattr("meshclash.bvh.fans._GREAT", len(faces) * 99)
+    assert len(found) > 100
+    assert np.array_equal(found, mc.Mesh(vertices, faces).self_intersections())
+
+
+def test_a_cone_of_two_great_fans_is_clean():
+    cone = mc.Mesh.from_trimesh(trimesh.creation.cone(1, 1, sections=100_000))
+    assert len(cone.self_intersections()) == 0
+
+
 def exact_poses():
     """They keep the lattice on itself, so its coincidences stay exact."""
     yield pose_of()
@@ -155,7 +175,10 @@ def test_contacts_against_brute_force_in_world_coordinates(common):
 def test_a_speck_on_a_giant(ratio):
     rng = np.random.default_rng(8)
     giant, speck = (lattice_soup(rng, 200, size=3) - 2) * ratio, lattice_soup(rng, 100) - 4
-    meshes, expected = [mc.Mesh(*unwelded(each)) for each in (giant, speck)], brute_force(giant, speck)
+    meshes, expected = (
+        [mc.Mesh(*unwelded(each)) for each in (giant, speck)],
+        brute_force(giant, speck),
+    )
     assert len(expected) > 100
     assert np.array_equal(mc.contacts(*meshes).pairs, expected)
     assert sorted(mc.contacts(*meshes[::-1]).pairs[:, ::-1].tolist()) == expected.tolist()

@@ -48,7 +48,9 @@ def test_a_mesh_cannot_be_changed():
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
 def test_a_copy_has_everything_and_outlives_its_original(duplicate):
-    mesh = mc.Mesh(**TRIANGLE, uv=np.eye(3)[:, :2], source_face=[7], materials=[mc.Material(name="m")])
+    mesh = mc.Mesh(
+        **TRIANGLE, uv=np.eye(3)[:, :2], source_face=[7], materials=[mc.Material(name="m")]
+    )
     assert mesh.raycast([0, 0, 0], [1, 1, 1])
     mesh = duplicate(mesh)
     assert (mesh.source_face.tolist(), mesh.materials[0].name) == ([7], "m")

@@ -35,7 +35,9 @@ def test_no_ray_leaks(seed):
 @pytest.mark.parametrize("name", [k for k, case in REPORTED.items() if case["kind"] == "ray_mesh"])
 def test_reported_rays(name):
     given, expected = REPORTED[name]["input"], REPORTED[name]["expected"]
-    hits = mc.Mesh(given["vertices"], given["faces"]).raycast_all(given["origins"], given["directions"])
+    hits = mc.Mesh(given["vertices"], given["faces"]).raycast_all(
+        given["origins"], given["directions"]
+    )
     for ray, (ts, faces) in enumerate(zip(expected["all_hits_t"], expected["faces_at_each_hit"])):
         assert hits.t[hits.ray == ray] == pytest.approx(ts, abs=expected["tolerance"])
         assert hits.face[hits.ray == ray].tolist() == [min(each) for each in faces]
@@ -76,7 +78,9 @@ def test_rays_from_any_distance_against_brute_force(distance):
     assert expected.hit.sum() > 300
     assert mesh.raycast(origins, directions).t == pytest.approx(expected.t.min(axis=1), rel=1e-7)
     culled = mesh.raycast(origins, directions, cull_backfaces=True)
-    assert culled.t == pytest.approx(np.where(expected.front, expected.t, np.inf).min(axis=1), rel=1e-7)
+    assert culled.t == pytest.approx(
+        np.where(expected.front, expected.t, np.inf).min(axis=1), rel=1e-7
+    )
     every = mesh.raycast_all(origins, directions)
     assert expected.hit[every.ray, every.face].all()
     assert len(every) == expected.hit.sum()

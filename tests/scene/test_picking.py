@@ -23,7 +23,9 @@ def test_instances_are_hit_as_one_mesh_of_their_world_triangles(shift, turned):
     soups = [lattice_soup(rng, count, size=3) for count in (5, 150)]
     meshes = [mc.Mesh(*unwelded(soup)) for soup in soups]
     common = pose_of(random_rotation(rng) if turned else None, (shift, 0, 0))
-    linears = np.eye(3)[[rng.permutation(3) for _ in range(12)]] * rng.choice([1, -1, 2], (12, 1, 3))
+    linears = np.eye(3)[[rng.permutation(3) for _ in range(12)]] * rng.choice(
+        [1, -1, 2], (12, 1, 3)
+    )
     poses = [common @ pose_of(linear, rng.integers(4, size=3)) for linear in linears]
     scene = mc.Scene(mc.Part(str(i), meshes[i % 2], pose) for i, pose in enumerate(poses))
     world = [in_world(soups[i % 2], pose) for i, pose in enumerate(poses)]
@@ -34,7 +36,9 @@ def test_instances_are_hit_as_one_mesh_of_their_world_triangles(shift, turned):
     expected = mc.Mesh(*unwelded(np.concatenate(world))).raycast(origins, directions)
     starts = np.cumsum([0, *map(len, world)])
     assert hits.hit.sum() > 1000
-    assert np.array_equal(np.where(hits.hit, starts[hits.part_index] + hits.face, -1), expected.face)
+    assert np.array_equal(
+        np.where(hits.hit, starts[hits.part_index] + hits.face, -1), expected.face
+    )
     assert np.array_equal(hits.t, expected.t)
     assert hits.part.tolist() == [None if i < 0 else str(i) for i in hits.part_index]
     assert hits.point[hits.hit] == pytest.approx(expected.point[hits.hit], abs=1e-5)

@@ -30,7 +30,9 @@ class Rays(NamedTuple):
     def cut(self, start: int, stop: int) -> "Rays":
         """Some of the rays, with a row for each in every array."""
         count = stop - start
-        return Rays(*(rows.repeat(count, 0) if len(rows) == 1 else rows[start:stop] for rows in self))
+        return Rays(
+            *(rows.repeat(count, 0) if len(rows) == 1 else rows[start:stop] for rows in self)
+        )
 
 
 def as_rays(
@@ -61,7 +63,14 @@ def first_hits(handle: Records, rays: Rays, count: int, wanted: int) -> Records:
 
         run_chunks(work, count, _CHUNK)
     elif count:
-        trace(handle, _UNPOSED, *(rays if count == 1 else rays.cut(0, count)), _NO_MEETINGS, wanted, hits)
+        trace(
+            handle,
+            _UNPOSED,
+            *(rays if count == 1 else rays.cut(0, count)),
+            _NO_MEETINGS,
+            wanted,
+            hits,
+        )
     return hits
 
 

@@ -114,7 +114,11 @@ def aim(flights: Record, flight: int, ray: Ray, placement: Placement) -> None:
     sighted = slack < 1.0  # from farther, float64 cannot tell one side of the mesh from the other
     origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)
     direction = choose(sighted, map_vector(placement.to_frame, ray.direction), (1.0, 0.0, 0.0))
-    slack, pace, (x, y, z) = choose(sighted, slack, _BLIND), magnitude(direction), absolute(direction)
+    slack, pace, (x, y, z) = (
+        choose(sighted, slack, _BLIND),
+        magnitude(direction),
+        absolute(direction),
+    )
     slope, along_y, along_z = scaled(direction, 1.0 / pace), y > x, z > greater(x, y)
     depth = choose(along_y, origin[1] * slope[1], origin[0] * slope[0])
     depth = choose(along_z, origin[2] * slope[2], depth)
@@ -171,7 +175,9 @@ def enter_node(flights: Record, flight: int, nodes: Singles, link: int) -> int:
 
 
 @inlined
-def _slab(flights: Record, flight: int, nodes: Singles, node: int, axis: int) -> tuple[Lanes, Lanes]:
+def _slab(
+    flights: Record, flight: int, nodes: Singles, node: int, axis: int
+) -> tuple[Lanes, Lanes]:
     i = unsigned(flight)
     row, rate = np.int64(flights.near_row[axis, i]), flights.rate[axis, i]
     return (
@@ -215,7 +221,10 @@ def _sheared(flights: Record, flight: int, leaves: Singles, leaf: Leaf, across: 
     own, offset = np.int64(flights.axis[i]), flights.offset[unsigned(across), i]
     tilt = -flights.slope[unsigned(across), i] * flights.slope[unsigned(own), i]
     return (
-        multiply_add(leaf_row(leaves, leaf, 0, own), tilt, leaf_row(leaves, leaf, 0, across)) - offset,
-        multiply_add(leaf_row(leaves, leaf, 1, own), tilt, leaf_row(leaves, leaf, 1, across)) - offset,
-        multiply_add(leaf_row(leaves, leaf, 2, own), tilt, leaf_row(leaves, leaf, 2, across)) - offset,
+        multiply_add(leaf_row(leaves, leaf, 0, own), tilt, leaf_row(leaves, leaf, 0, across))
+        - offset,
+        multiply_add(leaf_row(leaves, leaf, 1, own), tilt, leaf_row(leaves, leaf, 1, across))
+        - offset,
+        multiply_add(leaf_row(leaves, leaf, 2, own), tilt, leaf_row(leaves, leaf, 2, across))
+        - offset,
     )

@@ -40,6 +40,16 @@ def push(stack: Indices, top: int, side: int, node: int, children: Mask, other: 
 
 
 @inlined
+def pair_at(stack: Indices, entry: int) -> tuple[int, int]:
+    return stack[unsigned(entry)], stack[unsigned(_STACK_ROOM + entry)]
+
+
+@inlined
+def set_pair(stack: Indices, entry: int, a: int, b: int) -> None:
+    stack[unsigned(entry)], stack[unsigned(_STACK_ROOM + entry)] = a, b
+
+
+@inlined
 def take(
     stack: Indices,
     top: int,
@@ -55,7 +65,7 @@ def take(
     """
     first, opened, paired = max(top - size, 0), 0, 0
     for entry in range(first, top):
-        a, b = stack[unsigned(entry)], stack[unsigned(_STACK_ROOM + entry)]
+        a, b = pair_at(stack, entry)
         link_a, link_b = link_at(trees[0].links, a), link_at(trees[1].links, b)
         size_a, size_b = trees[0].nodes[unsigned(a + SIZES)], trees[1].nodes[unsigned(b + SIZES)]
         side = size_b > size_a * ratio

@@ -3,6 +3,7 @@
 import numpy as np
 
 from meshclash.bvh.face_pairs import MOST_POSES, FacePairs, collect, unpack
+from meshclash.bvh.fans import find_fans
 from meshclash.bvh.layout import ROOT
 from meshclash.bvh.meetings import find_between
 from meshclash.bvh.self_meetings import find_within, label_corners
@@ -26,13 +27,16 @@ def pairs_within(handle: Records, welded: Indices, limit: int) -> tuple[FacePair
     run_chunks(
         lambda start, stop: label_corners(handle, welded, labels, start, stop), slots, _SLOT_CHUNK
     )
+    fans = find_fans(handle, labels)
     counts = np.zeros(nodes // _NODE_CHUNK + 1, np.int64)
 
     def work(start: int, stop: int) -> Ints:
         # Only earlier chunks count, so the first `limit` pairs are the same on any threads.
         most = limit - int(counts[: start // _NODE_CHUNK].sum())
         first, last = ROOT + start, ROOT + stop
-        keys = collect(lambda room: find_within(handle, labels, first, last, most, room), _ROOM)
+        keys = collect(
+            lambda room: find_within(handle, labels, fans, first, last, most, room), _ROOM
+        )
         counts[start // _NODE_CHUNK] = len(keys)
         return keys
 

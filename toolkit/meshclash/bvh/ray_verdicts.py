@@ -83,7 +83,9 @@ def record(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
 
 
 @out_of_line
-def decide(cast: Cast, flights: Record, numbers: Indices, slots: Indices, count: int, found: int) -> int:
+def decide(
+    cast: Cast, flights: Record, numbers: Indices, slots: Indices, count: int, found: int
+) -> int:
     """Try each numbered flight on its slot. Returns how many hits EVERY has found by now."""
     trials, faces = stack_array(1, _TRIALS)[0], slots
     # Three loads in a chain lead to a corner. Taken a link at a time, many chains overlap.
@@ -102,7 +104,9 @@ def decide(cast: Cast, flights: Record, numbers: Indices, slots: Indices, count:
         _run_trials(trials)
         for trial in range(size):
             row = unsigned(first + trial)
-            found = _conclude(cast, flights, numbers[row], faces[row], _outcome(trials, trial), found)
+            found = _conclude(
+                cast, flights, numbers[row], faces[row], _outcome(trials, trial), found
+            )
     return found
 
 
@@ -171,7 +175,9 @@ def _conclude(cast: Cast, flights: Record, flight: int, face: int, hit: Hit, fou
             record(cast.hits[found], hit, index, part, face)
         return found + 1
     best = cast.hits[unsigned(index)]
-    if surely_before(hit.t, best.t) or (cast.wanted != ANY and precedes(cast, hit.t, part, face, best)):
+    if surely_before(hit.t, best.t) or (
+        cast.wanted != ANY and precedes(cast, hit.t, part, face, best)
+    ):
         record(best, hit, index, part, face)
     shorten(flights, flight, -math.inf if cast.wanted == ANY else best.t)
     return found

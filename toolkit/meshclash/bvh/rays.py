@@ -109,7 +109,9 @@ def _launch(cast: Cast, meetings: Ints, flights: Record, first: int, count: int)
     """Aim in runs of successive rays at one tree. Without poses the whole wave is one run."""
     flight, posed = 0, len(cast.poses) > 0
     while flight < count:
-        ray, part = (meetings[first + flight, 0], meetings[first + flight, 1]) if posed else (first, 0)
+        ray, part = (
+            (meetings[first + flight, 0], meetings[first + flight, 1]) if posed else (first, 0)
+        )
         run = 1 if posed else count
         while flight + run < count and meetings[first + flight + run, 1] == part:
             if meetings[first + flight + run, 0] != ray + run:
@@ -119,7 +121,10 @@ def _launch(cast: Cast, meetings: Ints, flights: Record, first: int, count: int)
         placement = place(open_tree(cast.handles[part]).frame, pose)
         for step in range(run):
             aim(flights, flight + step, ray_of(cast, ray + step), placement)
-            flights.ray[unsigned(flight + step)], flights.part[unsigned(flight + step)] = ray + step, part
+            flights.ray[unsigned(flight + step)], flights.part[unsigned(flight + step)] = (
+                ray + step,
+                part,
+            )
         flight += run
 
 
@@ -142,7 +147,9 @@ def _fly(cast: Cast, flights: Record, count: int, found: int) -> int:
         at_node, at_leaf, to_pop = _visit_nodes(wave, at_node, at_leaf, to_pop)
         if at_leaf > at_node:  # long lists are quicker
             to_decide, to_pop, at_leaf = _visit_leaves(wave, at_leaf, to_pop), to_pop + at_leaf, 0
-            found = decide(cast, flights, wave.to_decide.flights, wave.to_decide.links, to_decide, found)
+            found = decide(
+                cast, flights, wave.to_decide.flights, wave.to_decide.links, to_decide, found
+            )
         at_node, at_leaf, to_pop = _pop_all(wave, at_node, at_leaf, to_pop)
     return found
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.face_pairs import note
+from meshclash.bvh.fans import fanned_apart
 from meshclash.bvh.layout import (
     LINKS,
     NODE_WORDS,
@@ -22,7 +23,16 @@ from meshclash.bvh.layout import (
     link_at,
     open_tree,
 )
-from meshclash.bvh.pair_walk import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, push, take
+from meshclash.bvh.pair_walk import (
+    BATCH,
+    LEAF_PAIR,
+    OPENING,
+    STACK_WORDS,
+    pair_at,
+    push,
+    set_pair,
+    take,
+)
 from meshclash.bvh.separation import (
     Boxes,
     Labels,
@@ -84,7 +94,7 @@ def label_corners(
 
 @kernel
 def find_within(
-    handles: Records, labels: Indices, node: int, stop: int, most: int, keys: Ints
+    handles: Records, labels: Indices, fans: Records, node: int, stop: int, most: int, keys: Ints
 ) -> int:
     """Note the pairs whose lowest common node is from `node` to `stop`; give up after `most`."""
     tree, stack = open_tree(handles[0]), stack_array(STACK_WORDS, np.int32)
@@ -94,7 +104,8 @@ def find_within(
     while (top or node < stop) and count <= most:
         while top < BATCH and node < stop:
             top, node = _push_siblings(tree, stack, top, node), node + 1
-        batch = take(stack, top, BATCH, (tree, tree), 1.0, openings, leaf_pairs)
+        top, size = _drop_fanned(tree, fans, stack, top) if len(fans) else (top, BATCH)
+        batch = take(stack, top, size, (tree, tree), 1.0, openings, leaf_pairs)
         top = batch.top
         for index in range(batch.openings):
             side, opened, other = openings[index].side, openings[index].node, openings[index].other
@@ -120,6 +131,17 @@ def _push_siblings(tree: Tree, stack: Indices, top: int, node: int) -> int:
             stack, top, 0, node, wanted & ~boxes_apart(boxes, box_at(tree.nodes, place)), place
         )
     return top
+
+
+@out_of_line
+def _drop_fanned(tree: Tree, fans: Records, stack: Indices, top: int) -> tuple[int, int]:
+    """Thin out the next batch. Returns the stack's new top and the batch's size."""
+    first = kept = max(top - BATCH, 0)
+    for entry in range(first, top):
+        a, b = pair_at(stack, entry)
+        set_pair(stack, kept, a, b)
+        kept += not fanned_apart(fans, tree.vertices, a, b)
+    return kept, kept - first
 
 
 @inlined
