@@ -51,6 +51,12 @@ def without_top(mesh, count):
     return mc.Mesh(mesh.vertices, np.delete(mesh.faces, top_faces(mesh)[:count], axis=0))
 
 
+def with_top_flipped(mesh):
+    faces = mesh.faces.copy()
+    faces[top_faces(mesh)[0]] = faces[top_faces(mesh)[0], ::-1]
+    return mc.Mesh(mesh.vertices, faces)
+
+
 def top_faces(mesh):
     return np.flatnonzero(mesh.face_normals[:, 2] > 0.99)
 
@@ -154,6 +160,12 @@ CASES = {
         without_top(CUBE, 2), box((0.3, 0.3, 0.9), (0.7, 0.7, 2)), "overlapping", 0.1
     ),
     "resting on a hole": Case(without_top(CUBE, 1), box((-1, -1, 1), (2, 2, 2)), "touching"),
+    "resting on a flipped face": Case(
+        with_top_flipped(CUBE), box((-1, -1, 1), (2, 2, 2)), "touching"
+    ),
+    "sunk in a flipped face": Case(
+        with_top_flipped(CUBE), box((-1, -1, 0.9), (2, 2, 2)), "overlapping", 0.1
+    ),
     "inside out": Case(flipped(CUBE), box((0.8, 0.1, 0.1), (2, 2, 2)), "overlapping", 0.2),
     "a copy": Case(CUBE, CUBE, "duplicate", 1.0),
     "a copy with other triangles": Case(CUBE, finer(CUBE, 2), "duplicate", 1.0),

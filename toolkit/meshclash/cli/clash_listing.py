@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from meshclash.files.units import format_length
-from meshclash.plugins.page import Page, Piece
+from meshclash.plugins.page import Page
 from meshclash.plugins.text import coordinates, counted
 
 if TYPE_CHECKING:
@@ -25,13 +25,19 @@ _STYLES = {
     "near": "bold yellow",
     "touching": "dim",
 }
+_TITLES = "kind", "depth", "gap", "pairs"
 _REMEDIES = {
-    "duplicate": "the same surface is in the same place twice. Delete one of the two.",
-    "enclosed": "one part lies inside the other's material. Make room for it, or move it out.",
-    "overlapping": "move the parts apart or cut one back; --ignore leaves out a fit that is meant.",
-    "near": "the gap is under the clearance. Move the parts apart.",
+    "duplicate": "A duplicate is the same surface in the same place. Delete one of the two.",
+    "enclosed": "An enclosed part lies in the other's material. Make room for it, or move it out.",
+    "overlapping": "Move overlapping parts apart, or cut one back. --ignore A,B accepts a pair.",
+    "near": "Move near parts apart, until the gap reaches the clearance.",
 }
-_ALIKE = 0.8  # repeats of a clash are at least this share of the largest's size
+_FACETED = "No deeper than the facets of their round surfaces, as exact fits would be"
+_FACET_REMEDY = (
+    "If these fits are meant, --ignore them or raise --tolerance. Finer meshes would tell."
+)
+_FACET_SLACK = 1.05
+_ALIKE = 0.5
 
 
 def as_json(result: ClashResult) -> str:
@@ -49,27 +55,36 @@ def as_json(result: ClashResult) -> str:
 
 
 def as_text(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> str:
-    scene = result.scene
+    """What needs a cure comes first, then what facets may explain, then what only touches."""
+    scene, units = result.scene, result.scene.units
     page.line((", ".join(result.paths), "bold"), (f"  {counted(len(scene), 'part')}", "dim"))
-    listed = [clash for clash in result.clashes if touching or clash.kind != "touching"]
-    groups = [[clash] for clash in listed] if verbose else _repeats(listed, scene)
-    if groups:
-        page.gap()
-        page.table(_rows(groups, scene.units), indent=2)
+    resting = [clash for clash in result.clashes if clash.kind == "touching"]
+    faults = [clash for clash in result.clashes if clash.kind != "touching"]
+    faceted = [clash for clash in faults if _is_faceted(clash)]
+    plain = [clash for clash in faults if not _is_faceted(clash)]
+    sections = [
+        ("", plain, _ALIKE, [_REMEDIES[kind] for kind in Counter(c.kind for c in plain)]),
+        (_FACETED, faceted, 0.0, [_FACET_REMEDY]),
+        ("Touching", resting if touching else [], 0.0, []),
+    ]
+    grouped = False
+    for title, clashes, alike, remedies in sections:
+        groups = [[clash] for clash in clashes] if verbose else _repeats(clashes, scene, alike)
+        grouped |= len(groups) < len(clashes)
+        _section(page, title, groups, remedies, units)
+    notes = {
+        "The model is one part. `meshclash check` finds where it runs into itself.": len(scene)
+        == 1,
+        "Repeats between instances show their worst pair; --verbose lists them all.": grouped,
+        "--touching lists the pairs that only touch.": resting and not touching,
+    }
     page.gap()
-    kinds = Counter(clash.kind for clash in result.clashes)
-    for kind in kinds:
-        if kind in _REMEDIES:
-            page.line((f"{kind}: ", "green"), _REMEDIES[kind], hang=2)
-    page.gap()
-    for note in _notes(result, len(listed), len(groups)):
+    for note in filter(notes.get, notes):
         page.line((note, "dim"), hang=2)
-    page.gap()
-    faults = len(result.clashes) - kinds["touching"]
-    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if kind != "touching")
-    summary = f"{counted(faults, 'clash')}: {counts}." if faults else "No clashes."
-    resting = f" {counted(kinds['touching'], 'pair')} touching." if kinds["touching"] else ""
-    page.line((summary, "bold green" if result.passed else "bold red"), resting)
+    page.line(
+        (_summary(faults, len(faceted)), "bold green" if result.passed else "bold red"),
+        f" {counted(len(resting), 'pair')} touching." if resting else "",
+    )
     return str(page)
 
 
@@ -78,53 +93,61 @@ def _fields(clash: Clash) -> dict[str, object]:
     return {name: getattr(clash, name) for name in names} | {"point": clash.point.tolist()}
 
 
-def _size(clash: Clash) -> float:
-    return clash.depth or clash.gap
+def _is_faceted(clash: Clash) -> bool:
+    return clash.kind == "overlapping" and clash.depth <= _FACET_SLACK * clash.facet_error
 
 
-def _repeats(clashes: Sequence[Clash], scene: Scene) -> list[list[Clash]]:
-    """Group clashes of a kind and size between instances of the same two meshes, in order."""
+def _summary(faults: Sequence[Clash], faceted: int) -> str:
+    if not faults:
+        return "No clashes."
+    kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c.kind for c in faults).items())
+    doubt = f"; {faceted:,} may be only facets" if faceted else ""
+    return f"{counted(len(faults), 'clash')}: {kinds}{doubt}."
+
+
+def _repeats(clashes: Sequence[Clash], scene: Scene, alike: float) -> list[list[Clash]]:
+    """Group the clashes of a kind between instances of the same two meshes, in order.
+
+    The smallest in a group is at least `alike` times the largest.
+    """
     groups: list[list[Clash]] = []
     latest: dict[object, list[Clash]] = {}
     for clash in clashes:
         key = clash.kind, frozenset((scene[clash.a].mesh, scene[clash.b].mesh))
-        if key in latest and _are_alike(latest[key][0], clash):
-            latest[key].append(clash)
-        else:
-            latest[key] = [clash]
+        sizes = [each.depth or each.gap for each in (clash, *latest.get(key, [])[:1])]
+        if key not in latest or min(sizes) < alike * max(sizes):
+            latest[key] = []
             groups.append(latest[key])
+        latest[key].append(clash)
     return groups
 
 
-def _are_alike(a: Clash, b: Clash) -> bool:
-    return a.kind == "touching" or min(_size(a), _size(b)) >= _ALIKE * max(_size(a), _size(b))
-
-
-def _rows(groups: list[list[Clash]], units: str | None) -> list[list[Piece]]:
-    """A group is shown by its worst pair."""
-    titles = ["kind", "depth", "gap", "pairs", "part", "other part", "at"]
-    rows: list[list[Piece]] = [
-        [
-            (worst.kind, _STYLES[worst.kind]),
+def _section(
+    page: Page, title: str, groups: list[list[Clash]], remedies: list[str], units: str | None
+) -> None:
+    """A row for each group, with its worst pair. The names come last, as they may be long."""
+    if not groups:
+        return
+    page.gap()
+    if title:
+        page.line((title, "bold"))
+    rows = [
+        (
+            worst.kind,
             format_length(worst.depth, units) if worst.depth else "",
             format_length(worst.gap, units) if worst.gap else "",
             f"x{len(others) + 1:,}" if others else "",
-            (worst.a, "cyan"),
-            (worst.b, "cyan"),
-            (coordinates(worst.point), "dim"),
-        ]
+        )
         for worst, *others in groups
     ]
-    used = [index for index, column in enumerate(zip(*rows)) if any(column)]
-    return [[(titles[i], "dim") for i in used], *([row[i] for i in used] for row in rows)]
-
-
-def _notes(result: ClashResult, listed: int, rows: int) -> list[str]:
-    notes = []
-    if len(result.scene) == 1:
-        notes.append("The model is one part. `meshclash check` finds where it runs into itself.")
-    if rows < listed:
-        notes.append("Repeats between instances show their worst pair; --verbose lists them all.")
-    if listed < len(result.clashes):
-        notes.append("--touching lists the pairs that only touch.")
-    return notes
+    columns = [column for column in zip(_TITLES, *rows) if any(column[1:])]
+    widths = [max(map(len, column)) + 2 for column in columns]
+    padded = [[cell.ljust(width) for cell in column] for column, width in zip(columns, widths)]
+    heads, *cells = zip(*padded)
+    page.line(("".join(heads) + "parts", "dim"), indent=2)
+    for (worst, *_), (kind, *figures) in zip(groups, cells):
+        names = (worst.a, "cyan"), " and ", (worst.b, "cyan")
+        place = f" at {coordinates(worst.point)} {units or ''}", "dim"
+        page.line((kind, _STYLES[worst.kind]), *figures, *names, place, indent=2, hang=sum(widths))
+    for remedy in remedies:
+        page.line(("Fix: ", "green"), remedy, indent=2, hang=5)

@@ -13,10 +13,12 @@ from meshclash.kernel.arrays import Floats, Ints
 from meshclash.kernel.memory import address_of
 from meshclash.kernel.threads import run_each
 from meshclash.kernel.vectors import NOWHERE, Vec3
+from meshclash.mesh.interior import Interior
 from meshclash.scene.clash import Kind, Terms, Verdict
 from meshclash.scene.depth.regions import ANYWHERE, BEHIND, BODY, IN_FRONT, INSIDE, ON, OUTSIDE
 from meshclash.scene.depth.search import largest_ball
-from meshclash.scene.part import Part, contacts_of, handle_of
+from meshclash.scene.part import Part, contacts_of, handle_of, naming
+from meshclash.scene.rewinding import rewound
 from meshclash.scene.tolerances import Size, default_tolerance
 
 _FINEST = 1 / 32  # of the tolerance: the radius of the smallest ball that is looked for
@@ -32,14 +34,21 @@ class _Found(NamedTuple):
 _NOTHING = _Found(0.0, NOWHERE)
 
 
+class _Material(NamedTuple):
+    """What the instances of a mesh share."""
+
+    interior: Interior
+    is_sheet: bool
+    sides: NDArray[np.int8]
+
+
 class _Body:
     """A part as the search takes it."""
 
-    def __init__(self, part: Part, size: Size, sides: NDArray[np.int8]) -> None:
-        self.part, self.size, self._sides = part, size, sides
-        self.is_sheet = part.mesh._interior.is_sheet
+    def __init__(self, part: Part, size: Size, material: _Material) -> None:
+        self.part, self.size, self.is_sheet = part, size, material.is_sheet
         self.record = np.zeros(1, BODY)
-        self.record[0] = part.mesh._interior.handle[0], part.pose, address_of(sides)
+        self.record[0] = material.interior.handle[0], part.pose, address_of(material.sides)
 
 
 class SurfaceJudge:
@@ -47,19 +56,21 @@ class SurfaceJudge:
 
     def __init__(self, parts: Sequence[tuple[Part, Size]], terms: Terms) -> None:
         one_of_each = {part.mesh: part for part, _ in parts}
-        sides = dict(zip(one_of_each, run_each(_prepare, list(one_of_each.values()))))
-        self._bodies = {part: _Body(part, size, sides[part.mesh]) for part, size in parts}
+        made = dict(zip(one_of_each, run_each(_material_of, list(one_of_each.values()))))
+        self._materials = made  # the bodies hold their addresses
+        self._bodies = {part: _Body(part, size, made[part.mesh]) for part, size in parts}
         self._terms = terms
 
     def __call__(self, a: Part, b: Part) -> Verdict | None:
         return _Pair(self._bodies[a], self._bodies[b], self._terms).verdict()
 
 
-def _prepare(part: Part) -> NDArray[np.int8]:
-    """Build what a mesh keeps before threads share it. Returns room for a `BODY`'s sides."""
-    handle_of(part)
-    _ = part.mesh._interior.is_sheet
-    return np.zeros(len(part.mesh.faces), np.int8)
+def _material_of(part: Part) -> _Material:
+    with naming(part):
+        interior = part.mesh._interior
+    if not interior.is_closed:
+        interior = rewound(part.mesh)._interior
+    return _Material(interior, interior.is_sheet, np.zeros(len(part.mesh.faces), np.int8))
 
 
 class _Pair:

@@ -41,6 +41,8 @@ PROGRESS = np.dtype(
 
 _MOST_FILMS = 8
 _FILM_ROUNDS = 4
+_MOST_ATTEMPTS = 40
+_RETREAT = 0.8
 _MOST_STEPS = 48
 _GROWTH = 8.0  # in one step
 _WORTHWHILE = 1.02
@@ -67,8 +69,12 @@ def climb(search: Search, start: Ball, precision: float) -> None:
     """Keep the largest ball near `start` if it is the best yet. Gains under `precision` end it."""
     progress = search.progress
     progress.misses += 1
-    for _ in range(_FILM_ROUNDS):
-        ball = _ascend(search, start, precision)
+    ball = start
+    for attempt in range(_MOST_ATTEMPTS):
+        if attempt < _FILM_ROUNDS:
+            ball = _ascend(search, start, precision)
+        else:  # among holes on every side, a smaller ball is better than none
+            ball = Ball(ball.centre, _RETREAT * ball.radius, ball.face)
         if not ball.radius > progress.radius:
             return
         if not _mend_leak(search, ball):

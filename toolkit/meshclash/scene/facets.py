@@ -1,0 +1,41 @@
+"""How far flat faces fall short of the round surface that they stand for.
+
+A shaft and its bore are seldom cut into the same polygons, so an exact fit overlaps by this much.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from meshclash.kernel.arrays import Floats, Ints
+from meshclash.mesh.mesh import Mesh
+from meshclash.mesh.topology import EdgeKind, Topology
+from meshclash.mesh.welding import weld_exactly
+from meshclash.scene.part import Part
+
+_SHARPEST = np.radians(32)  # a greater bend is an edge by design; a 12-gon's is 30 degrees
+_SAGS: WeakKeyDictionary[Mesh, Floats] = WeakKeyDictionary()
+
+
+def greatest_sag(part: Part, faces: Ints) -> float:
+    """Among some of a part's faces, in the world. It is 0 on flats."""
+    if part.mesh not in _SAGS:
+        _SAGS[part.mesh] = _sags(part.mesh)
+    stretch = np.linalg.norm(part.mesh.face_normals[faces] @ part.pose[:3, :3].T, axis=1)
+    return float((_SAGS[part.mesh][faces] * stretch).max(initial=0.0))
+
+
+def _sags(mesh: Mesh) -> Floats:
+    """For each face. Chords of width w that bend by an angle a lie w * a / 8 under their arc."""
+    edges = Topology(weld_exactly(mesh._vertices)[mesh._faces], len(mesh.vertices))
+    sides = edges.sides(EdgeKind.MANIFOLD)
+    sides = sides[edges.edge[sides] != sides]
+    both = np.stack([sides, edges.edge[sides]])
+    faces, (start, end) = both // 3, mesh.vertices[edges.ends(sides).T]
+    apexes = mesh.vertices[mesh.faces[faces, (both + 2) % 3]]
+    along = (end - start) / np.linalg.norm(end - start, axis=-1, keepdims=True)
+    width = np.linalg.norm(np.cross(apexes - start, along), axis=-1).min(axis=0)
+    bend = np.arccos(np.clip(np.prod(mesh.face_normals[faces], axis=0).sum(axis=-1), -1, 1))
+    sags = np.zeros(len(mesh.faces))
+    np.maximum.at(sags, faces.ravel(), np.tile(np.where(bend < _SHARPEST, width * bend / 8, 0), 2))
+    return sags
