@@ -124,6 +124,17 @@ def test_a_t_junction_is_found_after_rounding_and_without_a_shared_corner():
     assert count(turned(joined(square(), square((1.001, 0.3), (2, 0.6)))), "t-junction") == 0
 
 
+def test_the_leaves_of_a_tree_are_no_debris_and_only_those_in_the_trunk_are_hidden():
+    rng = np.random.default_rng(0)
+    leaves = rng.uniform(-2, 3, (20_000, 1, 3)) + rng.random((20_000, 3, 3)) / 30
+    clear = (np.minimum(abs(leaves[:, :1]), abs(leaves[:, :1] - 1)) > 0.04).all(axis=(1, 2))
+    leaves = leaves[clear]
+    tree = joined(CUBE, of_triangles(leaves))
+    assert count(tree, "hidden-shell") == (abs(leaves - 0.5) < 0.5).all(axis=(1, 2)).sum() > 0
+    (skip,) = inspect(tree, "floating-debris").skipped
+    assert "small pieces" in skip.reason
+
+
 def test_a_bubble_is_not_debris():
     assert count(joined(CUBE, flipped(box(0.5, 0.51))), "floating-debris") == 0
 

@@ -8,6 +8,7 @@ import meshclash as mc
 from meshclash.builtin.rules._triangles import Floats, Ints
 
 _MOST_AT_ONCE = 4_000_000
+_FEWEST_QUERIES = 64
 
 
 def overlaps(queries: Floats, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
@@ -16,7 +17,7 @@ def overlaps(queries: Floats, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
     ids = tree.insert_many(boxes)
     box_of = np.empty(ids.max() + 1, np.intp)
     box_of[ids] = np.arange(len(ids))
-    step = max(1, _MOST_AT_ONCE // len(boxes))
+    step = max(_FEWEST_QUERIES, _MOST_AT_ONCE // len(boxes))
     for start in range(0, len(queries), step):
         query, found = tree.overlaps_many(queries[start : start + step]).T
         yield start + query, box_of[found]

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from meshclash.builtin.rules._solids import solid
 from meshclash.builtin.rules._wording import counted
-from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_SIZE = Option(
     "max_size", 0.05, "The diagonal of debris, as a share of the largest piece's.", maximum=1
 )
+
+_MOST_AREA = 0.2  # of the whole: beyond it the small pieces are the model, as leaves are a tree
 
 
 class FloatingDebris:
@@ -31,10 +34,14 @@ class FloatingDebris:
         small = sizes < context.option(MAX_SIZE) * sizes.max(initial=0)
         if not small.any():
             return
-        rest = surface.subset(surface.distinct[~small[pieces.of_face[surface.distinct]]])
+        if pieces.area[small].sum() > _MOST_AREA * pieces.area.sum():
+            raise Skipped("much of the mesh is made of small pieces")
+        large = ~small[pieces.of_face]
+        rest = surface.subset(surface.distinct[large[surface.distinct]])
         middles = (pieces.low + pieces.high) / 2
         floating = small.copy()
-        floating[small] = rest.signed_distance(middles[small]) > sizes[small]
+        floating[small] = rest.closest_point(middles[small]).distance > sizes[small]
+        floating[floating] = ~solid(surface, large).contains(middles[floating])
         if count := int(floating.sum()):
             yield context.finding(
                 f"{counted(count, 'tiny piece floats', 'tiny pieces float')} apart from the rest",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin.rules._solids import solid
 from meshclash.builtin.rules._triangles import SAMPLES, Floats, Ints, probed, sound_normals
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
@@ -33,14 +34,13 @@ class HiddenShell:
         normals = sound_normals(surface.triangles)
         sound = probed(surface.triangles)
         sound = sound[normals[sound].any(axis=1)]
-        step = _STEP * surface.diagonal * normals
+        host, step = solid(surface), _STEP * surface.diagonal * normals
 
         def exposed(faces: Ints, samples: Floats) -> Ints:
             """The shells with a sample that is not buried."""
             points, aside = samples @ surface.triangles[faces], step[faces, None]
             front, back = (
-                surface.mesh.winding_number((points + sign * aside).reshape(-1, 3))
-                for sign in (1, -1)
+                host.winding_number((points + sign * aside).reshape(-1, 3)) for sign in (1, -1)
             )
             # A shell's own share of the sum is 1 if it is closed, and 0 if it is a flat sheet.
             buried = (front > 0.25) & (front + back > 1.5)

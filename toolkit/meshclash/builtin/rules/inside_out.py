@@ -6,6 +6,7 @@ import numpy as np
 
 from meshclash import plugins
 from meshclash.builtin.rules._boxes import overlaps
+from meshclash.builtin.rules._solids import solid
 from meshclash.builtin.rules._triangles import Bools
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
@@ -52,7 +53,7 @@ def _exposed(surface: "plugins.Surface", inward: Bools) -> Bools:
     shell = surface.shells.of_face
     faces = np.flatnonzero(inward[shell])
     middles = surface.vertices[surface.faces[faces]].mean(axis=1)
-    outside = ~surface.subset(~inward[shell]).contains(middles)
+    outside = ~solid(surface, ~inward[shell]).contains(middles)
     return np.bincount(shell[faces[outside]], minlength=len(inward)) > 0
 
 

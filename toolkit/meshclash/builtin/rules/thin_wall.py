@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash import plugins
+from meshclash.builtin.rules._solids import solid
 from meshclash.builtin.rules._triangles import (
     SAMPLES,
     Floats,
@@ -87,7 +88,7 @@ def _thin_faces(
     surface: "plugins.Surface", tried: Ints, linear: Floats, limit: float, offset: float
 ) -> tuple[Ints, Floats]:
     """Those of `tried` on walls that are under `limit` in the world, and the thickness at each."""
-    inverse, solid = np.linalg.inv(linear), surface.mesh.contains
+    inverse, inside = np.linalg.inv(linear), solid(surface).contains
     normals = units(sound_normals(surface.triangles) @ inverse)
     if surface.shells.volume[surface.shell_is_closed].sum() < 0:
         normals = -normals
@@ -96,7 +97,7 @@ def _thin_faces(
     # Rays are cast in the mesh's frame, scaled so that t is a distance in the world.
     middles, inward = SAMPLES[0] @ surface.triangles[faces], -normals[faces] @ inverse.T
     step = offset * inward
-    if not solid((middles + step)[:: len(faces) // _INSIDE_TRIES + 1]).any():
+    if not inside((middles + step)[:: len(faces) // _INSIDE_TRIES + 1]).any():
         raise Skipped("the mesh is a sheet, with no inside")
     hits = surface.distinct_mesh.raycast(middles + step, inward, t_max=limit)
     thickness = hits.t + offset
@@ -105,7 +106,7 @@ def _thin_faces(
 
     # Where shells overlap, two faces can be close with yet more material beyond them.
     near, across, step = middles[thin], inward[thin] * thickness[thin, None], step[thin]
-    thin = thin[solid(near + across / 2) & ~solid(near - step) & ~solid(near + across + step)]
+    thin = thin[inside(near + across / 2) & ~inside(near - step) & ~inside(near + across + step)]
     return faces[thin], thickness[thin]
 
 
