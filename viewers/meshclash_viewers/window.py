@@ -23,8 +23,8 @@ from meshclash_viewers.workspace import Workspace
 
 _LONGEST_TICK = 0.1  # seconds; after a stall, an animation should go on and not leap
 # Open3D drops a frame when the one before is still being drawn, and would leave the old picture
-# up. So we ask again a few times, these many seconds after a change.
-_FIRST_ECHO, _LAST_ECHO = 0.05, 4.0
+# up. So we ask again at growing intervals, in seconds, for a while after each change.
+_FIRST_ECHO, _SLOWEST_ECHO, _LAST_ECHO = 0.05, 0.5, 30.0
 _PATIENCE = 0.03  # seconds that a frame waits for a new mesh
 _MOST_PROBLEMS = 6
 
@@ -133,7 +133,7 @@ class Window:
             self._changed_at, self._echo = self._clock, _FIRST_ECHO
             self.native.post_redraw()
         elif self._echo < min(self._clock - self._changed_at, _LAST_ECHO):
-            self._echo *= 2
+            self._echo += min(self._echo, _SLOWEST_ECHO)
             self.native.post_redraw()
 
     def _attempt(self, action: Action, told: set[str]) -> None:
