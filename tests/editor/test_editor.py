@@ -114,6 +114,15 @@ def test_looking_at_a_clash_flies_there_and_fades_the_rest_until_it_is_cured():
     assert {each.opacity for each in editor.draw() if isinstance(each, Solid)} == {1}
 
 
+def test_a_buried_part_that_is_looked_at_can_be_dragged_out_past_the_faded_ones():
+    scene = cubes(screen=at(0, -3, scale=(9, 1, 9)), block=at(0, scale=3), buried=at(0))
+    editor = editor_of(scene, "move")
+    press(editor, "n")
+    editor.settle()
+    drag(editor, (0, -0.5, 0), (3, -0.5, 0))
+    assert (editor.selection.parts, kinds(editor)) == (("buried",), {})
+
+
 def test_a_drag_that_rests_is_judged_before_it_ends():
     editor = editor_of(two_cubes(), "move")
     drag(editor, (-1, -0.5, 0), (0.4, -0.5, 0.2), release=False)

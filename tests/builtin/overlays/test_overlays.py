@@ -105,6 +105,9 @@ def test_contact_curves_are_seen_through_and_leave_out_what_only_touches():
     assert length(curve.positions) >= 3 - 1e-9
     assert len(drawn(editor, "contacts", Triangles, faces=True)) == 2
     assert len(drawn(editor, "contacts", Lines, touching=True)) == 2
+    assert places(drawn(editor, "contacts", Lines, worst=1)).max() == 0.5
+    editor.do(Select(["far"]))
+    assert places(drawn(editor, "contacts", Lines))[..., 0] == pytest.approx(5.5)
 
 
 def test_contact_curves_are_drawn_during_a_drag():

@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from meshclash.editor.appearance import Appearance
+from meshclash.editor.appearance import Appearance, pair_looks
 from meshclash.editor.camera import Camera
 from meshclash.editor.commands import Command, Say, Select, SetVisible
 from meshclash.editor.controls import ControlValues
@@ -255,7 +255,7 @@ class Editor(Stage):
 
     def draw(self) -> list[Drawing]:
         if self._solids[0] != self.revision:
-            solids = self._appearance.draw(self.document, self._focused())
+            solids = self._appearance.draw(self.document, self._focused(), self.focus)
             self._solids = self.revision, list(solids)
         return [*self._solids[1], *self.layers.drawings(), *self._draw_tool()]
 
@@ -307,7 +307,16 @@ class Editor(Stage):
             settings=self.tool_settings[tool.name],
             camera=self.camera,
             event=event,
+            in_sight=self._in_sight(),
         )
+
+    def _in_sight(self) -> list[list[str]]:
+        if not (focused := self._focused()):
+            return []
+        looks = pair_looks([self.scene[name] for name in focused], self.focus)
+        veiled = [name for name, (_, opacity) in looks.items() if opacity < 1]
+        kept = dict.fromkeys((*focused, *self.selection.parts))
+        return [[name for name in kept if name not in veiled], veiled]
 
     def _describe(self) -> OverlayContext:
         focused = self._focused()

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 # glTF says so, and most programs that write the other two agree. CAD has z up.
 _Y_UP = (".glb", ".gltf", ".obj", ".dae")
 _MOST_FRAMED = 200_000  # faces
-_AROUND_CLASH, _AROUND_FINDING = 0.45, 0.15  # the least to show, of the smaller part's size
+# The least to show, relative to the smaller part.
+_AROUND_FINDING = 0.15
+_AROUND_CLASH = {"enclosed": 2.0, "duplicate": 1.0, "near": 0.8}
 
 
 def opening_view(scene: Scene, size: tuple[int, int], up: str | None = None) -> Camera:
@@ -47,12 +49,13 @@ def extent_of(parts: Iterable[Part]) -> Floats:
 def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
     """A view of the place of a clash or finding, with enough around it to tell where it is."""
     clouds = [extent_of([scene[name]]) for name in parts_of(issue)] or [extent_of(scene)]
-    whole, points = camera.framing(_finite(clouds)), _places(issue, scene)
+    whole, points = camera.framing(_finite(clouds), margin=1.4), _places(issue, scene)
     sizes = [np.linalg.norm(np.ptp(cloud, axis=0)) for cloud in clouds if len(cloud)]
     if not sizes or not len(points):
         return whole
     low, high = points.min(axis=0), points.max(axis=0)
-    around = min(sizes) * (_AROUND_FINDING if is_finding(issue) else _AROUND_CLASH)
+    share = _AROUND_FINDING if is_finding(issue) else _AROUND_CLASH.get(issue.kind, 0.45)
+    around = min(sizes) * share
     padding = np.maximum(around - (high - low), 0) / 2
     near = camera.framing(box_edges([low - padding, high + padding]), margin=1.6)
     return near if near.distance < whole.distance else whole

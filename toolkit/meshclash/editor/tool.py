@@ -46,12 +46,17 @@ class SceneContext:
 class ToolContext(SceneContext):
     event: Event | None
     """What to react to; `None` in `Tool.draw`."""
+    in_sight: Sequence[Sequence[str]] = ()
+    """While most parts are faded: the others, in groups, of which the most opaque is first."""
 
     def pick(self, snap: Snap = "face") -> Pick | None:
-        """What is under the pointer, if the event is the pointer's."""
+        """What is under the pointer, if the event is the pointer's. Faded parts are passed over."""
         if not isinstance(self.event, PointerEvent):
             return None
-        return pick(self.scene, self.camera, self.event.x, self.event.y, snap)
+        groups = [type(self.scene)(self.scene[name] for name in names) for names in self.in_sight]
+        x, y = self.event.x, self.event.y
+        hits = (pick(scene, self.camera, x, y, snap) for scene in groups or [self.scene])
+        return next(filter(None, hits), None)
 
 
 class Tool(Protocol):

@@ -38,14 +38,14 @@ def lit_faces(part: mc.Part, faces: ArrayLike, color: Color) -> Triangles:
 
 
 def contact_marks(
-    clash: mc.Clash | Meeting, scene: mc.Scene, *, faces: bool, width: float = 2.0
+    clash: mc.Clash | Meeting, scene: mc.Scene, *, faces: bool, width: float = 1.4
 ) -> Iterator[Drawing]:
     color, contacts = headline(clash, None).color, clash.contacts
     if len(contacts.pairs) and clash.kind != "duplicate":  # or every edge would be a curve
         yield Lines(contacts.segments, color, width=width, on_top=True)
     elif not isinstance(clash, Meeting):
         yield Points(clash.point, color, on_top=True)
-    if faces:
+    if faces and clash.kind != "duplicate":
         for name, chosen in zip((clash.a, clash.b), contacts.pairs.T):
             yield lit_faces(scene[name], chosen, color)
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
+import meshclash as mc
 from meshclash.builtin.overlays._marks import contact_marks
-from meshclash.editor import Drawing, Overlay, OverlayContext, Switch
+from meshclash.editor import Drawing, Meeting, Overlay, OverlayContext, Slider, Switch
 
 
 class ContactCurves(Overlay):
@@ -12,15 +13,23 @@ class ContactCurves(Overlay):
     help = "The curves where clashing parts meet, seen through the parts."
     shown = True
     controls = (
+        Slider("worst", 1, 200, 10, "How many clashes to draw. Select parts to see only theirs."),
         Switch("faces", help="Also light up the faces that meet."),
         Switch("touching", help="Also show the parts that only touch."),
     )
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
+        if context.focus is not None:
+            return
         scene, faces = context.scene, context.settings["faces"]
-        for clash in (*context.clashes, *context.meetings):
-            a, b = scene[clash.a], scene[clash.b]
-            wanted = clash.kind != "touching" or context.settings["touching"]
-            if wanted and (a.visible or b.visible) and context.focus is None:
-                marks = partial(list[Drawing], contact_marks(clash, scene, faces=faces))
-                yield from context.cached((a, b, clash.kind, faces), marks)
+        subjects = {part.name for part in context.subjects}
+        clashes = [
+            clash
+            for clash in context.clashes
+            if subjects & {clash.a, clash.b}
+            and (clash.kind != "touching" or context.settings["touching"])
+        ]
+        shown: list[mc.Clash | Meeting] = [*clashes[: context.settings["worst"]], *context.meetings]
+        for clash in shown:
+            marks = partial(list[Drawing], contact_marks(clash, scene, faces=faces))
+            yield from context.cached((scene[clash.a], scene[clash.b], clash.kind, faces), marks)

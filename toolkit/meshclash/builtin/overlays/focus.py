@@ -38,7 +38,7 @@ class Focus(Overlay):
             if issue.point:
                 yield Label(np.array(issue.point), issue.message, words.color)
             return
-        yield from contact_marks(issue, scene, faces=context.settings["faces"], width=3.0)
+        yield from contact_marks(issue, scene, faces=context.settings["faces"], width=2.0)
         if isinstance(issue, Meeting):
             return
         yield Label(issue.point, ", ".join(filter(None, (words.kind, words.figure))))

@@ -55,8 +55,9 @@ class Obstacles:
         self, path: Path, search: Callable[[mc.Part, mc.Part, Path], float] | None = None
     ) -> float:
         """The fraction of a path that is free."""
+        pairs = sorted(self._nearby(path), key=lambda pair: pair[1].name != self.stopper)
         free, self.stopper = 1.0, None
-        for part, other in self._nearby(path):
+        for part, other in pairs:
             if not mc.intersects(part.mesh, other.mesh, path(0) @ part.pose, other.pose):
                 reach = (search or _sampled)(part, other, path)
             elif (reach := _resting(part, other, path)) == 0 and _sunk(part, other, path(0)):
@@ -64,6 +65,8 @@ class Obstacles:
                 continue
             if reach < free:
                 free, self.stopper = reach, other.name
+            if free == 0:
+                break
         return free
 
     def _nearby(self, path: Path) -> Iterator[tuple[mc.Part, mc.Part]]:

@@ -44,6 +44,6 @@ def _offset(drag: Drag, event: PointerEvent, camera: Camera) -> Floats | None:
         sight = drag.grip - camera.eye
         normal = sight * (1 - kept)  # of the plane that holds the axis and best faces the eye
         if normal @ normal < _END_ON * (sight @ sight):
-            return kept * (event.y - drag.press.y) * -camera.pixel_size(drag.grip)
+            return np.asarray(kept * (drag.press.y - event.y) * camera.pixel_size(drag.grip))
     start, end = (camera.on_plane(at.x, at.y, drag.grip, normal) for at in (drag.press, event))
     return None if start is None or end is None else np.asarray((end - start) * kept)
