@@ -84,6 +84,25 @@ def test_3dxml_faces_are_read_once_at_full_detail(read):
     assert np.array_equal(triangles(read("a.3dxml", content).scene), POINTS[TRIANGLES])
 
 
+def test_a_3dxml_texture(read):
+    uv = f"<TextureCoordinates>{row(POINTS[:, :2] / 2)}</TextureCoordinates></VertexBuffer>"
+    use = '<MaterialApplication><MaterialId id="urn:3DXML:M#1"/></MaterialApplication>'
+    shape = writers.shape_3dxml().replace(
+        "</VertexBuffer>", f"{uv}<SurfaceAttributes>{use}</SurfaceAttributes>"
+    )
+    materials = {
+        "CATMaterialRef.3dxml": '<a><MaterialDomain id="1" associatedFile="urn:3DXML:looks"/></a>',
+        "looks": '<a><Feature Alias="RenderingFeature">'
+        '<Attr Name="TextureImage" Value="urn:3DXML:images#2"/></Feature></a>',
+        "images": '<a><CATRepImage><CATRepresentationImage id="2" associatedFile="red.png"/>'
+        "</CATRepImage></a>",
+        "red.png": writers.png(),
+    }
+    (part,) = read("a.3dxml", writers.archive(writers.members_3dxml(shape) | materials)).scene
+    assert np.array_equal(part.mesh.uv, part.mesh.vertices[:, :2] / 2)
+    assert part.mesh.materials[0].texture.getpixel((0, 0)) == (255, 0, 0)
+
+
 def test_a_3dxml_shape_that_cannot_be_read_is_not_passed_over(refusal):
     sound = writers.shape_3dxml()
     assert "binary" in refusal("a.3dxml", writers.threedxml(sound, b"V5_CFV3\0\0"))

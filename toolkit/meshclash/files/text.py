@@ -84,7 +84,8 @@ class Lines:
 
     def column(self, offset: int) -> NDArray[np.uint8]:
         """Each line's byte at `offset`, not counting indentation; a newline past its end."""
-        return np.take(self._bytes, np.minimum(self._starts + offset, self._ends - 1))
+        places: Ints = np.minimum(self._starts + offset, self._ends - 1)
+        return self._bytes[places]
 
     def count(self, pattern: bytes) -> Ints:
         """How often `pattern` occurs in each line."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from meshclash.files.context import ReadContext
 from meshclash.files.text import decoded, plain_text
@@ -71,6 +70,9 @@ def _material(maker: Materials, name: str, statements: Statements) -> Material:
 
 
 def _numbers(text: str, count: int) -> list[float]:
-    with suppress(ValueError):
-        return ([float(word) for word in text.split()[:count]] * count or [1.0] * count)[:count]
-    return [1.0] * count
+    """Where there are too few, the first stands for all; where there are none, 1 does."""
+    try:
+        numbers = [float(word) for word in text.split()[:count]]
+    except ValueError:
+        numbers = []
+    return numbers if len(numbers) == count else (numbers[:1] or [1.0]) * count

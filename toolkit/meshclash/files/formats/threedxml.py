@@ -120,7 +120,9 @@ def _patch(shape: dict[str, Any]) -> Patch:
     if looks is None:
         return patch.painted(shape["face_colors"])
     image = getattr(looks.material, "image", None) or looks.material.baseColorTexture
-    return replace(patch, materials=[Material(texture=image)])
+    # An image that is still a file goes on as bytes, so that Material chooses what may decode it.
+    stream = getattr(image, "fp", None)
+    return replace(patch, materials=[Material(texture=stream.getvalue() if stream else image)])
 
 
 def _merged(patch: Patch) -> Patch:
