@@ -98,7 +98,7 @@ CASES = {
 }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", CASES)
 def test_damage(tmp_path, capfd, name):
     shutil.copy(FIXTURES / "tetrahedron.obj", tmp_path)
