@@ -15,7 +15,8 @@ from meshclash.kernel.threads import run_each
 from meshclash.kernel.vectors import NOWHERE, Vec3
 from meshclash.mesh.interior import Interior
 from meshclash.scene.clash import Kind, Terms, Verdict
-from meshclash.scene.depth.regions import ANYWHERE, BEHIND, BODY, IN_FRONT, INSIDE, ON, OUTSIDE
+from meshclash.scene.depth.bodies import BODY
+from meshclash.scene.depth.regions import ANYWHERE, BEHIND, IN_FRONT, INSIDE, ON, OUTSIDE
 from meshclash.scene.depth.search import largest_ball
 from meshclash.scene.part import Part, contacts_of, handle_of, naming
 from meshclash.scene.rewinding import rewound
@@ -47,8 +48,10 @@ class _Body:
 
     def __init__(self, part: Part, size: Size, material: _Material) -> None:
         self.part, self.size, self.is_sheet = part, size, material.is_sheet
-        self.record = np.zeros(1, BODY)
-        self.record[0] = material.interior.handle[0], part.pose, address_of(material.sides)
+        record = np.zeros((), BODY)
+        record["solid"], record["pose"] = material.interior.handle[0], part.pose
+        record["sides"] = address_of(material.sides)
+        self.record = record.tobytes()
 
 
 class SurfaceJudge:
@@ -162,8 +165,9 @@ class _Pair:
         """Its radius is rounded down by the noise, so that it is never too large."""
         pairs, points = _NO_CONTACTS if regions[1] == ANYWHERE else self._contacts
         pairs = pairs if first is self._a else pairs[:, ::-1].copy()
+        bodies = np.frombuffer(bytearray(first.record + second.record), BODY)
         radius, centre = largest_ball(
-            first.record, second.record, regions, pairs, points, self._floor, enough, self._span
+            bodies, regions, pairs, points, self._floor, enough, self._span
         )
         return _Found(radius - self._noise, centre) if radius > self._noise else _NOTHING
 

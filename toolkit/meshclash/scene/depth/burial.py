@@ -23,17 +23,9 @@ from meshclash.kernel.lanes import WIDTH, lane, lane_numbers, load
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, map_point, map_vector
 from meshclash.kernel.vectors import Vec3, add, greater, length, scaled, sub
+from meshclash.scene.depth.bodies import Body, nearest_to, placement_of
 from meshclash.scene.depth.climbing import Search
-from meshclash.scene.depth.regions import (
-    INSIDE,
-    ON,
-    OUTSIDE,
-    Body,
-    has_holes,
-    holds,
-    nearest_to,
-    wrapping,
-)
+from meshclash.scene.depth.regions import INSIDE, ON, OUTSIDE, has_holes, holds, wrapping
 from meshclash.scene.depth.seeds import is_over, seed_face
 
 _STACK_ENTRIES = WIDTH * (MAX_DEPTH + 2)
@@ -46,16 +38,17 @@ _SPECK, _SPECK_ON_FACE = 0.3, 0.02
 @out_of_line
 def seed_surface(search: Search, host: int) -> None:
     body, other = search.bodies[host], search.bodies[1 - host]
-    tree, maps = open_tree(body.record.solid.tree), stack_array(1, FRAME_MAP)
-    relate(maps[0], body.gauge.placement, other.gauge.placement)
-    other_box = box_at(open_tree(other.record.solid.tree).nodes, ROOT_PLACE)
+    tree, maps = open_tree(body.solid.tree), stack_array(1, FRAME_MAP)
+    placement = placement_of(body)
+    relate(maps[0], placement, placement_of(other))
+    other_box = box_at(open_tree(other.solid.tree).nodes, ROOT_PLACE)
     speck = _SPECK_ON_FACE if body.region == ON else _SPECK
     places, top = stack_array(_STACK_ENTRIES, np.int32), 1
     places[0] = ROOT_PLACE
     while top and not is_over(search):
         top -= 1
         link = link_at(tree.links, places[top])
-        centre, radius = _ball_round(tree, body.gauge.placement.to_world, places[top])
+        centre, radius = _ball_round(tree, placement.to_world, places[top])
         if _is_beside_region(other, centre, radius):
             continue
         if radius < speck * search.progress.radius:

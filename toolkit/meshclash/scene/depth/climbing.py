@@ -13,18 +13,10 @@ from meshclash.geometry.nearest import nearest_on_triangle, rejection
 from meshclash.kernel.arrays import Record, Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.vectors import Triangle, Vec3, add, length, lesser, load3, store3, sub, unit
+from meshclash.scene.depth.bodies import corners_of, nearest_to
 from meshclash.scene.depth.holes import find_film
 from meshclash.scene.depth.inflation import inflate
-from meshclash.scene.depth.regions import (
-    ON,
-    OUTSIDE,
-    Body,
-    corners_of,
-    has_holes,
-    holds,
-    nearest_to,
-    normal_of,
-)
+from meshclash.scene.depth.regions import ON, OUTSIDE, has_holes, holds, normal_of
 
 MOST_WALLS = 24  # films first, then faces
 PROGRESS = np.dtype(
@@ -50,7 +42,7 @@ _WELL_WITHIN = 0.9
 
 
 class Search(NamedTuple):
-    bodies: tuple[Body, Body]
+    bodies: Records  # two
     floor: float  # no smaller radius is looked for
     enough: float  # any larger radius ends the search
     span: float  # the size of the smaller body

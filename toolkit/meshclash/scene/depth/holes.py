@@ -6,7 +6,8 @@ no face the winding number is smooth, so its slope leads to the film.
 
 from meshclash.kernel.jit import compiled, out_of_line
 from meshclash.kernel.vectors import ZERO, Triangle, Vec3, along, cross, scaled, unit
-from meshclash.scene.depth.regions import INSIDE, Body, holds, wrapping
+from meshclash.scene.depth.bodies import Body
+from meshclash.scene.depth.regions import INSIDE, holds, wrapping
 
 _WHOLE = 1e-4  # this near to a whole number, a ball sticks out by twice that share at most
 _SKIN = 2.0**-12  # of the radius: what is left out, to keep clear of the faces that touch the ball

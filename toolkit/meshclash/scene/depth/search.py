@@ -18,11 +18,12 @@ from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import kernel
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import NOWHERE, Vec3, load3, store3
+from meshclash.scene.depth.bodies import settle
 from meshclash.scene.depth.burial import seed_surface
 from meshclash.scene.depth.climbing import MOST_WALLS, PROGRESS, Ball, Search, climb
 from meshclash.scene.depth.holes import UNSEEN
 from meshclash.scene.depth.inflation import WALL
-from meshclash.scene.depth.regions import ON, Body, has_holes, measures_of
+from meshclash.scene.depth.regions import ON, has_holes
 from meshclash.scene.depth.seeds import is_over, seed_contact
 
 _FINISH = 1e-12
@@ -31,8 +32,7 @@ _SCATTER = 2**31 - 1  # a prime: its multiples visit every contact once, and far
 
 @kernel
 def largest_ball(
-    first: Records,
-    second: Records,
+    bodies: Records,
     regions: tuple[int, int],
     pairs: Ints,
     points: Floats,
@@ -42,13 +42,13 @@ def largest_ball(
 ) -> tuple[float, Vec3]:
     """Its radius and centre; 0 if none was found. `pairs` of faces meet at `points`.
 
-    `first` and `second` each hold one `BODY`. The other arguments are those of `Search`.
+    `bodies` is two `BODY` records, which it writes to. The other arguments are those of `Search`.
     """
     progress = stack_array(1, PROGRESS)[0]
     progress.radius, progress.face, progress.misses, progress.films = 0.0, 0, 0, 0
     store3(progress.centre, 0, NOWHERE)
-    a, b = first[0], second[0]
-    bodies = Body(a, regions[0], *measures_of(a)), Body(b, regions[1], *measures_of(b))
+    for index in range(2):
+        settle(bodies[index], regions[index])
     search = Search(bodies, floor, enough, span, stack_array(MOST_WALLS, WALL), progress)
     for turn in range(len(pairs)):
         if not is_over(search):

@@ -20,8 +20,9 @@ from meshclash.kernel.vectors import (
     scaled,
     sub,
 )
+from meshclash.scene.depth.bodies import corners_of, nearest_to
 from meshclash.scene.depth.climbing import Ball, Search, clear_of_films, climb, confined
-from meshclash.scene.depth.regions import ON, corners_of, holds, into_region, nearest_to, normal_of
+from meshclash.scene.depth.regions import ON, holds, into_region, normal_of
 
 _PRECISION = 2e-3
 _FIT = 0.9  # of a trial ball's radius must be free: a rough surface cuts into any that it bears
@@ -39,7 +40,7 @@ _STRIDES = 0.7548776662466927, 0.5698402909980532  # Roberts's R2 sequence, whic
 @out_of_line
 def seed_contact(search: Search, face_a: int, face_b: int, point: Vec3) -> None:
     """Try the wedge between two faces that meet at `point`."""
-    a, b = search.bodies
+    a, b = search.bodies[0], search.bodies[1]
     radius, first, second = _trial_radius(search), corners_of(a, face_a), corners_of(b, face_b)
     off_b = into_region(b, face_b)
     # A face that hardly passes the other's plane bounds no room here; its neighbours may.
