@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import open3d as o3d
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from open3d.visualization import rendering
 from PIL import Image, ImageDraw
 
@@ -113,14 +113,25 @@ def label_model(label: Label, scaling: float) -> Model:
     width, height = int(right) + 2 * pad, int(bottom) + pad
     card = Image.new("RGB", (width, height), theme.as_bytes(theme.BAR))
     ImageDraw.Draw(card).text((pad, pad // 2), text, theme.as_bytes(label.color), font)
-    uv = np.array([[[0, 0], [1, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]]], float)
-    corners = np.dstack([uv, np.zeros((2, 3))])
-    record = _unlit((1, 1, 1))
-    record.albedo_img = _texture(card)
-    return Model(
-        [(_triangles(corners, _flat_normals(corners), uv), record)],
-        np.diag([width, height, 1.0, 1.0]),
+    return Model([(_mosaic(np.array(card)), _unlit((1, 1, 1)))], np.diag([width, height, 1.0, 1.0]))
+
+
+def _mosaic(pixels: NDArray[np.uint8]) -> Any:
+    """An image on the unit square, a rectangle to each run of a colour. A texture would blur."""
+    height, width, _ = pixels.shape
+    starts = np.ones((height, width), np.bool_)
+    starts[:, 1:] = (pixels[:, 1:] != pixels[:, :-1]).any(axis=2)
+    rows, lefts = np.nonzero(starts)
+    lengths = np.diff(rows * width + lefts, append=height * width)
+    across, up = np.array([[0, 1, 1, 0, 1, 0], [0, 0, 1, 0, 1, 1]])
+    x, y = (
+        (lefts[:, None] + lengths[:, None] * across) / width,
+        1 - (rows[:, None] + 1 - up) / height,
     )
+    corners = np.dstack([x, y, np.zeros_like(x)]).reshape(-1, 3, 3)
+    geometry = _triangles(corners, _flat_normals(corners))
+    geometry.vertex.colors = _tensor(pixels[rows, lefts].repeat(len(across), axis=0) / 255)
+    return geometry
 
 
 def look_of(drawing: Drawing) -> tuple[object, ...]:

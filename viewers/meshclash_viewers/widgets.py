@@ -129,7 +129,7 @@ class Kit:
             case Slider():
                 widget = gui.Slider(gui.Slider.INT if control.whole else gui.Slider.DOUBLE)
                 widget.set_limits(control.low, control.high)
-                widget.double_value, widget.background_color = value, theme.as_gui(theme.BUTTON)
+                widget.double_value = value
                 low, high = control.low, control.high  # its float32 can be a hair past them
                 widget.set_on_value_changed(self.later(lambda to: assign(min(max(to, low), high))))
             case Choice():
