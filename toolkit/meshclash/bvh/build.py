@@ -40,13 +40,8 @@ def build(vertices: Floats, faces: Indices, frame: Frame) -> Storage:
     )
     leaves[-WIDTH:] = order[-WIDTH:] = 0
     handle = np.zeros(1, HANDLE)
-    for name, array in {
-        "leaves": leaves,
-        "order": order,
-        "vertices": vertices,
-        "faces": faces,
-    }.items():
-        handle[name] = address_of(array)
+    handle["leaves"], handle["order"] = address_of(leaves), address_of(order)
+    handle["vertices"], handle["faces"] = address_of(vertices), address_of(faces)
     handle["face_count"], handle["vertex_count"] = count, len(vertices)
     handle["centre"], handle["scale"] = frame
 

@@ -60,7 +60,7 @@ FLIGHTS = np.dtype(
         ("offset", np.float32, _EACH_BY_AXIS),
         ("slope", np.float32, _EACH_BY_AXIS),
         ("slack", np.float32, _EACH),
-        ("axis", np.uint32, _EACH),
+        ("axis", np.int32, _EACH),
         # The depth at an axis's plane `p` is `p * rate + shift`, with the slack built in.
         ("rate", np.float32, _EACH_BY_AXIS),
         ("near_shift", np.float32, _EACH_BY_AXIS),
@@ -203,8 +203,8 @@ def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mas
     A sheared coordinate is off by less than the slack e, so an edge function of coordinates up to
     r is off by less than 4er + 2e², and by less than er more for its own rounding.
     """
-    axis, slack = np.int64(flights.axis[unsigned(flight)]), splat(flights.slack[unsigned(flight)])
-    ax, bx, cx = _sheared(flights, flight, leaves, leaf, np.int64(axis == 0))
+    axis, slack = flights.axis[unsigned(flight)], splat(flights.slack[unsigned(flight)])
+    ax, bx, cx = _sheared(flights, flight, leaves, leaf, int(axis == 0))
     ay, by, cy = _sheared(flights, flight, leaves, leaf, 2 - (axis == 2))
     u = multiply_add(bx, cy, -(by * cx))
     v = multiply_add(cx, ay, -(cy * ax))
@@ -218,7 +218,7 @@ def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mas
 def _sheared(flights: Record, flight: int, leaves: Singles, leaf: Leaf, across: int) -> Vectors:
     """The three corners' offsets from the line, on an axis other than its own."""
     i = unsigned(flight)
-    own, offset = np.int64(flights.axis[i]), flights.offset[unsigned(across), i]
+    own, offset = flights.axis[i], flights.offset[unsigned(across), i]
     tilt = -flights.slope[unsigned(across), i] * flights.slope[unsigned(own), i]
     return (
         multiply_add(leaf_row(leaves, leaf, 0, own), tilt, leaf_row(leaves, leaf, 0, across))

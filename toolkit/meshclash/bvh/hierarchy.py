@@ -93,10 +93,10 @@ class BVH:
     def _opened(self, children: Ints) -> Ints:
         links = self._links()
         nodes = links[children][links[children] > 0].astype(np.int64)
-        lanes = (nodes[:, None] * WIDTH + np.arange(WIDTH)).reshape(-1)
+        lanes: Ints = (nodes[:, None] * WIDTH + np.arange(WIDTH)).reshape(-1)
         return lanes[links[lanes] != 0]
 
     def _bounds(self, children: Ints) -> Floats:
         planes = self._storage.nodes[:, :LINKS].reshape(-1, 3, 2, WIDTH)
-        corners = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
+        corners: Floats = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
         return corners.astype(np.float64) / self._frame.scale + np.array(self._frame.centre)

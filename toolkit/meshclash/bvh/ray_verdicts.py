@@ -165,7 +165,7 @@ def _outcome(trials: Record, trial: int) -> Hit:
 
 @inlined
 def _conclude(cast: Cast, flights: Record, flight: int, face: int, hit: Hit, found: int) -> int:
-    index, part = np.int64(flights.ray[unsigned(flight)]), np.int64(flights.part[unsigned(flight)])
+    index, part = flights.ray[unsigned(flight)], flights.part[unsigned(flight)]
     if len(cast.poses) and determinant(load_pose(cast.poses, part)) < 0.0:
         hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.on_edge)  # a mirror keeps the outside
     if hit.t == math.inf or (cast.wanted == FIRST_FRONT and not hit.front):

@@ -90,7 +90,7 @@ def trace(
         _launch(cast, meetings, flights, first, count)
         for flight in range(count):
             make_stack(flights, flight, depth)
-        cleared = _clear_hits(cast, cleared, np.int64(flights.ray[count - 1]) + 1)
+        cleared = _clear_hits(cast, cleared, flights.ray[count - 1] + 1)
         found = _fly(cast, flights, count, found)
     _clear_hits(cast, cleared, len(origins))
     return found

@@ -74,7 +74,7 @@ def _whole_numbers(values: ArrayLike, name: str) -> Indices:
     array = as_floats(values, name)
     if not (np.abs(array) <= 2.0**53).all() or (array % 1).any():
         raise ArgumentError(f"{name} must be whole numbers")
-    return array.astype(np.int64)  # type: ignore[return-value]
+    return array.astype(np.int64)
 
 
 def _within(array: Indices, name: str, low: int, stop: int, fault: str) -> Indices:

@@ -66,8 +66,8 @@ class Contacts(Frozen):
         segments = np.empty((len(self), 2, 3))
 
         def work(start: int, stop: int) -> None:
-            own = self.pairs[start:stop], self.pose[start:stop], segments[start:stop]
-            _find_segments(*self._sides, *own)
+            (a, b), own = self._sides, slice(start, stop)
+            _find_segments(a, b, self.pairs[own], self.pose[own], segments[own])
 
         run_chunks(work, len(self), _CHUNK)
         return read_only(segments)

@@ -31,7 +31,8 @@ def normalised(vectors: Floats) -> Floats:
     """(n, 3) vectors at length 1; zero stays zero."""
     x, y, z = vectors.T
     lengths = np.hypot(np.hypot(x, y), z)[:, None]
-    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths != 0)
+    units: Floats = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths != 0)
+    return units
 
 
 @kernel

@@ -153,7 +153,7 @@ def _weights(rows: Records) -> Floats:
 def _points(spots: _Spots) -> Floats:
     """From the first corner, so that a coordinate which the corners share stays exact."""
     a, b, c = spots.mesh.vertices[spots.mesh.faces[spots.faces].T]
-    points = a + (spots.weights[:, 1:2] * (b - a) + spots.weights[:, 2:] * (c - a))
+    points: Floats = a + (spots.weights[:, 1:2] * (b - a) + spots.weights[:, 2:] * (c - a))
     return points if spots.pose is None else points @ spots.pose[:3, :3].T + spots.pose[:3, 3]
 
 
