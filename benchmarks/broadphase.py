@@ -1,6 +1,6 @@
 """Boxes: the dynamic tree against rtree, in motion and on threads; three ways to all pairs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,8 +8,6 @@ from rtree import index
 
 import meshclash as mc
 from harness import Row, race
-from meshclash.geometry import closest_on_triangle
-from meshclash.kernel.threads import thread_count
 
 
 def boxes_at(centres: np.ndarray, sizes: np.ndarray | float) -> np.ndarray:
@@ -41,35 +39,29 @@ def boxes(quick: bool) -> Iterator[Row]:
     yield Row("boxes", "50k random boxes", "rtree", *seconds, f"the same {len(ids):,} rows")
 
 
-def threads(quick: bool) -> Iterator[Row]:
-    """Stacked queries on two threads against one."""
-    rng, count = np.random.default_rng(2), 40_000 if quick else 400_000
-    tree = mc.AABBTree()
-    tree.insert_many(random_boxes(rng, 50_000))
-    queries, triangles = random_boxes(rng, count), rng.random((count, 3, 3))
-    origins = rng.normal(size=(count // 10, 3))
+def box_rays(quick: bool) -> Iterator[Row]:
+    """Rays through 50,000 random boxes, stacked."""
+    rng, tree = np.random.default_rng(2), mc.AABBTree()
+    stored = random_boxes(rng, 50_000)
+    tree.insert_many(stored)
+    origins, directions = rays_through_cube(rng, 4_000 if quick else 40_000)
+    sample = origins[:50, None], directions[:50, None]
+    ours, brute = race(
+        lambda: tree.raycast_many(origins, directions).rows,
+        lambda: np.argwhere(mc.geometry.ray_aabb(*sample, stored).hit),
+        rounds=2,
+    )
+    if not np.array_equal(np.unique(ours.answer[ours.answer[:, 0] < 50], axis=0), brute.answer):
+        raise AssertionError("the tree and brute force find different boxes")
+    seconds = ours.seconds / len(origins), brute.seconds / 50
+    answers = f"the same; {len(ours.answer) / len(origins):.0f} boxes a ray"
+    yield Row("box-rays", "50k random boxes", "brute force", *seconds, answers)
+
+
+def rays_through_cube(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
+    origins = rng.normal(size=(count, 3))
     origins = 0.5 + 1.5 * origins / np.linalg.norm(origins, axis=1, keepdims=True)
-    directions = rng.random(origins.shape) - origins
-    points = rng.random((count, 3))
-    calls = {
-        "boxes in 50k boxes": (count, lambda: tree.overlaps_many(queries)),
-        "rays through 50k boxes": (len(origins), lambda: tree.raycast_many(origins, directions).t),
-        "closest_on_triangle": (count, lambda: closest_on_triangle(points, triangles).point),
-    }
-    for name, (items, call) in calls.items():
-        two, one = race(partial(on_threads, 2, call), partial(on_threads, 1, call))
-        if not np.array_equal(two.answer, one.answer):
-            raise AssertionError(f"the number of threads changes the answer in {name!r}")
-        yield Row("threads", name, "one thread", two.seconds / items, one.seconds / items, "equal")
-
-
-def on_threads(count: int, call: Callable[[], np.ndarray]) -> np.ndarray:
-    before = thread_count()
-    mc.set_threads(count)
-    try:
-        return call()
-    finally:
-        mc.set_threads(before)
+    return origins, rng.random(origins.shape) - origins
 
 
 def drift(quick: bool) -> Iterator[Row]:
@@ -134,4 +126,4 @@ def pairs(quick: bool) -> Iterator[Row]:
             yield Row("pairs", model, f"our {method}", tree.seconds, other.seconds, answers)
 
 
-WORKLOADS = {"boxes": boxes, "pairs": pairs, "drift": drift, "threads": threads}
+WORKLOADS = {"boxes": boxes, "pairs": pairs, "drift": drift, "box-rays": box_rays}

@@ -1,0 +1,81 @@
+"""Run workloads beside their peers, check the answers, and print a Markdown table of ratios."""
+
+import argparse
+import importlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ONE_CORE = {
+    "meshes": ("build", "rays", "camera", "pick", "self"),
+    "points": ("closest", "contains"),
+    "pairs": ("touch", "contacts", "distance"),
+    "convex": ("gjk", "epa", "warm-start"),
+    "broadphase": ("boxes", "box-rays", "pairs", "drift"),
+    "scenes": ("gearbox", "parts", "scene-pick"),
+    "editor": ("editor-pick", "editor-drag"),
+    "verdicts": ("verdicts",),
+}
+TWO_CORES = {"threads": ("threads",), "startup": ("startup",), "library": ("library", "huge")}
+MODULE_OF = {name: module for module, names in (ONE_CORE | TWO_CORES).items() for name in names}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"default: all of {', '.join(MODULE_OF)}")
+    parser.add_argument("--quick", action="store_true", help="fewer and smaller models")
+    parser.add_argument("--save", type=Path, help="add the rows to this file, as JSON lines")
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - set(MODULE_OF):
+        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
+    if options.here:
+        return run_here(options.workloads, options.quick, options.save)
+    print("| Workload | Input | meshclash | Peer | Its time | Ratio | Answers |")
+    print("|---|---|--:|---|--:|--:|---|", flush=True)
+    flags = [
+        "--here",
+        *["--quick"] * options.quick,
+        *[f"--save={options.save}"] * bool(options.save),
+    ]
+    failed = False
+    for module, names in (ONE_CORE | TWO_CORES).items():
+        # A process for each module: a peer's thread pool is sized when it is imported.
+        if chosen := [name for name in names if name in (options.workloads or names)]:
+            cores = sorted(os.sched_getaffinity(0))[-1 if module in ONE_CORE else -2 :]
+            failed |= bool(
+                subprocess.call(
+                    [sys.executable, __file__, *flags, *chosen],
+                    env=os.environ | {"MESHCLASH_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+                    preexec_fn=lambda cores=cores: os.sched_setaffinity(0, cores),
+                )
+            )
+    sys.exit(failed)
+
+
+def run_here(workloads: list[str], quick: bool, save: Path | None) -> None:
+    for name in workloads:
+        for row in importlib.import_module(MODULE_OF[name]).WORKLOADS[name](quick):
+            cells = row.workload, row.model, duration(row.ours), row.peer, duration(row.theirs)
+            print(
+                "|",
+                " | ".join((*cells, f"{row.theirs / row.ours:.2f}x", row.answers)),
+                "|",
+                flush=True,
+            )
+            if save:
+                with save.open("a") as file:
+                    print(json.dumps(row._asdict()), file=file)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-9:.3g} ns"
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shutil
+
+import pytest
+
+from oracles.corpus import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
+
+
+def name_of(page):
+    return page.name
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if EXAMPLE.search(p.read_text())], ids=name_of)
+def test_examples_run(page, tmp_path, monkeypatch):
+    """A page's examples are one program, run beside a copy of the sample models."""
+    shutil.copytree(ROOT / "meshes", tmp_path / "meshes")
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text(), {"__name__": "example"}
+    for example in EXAMPLE.finditer(text):
+        lines_before = "\n" * text.count("\n", 0, example.start(1))
+        exec(compile(lines_before + example[1], page, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    for path, anchor in LINK.findall(EXAMPLE.sub("", page.read_text())):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def test_the_readme_lists_every_page():
+    listed = {path for path, _ in LINK.findall(PAGES[0].read_text())}
+    assert {f"docs/{page.name}" for page in PAGES[1:]} <= listed
