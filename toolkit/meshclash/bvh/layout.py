@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, Indices, Record, Singles
-from meshclash.kernel.instructions import unsigned
+from meshclash.kernel.instructions import prefetch, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors
 from meshclash.kernel.lanes import WIDTH, Lanes, Mask, lane_numbers, load, splat, store
@@ -105,6 +105,12 @@ def face_corners(vertices: Floats, faces: Indices, face: int) -> Triangle:
         vertex_at(vertices, faces[row, 1]),
         vertex_at(vertices, faces[row, 2]),
     )
+
+
+@inlined
+def prefetch_corners(tree: Tree, face: int) -> None:
+    for corner in range(3):
+        prefetch(tree.vertices, 3 * tree.faces[unsigned(face), corner] + 1)
 
 
 @inlined

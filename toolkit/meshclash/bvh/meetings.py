@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.face_pairs import note
 from meshclash.bvh.layout import (
     FACE_WORDS,
     LINKS,
@@ -14,7 +13,6 @@ from meshclash.bvh.layout import (
     Tree,
     box_at,
     child_boxes,
-    face_corners,
     filled,
     leaf_at,
     leaf_triangle,
@@ -23,8 +21,9 @@ from meshclash.bvh.layout import (
     open_tree,
     store_leaf,
 )
+from meshclash.bvh.pair_verdicts import decide
 from meshclash.bvh.pair_walk import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, push, take
-from meshclash.bvh.placement import map_triangle, place
+from meshclash.bvh.placement import place
 from meshclash.bvh.relation import FRAME_MAP, apart_in_target, map_triangles, relate, widened
 from meshclash.bvh.separation import (
     apart_along,
@@ -37,7 +36,6 @@ from meshclash.bvh.separation import (
     shadows,
     turn_error,
 )
-from meshclash.geometry.triangle_triangle import APART, TOUCHING, is_degenerate, meeting
 from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records, Singles
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel
@@ -54,13 +52,14 @@ from meshclash.kernel.lanes import (
     store,
 )
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.poses import Pose, load_pose
+from meshclash.kernel.poses import load_pose
 from meshclash.kernel.vectors import row_of
 
 _HASTY_BATCH = 8  # when one pair will do, a narrow walk reaches the leaves sooner
 _MAPPED_WORDS = BATCH * WIDTH * FACE_WORDS
 _ROW_ROOM = BATCH * WIDTH + WIDTH
-_CANDIDATE_ROOM = BATCH * WIDTH * WIDTH + WIDTH
+_ENOUGH = 64  # candidates to decide on at once
+_CANDIDATE_ROOM = _ENOUGH + BATCH * WIDTH * WIDTH + WIDTH
 
 
 class _Work(NamedTuple):
@@ -96,20 +95,22 @@ def find_between(
         relate(work.maps[0], placement_a, placement_b)
         relate(work.maps[1], placement_b, placement_a)
         top, before = push(work.stack, 0, 0, 0, lane_numbers() == ROOT_PLACE, ROOT_PLACE), count
+        candidates = 0
         while top and not (hasty and count > before):
-            top, candidates = _step(handles, work, top, _HASTY_BATCH if hasty else BATCH)
-            for index in range(candidates):
-                a = trees[0].order[unsigned(work.slots_a[index])]
-                b = trees[1].order[unsigned(work.slots_b[index])]
-                count = note(keys, count, pose, a, b, _meeting(trees, poses, a, b))
-                if hasty and count > before:
-                    break
+            top, candidates = _step(
+                handles, work, top, _HASTY_BATCH if hasty else BATCH, candidates
+            )
+            if candidates >= (1 if hasty or not top else _ENOUGH):
+                slots = work.slots_a[:candidates], work.slots_b[:candidates]
+                count, candidates = decide(trees, poses, slots, pose, keys, count), 0
+        if hasty:
+            count = min(count, before + 1)
     return count
 
 
 @inlined
-def _step(handles: Records, work: _Work, top: int, size: int) -> tuple[int, int]:
-    """Work off one batch. Returns the stack's new top and the number of candidates."""
+def _step(handles: Records, work: _Work, top: int, size: int, candidates: int) -> tuple[int, int]:
+    """Work off one batch. Returns the stack's new top and the new number of candidates."""
     a, b = open_tree(handles[0]), open_tree(handles[1])
     ratio = work.maps[0].gain
     batch = take(work.stack, top, size, (a, b), ratio, work.openings, work.leaf_pairs)
@@ -118,7 +119,7 @@ def _step(handles: Records, work: _Work, top: int, size: int) -> tuple[int, int]
         opening = work.openings[index]
         near = _near_children(handles, work.maps, opening)
         top = push(work.stack, top, opening.side, opening.node, near, opening.other)
-    rows = candidates = 0
+    rows = 0
     for index in range(batch.leaf_pairs):
         near = _map_leaf(a, b, work, index)
         rows = append(work.rows, rows, WIDTH * index + lane_numbers(), near)
@@ -169,12 +170,3 @@ def _doubtful(a: Triangles, b: Triangles, wanted: Mask, slack: Lanes) -> Mask:
         error = turn_error(box_a, box_b, slack)
         left &= ~(outside_an_edge(flat_a, flat_b, error) | outside_an_edge(flat_b, flat_a, error))
     return left
-
-
-@inlined
-def _meeting(trees: tuple[Tree, Tree], poses: tuple[Pose, Pose], face_a: int, face_b: int) -> int:
-    """Exactly, in the world. Faces of no area meet nothing."""
-    a = map_triangle(poses[0], face_corners(trees[0].vertices, trees[0].faces, face_a))
-    b = map_triangle(poses[1], face_corners(trees[1].vertices, trees[1].faces, face_b))
-    kind = meeting(a, b)
-    return APART if kind == TOUCHING and (is_degenerate(a) or is_degenerate(b)) else kind

@@ -6,10 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.flights import shorten
-from meshclash.bvh.layout import face_corners, open_tree
+from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
 from meshclash.bvh.placement import map_triangle
 from meshclash.geometry.ray_hits import Hit, Ray, exact_hit, hit_order, quick_hit, surely_before
 from meshclash.kernel.arrays import Floats, Indices, Record, Records
+from meshclash.kernel.columns import (
+    COLUMNS,
+    load_triangle,
+    load_vector,
+    store_triangle,
+    store_vector,
+)
 from meshclash.kernel.instructions import prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.memory import stack_array
@@ -33,14 +40,12 @@ HIT = np.dtype(
 # What is wanted of each ray. The first three write its own row of `hits`; EVERY appends.
 FIRST, FIRST_FRONT, ANY, EVERY = range(4)
 
-_GROUP = 8
-
-# Rays and triangles field by field, so that the compiler tests them all at once.
 _TRIALS = np.dtype(
     [
-        *((name, np.float64, (3, _GROUP)) for name in ("origin", "direction", "a", "b", "c")),
-        *((name, np.float64, _GROUP) for name in ("t_max", "t", "u", "v")),
-        ("front", np.int64, _GROUP),
+        *((name, np.float64, (3, COLUMNS)) for name in ("origin", "direction")),
+        ("triangle", np.float64, (9, COLUMNS)),
+        *((name, np.float64, COLUMNS) for name in ("t_max", "t", "u", "v")),
+        ("front", np.int64, COLUMNS),
     ],
     align=True,
 )
@@ -90,14 +95,14 @@ def decide(
     trials, faces = stack_array(1, _TRIALS)[0], slots
     # Three loads in a chain lead to a corner. Taken a link at a time, many chains overlap.
     for row in range(count):
-        tree = open_tree(cast.handles[unsigned(flights.part[unsigned(numbers[row])])])
+        tree = _tree_of(cast, flights, numbers[row])
         faces[row] = face = tree.order[unsigned(slots[row])]
         prefetch(tree.faces, 3 * face + 1)
-    for first in range(0, count, _GROUP):
-        size = min(_GROUP, count - first)
+    for first in range(0, count, COLUMNS):
+        size = min(COLUMNS, count - first)
         for trial in range(size):
-            row, later = unsigned(first + trial), unsigned(min(first + trial + _GROUP, count - 1))
-            _prefetch_corners(cast, flights.part[unsigned(numbers[later])], faces[later])
+            row, later = unsigned(first + trial), unsigned(min(first + trial + COLUMNS, count - 1))
+            prefetch_corners(_tree_of(cast, flights, numbers[later]), faces[later])
             i = unsigned(numbers[row])
             triangle = triangle_of(cast, flights.part[i], faces[row])
             _set_trial(trials, trial, ray_of(cast, flights.ray[i]), triangle)
@@ -111,44 +116,28 @@ def decide(
 
 
 @inlined
-def _prefetch_corners(cast: Cast, part: int, face: int) -> None:
-    tree = open_tree(cast.handles[unsigned(part)])
-    for corner in range(3):
-        prefetch(tree.vertices, 3 * tree.faces[unsigned(face), corner] + 1)
+def _tree_of(cast: Cast, flights: Record, flight: int) -> Tree:
+    return open_tree(cast.handles[unsigned(flights.part[unsigned(flight)])])
 
 
 @inlined
 def _set_trial(trials: Record, trial: int, ray: Ray, triangle: Triangle) -> None:
-    _set_column(trials.origin, trial, ray.origin)
-    _set_column(trials.direction, trial, ray.direction)
-    _set_column(trials.a, trial, triangle[0])
-    _set_column(trials.b, trial, triangle[1])
-    _set_column(trials.c, trial, triangle[2])
+    store_vector(trials.origin, trial, ray.origin)
+    store_vector(trials.direction, trial, ray.direction)
+    store_triangle(trials.triangle, trial, triangle)
     trials.t_max[unsigned(trial)] = ray.t_max
 
 
 @inlined
 def _trial(trials: Record, trial: int) -> tuple[Ray, Triangle]:
-    origin, direction = _column(trials.origin, trial), _column(trials.direction, trial)
-    triangle = _column(trials.a, trial), _column(trials.b, trial), _column(trials.c, trial)
-    return Ray(origin, direction, trials.t_max[unsigned(trial)]), triangle
-
-
-@inlined
-def _set_column(rows: Floats, column: int, vector: Vec3) -> None:
-    i = unsigned(column)
-    rows[0, i], rows[1, i], rows[2, i] = vector
-
-
-@inlined
-def _column(rows: Floats, column: int) -> Vec3:
-    i = unsigned(column)
-    return rows[0, i], rows[1, i], rows[2, i]
+    origin, direction = load_vector(trials.origin, trial), load_vector(trials.direction, trial)
+    ray = Ray(origin, direction, trials.t_max[unsigned(trial)])
+    return ray, load_triangle(trials.triangle, trial)
 
 
 @out_of_line
 def _run_trials(trials: Record) -> None:
-    for trial in range(_GROUP):
+    for trial in range(COLUMNS):
         ray, triangle = _trial(trials, trial)
         hit = quick_hit(ray, triangle)
         trials.t[trial], trials.u[trial], trials.v[trial], trials.front[trial], _ = hit
