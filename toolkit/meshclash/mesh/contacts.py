@@ -12,12 +12,14 @@ from meshclash.bvh.face_pairs import FacePairs
 from meshclash.bvh.layout import face_corners
 from meshclash.bvh.placement import map_triangle
 from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
+from meshclash.geometry.triangle_triangle import OVERLAPPING
 from meshclash.kernel.arrays import Floats, Indices, Ints, read_only
 from meshclash.kernel.jit import compiled, kernel
 from meshclash.kernel.memory import stack_points
 from meshclash.kernel.poses import load_pose
 from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import Triangle, Vec3, dot, load3, row_of, store3, sub
+from meshclash.mesh.curves import chain
 from meshclash.mesh.results import Frozen
 
 if TYPE_CHECKING:
@@ -63,14 +65,20 @@ class Contacts(Frozen):
     @cached_property
     def segments(self) -> Floats:
         """(k, 2, 3): what each pair shares, in the world; of an area, its longest chord."""
-        segments = np.empty((len(self), 2, 3))
+        return read_only(self._regions(self.pairs, self.pose, 2))
 
-        def work(start: int, stop: int) -> None:
-            (a, b), own = self._sides, slice(start, stop)
-            _find_segments(a, b, self.pairs[own], self.pose[own], segments[own])
+    @property
+    def curves(self) -> list[Floats]:
+        """(n, 3) polylines: the segments chained, and the outlines of shared areas.
 
-        run_chunks(work, len(self), _CHUNK)
-        return read_only(segments)
+        A closed one repeats its first point. Lone points make no curve.
+        """
+        return [curve for _, curve in self._curves]
+
+    @property
+    def curve_pose(self) -> Ints:
+        """Each curve's index in the flattened stack of poses."""
+        return np.array([pose for pose, _ in self._curves], np.int64)
 
     @cached_property
     def points(self) -> Floats:
@@ -83,18 +91,49 @@ class Contacts(Frozen):
     def __repr__(self) -> str:
         return f"<Contacts: {len(self)} pairs of faces>"
 
+    @cached_property
+    def _curves(self) -> list[tuple[int, Floats]]:
+        flat = self._codes == OVERLAPPING
+        lines, line_pose, area_pose = self.segments[~flat], self.pose[~flat], self.pose[flat]
+        areas = self._regions(read_only(self.pairs[flat]), read_only(area_pose), MOST_CORNERS)
+        curves = []
+        for pose in np.unique(self.pose).tolist():
+            own = lines[_run_of(line_pose, pose)], areas[_run_of(area_pose, pose)]
+            curves += [(pose, read_only(curve)) for curve in chain(*own)]
+        return curves
+
+    def _regions(self, pairs: Ints, poses: Ints, corners: int) -> Floats:
+        regions = np.empty((len(pairs), corners, 3))
+
+        def work(start: int, stop: int) -> None:
+            (a, b), own = self._sides, slice(start, stop)
+            _find_regions(a, b, pairs[own], poses[own], regions[own])
+
+        run_chunks(work, len(pairs), _CHUNK)
+        return regions
+
+
+def _run_of(ordered: Ints, value: int) -> slice:
+    return slice(*np.searchsorted(ordered, (value, value + 1)))
+
 
 @kernel
-def _find_segments(a: Posed, b: Posed, pairs: Ints, poses: Ints, segments: Floats) -> None:
+def _find_regions(a: Posed, b: Posed, pairs: Ints, poses: Ints, regions: Floats) -> None:
+    """With room for two corners, the longest chord; otherwise all, the last one repeated."""
     corners = stack_points(MOST_CORNERS)
     for row in range(len(pairs)):
         first, second = (
             _in_world(a, pairs[row, 0], poses[row]),
             _in_world(b, pairs[row, 1], poses[row]),
         )
-        start, end = _longest_chord(corners, shared_region(first, second, corners))
-        store3(segments[row], 0, start)
-        store3(segments[row], 1, end)
+        count = shared_region(first, second, corners)
+        if regions.shape[1] == MOST_CORNERS:
+            for index in range(MOST_CORNERS):
+                store3(regions[row], index, load3(corners, min(index, count - 1)))
+        else:
+            start, end = _longest_chord(corners, count)
+            store3(regions[row], 0, start)
+            store3(regions[row], 1, end)
 
 
 @compiled

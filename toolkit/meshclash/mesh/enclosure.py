@@ -5,7 +5,8 @@ extreme points are asked instead: most shells are then ruled out by a box, a poi
 the surface to trust has others to speak for it, and what sticks out through a hole is not held.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,44 +23,45 @@ from meshclash.mesh.operands import Operand, Shape, mapped
 from meshclash.mesh.topology import Topology
 from meshclash.mesh.welding import weld_exactly
 
-AXES = np.concatenate([np.eye(3), -np.eye(3)])
+_AXES = np.concatenate([np.eye(3), -np.eye(3)])
 
 _MOST_SHELLS = 1 << 16  # at all the poses that are taken at once
 _ROOM = 256
 _DOUBT = 2.0**-40  # of the world's coordinates: a generous bound on the error of mapping them back
 
-
-class _Outline(NamedTuple):
-    probes: Floats  # (shells, 6, 3)
-    bounds: Floats
-
-
-_outlines: WeakKeyDictionary[Shape, _Outline] = WeakKeyDictionary()
+_probes: WeakKeyDictionary[Shape, Floats] = WeakKeyDictionary()
 
 
 def find_enclosed(a: Operand, b: Operand, rows: Ints) -> tuple[Ints, Floats]:
     """Those of `rows` at which a mesh holds a shell of the other shape, and a point of both."""
-    found, points = [rows[:0]], [np.empty((0, 3))]
-    for inner, outer in ((a, b), (b, a)):
-        if not isinstance(outer.shape, Mesh):
-            continue
-        probes, bounds = _outline(inner.shape).probes, _outline(outer.shape).bounds
-        step = _MOST_SHELLS // max(len(probes), 1) + 1
-        for start in range(0, len(rows), step):
-            at, shells = _in_bounds(probes, inner, bounds, outer, rows[start : start + step])
-            if len(at) and not outer.shape._interior.is_sheet:
-                world = inner.placed(probes[shells], at)
-                held = _are_held(outer.shape, outer.poses_at(at), world)
-                found.append(at[held])
-                points.append(world[held, 0])
-    return np.concatenate(found), np.concatenate(points)
+    found = [*find_held(a, b, rows), *find_held(b, a, rows)]
+    if not found:
+        return rows[:0], np.empty((0, 3))
+    return np.concatenate([at for at, _ in found]), np.concatenate([points for _, points in found])
 
 
-def _outline(shape: Shape) -> _Outline:
-    if (outline := _outlines.get(shape)) is None:
-        probes = shape.support(AXES)[None] if isinstance(shape, Convex) else _extremes(shape)
-        outline = _outlines[shape] = _Outline(probes, shape.bounds.copy())
-    return outline
+def find_held(inner: Operand, outer: Operand, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """As `find_enclosed`, one way round and in pieces. A row comes once for each shell."""
+    if not (isinstance(outer.shape, Mesh) and len(rows)):
+        return
+    probes, bounds = _probes_of(inner.shape), outer.shape._extent.bounds
+    step = _MOST_SHELLS // max(len(probes), 1) + 1
+    for start in range(0, len(rows), step):
+        arguments = probes, inner.poses, bounds, outer.poses, rows[start : start + step]
+        keys = collect(partial(_find_in_bounds, *arguments), _ROOM)
+        if len(keys) and not outer.shape._interior.is_sheet:
+            at, shells = np.divmod(keys, len(probes))
+            world = mapped(inner.poses_at(at), probes[shells])
+            held = _are_held(outer.shape, outer.poses_at(at), world)
+            yield at[held], world[held, 0]
+
+
+def _probes_of(shape: Shape) -> Floats:
+    """(shells, 6, 3)."""
+    if (probes := _probes.get(shape)) is None:
+        probes = shape.support(_AXES)[None] if isinstance(shape, Convex) else _extremes(shape)
+        _probes[shape] = probes
+    return probes
 
 
 def _extremes(mesh: Mesh) -> Floats:
@@ -68,22 +70,13 @@ def _extremes(mesh: Mesh) -> Floats:
     shell_of = np.full(len(mesh.vertices), -1)
     shell_of[faces] = Topology(faces, len(mesh.vertices)).component[:, None]
     points, shells = mesh.vertices[shell_of >= 0], shell_of[shell_of >= 0]
-    extremes = np.empty((shells.max(initial=-1) + 1, len(AXES), 3))
+    extremes = np.empty((shells.max(initial=-1) + 1, len(_AXES), 3))
     for index, heights in enumerate(np.concatenate([points.T, -points.T])):
         tops = np.full(len(extremes), -np.inf)
         np.maximum.at(tops, shells, heights)
         topmost = np.flatnonzero(heights == tops[shells])
         extremes[shells[topmost], index] = points[topmost]
     return extremes
-
-
-def _in_bounds(
-    probes: Floats, inner: Operand, bounds: Floats, outer: Operand, rows: Ints
-) -> tuple[Ints, Ints]:
-    """The rows and shells whose probes may all lie within the other shape's bounds."""
-    arguments = probes, inner.poses, bounds, outer.poses, rows
-    keys = collect(lambda room: _find_in_bounds(*arguments, room), _ROOM)
-    return np.divmod(keys, max(len(probes), 1))
 
 
 def _are_held(mesh: Mesh, poses: Floats, probes: Floats) -> Bools:
@@ -105,6 +98,7 @@ def _are_held(mesh: Mesh, poses: Floats, probes: Floats) -> Bools:
 def _find_in_bounds(
     probes: Floats, inner_poses: Floats, bounds: Floats, outer_poses: Floats, rows: Ints, keys: Ints
 ) -> int:
+    """Note each row and shell whose probes may all lie within the other shape's bounds."""
     count, low, high = 0, load3(bounds, 0), load3(bounds, 1)
     for row in rows:
         inner = load_pose(inner_poses, row_of(inner_poses, row))

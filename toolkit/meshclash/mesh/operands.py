@@ -27,10 +27,6 @@ class Operand(NamedTuple):
         """Still one for all, if it was."""
         return self.poses if len(self.poses) == 1 else self.poses[rows]
 
-    def placed(self, points: Floats, rows: Ints) -> Floats:
-        """The world coordinates, as they are defined, of (k, m, 3) points at k rows' poses."""
-        return mapped(self.poses_at(rows), points)
-
 
 class Operands(NamedTuple):
     a: Operand
