@@ -3,7 +3,7 @@ import pytest
 
 import meshclash as mc
 from oracles.convex import pose
-from oracles.pairs import affine_poses, box
+from oracles.pairs import affine_poses, box, joined
 from oracles.points import lumpy_ball
 
 SQUARE = mc.Mesh([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [[0, 1, 2], [0, 2, 3]])
@@ -61,10 +61,18 @@ def test_no_contact_and_a_lone_point_make_no_curve():
     assert mc.contacts(cube, cube, None, pose((5, 0, 0))).curves == []
 
 
-@pytest.mark.parametrize("name", ["spot.obj", "tray_bottom.stl", "cycloidal.ply"])
+@pytest.mark.parametrize("name", ["spot.obj", "tray_bottom.stl", "featuretype.ply"])
 def test_curves_on_real_models_close(corpus, name):
     mesh = mc.load(corpus / name).parts[0].mesh
     centred = pose(-mesh.bounds.mean(axis=0))
     poses = affine_poses(np.random.default_rng(1), 12, np.ptp(mesh.bounds) / 20) @ centred
     curves = mc.contacts(mesh, mesh, centred, poses).curves
     assert len(curves) >= 10 and all(map(is_closed, curves))
+
+
+def test_curves_end_where_they_branch():
+    crossed = joined(box((-2, -1, -1), (2, 1, 1)), box((-1, -2, -1), (1, 2, 1)))
+    curves = mc.contacts(crossed, SQUARE, None, pose((-5, -5, 0), np.eye(3) * 10)).curves
+    ends = np.concatenate([curve[[0, -1]] for curve in curves])
+    assert len(curves) == 8 and length(curves) == pytest.approx(24)
+    np.testing.assert_allclose(np.abs(ends), [[1, 1, 0]] * 16)

@@ -76,7 +76,7 @@ def test_a_flat_landing_has_the_floors_normal(a):
     moves = np.column_stack([rng.integers(-4, 5, (40, 2)), np.full(40, -2)])
     found = mc.sweep(a, floor, moves @ turn[:3, :3].T, turn @ pose((0, 0, 2)), turn)
     np.testing.assert_allclose(found.distance, np.linalg.norm(moves, axis=1) / 2)
-    np.testing.assert_allclose(found.normal, np.tile(turn[:3, 2], (40, 1)), atol=1e-6)
+    np.testing.assert_allclose(found.normal, np.tile(turn[:3, 2], (40, 1)), atol=1e-12)
 
 
 @EACH_A

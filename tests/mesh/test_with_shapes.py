@@ -110,12 +110,13 @@ def test_tolerance_and_max_distance():
 
 
 def broken_support(direction, parameters):
-    return np.nan if 0 < abs(direction[0]) < abs(direction[1]) else 0.0, 0.0, 0.0
+    """A point, but for directions so near to a plane that no trial finds them."""
+    return np.nan if 1e-9 < abs(direction[0]) < 1e-3 else 0.0, 0.0, 0.0
 
 
 def test_a_support_function_that_fails_is_named():
-    shape, mesh, beside = mc.SupportShape(broken_support), box(-1, 1, 2), pose((1.5, 3, 0))
+    shape, mesh, beside = mc.SupportShape(broken_support), box(-1, 1, 2), pose((1.001, 3, 0))
     with pytest.raises(mc.ArgumentError, match="support function failed"):
         mc.distance(mesh, shape, None, beside)
     with pytest.raises(mc.ArgumentError, match="support function failed"):
-        mc.sweep(mesh, shape, [1.5, 3, 0], None, beside)
+        mc.sweep(mesh, shape, [1.001, 3, 0], None, beside)

@@ -45,7 +45,7 @@ from meshclash.kernel.vectors import (
     scaled,
     sub,
 )
-from meshclash.mesh.sweeps import cast_within, keep_earlier
+from meshclash.mesh.sweeps import cast_within, keep_earlier, sharpened
 
 _ENTRY = np.dtype([("bound", np.float64), ("place", np.int64)])
 _HALVINGS = 50
@@ -239,7 +239,7 @@ def _box_travel(query: _Query, box: Body, best: Record) -> float:
 def _try_cast(query: _Query, corners: Triangle, face: int, best: Record) -> None:
     a, b = _in_order(query, triangle_body(corners[0], corners[1], corners[2]))
     impact = cast_within(a, b, query.move, query.tolerance, best)
-    keep_earlier(best, impact, query.move, query.tolerance)
+    keep_earlier(best, sharpened(impact, corners), query.move, query.tolerance)
 
 
 gaps_to_solid = _walk("gaps_to_solid", _box_gap, _try_gap)

@@ -41,11 +41,24 @@ from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.lanes import WIDTH, bits
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, load_pose
-from meshclash.kernel.vectors import ZERO, Vec3, dot, greater, lesser, load3, row_of, scaled, sub
+from meshclash.kernel.vectors import (
+    ZERO,
+    Triangle,
+    Vec3,
+    cross,
+    dot,
+    greater,
+    lesser,
+    load3,
+    row_of,
+    scaled,
+    sub,
+)
 
 IMPACT = np.dtype([("distance", np.float64), ("point", np.float64, 3), ("normal", np.float64, 3)])
 
 _LEAF_WORDS = WIDTH * FACE_WORDS
+_PARALLEL = math.cos(1e-5)
 _PAST_EVERYTHING = 2.0  # on a stage, no point of one mesh is this far from a point of the other
 
 
@@ -87,6 +100,16 @@ def sweep_meshes(
 def cast_within(a: Body, b: Body, move: Vec3, tolerance: float, best: Record) -> Impact:
     """`cast`, as far as is needed to find a contact that ties with the best so far."""
     return cast(a, b, move, tolerance, best.distance + 2 * tolerance)
+
+
+@inlined
+def sharpened(impact: Impact, face: Triangle) -> Impact:
+    """GJK takes a normal from a tiny gap, so it is noisy. If it is nearly a face's, it is that."""
+    normal = normalised(cross(sub(face[1], face[0]), sub(face[2], face[0])))
+    cosine = dot(impact.normal, normal)
+    if abs(cosine) > _PARALLEL:
+        return Impact(impact.distance, impact.point, scaled(normal, math.copysign(1.0, cosine)))
+    return impact
 
 
 @inlined
@@ -170,4 +193,4 @@ def _cast_faces(query: _Query, face_a: int, face_b: int, best: Record) -> None:
     if not (is_degenerate(a) or is_degenerate(b)):
         mover, target = triangle_body(a[0], a[1], a[2]), triangle_body(b[0], b[1], b[2])
         impact = cast_within(mover, target, query.move, query.tolerance, best)
-        keep_earlier(best, impact, query.move, query.tolerance)
+        keep_earlier(best, sharpened(sharpened(impact, a), b), query.move, query.tolerance)
