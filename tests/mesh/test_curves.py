@@ -71,7 +71,7 @@ def test_curves_on_real_models_close(corpus, name):
 
 
 def test_curves_end_where_they_branch():
-    crossed = joined(box((-2, -1, -1), (2, 1, 1)), box((-1, -2, -1), (1, 2, 1)))
+    crossed = joined(box((-2, -1, -1), (2, 1, 1), 2), box((-1, -2, -1), (1, 2, 1), 2))
     curves = mc.contacts(crossed, SQUARE, None, pose((-5, -5, 0), np.eye(3) * 10)).curves
     ends = np.concatenate([curve[[0, -1]] for curve in curves])
     assert len(curves) == 8 and length(curves) == pytest.approx(24)

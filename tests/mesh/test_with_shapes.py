@@ -115,8 +115,9 @@ def broken_support(direction, parameters):
 
 
 def test_a_support_function_that_fails_is_named():
-    shape, mesh, beside = mc.SupportShape(broken_support), box(-1, 1, 2), pose((1.001, 3, 0))
+    mesh = mc.Mesh([[-1, 0, -1], [1, 0, -1], [0, 0, 2]], [[0, 1, 2]])
+    shape, beside = mc.SupportShape(broken_support), pose((0.001, 3, 0))
     with pytest.raises(mc.ArgumentError, match="support function failed"):
         mc.distance(mesh, shape, None, beside)
     with pytest.raises(mc.ArgumentError, match="support function failed"):
-        mc.sweep(mesh, shape, [1.001, 3, 0], None, beside)
+        mc.sweep(mesh, shape, [0, 3, 0], None, beside)
