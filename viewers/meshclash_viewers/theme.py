@@ -13,12 +13,11 @@ from meshclash.editor import Color, Colors
 BACKGROUND: Color = (0.175, 0.195, 0.235)
 BAR: Color = (0.09, 0.098, 0.118)
 PANEL: Color = (0.125, 0.137, 0.165)
-WELL: Color = (0.1, 0.11, 0.133)
+RAISED: Color = (0.15, 0.164, 0.198)
 BUTTON: Color = (0.2, 0.22, 0.265)
 ACCENT: Color = (0.2, 0.4, 0.74)
 TEXT = Colors.WHITE
 QUIET = Colors.GREY
-TROUBLE: Color = (1.0, 0.45, 0.42)
 
 FONT_SIZE = 13
 _LINE_HEIGHT = 15  # the same size, as ImGui measures it

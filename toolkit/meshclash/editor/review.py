@@ -47,12 +47,22 @@ class Review:
         self._checker, self._report = checker, report
         self._twin = Scene()  # the worker's own, which remembers the pairs that it has judged
         self._judged: tuple[dict[str, Part], Sequence[Clash]] | None = None
-        self._checked: tuple[dict[str, Part], Sequence[Finding]] = {}, ()
+        self._checked: tuple[dict[str, Part], Sequence[Finding]] | None = None
         self._asked: tuple[dict[str, Part], object] = {}, None
 
     @property
     def busy(self) -> bool:
         return any(worker.busy for worker in self.workers)
+
+    @property
+    def judged(self) -> bool:
+        """Whether any search for clashes has come to an end. Until then, no list proves a thing."""
+        return self._judged is not None
+
+    @property
+    def checked(self) -> bool:
+        """The same for findings."""
+        return self._checked is not None
 
     @property
     def issues(self) -> list[Issue]:
@@ -70,14 +80,14 @@ class Review:
             state = Snapshot.of(Document(finite_scene(scene)))
             search = partial(self._find_clashes, state, self.tolerance, self.clearance)
             self.workers[0].submit(search, partial(self._accept_clashes, parts))
-        if moved and self._checker:
+        if (moved or self._asked[1] is None) and self._checker:
             check = partial(self._checker, scene.copy())
             self.workers[1].submit(check, partial(self._accept_findings, parts))
         self._asked = parts, terms
 
     def follow(self, scene: Scene) -> None:
         """Bring the lists up to date with the scene. Quick enough for each step of a drag."""
-        checked, findings = self._checked
+        checked, findings = self._checked or ({}, ())
         moved = _changed(checked, scene) if findings else set()
         self.findings = list(_untouched(findings, scene, moved))
         if self._judged is None:  # the kernels may still be compiling

@@ -103,8 +103,8 @@ class Chrome:
         top, height = top + strip, height - strip
         for panel in self._tabs.values():
             panel.widget.frame = gui.Rect(0, top, left, height)
-        split = round(height * _ISSUES_SHARE)  # the row of pixels left there shows as a line
-        for panel, (y, rows) in zip(self._right, ((0, split), (split + 1, height - split - 1))):
+        split = round(height * _ISSUES_SHARE)
+        for panel, (y, rows) in zip(self._right, ((0, split), (split, height - split))):
             panel.widget.frame = gui.Rect(left + width, top + y, right, rows)
         return gui.Rect(left, top, width, height)
 

@@ -32,7 +32,7 @@ class Inspector:
             Live(lambda: editor.document.picks[-1:], self._build_pick),
         ]
         focus, selection, pick = (each.widget for each in self.live)
-        self.widget = kit.panel(focus, selection, self._pose, pick)
+        self.widget = kit.panel(focus, selection, self._pose, pick, color=theme.RAISED)
 
     def _focus_state(self) -> object:
         focus = self._editor.focus

@@ -64,7 +64,8 @@ class IssueList:
         pairs = [issue for issue in review.issues if not isinstance(issue, Finding)]
         touching = [issue for issue in pairs if issue.kind == "touching"]
         clashes = [issue for issue in pairs if issue.kind != "touching"]
-        rows = self._section("Clashes", clashes) + self._section("Findings", review.findings)
+        rows = self._section("Clashes", clashes, review.judged)
+        rows += self._section("Findings", review.findings, review.checked)
         if touching:
             text = f"Show the {counted(len(touching), 'pair')} that only touch"
             rows += [8, kit.checkbox(text, self._touching, partial(setattr, self, "_touching"))]
@@ -74,12 +75,16 @@ class IssueList:
             rows += [self._ignored_row(*pair) for pair in ignored[:_MOST_LISTED]]
         return kit.column(*rows, spacing=2)
 
-    def _section(self, title: str, issues: Sequence[Issue]) -> list[Widget]:
+    def _section(self, title: str, issues: Sequence[Issue], known: bool) -> list[Widget]:
         kit = self._kit
         if issues:
             return [8, kit.heading(f"{title}  {len(issues):,}"), *self._rows(issues)]
-        if self._editor.review.busy:
-            return [8, kit.heading(title), kit.label("Looking...", theme.QUIET)]
+        if (busy := self._editor.review.busy) or not known:
+            return [
+                8,
+                kit.heading(title),
+                kit.label("Looking..." if busy else "Not known", theme.QUIET),
+            ]
         return [8, kit.heading(title), kit.label("None", Colors.GREEN)]
 
     def _rows(self, issues: Sequence[Issue]) -> list[Widget]:
