@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import trimesh
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import meshclash as mc
@@ -85,6 +86,37 @@ def rigid_motion(rng, reach):
     pose = translation(*rng.uniform(-reach, reach, 3))
     pose[:3, :3] = Rotation.random(random_state=rng).as_matrix()
     return pose
+
+
+def room_at(solid, points):
+    """How far each point is inside a closed `Trimesh`, by brute force; 0 if it is outside."""
+    room = []
+    for point in points:
+        a, b, c = (solid.triangles - point).transpose(1, 0, 2)
+        la, lb, lc = np.linalg.norm([a, b, c], axis=-1)
+        below = la * lb * lc + (a * b).sum(1) * lc + (b * c).sum(1) * la + (c * a).sum(1) * lb
+        inside = np.arctan2((a * np.cross(b, c)).sum(1), below).sum() > np.pi
+        # Magnified, as trimesh's tolerances are absolute.
+        nearest = trimesh.triangles.closest_point(1e4 * np.stack([a, b, c], axis=1), 0 * a) / 1e4
+        room.append(inside * np.nanmin(np.linalg.norm(nearest, axis=1)))
+    return np.array(room)
+
+
+def sampled_depth(solid):
+    """The diameter of the largest ball in a closed `Trimesh` that a random search finds."""
+    rng = np.random.default_rng(0)
+    on_surface = trimesh.sample.sample_surface(solid, 400, seed=0)[0]
+    # Midway between near points of the surface, which finds thin pieces too.
+    neighbours = KDTree(on_surface).query(on_surface[:60], k=[8, 80])[1]
+    points = ((on_surface[:60, None] + on_surface[neighbours]) / 2).reshape(-1, 3)
+    room = room_at(solid, points)
+    centre, radius = points[room.argmax()], room.max()
+    for step in np.geomspace(0.5, 0.02, 80):
+        trial = centre + rng.normal(0, step * radius, 3)
+        centre, radius = max(
+            (centre, radius), (trial, *room_at(solid, [trial])), key=lambda b: b[1]
+        )
+    return 2 * radius
 
 
 QUAD = [[0, 1, 2], [0, 2, 3]]

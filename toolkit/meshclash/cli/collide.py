@@ -25,6 +25,8 @@ from meshclash.plugins.text import counted
 if TYPE_CHECKING:
     from meshclash.plugins.results import ClashResult
 
+_OWN_FORMATS = "text", "json"
+
 
 def _option(flag: str, metavar: str | None, help: str) -> Any:
     return typer.Option(*flag.split(), metavar=metavar, help=help, show_default=False)
@@ -106,12 +108,13 @@ def collide(
 
 def _choose_report(name: str | None, output: Path | None, files: list[str]) -> Report:
     """Text and JSON are laid out here, not by their reports, which know only `check`."""
-    known = discovery.reports()
-    by_ending = (r for r in known.values() if output and r.extension == output.suffix.lower() != "")
-    wanted = next(by_ending, known["text"]).name if name is None else name
-    return choose_report(
-        "check" if wanted in ("text", "json") else "collide", wanted, output, files
-    )
+    known, ending = discovery.reports(), output.suffix.lower() if output else ""
+    if name is None:
+        name = next((r.name for r in known.values() if ending and r.extension == ending), "text")
+    able = [*_OWN_FORMATS, *(r.name for r in known.values() if "collide" in r.commands)]
+    if name in known and name not in able:
+        raise ArgumentError(f"the {name} report cannot show clashes; use {', '.join(able)}")
+    return choose_report("check" if name in _OWN_FORMATS else "collide", name, output, files)
 
 
 def _length(flag: str, text: str, units: str | None) -> float:
