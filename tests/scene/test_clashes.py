@@ -150,8 +150,9 @@ def test_facets_explain_an_exact_fit_out_of_phase_but_no_press_fit():
     bore, turn = ring(1, 2, 1), (0, 0, np.pi / SIDES)
     exact, pressed = (judge(moved(shaft(radius, 6), turn=turn), bore) for radius in (1, 1.01))
     assert exact.facet_error == pytest.approx(2 * (1 - FLATS), rel=0.02)
-    assert 0 < exact.depth < exact.facet_error < pressed.depth
-    assert judge(*CASES["crossing beams"][:2]).facet_error == pytest.approx(0, abs=1e-7)
+    assert 0 < exact.depth < exact.facet_error
+    assert pressed.depth > pressed.facet_error
+    assert judge(*CASES["a pin through a thin plate"][:2]).facet_error == 0
 
 
 def test_hulls_fill_hollows():

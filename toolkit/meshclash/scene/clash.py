@@ -9,7 +9,7 @@ from meshclash.kernel.arrays import Floats, read_only
 from meshclash.kernel.vectors import Vec3
 from meshclash.mesh.contacts import Contacts
 from meshclash.mesh.results import Frozen
-from meshclash.scene.facets import greatest_sag
+from meshclash.scene.facets import facet_error
 from meshclash.scene.part import Part, contacts_of
 
 Kind = Literal["duplicate", "enclosed", "overlapping", "near", "touching"]
@@ -61,11 +61,11 @@ class Clash(Frozen):
 
     @cached_property
     def facet_error(self) -> float:
-        """How far the faces that meet lie from the round surfaces that they stand for; 0 on flats.
+        """How far the faces that graze each other lie from the round surfaces they stand for.
 
         An overlap no deeper than this may be an exact fit in the model that the meshes came from.
         """
-        return sum(map(greatest_sag, self._parts, self.contacts.pairs.T))
+        return facet_error(*self._parts, self.contacts.pairs)
 
     def __repr__(self) -> str:
         size = f"gap {self.gap:.3g}" if self.gap else f"depth {self.depth:.3g}"

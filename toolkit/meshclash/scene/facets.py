@@ -17,12 +17,23 @@ _SHARPEST = np.radians(32)  # a greater bend is an edge by design; a 12-gon's is
 _SAGS: WeakKeyDictionary[Mesh, Floats] = WeakKeyDictionary()
 
 
-def greatest_sag(part: Part, faces: Ints) -> float:
-    """Among some of a part's faces, in the world. It is 0 on flats."""
+def facet_error(a: Part, b: Part, pairs: Ints) -> float:
+    """The sum of each part's greatest sag, among the pairs of faces that graze each other.
+
+    A pin that is pushed end first into a plate meets it squarely, and its facets explain nothing.
+    """
+    (normals_a, sags_a), (normals_b, sags_b) = _in_world(a, pairs[:, 0]), _in_world(b, pairs[:, 1])
+    grazing = np.abs((normals_a * normals_b).sum(axis=1)) > np.cos(_SHARPEST)
+    return float(sags_a[grazing].max(initial=0.0) + sags_b[grazing].max(initial=0.0))
+
+
+def _in_world(part: Part, faces: Ints) -> tuple[Floats, Floats]:
+    """The unit normals and the sags of faces that have an area."""
     if part.mesh not in _SAGS:
         _SAGS[part.mesh] = _sags(part.mesh)
-    stretch = np.linalg.norm(part.mesh.face_normals[faces] @ part.pose[:3, :3].T, axis=1)
-    return float((_SAGS[part.mesh][faces] * stretch).max(initial=0.0))
+    normals = part.mesh.face_normals[faces] @ np.linalg.inv(part.pose[:3, :3])
+    shrink = np.linalg.norm(normals, axis=1).clip(min=np.finfo(float).tiny)
+    return normals / shrink[:, None], _SAGS[part.mesh][faces] / shrink
 
 
 def _sags(mesh: Mesh) -> Floats:
