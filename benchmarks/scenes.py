@@ -12,6 +12,7 @@ import meshclash as mc
 from harness import CORPUS, Row, race, unit_model
 
 COUNTS = 1_000, 10_000
+PITCH = 2.5
 
 
 def gearbox(quick: bool) -> Iterator[Row]:
@@ -44,19 +45,23 @@ def fcl_pairs(parts: list[mc.Part]) -> set[frozenset[str]]:
     return set(map(frozenset, manager.in_collision_internal(return_names=True)[1]))
 
 
-def crowd(mesh: mc.Mesh, count: int) -> list[mc.Part]:
-    """Instances of a mesh within [-1, 1], turned at random and as dense whatever their number."""
+def crowd(mesh: mc.Mesh, count: int, section: int) -> list[mc.Part]:
+    """Instances of a mesh within [-1, 1], at random in a bar that is `section` of them across."""
     rng = np.random.default_rng(0)
     poses = np.tile(np.eye(4), (count, 1, 1))
     poses[:, :3, :3] = Rotation.random(count, random_state=rng).as_matrix()
-    poses[:, :3, 3] = rng.uniform(0, 2.5 * count ** (1 / 3), (count, 3))
+    poses[:, :3, 3] = rng.random((count, 3)) * (section, section, count / section**2) * PITCH
     return [mc.Part(f"part{index}", mesh, pose) for index, pose in enumerate(poses)]
+
+
+def bushes(count: int) -> list[mc.Part]:
+    """The bar's section is fixed, so that a part has as many neighbours whatever the count."""
+    return crowd(mc.Mesh.from_trimesh(trimesh.creation.annulus(0.4, 0.7, 1.4)), count, 5)
 
 
 def scaling(quick: bool) -> Iterator[Row]:
     """The time for each part among many, against that among a tenth as many: 1.0 is linear."""
-    mesh = mc.Mesh(*unit_model("angle_block.stl"))
-    few, many = (crowd(mesh, count // 5 if quick else count) for count in COUNTS)
+    few, many = (bushes(count // 5 if quick else count) for count in COUNTS)
     small, large = race(partial(our_clashes, few), partial(our_clashes, many), rounds=1)
     answers = "; ".join(
         f"{len(timing.answer):,} clashes in {peak_bytes(parts) / len(parts):,.0f} bytes a part"
@@ -68,7 +73,7 @@ def scaling(quick: bool) -> Iterator[Row]:
 
 def move(quick: bool) -> Iterator[Row]:
     """All the clashes again after one part has moved, against judging the scene anew."""
-    scene = mc.Scene(crowd(mc.Mesh(*unit_model("angle_block.stl")), COUNTS[0]))
+    scene = mc.Scene(bushes(COUNTS[0]))
 
     def nudge() -> list[mc.Clash]:
         scene.move(
@@ -97,7 +102,8 @@ def scene_pick(quick: bool) -> Iterator[Row]:
     from trimesh.ray.ray_pyembree import RayMeshIntersector
 
     vertices, faces = unit_model("stanford-bunny.obj")
-    scene = mc.Scene(crowd(mc.Mesh(vertices, faces), COUNTS[0 if quick else 1]))
+    count = COUNTS[0 if quick else 1]
+    scene = mc.Scene(crowd(mc.Mesh(vertices, faces), count, round(count ** (1 / 3))))
     embree = RayMeshIntersector(trimesh.Trimesh(vertices, faces, process=False))
     rng, (low, high) = np.random.default_rng(1), scene.tree.boxes_by_depth()[0][0]
     origins = (low + high) / 2 + Rotation.random(300, random_state=rng).apply(high - low)

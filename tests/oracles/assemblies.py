@@ -230,6 +230,12 @@ CASES = {
         CUBE, quad((0.9, -1, 0.5), (5, 0, 0), (0, 3, 0)), "overlapping", 0.1
     ),
     "a sheet through a needle": Case(shaft(0.001, 5), FLOOR, "overlapping", 0.001 * FLATS),
+    "the fin of a solid through a solid": Case(
+        CUBE,
+        joined(moved(CUBE, (0, 0, 3)), quad((0.2, 0.5, 0.9), (0.6, 0, 0), (0, 0, 2.1))),
+        "overlapping",
+        0.1,
+    ),
     "a sheet on a solid": Case(CUBE, quad((0.2, 0.2, 1), (0.5, 0, 0), (0, 0.5, 0)), "touching"),
     "a buried sheet": Case(CUBE, quad((0.1, 0.1, 0.4), (0.8, 0, 0), (0, 0.8, 0)), "enclosed", 0.4),
     "crossing sheets": Case(FLOOR, quad((-0.5, 0, -0.1), (1, 0, 0), (0, 0, 2)), "overlapping", 0.1),

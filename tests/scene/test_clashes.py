@@ -1,5 +1,7 @@
 """The verdict on a pair, against closed forms and manifold3d."""
 
+import re
+
 import numpy as np
 import pytest
 import trimesh
@@ -56,7 +58,7 @@ def test_neither_the_triangles_nor_the_scale_nor_a_mirror_matter(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in CASES if CASES[name].depth and "sheet" not in name]
+    "name", [name for name in CASES if CASES[name].depth and not re.search("sheet|fin ", name)]
 )
 def test_the_point_is_the_centre_of_a_ball_in_both(name):
     a, b, _, _ = CASES[name]

@@ -13,7 +13,7 @@ from meshclash.scene.hulls import HullJudge
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.judging import SurfaceJudge
 from meshclash.scene.selection import Selection
-from meshclash.scene.tolerances import Size, default_tolerance, size_of
+from meshclash.scene.tolerances import Size, default_tolerance, sizes_of
 
 Place = tuple[Mesh, bytes]
 
@@ -54,7 +54,7 @@ def find_clashes(
 ) -> list[Clash]:
     parts = list(index.table.parts)
     places = [(part.mesh, part.pose.tobytes()) for part in parts]
-    sizes = [size_of(part) for part in parts]
+    sizes = sizes_of(parts)
     pairs = _close_pairs(index, sizes, terms)
     cases = {
         (a, b): _Case(places[a], places[b], terms)

@@ -24,6 +24,7 @@ from meshclash.scene.tolerances import Size, default_tolerance
 
 _FINEST = 1 / 32  # of the tolerance: the radius of the smallest ball that is looked for
 _ABOVE_NOISE = 8.0
+_FIN = 64.0  # a reach of this many thicknesses is that of a sheet, and not of a sharp corner
 _NO_CONTACTS = np.empty((0, 2), np.int64), np.empty((0, 3))
 
 
@@ -78,7 +79,7 @@ def _material_of(part: Part) -> _Material:
 
 class _Pair:
     def __init__(self, a: _Body, b: _Body, terms: Terms) -> None:
-        default = default_tolerance(a.size, b.size)
+        self._default = default = default_tolerance(a.size, b.size)
         self._a, self._b, self._clearance = a, b, terms.clearance
         self._tolerance = default if terms.tolerance is None else terms.tolerance
         self._noise = a.size.noise + b.size.noise
@@ -118,22 +119,30 @@ class _Pair:
         return not any(self._exceeds_tolerance(p, q, (ON, ANYWHERE)) for p, q in both_ways)
 
     def _overlap(self) -> _Found:
+        """Where no material is shared, a fin or a flap of one part may yet cut through the other."""
+        shared = self._shared_material()
+        if shared.size > self._default or not len(self._contacts[0]):
+            return shared
+        crossing = self._crossing()
+        return crossing if crossing.size > _FIN * shared.size else shared
+
+    def _shared_material(self) -> _Found:
         a, b = self._a, self._b
         if a.is_sheet and b.is_sheet:
-            return self._crossing()
+            return _NOTHING
         if a.is_sheet or b.is_sheet:
             return self._ball(*((a, b) if a.is_sheet else (b, a)), (ON, INSIDE))
         radius, centre = self._ball(a, b, (INSIDE, INSIDE))
         return _Found(2 * radius, centre)
 
     def _crossing(self) -> _Found:
-        """A sheet reaches through another as far as the shorter of its two sides does."""
-        if not len(self._contacts[0]):
-            return _NOTHING
+        """A surface reaches through another as far as the shorter of its two sides does."""
         both_ways = (self._a, self._b), (self._b, self._a)
-        return min(
-            self._ball(p, q, (ON, side)) for p, q in both_ways for side in (IN_FRONT, BEHIND)
-        )
+        sides = [(p, q, (ON, side)) for side in (BEHIND, IN_FRONT) for p, q in both_ways]
+        least = min(self._default, self._tolerance)
+        if all(self._ball(*side, 2 * least, whole=False).size > least for side in sides):
+            return min(self._ball(*side) for side in sides)
+        return _NOTHING
 
     def _is_enclosed(self, inner: _Body, outer: _Body, depth: float) -> bool:
         """A part thinner than the tolerance must be buried by more: it may just lie on top."""
@@ -160,14 +169,20 @@ class _Pair:
         return self._ball(first, second, regions, 2 * limit).size > limit
 
     def _ball(
-        self, first: _Body, second: _Body, regions: tuple[int, int], enough: float = math.inf
+        self,
+        first: _Body,
+        second: _Body,
+        regions: tuple[int, int],
+        enough: float = math.inf,
+        *,
+        whole: bool = True,
     ) -> _Found:
         """Its radius is rounded down by the noise, so that it is never too large."""
         pairs, points = _NO_CONTACTS if regions[1] == ANYWHERE else self._contacts
         pairs = pairs if first is self._a else pairs[:, ::-1].copy()
         bodies = np.frombuffer(bytearray(first.record + second.record), BODY)
         radius, centre = largest_ball(
-            bodies, regions, pairs, points, self._floor, enough, self._span
+            bodies, regions, pairs, points, whole, self._floor, enough, self._span
         )
         return _Found(radius - self._noise, centre) if radius > self._noise else _NOTHING
 

@@ -1,13 +1,16 @@
 """The lengths that a pair of parts is judged by. None but the noise depends on where it stands."""
 
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from meshclash.bvh.layout import ROUNDING
-from meshclash.bvh.placement import MAP_ERROR
+from meshclash.geometry.predicates import EPSILON
 from meshclash.scene.part import Part
 
 RELATIVE_TOLERANCE = 1e-5
+_NOISE = 4 * EPSILON
 
 
 class Size(NamedTuple):
@@ -18,12 +21,15 @@ class Size(NamedTuple):
     noise: float  # what float64 cannot tell apart where the part stands
 
 
-def size_of(part: Part) -> Size:
-    *columns, shift = part.pose[:3].T.tolist()
-    axes = [(math.hypot(*c), *ends) for c, ends in zip(columns, part.mesh.bounds.T.tolist())]
-    diagonal = math.hypot(*(scale * (high - low) for scale, low, high in axes))
-    reach = math.hypot(*(scale * max(-low, high) for scale, low, high in axes))
-    return Size(diagonal, ROUNDING * reach, MAP_ERROR / 8 * (reach + math.hypot(*shift)))
+def sizes_of(parts: Sequence[Part]) -> list[Size]:
+    poses = np.array([part.pose[:3] for part in parts]).reshape(-1, 3, 4)
+    bounds = np.array([part.mesh.bounds for part in parts]).reshape(-1, 2, 3)
+    lengths = np.hypot.reduce(poses, axis=1)
+    scales, shift = lengths[:, :3], lengths[:, 3]
+    diagonal = np.hypot.reduce(scales * (bounds[:, 1] - bounds[:, 0]), axis=1)
+    reach = np.hypot.reduce(scales * np.abs(bounds).max(axis=1), axis=1)
+    columns = diagonal, ROUNDING * reach, _NOISE * (reach + shift)
+    return list(map(Size, *(column.tolist() for column in columns)))
 
 
 def default_tolerance(a: Size, b: Size) -> float:

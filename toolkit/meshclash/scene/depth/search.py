@@ -36,13 +36,15 @@ def largest_ball(
     regions: tuple[int, int],
     pairs: Ints,
     points: Floats,
+    whole: bool,
     floor: float,
     enough: float,
     span: float,
 ) -> tuple[float, Vec3]:
     """Its radius and centre; 0 if none was found. `pairs` of faces meet at `points`.
 
-    `bodies` is two `BODY` records, which it writes to. The other arguments are those of `Search`.
+    `bodies` is two `BODY` records, which it writes to. Unless `whole`, it starts from the contacts
+    alone. The other arguments are those of `Search`.
     """
     progress = stack_array(1, PROGRESS)[0]
     progress.radius, progress.face, progress.misses, progress.films = 0.0, 0, 0, 0
@@ -54,7 +56,8 @@ def largest_ball(
         if not is_over(search):
             row = turn * _SCATTER % len(pairs)
             seed_contact(search, pairs[row, 0], pairs[row, 1], load3(points, row))
-    for host in range(1 if regions[0] == ON else 2):
+    surfaces = 1 if regions[0] == ON else 2
+    for host in range(surfaces if whole else 0):
         progress.misses = 0
         seed_surface(search, host)
     if 0.0 < progress.radius <= enough:
