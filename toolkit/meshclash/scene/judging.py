@@ -119,7 +119,7 @@ class _Pair:
         return not any(self._exceeds_tolerance(p, q, (ON, ANYWHERE)) for p, q in both_ways)
 
     def _overlap(self) -> _Found:
-        """Where no material is shared, a fin or a flap of one part may yet cut through the other."""
+        """Where no material is shared, a fin of one part may yet cut through the other."""
         shared = self._shared_material()
         if shared.size > self._default or not len(self._contacts[0]):
             return shared

@@ -15,11 +15,10 @@ from meshclash.bvh.layout import (
     open_tree,
 )
 from meshclash.bvh.nearest import NO_FACE
-from meshclash.bvh.pair_walk import append
 from meshclash.bvh.relation import FRAME_MAP, apart_in_target, relate
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.lane_vectors import Vectors
-from meshclash.kernel.lanes import WIDTH, lane, lane_numbers, load
+from meshclash.kernel.lanes import WIDTH, append, lane, lane_numbers, load
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, map_point, map_vector
 from meshclash.kernel.vectors import Vec3, add, greater, length, scaled, sub

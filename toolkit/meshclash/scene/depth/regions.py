@@ -4,6 +4,7 @@ import numpy as np
 
 from meshclash.bvh.layout import face_corners, open_tree
 from meshclash.bvh.winding import is_inside, winding_number
+from meshclash.geometry.predicates import EPSILON
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import array_at
 from meshclash.kernel.vectors import (
@@ -54,12 +55,12 @@ def holds(body: Body, point: Vec3) -> bool:
     """Whether the point is in the body's region."""
     if body.region <= OUTSIDE:
         inside = is_inside(body.solid, in_own_frame(body, point))
-        return inside == (body.region == INSIDE)
+        return bool(inside == (body.region == INSIDE))
     if body.region <= ANYWHERE:
         return True
     nearest = nearest_to(body, point, np.inf)
     height = dot(sub(point, nearest.point), into_region(body, nearest.face))
-    return height >= _SQUARELY * nearest.distance
+    return bool(height >= _SQUARELY * nearest.distance - 4 * EPSILON * body.world_size)
 
 
 @out_of_line
