@@ -59,6 +59,11 @@ def bushes(count: int) -> list[mc.Part]:
     return crowd(mc.Mesh.from_trimesh(trimesh.creation.annulus(0.4, 0.7, 1.4)), count, 5)
 
 
+def many_parts(quick: bool) -> Iterator[Row]:
+    yield from scaling(quick)
+    yield from move(quick)
+
+
 def scaling(quick: bool) -> Iterator[Row]:
     """The time for each part among many, against that among a tenth as many: 1.0 is linear."""
     few, many = (bushes(count // 5 if quick else count) for count in COUNTS)
@@ -68,7 +73,7 @@ def scaling(quick: bool) -> Iterator[Row]:
         for parts, timing in ((few, small), (many, large))
     )
     seconds = large.seconds / len(many), small.seconds / len(few)
-    yield Row("scaling", f"{len(many):,} parts", f"our {len(few):,} parts", *seconds, answers)
+    yield Row("parts", f"{len(many):,} parts", f"our {len(few):,} parts", *seconds, answers)
 
 
 def move(quick: bool) -> Iterator[Row]:
@@ -84,8 +89,8 @@ def move(quick: bool) -> Iterator[Row]:
     kept, anew = race(nudge, lambda: our_clashes(scene.parts), rounds=1 if quick else 3)
     if list(map(repr, kept.answer)) != list(map(repr, anew.answer)):
         raise AssertionError("kept verdicts differ from new ones")
-    model, answers = f"1 of {len(scene):,} parts", f"the same {len(kept.answer):,} clashes"
-    yield Row("move", model, "our new scene", kept.seconds, anew.seconds, answers)
+    model, answers = f"1 of {len(scene):,} moved", f"the same {len(kept.answer):,} clashes"
+    yield Row("parts", model, "our new scene", kept.seconds, anew.seconds, answers)
 
 
 def peak_bytes(parts: list[mc.Part]) -> int:
@@ -126,4 +131,4 @@ def scene_pick(quick: bool) -> Iterator[Row]:
     )
 
 
-WORKLOADS = {"gearbox": gearbox, "scaling": scaling, "move": move, "scene-pick": scene_pick}
+WORKLOADS = {"gearbox": gearbox, "parts": many_parts, "scene-pick": scene_pick}
