@@ -14,7 +14,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import meshclash
-from meshclash.cli import check, collide, pick, plugins, rules, view
+from meshclash.cli import check, collide, demo, pick, plugins, rules, view
 from meshclash.cli.console import Status, announcing_compilation, complain, emit
 from meshclash.errors import MeshclashError
 
@@ -30,6 +30,7 @@ app.command()(check.check)
 app.command()(collide.collide)
 app.command()(pick.pick)
 app.command()(view.view)
+app.command()(demo.demo)
 app.command()(rules.rules)
 app.command()(plugins.plugins)
 

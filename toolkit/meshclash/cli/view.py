@@ -26,6 +26,9 @@ ScreenshotOption = Annotated[
 SizeOption = Annotated[
     str, _option("--size", "WxH", "Of the window or the picture; 1280x800 by default.")
 ]
+PickOption = Annotated[
+    tuple[int, int] | None, _option("--pick", "X Y", "Click this pixel of the screenshot.")
+]
 OverlayOption = Annotated[
     list[str] | None,
     _option(
@@ -50,9 +53,7 @@ def view(
         int | None,
         _option("--focus", "N", "Look at the Nth clash or finding; 1 is the worst.", min=1),
     ] = None,
-    pick: Annotated[
-        tuple[int, int] | None, _option("--pick", "X Y", "Click this pixel of the screenshot.")
-    ] = None,
+    pick: PickOption = None,
     tolerance: Annotated[
         str | None, _option("--tolerance", "LENGTH", "The overlap that counts as touching.")
     ] = None,

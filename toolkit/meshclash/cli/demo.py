@@ -1,0 +1,63 @@
+"""`meshclash demo`."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from meshclash.cli.console import progress
+from meshclash.cli.view import PickOption, ScreenshotOption, SizeOption, prepare, present
+from meshclash.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from meshclash.editor import ControlValues
+
+
+class Name(StrEnum):
+    aabb = "aabb"
+    triangles = "triangles"
+    gjk = "gjk"
+    primitives = "primitives"
+
+
+def demo(
+    name: Annotated[Name, typer.Argument(help="Which one.", show_default=False)],
+    screenshot: ScreenshotOption = None,
+    size: SizeOption = "1280x800",
+    choices: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            "--overlay",
+            metavar="NAME[=VALUE]",
+            help="Set a control, as in drift, no-overlaps or boxes=2000. Can be repeated.",
+            show_default=False,
+        ),
+    ] = None,
+    pick: PickOption = None,
+) -> None:
+    """Play with the AABB tree, the triangle test, GJK or the primitive queries."""
+    if pick and not screenshot:
+        raise ArgumentError("--pick goes with --screenshot; in the window, just click")
+    pixels = prepare(screenshot, size)
+    from meshclash.editor import PointerEvent
+    from meshclash_viewers.demos import DEMOS
+
+    with progress("Preparing"):  # any compiling is done here, and not behind a frozen window
+        stage = DEMOS[name]()
+        set_controls(stage.settings, choices or ())
+        stage.resize(*pixels)
+        stage.draw()
+    if pick:
+        stage.send(PointerEvent("click", *pick))
+    present(stage, screenshot, pixels)
+
+
+def set_controls(settings: "ControlValues", choices: Iterable[str]) -> None:
+    for choice in choices:
+        name, given, value = choice.partition("=")
+        if given:
+            settings[name] = value
+        else:
+            settings[name.removeprefix("no-")] = "off" if name.startswith("no-") else "on"
