@@ -34,6 +34,7 @@ from meshclash.kernel.lanes import WIDTH
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, compose, load_pose
 from meshclash.kernel.vectors import (
+    NOWHERE,
     ZERO,
     Triangle,
     Vec3,
@@ -154,7 +155,10 @@ def _box_body(query: _Query, child: int) -> Body:
 
 @out_of_line
 def _gap_within(query: _Query, part: Body, best: Record) -> Gap:
-    return gap(part, query.shape, query.tolerance, ZERO, best.distance)
+    """Its distance is NaN if a support function failed."""
+    found = gap(part, query.shape, query.tolerance, ZERO, best.distance)
+    failed = math.isnan(found.normal[0])
+    return Gap(math.nan, NOWHERE, NOWHERE, NOWHERE, found.steps, False) if failed else found
 
 
 @inlined

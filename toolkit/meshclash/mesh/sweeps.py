@@ -28,7 +28,7 @@ from meshclash.bvh.layout import (
     open_tree,
     store_leaf,
 )
-from meshclash.bvh.placement import gain_of, map_triangle, place
+from meshclash.bvh.placement import MAP_ERROR, gain_of, map_triangle, place
 from meshclash.bvh.stage import LANE_SLACK, Stage, pair_boxes, set_stage, staged
 from meshclash.bvh.windows import Course, box_window, triangle_window
 from meshclash.convex.bodies import Body, default_tolerance, triangle_body
@@ -69,7 +69,7 @@ class _Query(NamedTuple):
     pose_b: Pose
     move: Vec3
     tolerance: float
-    head_start: float  # how far a has come, on the stage
+    head_start: float  # how far a has come where the stage is set, in world units
     stage: Stage
 
 
@@ -105,7 +105,7 @@ def cast_within(a: Body, b: Body, move: Vec3, tolerance: float, best: Record) ->
 @inlined
 def sharpened(impact: Impact, face: Triangle) -> Impact:
     """GJK takes a normal from a tiny gap, so it is noisy. If it is nearly a face's, it is that."""
-    normal = normalised(cross(sub(face[1], face[0]), sub(face[2], face[0])))
+    normal = _normal_of(face)
     cosine = dot(impact.normal, normal)
     if abs(cosine) > _PARALLEL:
         return Impact(impact.distance, impact.point, scaled(normal, math.copysign(1.0, cosine)))
@@ -187,10 +187,33 @@ def _search_leaves(
 
 
 @inlined
+def _stays_clear(query: _Query, a: Triangle, b: Triangle) -> bool:
+    """Whether a stays to one side of b. Faces that slide past closely are too fine for float32."""
+    axis = _normal_of(b)
+    heights_a, heights_b = _heights(axis, a, b[0]), _heights(axis, b, b[0])
+    rise = dot(axis, query.move)
+    above = min(heights_a) + lesser(rise, 0.0) - max(heights_b)
+    below = min(heights_b) - max(heights_a) - greater(rise, 0.0)
+    rounding = MAP_ERROR * (query.head_start + _PAST_EVERYTHING * query.stage.unit)
+    return greater(above, below) > 2 * query.tolerance + rounding
+
+
+@inlined
+def _heights(axis: Vec3, face: Triangle, origin: Vec3) -> Vec3:
+    p, q, r = face
+    return dot(axis, sub(p, origin)), dot(axis, sub(q, origin)), dot(axis, sub(r, origin))
+
+
+@inlined
+def _normal_of(face: Triangle) -> Vec3:
+    return normalised(cross(sub(face[1], face[0]), sub(face[2], face[0])))
+
+
+@inlined
 def _cast_faces(query: _Query, face_a: int, face_b: int, best: Record) -> None:
     a = map_triangle(query.pose_a, face_corners(query.a.vertices, query.a.faces, face_a))
     b = map_triangle(query.pose_b, face_corners(query.b.vertices, query.b.faces, face_b))
-    if not (is_degenerate(a) or is_degenerate(b)):
+    if not (_stays_clear(query, a, b) or is_degenerate(a) or is_degenerate(b)):
         mover, target = triangle_body(a[0], a[1], a[2]), triangle_body(b[0], b[1], b[2])
         impact = cast_within(mover, target, query.move, query.tolerance, best)
         keep_earlier(best, sharpened(sharpened(impact, a), b), query.move, query.tolerance)
