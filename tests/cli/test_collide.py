@@ -97,6 +97,15 @@ def test_the_export_holds_the_clashing_parts_and_their_curves(workspace):
     )
 
 
+def test_an_unreadable_file_is_named_and_the_others_are_still_judged(workspace):
+    workspace.model("a.obj", tin=CUBE, lid=moved(CUBE, (0, 0, 1)))
+    outcome = collide(workspace, "missing.stl", "a.obj", "-f", "json")
+    assert (outcome.status, outcome.json["passed"]) == (2, False)
+    assert (outcome.json["unreadable"], len(outcome.json["clashes"])) == (["missing.stl"], 1)
+    assert "missing.stl" in outcome.err
+    assert collide(workspace, "missing.stl")[:2] == (2, "")
+
+
 def test_the_ending_of_the_output_chooses_the_report(workspace, tmp_path):
     workspace.model("a.obj", **{"<b>": CUBE, "lid": moved(CUBE, 0.5)})
     for name, mark in {"r.html": "&lt;b&gt;", "r.json": '"a": "<b>"', "r": "<b> and lid"}.items():
@@ -117,7 +126,6 @@ def test_the_ending_of_the_output_chooses_the_report(workspace, tmp_path):
         (["--export", "out.glb", "-o", "nowhere/r.txt"], "no folder nowhere"),
         (["-o", "a.obj"], "one of the inputs"),
         (["--format", "sarif"], "use text, json, html"),
-        (["missing.stl"], "missing.stl"),
     ],
 )
 def test_a_mistake_is_named(workspace, arguments, message):

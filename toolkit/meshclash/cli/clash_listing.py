@@ -40,11 +40,12 @@ _FACET_SLACK = 1.05
 _ALIKE = 0.5
 
 
-def as_json(result: ClashResult) -> str:
+def as_json(result: ClashResult, unreadable: Sequence[str]) -> str:
     """Every clash, one to a line. Lengths are in `units`."""
     head = {
         "version": VERSION,
-        "passed": result.passed,
+        "passed": result.passed and not unreadable,
+        "unreadable": unreadable,
         "units": result.scene.units,
         "clearance": result.clearance,
         "parts": [part.name for part in result.scene],

@@ -7,7 +7,7 @@ import typer
 
 import meshclash
 from meshclash.cli.clash_listing import as_json, as_text
-from meshclash.cli.console import Status, check_output, emit, progress, tell, wants_color
+from meshclash.cli.console import Status, check_output, complain, emit, progress, tell, wants_color
 from meshclash.cli.reporting import (
     FormatOption,
     OutputOption,
@@ -15,7 +15,7 @@ from meshclash.cli.reporting import (
     publish,
     terminal_width,
 )
-from meshclash.errors import ArgumentError
+from meshclash.errors import ArgumentError, LoadError
 from meshclash.files.units import parse_length
 from meshclash.plugins import discovery
 from meshclash.plugins.page import Page
@@ -88,22 +88,24 @@ def collide(
     if export is not None and export.suffix.lower() != ".glb":
         raise ArgumentError(f"--export writes a GLB file, so {export} must end in .glb")
     with progress("Looking for clashes"):
-        scene = meshclash.load(files, root=root)
+        scene, read = _load(files, root)
         limit = None if tolerance is None else _length("--tolerance", tolerance, scene.units)
         room = _length("--clearance", clearance, scene.units)
         pairs = [_pair(text, scene) for text in ignore or ()]
         clashes = scene.clashes(limit, room, parts=parts, against=against, ignore=pairs, hull=hull)
-    result = ClashResult(paths=files, scene=scene, clashes=clashes, clearance=room)
+    unread = [file for file in files if file not in read]
+    result = ClashResult(paths=read, scene=scene, clashes=clashes, clearance=room)
     if export is not None:
         _export(result, export)
     if report.name == "text":
         page = Page(wants_color(output), terminal_width() if output is None else None)
         emit(as_text(page, result, touching=touching, verbose=verbose), output, files)
     elif report.name == "json":
-        emit(as_json(result), output, files)
+        emit(as_json(result, unread), output, files)
     else:
         publish(report, result, output, files, verbose=verbose)
-    raise typer.Exit(Status.PASSED if result.passed else Status.FAILED)
+    verdict = Status.PASSED if result.passed else Status.FAILED
+    raise typer.Exit(Status.TROUBLE if unread else verdict)
 
 
 def _choose_report(name: str | None, output: Path | None, files: list[str]) -> Report:
@@ -115,6 +117,22 @@ def _choose_report(name: str | None, output: Path | None, files: list[str]) -> R
     if name in known and name not in able:
         raise ArgumentError(f"the {name} report cannot show clashes; use {', '.join(able)}")
     return choose_report("check" if name in _OWN_FORMATS else "collide", name, output, files)
+
+
+def _load(files: list[str], root: str | None) -> tuple["meshclash.Scene", list[str]]:
+    """One scene of the files that can be read, and which those are."""
+    from meshclash.files.combining import combine
+
+    scenes, read = [], []
+    for file in files:
+        try:
+            scenes.append(meshclash.load(file, root=root))
+            read.append(file)
+        except LoadError as error:
+            complain(error)
+    if not scenes:
+        raise typer.Exit(Status.TROUBLE)
+    return scenes[0] if len(scenes) == 1 else combine(scenes), read
 
 
 def _length(flag: str, text: str, units: str | None) -> float:

@@ -90,7 +90,7 @@ class _Pair:
         a, b = self._a, self._b
         if self._is_duplicate():
             # Copies meet at every face, which takes long to list and tells nothing new.
-            vars(self)["_contacts"] = _NO_CONTACTS
+            self._contacts = _NO_CONTACTS
             overlap = self._overlap()
             return self._as("duplicate", overlap if overlap.size else _Found(0.0, _corner(a.part)))
         overlap = self._overlap()
@@ -115,6 +115,8 @@ class _Pair:
         return (contacts.pairs.copy(), contacts.points.copy()) if contacts else _NO_CONTACTS
 
     def _is_duplicate(self) -> bool:
+        if self._a.record == self._b.record:
+            return True
         both_ways = (self._a, self._b), (self._b, self._a)
         return not any(self._exceeds_tolerance(p, q, (ON, ANYWHERE)) for p, q in both_ways)
 
