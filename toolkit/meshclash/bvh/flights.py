@@ -22,8 +22,9 @@ from meshclash.bvh.layout import (
 from meshclash.bvh.placement import MAP_ERROR, Placement
 from meshclash.geometry.ray_hits import T_DOUBT, Ray, is_castable
 from meshclash.kernel.arrays import Record, Singles
+from meshclash.kernel.columns import COLUMNS, load_vector, store_vector
 from meshclash.kernel.instructions import choose, highest_bit, unsigned
-from meshclash.kernel.jit import inlined
+from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.lane_vectors import Vectors, greatest_of, least_lane, least_of
 from meshclash.kernel.lanes import (
     WIDTH,
@@ -50,11 +51,14 @@ WAVE_SIZE = 256
 AGAIN = 2**31 - 1  # not a link: `pop` has found none yet
 
 _STACK_ENTRIES = 1 << 14
-_EACH, _EACH_BY_AXIS = (WAVE_SIZE,), (3, WAVE_SIZE)
+_EACH, _EACH_BY_AXIS = (WAVE_SIZE + COLUMNS,), (3, WAVE_SIZE + COLUMNS)
 
 # The flights of a wave, field by field, so that the compiler can aim several at once.
 FLIGHTS = np.dtype(
     [
+        ("origin", np.float64, _EACH_BY_AXIS),  # the ray as it was given
+        ("direction", np.float64, _EACH_BY_AXIS),
+        ("t_max", np.float64, _EACH),
         ("origin_depth", np.float64, _EACH),
         ("pace", np.float64, _EACH),  # depth for each unit of t
         ("offset", np.float32, _EACH_BY_AXIS),
@@ -108,8 +112,30 @@ def make_stack(flights: Record, flight: int, tree_depth: int) -> None:
 
 
 @inlined
-def aim(flights: Record, flight: int, ray: Ray, placement: Placement) -> None:
-    """Take a ray into the frame. One that passes the frame by gets no reach."""
+def assign(flights: Record, flight: int, ray: Ray, index: int, part: int) -> None:
+    store_vector(flights.origin, flight, ray.origin)
+    store_vector(flights.direction, flight, ray.direction)
+    i = unsigned(flight)
+    flights.t_max[i], flights.ray[i], flights.part[i] = ray.t_max, index, part
+
+
+@inlined
+def ray_in(flights: Record, flight: int) -> Ray:
+    origin, direction = load_vector(flights.origin, flight), load_vector(flights.direction, flight)
+    return Ray(origin, direction, flights.t_max[unsigned(flight)])
+
+
+@out_of_line
+def aim(flights: Record, start: int, stop: int, placement: Placement) -> None:
+    """Take some flights' rays into a frame, and spoil the aim of a few after them."""
+    for first in range(start, stop, COLUMNS):
+        for column in range(COLUMNS):
+            _aim(flights, first + column, ray_in(flights, first + column), placement)
+
+
+@inlined
+def _aim(flights: Record, flight: int, ray: Ray, placement: Placement) -> None:
+    """A ray that passes the frame by gets no reach."""
     slack = _SLACK + placement.slack + MAP_ERROR * placement.gain * magnitude(ray.origin)
     sighted = slack < 1.0  # from farther, float64 cannot tell one side of the mesh from the other
     origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)

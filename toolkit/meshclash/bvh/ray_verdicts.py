@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.flights import shorten
+from meshclash.bvh.flights import ray_in, shorten
 from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
 from meshclash.bvh.placement import map_triangle
 from meshclash.geometry.ray_hits import Hit, Ray, exact_hit, hit_order, quick_hit, surely_before
@@ -21,7 +21,7 @@ from meshclash.kernel.instructions import prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import determinant, load_pose
-from meshclash.kernel.vectors import Triangle, Vec3
+from meshclash.kernel.vectors import Triangle, load3
 
 HIT = np.dtype(
     [
@@ -63,14 +63,8 @@ class Cast(NamedTuple):
 
 @inlined
 def ray_of(cast: Cast, index: int) -> Ray:
-    limit = cast.limits[unsigned(index)]
-    return Ray(_triple(cast.origins, index), _triple(cast.directions, index), limit)
-
-
-@inlined
-def _triple(rows: Floats, row: int) -> Vec3:
-    """`load3` with a stride that the compiler knows, so that it can load several rows at once."""
-    return rows.flat[3 * row], rows.flat[3 * row + 1], rows.flat[3 * row + 2]
+    row = unsigned(index)
+    return Ray(load3(cast.origins, row), load3(cast.directions, row), cast.limits[row])
 
 
 @inlined
@@ -105,7 +99,7 @@ def decide(
             prefetch_corners(_tree_of(cast, flights, numbers[later]), faces[later])
             i = unsigned(numbers[row])
             triangle = triangle_of(cast, flights.part[i], faces[row])
-            _set_trial(trials, trial, ray_of(cast, flights.ray[i]), triangle)
+            _set_trial(trials, trial, ray_in(flights, numbers[row]), triangle)
         _run_trials(trials)
         for trial in range(size):
             row = unsigned(first + trial)

@@ -14,6 +14,7 @@ from meshclash.bvh.flights import (
     FLIGHTS,
     WAVE_SIZE,
     aim,
+    assign,
     candidates,
     enter_node,
     make_stack,
@@ -104,28 +105,21 @@ def _clear_hits(cast: Cast, start: int, stop: int) -> int:
     return stop
 
 
-@inlined
+@out_of_line
 def _launch(cast: Cast, meetings: Ints, flights: Record, first: int, count: int) -> None:
-    """Aim in runs of successive rays at one tree. Without poses the whole wave is one run."""
-    flight, posed = 0, len(cast.poses) > 0
-    while flight < count:
-        ray, part = (
-            (meetings[first + flight, 0], meetings[first + flight, 1]) if posed else (first, 0)
-        )
-        run = 1 if posed else count
-        while flight + run < count and meetings[first + flight + run, 1] == part:
-            if meetings[first + flight + run, 0] != ray + run:
-                break
-            run += 1
+    posed = len(cast.poses) > 0
+    for flight in range(count):
+        job = unsigned(first + flight)
+        index, part = (meetings[job, 0], meetings[job, 1]) if posed else (first + flight, 0)
+        assign(flights, flight, ray_of(cast, index), index, part)
+    start = 0
+    while start < count:  # in runs of flights at one tree
+        part, stop = flights.part[start], start + 1 if posed else count
+        while stop < count and flights.part[stop] == part:
+            stop += 1
         pose = load_pose(cast.poses, part) if posed else identity()
-        placement = place(open_tree(cast.handles[part]).frame, pose)
-        for step in range(run):
-            aim(flights, flight + step, ray_of(cast, ray + step), placement)
-            flights.ray[unsigned(flight + step)], flights.part[unsigned(flight + step)] = (
-                ray + step,
-                part,
-            )
-        flight += run
+        aim(flights, start, stop, place(open_tree(cast.handles[part]).frame, pose))
+        start = stop
 
 
 @inlined

@@ -1,6 +1,6 @@
 """Vectors and triangles stored a column each, so that the compiler can vectorise a loop over them.
 
-An array has `COLUMNS` columns, and three rows for vectors or nine for triangles.
+An array has three rows for vectors, or nine for triangles.
 """
 
 from meshclash.kernel.arrays import Floats
@@ -8,7 +8,7 @@ from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.vectors import Triangle, Vec3
 
-COLUMNS = 8
+COLUMNS = 8  # enough to fill any CPU's registers
 
 
 @inlined
