@@ -16,6 +16,7 @@ ONE_CORE = {
     "broadphase": ("boxes", "box-rays", "pairs", "drift"),
     "scenes": ("gearbox", "parts", "scene-pick"),
     "editor": ("editor-pick", "editor-drag"),
+    "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
 }
 TWO_CORES = {"threads": ("threads",), "startup": ("startup",), "library": ("library", "huge")}

@@ -22,9 +22,9 @@ from meshclash.bvh.layout import (
 from meshclash.bvh.placement import MAP_ERROR, Placement
 from meshclash.geometry.ray_hits import T_DOUBT, Ray, is_castable
 from meshclash.kernel.arrays import Record, Singles
-from meshclash.kernel.columns import COLUMNS, load_vector, store_vector
+from meshclash.kernel.columns import load_vector, store_vector
 from meshclash.kernel.instructions import choose, highest_bit, unsigned
-from meshclash.kernel.jit import inlined, out_of_line
+from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Vectors, greatest_of, least_lane, least_of
 from meshclash.kernel.lanes import (
     WIDTH,
@@ -51,16 +51,25 @@ WAVE_SIZE = 256
 AGAIN = 2**31 - 1  # not a link: `pop` has found none yet
 
 _STACK_ENTRIES = 1 << 14
-_EACH, _EACH_BY_AXIS = (WAVE_SIZE + COLUMNS,), (3, WAVE_SIZE + COLUMNS)
+_EACH, _EACH_BY_AXIS = (
+    (WAVE_SIZE + WIDTH,),
+    (3, WAVE_SIZE + WIDTH),
+)  # not a power of two, for the cache
 
-# The flights of a wave, field by field, so that the compiler can aim several at once.
-FLIGHTS = np.dtype(
+# A wave is stored field by field, so that the compiler can aim several flights at once. It does so
+# only if the 64-bit fields, the courses, are apart from the 32-bit ones.
+COURSES = np.dtype(
     [
         ("origin", np.float64, _EACH_BY_AXIS),  # the ray as it was given
         ("direction", np.float64, _EACH_BY_AXIS),
         ("t_max", np.float64, _EACH),
         ("origin_depth", np.float64, _EACH),
         ("pace", np.float64, _EACH),  # depth for each unit of t
+    ],
+    align=True,
+)
+FLIGHTS = np.dtype(
+    [
         ("offset", np.float32, _EACH_BY_AXIS),
         ("slope", np.float32, _EACH_BY_AXIS),
         ("slack", np.float32, _EACH),
@@ -112,30 +121,22 @@ def make_stack(flights: Record, flight: int, tree_depth: int) -> None:
 
 
 @inlined
-def assign(flights: Record, flight: int, ray: Ray, index: int, part: int) -> None:
-    store_vector(flights.origin, flight, ray.origin)
-    store_vector(flights.direction, flight, ray.direction)
-    i = unsigned(flight)
-    flights.t_max[i], flights.ray[i], flights.part[i] = ray.t_max, index, part
+def set_course(courses: Record, flight: int, ray: Ray) -> None:
+    store_vector(courses.origin, flight, ray.origin)
+    store_vector(courses.direction, flight, ray.direction)
+    courses.t_max[unsigned(flight)] = ray.t_max
 
 
 @inlined
-def ray_in(flights: Record, flight: int) -> Ray:
-    origin, direction = load_vector(flights.origin, flight), load_vector(flights.direction, flight)
-    return Ray(origin, direction, flights.t_max[unsigned(flight)])
-
-
-@out_of_line
-def aim(flights: Record, start: int, stop: int, placement: Placement) -> None:
-    """Take some flights' rays into a frame, and spoil the aim of a few after them."""
-    for first in range(start, stop, COLUMNS):
-        for column in range(COLUMNS):
-            _aim(flights, first + column, ray_in(flights, first + column), placement)
+def course_of(courses: Record, flight: int) -> Ray:
+    origin, direction = load_vector(courses.origin, flight), load_vector(courses.direction, flight)
+    return Ray(origin, direction, courses.t_max[unsigned(flight)])
 
 
 @inlined
-def _aim(flights: Record, flight: int, ray: Ray, placement: Placement) -> None:
-    """A ray that passes the frame by gets no reach."""
+def aim(flights: Record, courses: Record, flight: int, placement: Placement) -> None:
+    """Take a ray into the frame. One that passes the frame by gets no reach."""
+    ray = course_of(courses, flight)
     slack = _SLACK + placement.slack + MAP_ERROR * placement.gain * magnitude(ray.origin)
     sighted = slack < 1.0  # from farther, float64 cannot tell one side of the mesh from the other
     origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)
@@ -153,7 +154,7 @@ def _aim(flights: Record, flight: int, ray: Ray, placement: Placement) -> None:
     _aim_axis(flights, flight, 1, offset[1], slope[1], slack)
     _aim_axis(flights, flight, 2, offset[2], slope[2], slack)
     flights.axis[i], flights.slack[i] = choose(along_z, 2, int(along_y)), slack
-    flights.origin_depth[i], flights.pace[i], flights.start[i] = depth, pace, depth - slack
+    courses.origin_depth[i], courses.pace[i], flights.start[i] = depth, pace, depth - slack
     near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * slack)
     flights.reach[i] = choose(near_frame, _depth_past(ray.t_max, depth, pace, slack), -math.inf)
 
@@ -171,10 +172,10 @@ def _aim_axis(
 
 
 @inlined
-def shorten(flights: Record, flight: int, t: float) -> None:
+def shorten(flights: Record, courses: Record, flight: int, t: float) -> None:
     """Lose interest in whatever is surely beyond `t`."""
     i = unsigned(flight)
-    flights.reach[i] = _depth_past(t, flights.origin_depth[i], flights.pace[i], flights.slack[i])
+    flights.reach[i] = _depth_past(t, courses.origin_depth[i], courses.pace[i], flights.slack[i])
 
 
 @inlined

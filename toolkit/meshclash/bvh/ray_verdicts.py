@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.flights import ray_in, shorten
+from meshclash.bvh.flights import course_of, shorten
 from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
 from meshclash.bvh.placement import map_triangle
 from meshclash.geometry.ray_hits import Hit, Ray, exact_hit, hit_order, quick_hit, surely_before
@@ -83,10 +83,10 @@ def record(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
 
 @out_of_line
 def decide(
-    cast: Cast, flights: Record, numbers: Indices, slots: Indices, count: int, found: int
+    cast: Cast, flights: Record, courses: Record, numbers: Indices, slots: Indices, found: int
 ) -> int:
     """Try each numbered flight on its slot. Returns how many hits EVERY has found by now."""
-    trials, faces = stack_array(1, _TRIALS)[0], slots
+    trials, faces, count = stack_array(1, _TRIALS)[0], slots, len(slots)
     # Three loads in a chain lead to a corner. Taken a link at a time, many chains overlap.
     for row in range(count):
         tree = _tree_of(cast, flights, numbers[row])
@@ -99,12 +99,12 @@ def decide(
             prefetch_corners(_tree_of(cast, flights, numbers[later]), faces[later])
             i = unsigned(numbers[row])
             triangle = triangle_of(cast, flights.part[i], faces[row])
-            _set_trial(trials, trial, ray_in(flights, numbers[row]), triangle)
+            _set_trial(trials, trial, course_of(courses, numbers[row]), triangle)
         _run_trials(trials)
         for trial in range(size):
             row = unsigned(first + trial)
             found = _conclude(
-                cast, flights, numbers[row], faces[row], _outcome(trials, trial), found
+                cast, flights, courses, numbers[row], faces[row], _outcome(trials, trial), found
             )
     return found
 
@@ -147,7 +147,9 @@ def _outcome(trials: Record, trial: int) -> Hit:
 
 
 @inlined
-def _conclude(cast: Cast, flights: Record, flight: int, face: int, hit: Hit, found: int) -> int:
+def _conclude(
+    cast: Cast, flights: Record, courses: Record, flight: int, face: int, hit: Hit, found: int
+) -> int:
     index, part = flights.ray[unsigned(flight)], flights.part[unsigned(flight)]
     if len(cast.poses) and determinant(load_pose(cast.poses, part)) < 0.0:
         hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.on_edge)  # a mirror keeps the outside
@@ -162,7 +164,7 @@ def _conclude(cast: Cast, flights: Record, flight: int, face: int, hit: Hit, fou
         cast.wanted != ANY and precedes(cast, hit.t, part, face, best)
     ):
         record(best, hit, index, part, face)
-    shorten(flights, flight, -math.inf if cast.wanted == ANY else best.t)
+    shorten(flights, courses, flight, -math.inf if cast.wanted == ANY else best.t)
     return found
 
 

@@ -11,14 +11,15 @@ import numpy as np
 
 from meshclash.bvh.flights import (
     AGAIN,
+    COURSES,
     FLIGHTS,
     WAVE_SIZE,
     aim,
-    assign,
     candidates,
     enter_node,
     make_stack,
     pop,
+    set_course,
     wave_size,
 )
 from meshclash.bvh.layout import FACE_WORDS, NODE_WORDS, ROOT, Tree, leaf_at, open_tree
@@ -81,18 +82,19 @@ def trace(
     Returns the number of hits that EVERY found, which may be more than fit.
     """
     cast = Cast(handles, poses, origins, directions, limits, wanted, hits)
-    flights, depth = stack_array(1, FLIGHTS)[0], handles[0].depth
+    flights, courses = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0]
+    depth = handles[0].depth
     for row in range(len(meetings)):
         depth = max(depth, handles[meetings[row, 1]].depth)
     jobs = len(meetings) if len(poses) else len(origins)
     cleared = found = 0
     for first in range(0, jobs, wave_size(depth)):
         count = min(wave_size(depth), jobs - first)
-        _launch(cast, meetings, flights, first, count)
+        _launch(cast, meetings, flights, courses, first, count)
         for flight in range(count):
             make_stack(flights, flight, depth)
         cleared = _clear_hits(cast, cleared, flights.ray[count - 1] + 1)
-        found = _fly(cast, flights, count, found)
+        found = _fly(cast, flights, courses, count, found)
     _clear_hits(cast, cleared, len(origins))
     return found
 
@@ -105,25 +107,30 @@ def _clear_hits(cast: Cast, start: int, stop: int) -> int:
     return stop
 
 
-@out_of_line
-def _launch(cast: Cast, meetings: Ints, flights: Record, first: int, count: int) -> None:
+@inlined
+def _launch(
+    cast: Cast, meetings: Ints, flights: Record, courses: Record, first: int, count: int
+) -> None:
     posed = len(cast.poses) > 0
     for flight in range(count):
         job = unsigned(first + flight)
         index, part = (meetings[job, 0], meetings[job, 1]) if posed else (first + flight, 0)
-        assign(flights, flight, ray_of(cast, index), index, part)
+        flights.ray[flight], flights.part[flight] = index, part
+        set_course(courses, flight, ray_of(cast, index))
     start = 0
     while start < count:  # in runs of flights at one tree
         part, stop = flights.part[start], start + 1 if posed else count
         while stop < count and flights.part[stop] == part:
             stop += 1
         pose = load_pose(cast.poses, part) if posed else identity()
-        aim(flights, start, stop, place(open_tree(cast.handles[part]).frame, pose))
+        placement = place(open_tree(cast.handles[part]).frame, pose)
+        for flight in range(start, stop):
+            aim(flights, courses, flight, placement)
         start = stop
 
 
 @inlined
-def _fly(cast: Cast, flights: Record, count: int, found: int) -> int:
+def _fly(cast: Cast, flights: Record, courses: Record, count: int, found: int) -> int:
     wave = _Wave(
         cast.handles,
         flights,
@@ -141,9 +148,8 @@ def _fly(cast: Cast, flights: Record, count: int, found: int) -> int:
         at_node, at_leaf, to_pop = _visit_nodes(wave, at_node, at_leaf, to_pop)
         if at_leaf > at_node:  # long lists are quicker
             to_decide, to_pop, at_leaf = _visit_leaves(wave, at_leaf, to_pop), to_pop + at_leaf, 0
-            found = decide(
-                cast, flights, wave.to_decide.flights, wave.to_decide.links, to_decide, found
-            )
+            numbers, slots = wave.to_decide.flights[:to_decide], wave.to_decide.links[:to_decide]
+            found = decide(cast, flights, courses, numbers, slots, found)
         at_node, at_leaf, to_pop = _pop_all(wave, at_node, at_leaf, to_pop)
     return found
 
