@@ -63,9 +63,7 @@ def test_an_open_edge_fails_a_print_and_is_normal_in_a_game():
     assert verdicts(model, "game") == set()
 
 
-@pytest.mark.parametrize(
-    "rule", sorted(set(discovery.rules()) - {"self-intersection", "uv-overlap"})
-)
+@pytest.mark.parametrize("rule", discovery.rules())
 def test_a_fan_of_100_000_faces(rule):
     disc = fan(100_000)
     mesh = mc.Mesh(disc.vertices, disc.faces, uv=disc.vertices[:, :2])

@@ -31,7 +31,6 @@ NAMES = [rule.name for rule in rules.RULES]
 CUBE = box()
 UV = [[0, 0], [1, 0], [1, 1], [0, 1]]
 ELL = joined(box(0, [3, 1, 1]), box(0, [1, 3, 0.9]))
-WHOLE_FILE = {"triangle-budget"}
 
 # name: the good model, the bad model, and the bad model's count
 MODELS = {
@@ -103,11 +102,11 @@ def test_the_bad_model_gets_one_finding_that_can_be_shown(name):
     (finding,) = findings(bad, name)
     assert (finding.rule, finding.count) == (name, count)
     assert finding.remedy
-    assert (finding.point is None) == (name in WHOLE_FILE)
+    assert finding.point is not None
     json.dumps(finding.to_json(), allow_nan=False)
 
 
-@pytest.mark.parametrize("name", sorted(set(MODELS) - WHOLE_FILE - {"size", "part-clash"}))
+@pytest.mark.parametrize("name", sorted(set(MODELS) - {"size", "triangle-budget", "part-clash"}))
 def test_a_finding_moves_with_its_model(name):
     bad = MODELS[name][1]
     still = scene(part=bad) if isinstance(bad, mc.Mesh) else bad

@@ -269,6 +269,14 @@ def test_part_clash_keeps_a_clearance_and_the_scenes_ignored_pairs():
     assert findings(model, "part-clash", clearance=0.5) == ()
 
 
+@pytest.mark.parametrize(("radius", "severity"), [(1, "note"), (1.2, "error")])
+def test_the_facets_of_an_exact_fit_are_only_a_note(radius, severity):
+    ring = of_triangles(trimesh.creation.annulus(1, 2, 1, sections=24).triangles)
+    shaft = of_triangles(trimesh.creation.cylinder(radius, 3, sections=31).triangles)
+    (finding,) = findings(scene(ring=ring, shaft=shaft), "part-clash")
+    assert (finding.kind, finding.severity) == ("overlapping", severity)
+
+
 def test_a_part_with_a_nan_still_clashes():
     assert count(scene(a=nudged(ball(), np.nan), b=CUBE), "part-clash") == 1
 

@@ -21,6 +21,5 @@ class MirroredTransform:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         if is_mirror(context.part.pose):
-            surface = context.surface
-            middle = surface.mesh.bounds.mean(axis=0) if len(surface.faces) else ()
+            middle = context.mesh.bounds.mean(axis=0)
             yield context.finding("the part's transform is a mirror", points=middle)

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 import meshclash as mc
-from meshclash.builtin.rules._triangles import Floats, posed
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -33,11 +30,6 @@ class MissingTexture:
                 f"a material needs {image!r}, which is missing{more}",
                 count=len(parts),
                 kind=image,
-                points=_middle(context, parts[0]),
+                points=parts[0].bounds.mean(axis=0),
                 part=parts[0],
             )
-
-
-def _middle(context: RuleContext, part: "mc.Part") -> Floats:
-    surface = context.surface_of(part)
-    return posed(surface.mesh.bounds.mean(axis=0), part.pose) if len(surface.faces) else np.zeros(0)

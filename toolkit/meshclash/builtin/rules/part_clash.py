@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import cast, get_args
 
 import meshclash as mc
 from meshclash.builtin.rules._names import STAND_INS, real_parts
@@ -14,7 +15,14 @@ TOLERANCE = Option(
     length=True,
 )
 CLEARANCE = Option("clearance", "0", 'The gap that parts must keep, such as "0.2mm".', length=True)
+FACETED = Option(
+    "faceted",
+    "note",
+    "The highest severity for an overlap no deeper than the facets of its round surfaces.",
+    choices=get_args(Severity),
+)
 
+_SLACK = 1.05  # a facet's depth is an estimate
 _MESSAGES = {
     "duplicate": "{a!r} and {b!r} are the same surface in the same place",
     "enclosed": "one of {a!r} and {b!r} lies inside the other",
@@ -34,10 +42,13 @@ class PartClash:
         "step. Parts that only touch are fine. `meshclash collide` lists the same clashes."
     )
     remedy = "Move or resize one of the parts, or delete the copy."
-    options = (TOLERANCE, CLEARANCE, STAND_INS)
+    options = (TOLERANCE, CLEARANCE, FACETED, STAND_INS)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
-        parts = [replace(part, mesh=context.surface_of(part).mesh) for part in real_parts(context)]
+        parts = [
+            replace(part, mesh=context.surface_of(part).distinct_mesh)
+            for part in real_parts(context)
+        ]
         if len(parts) < 2:
             raise Skipped("the model has only one part")
         scene = mc.Scene(parts, units=context.scene.units)
@@ -46,10 +57,13 @@ class PartClash:
         for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
             if clash.kind != "touching":
                 depth, gap = (format_length(x, scene.units) for x in (clash.depth, clash.gap))
+                message = _MESSAGES[clash.kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap)
+                fit = clash.kind == "overlapping" and clash.depth <= _SLACK * clash.facet_error
                 yield context.finding(
-                    _MESSAGES[clash.kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap),
+                    f"{message}, no more than the facets of an exact fit would" if fit else message,
                     kind=clash.kind,
                     points=clash.point,
+                    at_most=cast(Severity, context.option(FACETED)) if fit else "error",
                     part=context.scene[clash.a],
                     other=context.scene[clash.b],
                 )

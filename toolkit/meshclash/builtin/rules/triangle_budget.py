@@ -22,15 +22,17 @@ class TriangleBudget:
     options = (MAX_FACES, MAX_PART_FACES)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
-        total, budget = (
-            sum(len(part.mesh.faces) for part in context.parts),
-            context.option(MAX_FACES),
-        )
-        if 0 < budget < total:
+        total = sum(len(part.mesh.faces) for part in context.parts)
+        if 0 < (budget := context.option(MAX_FACES)) < total:
             message = f"the model has {total:,} triangles, over its budget of {budget:,}"
-            yield context.finding(message, count=total)
+            heaviest = max(context.parts, key=lambda part: len(part.mesh.faces))
+            if len(context.parts) > 1:
+                message += f"; {heaviest.name!r} has the most, {len(heaviest.mesh.faces):,}"
+            yield context.finding(message, count=total, points=heaviest.bounds.mean(axis=0))
         for part in context.parts:
             count, budget = len(part.mesh.faces), context.option(MAX_PART_FACES, part)
             if 0 < budget < count:
                 message = f"the part has {count:,} triangles, over its budget of {budget:,}"
-                yield context.finding(message, count=count, part=part)
+                yield context.finding(
+                    message, count=count, points=part.bounds.mean(axis=0), part=part
+                )
