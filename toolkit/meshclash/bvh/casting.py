@@ -11,12 +11,11 @@ from meshclash.bvh.ray_verdicts import ANY, EVERY, HIT
 from meshclash.bvh.rays import trace
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
-from meshclash.kernel.arrays import Bools, Floats, Ints, Records
+from meshclash.kernel.arrays import Bools, Floats, Records
 from meshclash.kernel.threads import run_chunks
 
 _CHUNK = 1 << 13
 _UNPOSED = np.empty((0, 4, 4))
-_NO_MEETINGS = np.empty((0, 2), np.int64)
 _UNLIMITED = np.array([math.inf])
 
 
@@ -30,6 +29,8 @@ class Rays(NamedTuple):
     def cut(self, start: int, stop: int) -> "Rays":
         """Some of the rays, with a row for each in every array."""
         count = stop - start
+        if count == len(self.origins) == len(self.directions) == len(self.limits):
+            return self
         return Rays(
             *(rows.repeat(count, 0) if len(rows) == 1 else rows[start:stop] for rows in self)
         )
@@ -59,27 +60,17 @@ def first_hits(handle: Records, rays: Rays, count: int, wanted: int) -> Records:
     if count > _CHUNK:
 
         def work(start: int, stop: int) -> None:
-            trace(handle, _UNPOSED, *rays.cut(start, stop), _NO_MEETINGS, wanted, hits[start:stop])
+            trace(handle, _UNPOSED, *rays.cut(start, stop), wanted, hits[start:stop])
 
         run_chunks(work, count, _CHUNK)
     elif count:
         trace(
             handle,
             _UNPOSED,
-            *(rays if count == 1 else rays.cut(0, count)),
-            _NO_MEETINGS,
+            *rays.cut(0, count),
             wanted,
             hits,
         )
-    return hits
-
-
-def first_posed_hits(
-    handles: Records, poses: Floats, rays: Rays, meetings: Ints, wanted: int
-) -> Records:
-    """On one thread. `meetings` has the (ray, tree) rows to try; other handles may be blank."""
-    hits = np.empty(len(rays.origins), HIT)
-    trace(handles, poses, *rays, meetings, wanted, hits)
     return hits
 
 
@@ -95,8 +86,8 @@ def every_hit(handle: Records, rays: Rays, count: int) -> Records:
 
     def work(start: int, stop: int) -> Records:
         own, hits = rays.cut(start, stop), np.empty(4 * (stop - start), HIT)
-        if (found := trace(handle, _UNPOSED, *own, _NO_MEETINGS, EVERY, hits)) > len(hits):
-            trace(handle, _UNPOSED, *own, _NO_MEETINGS, EVERY, hits := np.empty(found, HIT))
+        if (found := trace(handle, _UNPOSED, *own, EVERY, hits)) > len(hits):
+            trace(handle, _UNPOSED, *own, EVERY, hits := np.empty(found, HIT))
         hits = hits[:found]
         rows = np.lexsort((hits["face"], hits["t"], hits["ray"]))
         hits = hits[rows[: settle(handle, _UNPOSED, *own, hits, rows)]]

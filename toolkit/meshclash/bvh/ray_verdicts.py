@@ -8,7 +8,15 @@ import numpy as np
 from meshclash.bvh.flights import course_of, shorten
 from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
 from meshclash.bvh.placement import map_triangle
-from meshclash.geometry.ray_hits import Hit, Ray, exact_hit, hit_order, quick_hit, surely_before
+from meshclash.geometry.ray_hits import (
+    T_DOUBT,
+    Hit,
+    Ray,
+    exact_hit,
+    hit_order,
+    quick_hit,
+    surely_before,
+)
 from meshclash.kernel.arrays import Floats, Indices, Record, Records
 from meshclash.kernel.columns import (
     COLUMNS,
@@ -65,6 +73,13 @@ class Cast(NamedTuple):
 def ray_of(cast: Cast, index: int) -> Ray:
     row = unsigned(index)
     return Ray(load3(cast.origins, row), load3(cast.directions, row), cast.limits[row])
+
+
+@inlined
+def unsettled(cast: Cast, index: int) -> Ray:
+    """A ray, cut off where a hit would surely come after the best that it has."""
+    ray, best = ray_of(cast, index), cast.hits[unsigned(index)].t
+    return Ray(ray.origin, ray.direction, min(ray.t_max, best * (1.0 + 4 * T_DOUBT)))
 
 
 @inlined

@@ -24,9 +24,9 @@ from meshclash.bvh.flights import (
 )
 from meshclash.bvh.layout import FACE_WORDS, NODE_WORDS, ROOT, Tree, leaf_at, open_tree
 from meshclash.bvh.placement import identity, place
-from meshclash.bvh.ray_verdicts import EVERY, Cast, decide, ray_of, record
+from meshclash.bvh.ray_verdicts import EVERY, Cast, decide, ray_of, record, unsettled
 from meshclash.geometry.ray_hits import no_hit
-from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records
+from meshclash.kernel.arrays import Floats, Indices, Record, Records
 from meshclash.kernel.instructions import prefetch, unsigned
 from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.lanes import (
@@ -69,61 +69,56 @@ class _Wave(NamedTuple):
 @kernel
 def trace(
     handles: Records,
-    poses: Floats,
+    no_poses: Floats,
     origins: Floats,
     directions: Floats,
     limits: Floats,
-    meetings: Ints,
     wanted: int,
     hits: Records,
 ) -> int:
-    """Cast rays at trees; see `Cast`. With poses, `meetings` has the (ray, tree) rows to try.
-
-    Returns the number of hits that EVERY found, which may be more than fit.
-    """
-    cast = Cast(handles, poses, origins, directions, limits, wanted, hits)
+    """Cast rays at one tree. Returns how many hits EVERY found, which may be more than fit."""
+    cast = Cast(handles, no_poses, origins, directions, limits, wanted, hits)
     flights, courses = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0]
-    depth = handles[0].depth
-    for row in range(len(meetings)):
-        depth = max(depth, handles[meetings[row, 1]].depth)
-    jobs = len(meetings) if len(poses) else len(origins)
-    cleared = found = 0
-    for first in range(0, jobs, wave_size(depth)):
-        count = min(wave_size(depth), jobs - first)
-        _launch(cast, meetings, flights, courses, first, count)
+    placement = place(open_tree(handles[0]).frame, identity())
+    depth, found = handles[0].depth, 0
+    for first in range(0, len(origins), wave_size(depth)):
+        count = min(wave_size(depth), len(origins) - first)
         for flight in range(count):
+            flights.ray[flight], flights.part[flight] = first + flight, 0
+            set_course(courses, flight, ray_of(cast, first + flight))
             make_stack(flights, flight, depth)
-        cleared = _clear_hits(cast, cleared, flights.ray[count - 1] + 1)
+            if wanted != EVERY:
+                record(hits[unsigned(first + flight)], no_hit(), first + flight, -1, -1)
+        for flight in range(count):
+            aim(flights, courses, flight, placement)
         found = _fly(cast, flights, courses, count, found)
-    _clear_hits(cast, cleared, len(origins))
     return found
 
 
 @out_of_line
-def _clear_hits(cast: Cast, start: int, stop: int) -> int:
-    if cast.wanted != EVERY:
-        for ray in range(start, stop):
-            record(cast.hits[unsigned(ray)], no_hit(), ray, -1, -1)
-    return stop
+def trace_posed(cast: Cast, rays: Indices, parts: Indices) -> None:
+    """Try each listed ray on its part, and keep in `cast.hits` whatever is nearer than before."""
+    flights, courses, depth = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0], 0
+    for part in parts:
+        depth = max(depth, cast.handles[part].depth)
+    for first in range(0, len(rays), wave_size(depth)):
+        count = min(wave_size(depth), len(rays) - first)
+        for flight in range(count):
+            flights.ray[flight], flights.part[flight] = rays[first + flight], parts[first + flight]
+            set_course(courses, flight, unsettled(cast, rays[first + flight]))
+            make_stack(flights, flight, depth)
+        _aim_posed(cast, flights, courses, count)
+        _fly(cast, flights, courses, count, 0)
 
 
 @inlined
-def _launch(
-    cast: Cast, meetings: Ints, flights: Record, courses: Record, first: int, count: int
-) -> None:
-    posed = len(cast.poses) > 0
-    for flight in range(count):
-        job = unsigned(first + flight)
-        index, part = (meetings[job, 0], meetings[job, 1]) if posed else (first + flight, 0)
-        flights.ray[flight], flights.part[flight] = index, part
-        set_course(courses, flight, ray_of(cast, index))
+def _aim_posed(cast: Cast, flights: Record, courses: Record, count: int) -> None:
     start = 0
-    while start < count:  # in runs of flights at one tree
-        part, stop = flights.part[start], start + 1 if posed else count
+    while start < count:  # in runs of flights at one part
+        part, stop = flights.part[start], start + 1
         while stop < count and flights.part[stop] == part:
             stop += 1
-        pose = load_pose(cast.poses, part) if posed else identity()
-        placement = place(open_tree(cast.handles[part]).frame, pose)
+        placement = place(open_tree(cast.handles[part]).frame, load_pose(cast.poses, part))
         for flight in range(start, stop):
             aim(flights, courses, flight, placement)
         start = stop

@@ -9,6 +9,8 @@ from meshclash.bvh.layout import HANDLE
 from meshclash.kernel.arrays import Floats, Ints
 from meshclash.scene.part import Part, handle_of
 
+_ALL_BUT_NODES = [name for name in HANDLE.names or () if name != "nodes"]
+
 
 class PartTable:
     """The parts in their order, as arrays for kernels. A handle is blank until it is needed."""
@@ -18,24 +20,30 @@ class PartTable:
         self.rows = {part.name: row for row, part in enumerate(parts)}
         self.poses = np.array([part.pose for part in parts] or [np.eye(4)])
         self.visible = np.array([part.visible for part in parts], np.bool_)
+        self.needed = np.zeros(len(parts), np.bool_)  # a ray has reached it, so it should be opened
         self.handles = np.zeros(len(self.poses), HANDLE)
         leaves = np.array([ids[part.name] for part in parts], np.int64)
-        self._by_id = np.argsort(leaves)
-        self._ids = leaves[self._by_id]
+        by_id = np.argsort(leaves)
+        self.directory = np.stack([leaves[by_id], by_id])  # the tree's ids, sorted, over their rows
 
     def rows_of(self, ids: Ints) -> Ints:
         """From ids in the scene's tree."""
-        return self._by_id[self._ids.searchsorted(ids)]
+        rows: Ints = self.directory[1, self.directory[0].searchsorted(ids)]
+        return rows
 
     def open(self, rows: Ints) -> None:
         """Fill these rows' handles, building the trees that don't exist yet."""
         for row in set(rows[self.handles["nodes"][rows] == 0].tolist()):
-            self.handles[row] = handle_of(self.parts[row])[0]
+            self.needed[row] = False
+            handle = handle_of(self.parts[row])[0]
+            # Another thread takes a handle to be whole once it has `nodes`, so they come last.
+            self.handles[_ALL_BUT_NODES][row] = handle[_ALL_BUT_NODES]
+            self.handles["nodes"][row] = handle["nodes"]
 
     def replace(self, part: Part) -> None:
         row = self.rows[part.name]
         if part.mesh is not self.parts[row].mesh:
-            self.handles[row] = 0
+            self.handles[row], self.needed[row] = 0, False
         self.parts[row], self.poses[row], self.visible[row] = part, part.pose, part.visible
 
 

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from meshclash.bvh.casting import Rays, first_posed_hits
-from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT
+from meshclash.broadphase.tree import storage_of
+from meshclash.bvh.casting import Rays
+from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT, HIT
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.threads import run_chunks
 from meshclash.mesh.hits import RayHits
 from meshclash.mesh.results import in_kind
 from meshclash.scene.index import PartIndex
 from meshclash.scene.part import Part
+from meshclash.scene.ray_walk import cast_through
 
 _CHUNK = 1 << 12
 
@@ -24,8 +26,8 @@ class SceneHits(RayHits):
     _parts: dict[int, Part]
 
     def __init__(self, rows: Records, shape: tuple[int, ...], parts: dict[int, Part]) -> None:
-        super().__init__(rows, shape, {row: (part.mesh, part.pose) for row, part in parts.items()})
-        vars(self).update(_parts=parts)
+        targets = {row: (part.mesh, part.pose) for row, part in parts.items()}
+        vars(self).update(_rows=rows, _shape=shape, _targets=targets, _parts=parts)
 
     @cached_property
     def part(self) -> Any:
@@ -42,17 +44,16 @@ class SceneHits(RayHits):
 
 
 def cast_rays(index: PartIndex, shape: tuple[int, ...], rays: Rays, cull: bool) -> SceneHits:
-    tree, table, wanted = index.tree, index.table, FIRST_FRONT if cull else FIRST
+    (nodes, root), table = storage_of(index.tree), index.table
+    wanted, count = FIRST_FRONT if cull else FIRST, math.prod(shape)
 
     def work(start: int, stop: int) -> Records:
-        own = rays.cut(start, stop)
-        meetings = tree.raycast_many(*own).rows
-        meetings = np.column_stack([meetings[:, 0], table.rows_of(meetings[:, 1])])
-        meetings = meetings[table.visible[meetings[:, 1]]]
-        table.open(meetings[:, 1])
-        return first_posed_hits(table.handles, table.poses, own, meetings, wanted)
+        hits, own = np.empty(stop - start, HIT), rays.cut(start, stop)
+        parts = table.directory, table.visible, table.needed, table.handles, table.poses
+        while not cast_through(nodes, root, *parts, *own, wanted, hits):
+            table.open(np.flatnonzero(table.needed))
+        return hits
 
-    pieces = run_chunks(work, math.prod(shape), _CHUNK)
-    rows = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    struck = set(rows["part"].tolist()) - {-1}
-    return SceneHits(rows, shape, {row: table.parts[row] for row in struck})
+    rows = work(0, count) if count <= _CHUNK else np.concatenate(run_chunks(work, count, _CHUNK))
+    struck = rows["part"].tolist() if count <= _CHUNK else np.unique(rows["part"]).tolist()
+    return SceneHits(rows, shape, {row: table.parts[row] for row in struck if row >= 0})
