@@ -131,7 +131,7 @@ def test_files_without_a_model(refusal, name):
     assert re.search(r"\bnot\b", refusal(name, "<html>Not Found, and so on</html>\n" * 5))
 
 
-@pytest.mark.parametrize("name", SAMPLES.keys() - {"text.obj"})
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"text.obj"}))
 def test_a_file_that_is_cut_anywhere_is_refused(refusal, name):
     content = SAMPLES[name].removesuffix(b" pyramid\n").rstrip(b"\n")
     for size in range(1, len(content), len(content) // 100 + 1):

@@ -45,9 +45,8 @@ def as_rays(
         as_stack(directions, "directions", (3,)),
     )
     if t_max is math.inf and origins.shape == directions.shape:  # a pick has no time for more
-        return origins.shape[:-1], Rays(
-            origins.reshape(-1, 3), directions.reshape(-1, 3), _UNLIMITED
-        )
+        rows = origins.reshape(-1, 3), directions.reshape(-1, 3), _UNLIMITED
+        return origins.shape[:-1], Rays._make(rows)
     limits = as_floats(t_max, "t_max")
     if not (limits >= 0).all():
         raise ArgumentError(f"t_max must be 0 or more, not {limits[~(limits >= 0)][0]}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from meshclash.convex.triangulation import triangulate_hull
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_length, as_stack, require_finite
 from meshclash.kernel.arrays import Floats, Indices, read_only
+from meshclash.kernel.lazy import lazy
 from meshclash.kernel.memory import address_of
 
 SUPPORT_FAILED = "a shape's support function failed, or gave a point that is not finite"
@@ -29,7 +29,7 @@ class Convex:
     To add a kind of your own, see `SupportShape`.
     """
 
-    @cached_property
+    @lazy
     def bounds(self) -> Floats:
         """(2, 3): the least and the greatest coordinates."""
         return read_only(self._bounds())
@@ -60,7 +60,7 @@ class Convex:
         """Rebuild from the arguments: addresses hold in one process only."""
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
-    @cached_property
+    @lazy
     def _address(self) -> int:
         """Where kernels find the shape's record. It is good for as long as the shape lives."""
         values = self._describe()
@@ -72,7 +72,7 @@ class Convex:
         # If two threads get here at once, both use the record of the first.
         return address_of(vars(self).setdefault("_memory", (record, values))[0])
 
-    @cached_property
+    @lazy
     def _triangles(self) -> tuple[Floats, Indices]:
         vertices, faces = triangulate_hull(self._outline())
         return read_only(vertices), read_only(faces)

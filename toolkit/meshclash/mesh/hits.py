@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Floats, Indices, Records
+from meshclash.kernel.lazy import lazy
 from meshclash.mesh.faces import normalised, unit_normals
 from meshclash.mesh.results import Frozen, in_kind
 
@@ -59,46 +59,46 @@ class RayHits(Frozen):
     def hit(self) -> Any:
         return self.face >= 0
 
-    @cached_property
+    @lazy
     def t(self) -> Any:
         """In units of the ray's direction."""
         return self._column("t")
 
-    @cached_property
+    @lazy
     def face(self) -> Any:
         return self._column("face")
 
-    @cached_property
+    @lazy
     def front(self) -> Any:
         """Whether the ray runs against `normal`."""
         return self._column("front")
 
-    @cached_property
+    @lazy
     def barycentric(self) -> Floats:
         """The weights of the face's three corners."""
         weights: Floats = in_kind(_weights(self._rows), self._shape)
         return weights
 
-    @cached_property
+    @lazy
     def point(self) -> Floats:
         return self._at_spots(_points, 3)
 
-    @cached_property
+    @lazy
     def normal(self) -> Floats:
         """The face's, at length 1, in the world."""
         return self._at_spots(_normals, 3)
 
-    @cached_property
+    @lazy
     def shading_normal(self) -> Floats:
         """Interpolated from the mesh's normals; `normal` where it has none."""
         return self._at_spots(_shading_normals, 3)
 
-    @cached_property
+    @lazy
     def uv(self) -> Floats:
         """With v up; NaN where the mesh has none."""
         return self._at_spots(lambda spots: spots.blend(spots.mesh.uv, 2), 2)
 
-    @cached_property
+    @lazy
     def color(self) -> Floats:
         """RGBA from 0 to 1: of the vertices, or else of the material and its texture, or NaN."""
         return self._at_spots(_colors, 4)
@@ -134,7 +134,7 @@ class RayHits(Frozen):
 class AllRayHits(RayHits):
     """Every hit of some rays, sorted by `ray`, then `t`. Its length is the number of hits."""
 
-    @cached_property
+    @lazy
     def ray(self) -> Any:
         """The ray's index in the flattened stack."""
         return self._column("ray")

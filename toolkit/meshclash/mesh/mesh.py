@@ -6,7 +6,6 @@ import inspect
 import math
 import sys
 from collections.abc import Sequence
-from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +21,7 @@ from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only
+from meshclash.kernel.lazy import lazy
 from meshclash.mesh import arrays
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.faces import degenerate_faces, unit_normals
@@ -102,11 +102,11 @@ class Mesh(Frozen):
 
         return as_trimesh(self)
 
-    @cached_property
+    @lazy
     def face_material(self) -> Indices:
         return read_only(np.full(len(self.faces), 0 if self.materials else -1, np.int32))
 
-    @cached_property
+    @lazy
     def source_face(self) -> Indices:
         """For each triangle, the number of the file's face that it is part of, from 0."""
         return read_only(np.arange(len(self.faces), dtype=np.int32))
@@ -116,23 +116,23 @@ class Mesh(Frozen):
         """(2, 3): the minimum and maximum of the finite vertices that faces use."""
         return read_only(self._extent.bounds)
 
-    @cached_property
+    @lazy
     def face_normals(self) -> Floats:
         """At length 1; zero for a face without area."""
         return read_only(unit_normals(self._vertices[self._faces]))
 
-    @cached_property
+    @lazy
     def degenerate(self) -> Bools:
         """For each face, whether its area is exactly zero."""
         return read_only(degenerate_faces(self._vertices, self._faces))
 
-    @cached_property
+    @lazy
     def bvh(self) -> BVH:
         """The triangle hierarchy, built on first use."""
         self._require_finite()
         return BVH(self._vertices, self._faces, self._extent.bounds)
 
-    @cached_property
+    @lazy
     def convex_hull(self) -> Hull:
         """Of the vertices that faces use."""
         from meshclash.convex.shapes import Hull
@@ -227,11 +227,11 @@ class Mesh(Frozen):
     def __setstate__(self, state: dict[str, Any]) -> None:
         Mesh.__init__(self, **state)
 
-    @cached_property
+    @lazy
     def _extent(self) -> Extent:
         return measure(self._vertices, self._faces)
 
-    @cached_property
+    @lazy
     def _interior(self) -> Interior:
         return Interior(self._vertices, self._faces, self.bvh)
 
