@@ -54,7 +54,7 @@ def unit_model(name: str, subdivisions: int = 0) -> tuple[np.ndarray, np.ndarray
 
 
 def models(quick: bool, *, cad: bool = False) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """The scans as they are and subdivided twice, then CAD meshes; if `quick`, one scan as it is."""
+    """The scans as they are and subdivided twice, then CAD meshes; if `quick`, one plain scan."""
     for name in SCANS[:1] if quick else SCANS:
         yield name, *unit_model(name)
     for name in () if quick else SCANS:

@@ -120,7 +120,7 @@ def self_intersections(quick: bool) -> Iterator[Row]:
 
 
 def _self(name: str, vertices: np.ndarray, faces: np.ndarray) -> Row:
-    """MeshLib tells neighbours by their indices, so both get a welded mesh; its own is made ahead."""
+    """MeshLib tells neighbours by their indices, so both get a welded mesh, its own made ahead."""
     vertices, welded = np.unique(vertices, axis=0, return_inverse=True)
     faces = welded.reshape(-1)[faces]
     peer = mrmeshnumpy.meshFromFacesVerts(faces.astype(np.int32), vertices.astype(np.float32))

@@ -14,7 +14,7 @@ from meshclash.bvh.extent import choose_frame
 from meshclash.bvh.layout import LINKS, ROOT, ROOT_PLACE
 from meshclash.bvh.ray_verdicts import FIRST
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arrays import Floats, Indices, Ints
+from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.kernel.lanes import WIDTH
 
 
@@ -94,9 +94,11 @@ class BVH:
         links = self._links()
         nodes = links[children][links[children] > 0].astype(np.int64)
         lanes: Ints = (nodes[:, None] * WIDTH + np.arange(WIDTH)).reshape(-1)
-        return lanes[links[lanes] != 0]
+        used: Bools = links[lanes] != 0
+        return lanes[used]
 
     def _bounds(self, children: Ints) -> Floats:
         planes = self._storage.nodes[:, :LINKS].reshape(-1, 3, 2, WIDTH)
-        corners: Floats = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
-        return corners.astype(np.float64) / self._frame.scale + np.array(self._frame.centre)
+        corners = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
+        bounds: Floats = corners.astype(np.float64) / self._frame.scale + self._frame.centre
+        return bounds

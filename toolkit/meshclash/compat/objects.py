@@ -72,7 +72,7 @@ def distance_within(a: CollisionObject, b: CollisionObject, bound: float) -> Dis
     """Infinite beyond the bound; minus the depth if two convex meshes overlap."""
     names = a.name, b.name
     gap = gaps_between(*_handles(a, b), a.poses, b.poses, bound)[0]
-    buried = _buried_points(a, b) if gap["distance"] else ()
+    buried = _buried_points(a, b) if gap["distance"] else np.empty((0, 3))
     if a.geometry.convex and b.geometry.convex and (len(buried) or not gap["distance"]):
         overlap = _between_hulls(a, b)
         return DistanceData(names, _NO_FACES, (overlap.point_a, overlap.point_b), 0 - overlap.depth)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.kernel.arrays import Floats, Ints
+from meshclash.kernel.arrays import Bools, Floats, Ints
 from meshclash.mesh.welding import weld_within
 
 # Two pairs of faces compute the end that they share each for itself. These bound the difference,
@@ -32,13 +32,14 @@ def chain(segments: Floats, areas: Floats) -> list[Floats]:
 
 
 def _keys(starts: Ints, ends: Ints, count: int) -> Ints:
-    return np.minimum(starts, ends) * count + np.maximum(starts, ends)
+    keys: Ints = np.minimum(starts, ends) * count + np.maximum(starts, ends)
+    return keys
 
 
 def _side_keys(corners: Ints, count: int) -> Ints:
     """A polygon too thin to have three corners left has one side twice, and so counts for none."""
     keys = np.sort(_keys(corners, np.roll(corners, 1, axis=1), count), axis=1)
-    doubled = (keys[:, :, None] == keys[:, None, :]).sum(axis=2) > 1
+    doubled: Bools = (keys[:, :, None] == keys[:, None, :]).sum(axis=2) > 1
     return keys[~doubled]
 
 

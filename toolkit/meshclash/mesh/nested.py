@@ -76,14 +76,15 @@ def _common_point(a: Placed, b: Placed, only_a: Floats, only_b: Floats, toleranc
 
 def _between(u: Floats, v: Floats) -> Floats:
     """The direction halfway between two."""
-    middle = u / np.linalg.norm(u) + v / np.linalg.norm(v)
+    middle: Floats = u / np.linalg.norm(u) + v / np.linalg.norm(v)
     if np.linalg.norm(middle) < 1e-6:
         middle = np.cross(u, np.eye(3)[np.abs(u).argmin()])
-    return middle / np.linalg.norm(middle)
+    return middle / float(np.linalg.norm(middle))
 
 
 def _corners(placed: Placed) -> Floats:
-    return mapped(placed[1][None], placed[0].vertices[None])[0]
+    corners: Floats = mapped(placed[1][None], placed[0].vertices[None])[0]
+    return corners
 
 
 def _locate(points: Floats, placed: Placed, tolerance: float) -> Separation:

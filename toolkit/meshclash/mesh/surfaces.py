@@ -36,7 +36,8 @@ def find_hits(pair: Operands, solid: bool, tolerance: float) -> Bools:
         return hits
     if isinstance(a, Convex) and isinstance(b, Convex) and solid:
         return np.array(queries.intersects(a, b, poses_a, poses_b, tolerance=_given(tolerance)).hit)
-    return np.equal(find_gaps(pair, solid, tolerance, 0.0)["distance"], 0.0)
+    closed: Bools = find_gaps(pair, solid, tolerance, 0.0)["distance"] == 0
+    return closed
 
 
 def find_gaps(pair: Operands, solid: bool, tolerance: float, bound: float) -> Records:

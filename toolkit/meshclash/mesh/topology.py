@@ -50,7 +50,8 @@ class Topology:
     def edges(self, kind: EdgeKind) -> Ints:
         """One side of each edge of a kind, in order."""
         sides = self.sides(kind)
-        return sides[self.edge[sides] == sides]
+        first: Bools = self.edge[sides] == sides
+        return sides[first]
 
     def ends(self, sides: Ints) -> Indices:
         """The two vertices of each side, (k, 2)."""
@@ -193,7 +194,7 @@ def _join(links: Indices, parent: Indices) -> None:
     """Union-find with path halving. A parent precedes its children, so one pass numbers them."""
     for item in range(len(links)):
         for column in range(links.shape[1]):
-            a, b = _root(parent, item), _root(parent, np.int64(links[item, column]))
+            a, b = _root(parent, item), _root(parent, int(links[item, column]))
             parent[a if a > b else b] = b if a > b else a
     groups = 0
     for item in range(len(parent)):
