@@ -103,7 +103,15 @@ def test_an_unreadable_file_is_named_and_the_others_are_still_judged(workspace):
     assert (outcome.status, outcome.json["passed"]) == (2, False)
     assert (outcome.json["unreadable"], len(outcome.json["clashes"])) == (["missing.stl"], 1)
     assert "missing.stl" in outcome.err
+    assert "Left out missing.stl" in collide(workspace, "missing.stl", "a.obj", "-f", "html").out
     assert collide(workspace, "missing.stl")[:2] == (2, "")
+
+
+def test_a_name_in_json_is_no_command_to_a_ci_runner(workspace):
+    mc.export_glb(mc.Scene([mc.Part("##[error]", CUBE), mc.Part("copy", CUBE)]), "a.glb")
+    outcome = collide(workspace, "a.glb", "-f", "json")
+    assert "##[" not in outcome.out
+    assert outcome.json["clashes"][0]["a"] == "##[error]"
 
 
 def test_the_ending_of_the_output_chooses_the_report(workspace, tmp_path):

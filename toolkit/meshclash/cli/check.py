@@ -3,11 +3,12 @@
 import functools
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.cli.options import RootOption, option
 from meshclash.cli.reporting import FormatOption, OutputOption, choose_report, publish
 from meshclash.errors import ArgumentError
 
@@ -17,58 +18,52 @@ if TYPE_CHECKING:
     from meshclash.validation.runner import Executor
 
 
-def _option(flag: str, metavar: str | None, help: str, **more: Any) -> Any:
-    return typer.Option(*flag.split(), metavar=metavar, help=help, show_default=False, **more)
-
-
 def check(
     paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files and folders.")],
     format: FormatOption = None,
     output: OutputOption = None,
     verbose: Annotated[
-        bool, _option("--verbose -v", None, "List every file, and every part of each finding.")
+        bool, option("--verbose -v", None, "List every file, and every part of each finding.")
     ] = False,
     profile: Annotated[
-        str | None, _option("--profile -p", "NAME", "default, game, print or physics.")
+        str | None, option("--profile -p", "NAME", "default, game, print or physics.")
     ] = None,
-    exact: Annotated[bool, _option("--exact", None, "Weld only vertices that are equal.")] = False,
+    exact: Annotated[bool, option("--exact", None, "Weld only vertices that are equal.")] = False,
     select: Annotated[
-        list[str] | None, _option("--select", "RULE,...", "Run only these rules.")
+        list[str] | None, option("--select", "RULE,...", "Run only these rules.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, _option("--ignore", "RULE,...", "Do not run these rules.")
+        list[str] | None, option("--ignore", "RULE,...", "Do not run these rules.")
     ] = None,
     config: Annotated[
-        Path | None, _option("--config", "FILE", "Use this, not the nearest meshclash.toml.")
+        Path | None, option("--config", "FILE", "Use this, not the nearest meshclash.toml.")
     ] = None,
     baseline: Annotated[
-        Path | None, _option("--baseline", "FILE", "Fail only on findings that are not in it.")
+        Path | None, option("--baseline", "FILE", "Fail only on findings that are not in it.")
     ] = None,
     update_baseline: Annotated[
-        bool, _option("--update-baseline", None, "Accept today's findings into the baseline.")
+        bool, option("--update-baseline", None, "Accept today's findings into the baseline.")
     ] = False,
-    root: Annotated[
-        str | None, _option("--root", "FOLDER", "Let models refer to any file under this folder.")
-    ] = None,
+    root: RootOption = None,
     force_exclude: Annotated[
-        bool, _option("--force-exclude", None, "Apply the config's `exclude` to named files too.")
+        bool, option("--force-exclude", None, "Apply the config's `exclude` to named files too.")
     ] = False,
     time_limit: Annotated[
-        str | None, _option("--time-limit", "SECONDS", "For each file; 900 by default.")
+        str | None, option("--time-limit", "SECONDS", "For each file; 900 by default.")
     ] = None,
     memory_limit: Annotated[
-        str | None, _option("--memory-limit", "SIZE", "For each worker, such as 4GB.")
+        str | None, option("--memory-limit", "SIZE", "For each worker, such as 4GB.")
     ] = None,
     limit: Annotated[
-        list[str] | None, _option("--limit", "NAME=VALUE", "Any limit, such as file-bytes=8GB.")
+        list[str] | None, option("--limit", "NAME=VALUE", "Any limit, such as file-bytes=8GB.")
     ] = None,
     jobs: Annotated[
-        int | None, _option("--jobs -j", "N", "Worker processes; one a core by default.", min=1)
+        int | None, option("--jobs -j", "N", "Worker processes; one a core by default.", min=1)
     ] = None,
     scheduler: Annotated[
-        str | None, _option("--scheduler", "ADDRESS", "Run on this Dask cluster.")
+        str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.")
     ] = None,
-    no_cache: Annotated[bool, _option("--no-cache", None, "Check unchanged files again.")] = False,
+    no_cache: Annotated[bool, option("--no-cache", None, "Check unchanged files again.")] = False,
 ) -> None:
     """Validate models, and the models in folders.
 

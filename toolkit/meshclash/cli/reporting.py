@@ -75,10 +75,13 @@ def publish(
     inputs: Iterable[str | Path] = (),
     *,
     verbose: bool = False,
+    touching: bool = False,
 ) -> None:
     """Render a result, to stdout or to `output`."""
     width = terminal_width() if output is None else None
-    context = ReportContext(result=result, color=wants_color(output), width=width, verbose=verbose)
+    context = ReportContext(
+        result=result, color=wants_color(output), width=width, verbose=verbose, touching=touching
+    )
     try:
         text = report.render(context)
         if not isinstance(text, str):

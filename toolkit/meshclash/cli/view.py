@@ -5,33 +5,30 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.cli.options import option
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
     from meshclash.editor import Editor, Stage
 
 
-def _option(flag: str, metavar: str, help: str, **more: Any) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, show_default=False, **more)
-
-
 ScreenshotOption = Annotated[
-    Path | None, _option("--screenshot", "OUT.png", "Write a picture and exit. Needs no display.")
+    Path | None, option("--screenshot", "OUT.png", "Write a picture and exit. Needs no display.")
 ]
 SizeOption = Annotated[
-    str, _option("--size", "WxH", "Of the window or the picture; 1280x800 by default.")
+    str, option("--size", "WxH", "Of the window or the picture; 1280x800 by default.")
 ]
 PickOption = Annotated[
-    tuple[int, int] | None, _option("--pick", "X Y", "Click this pixel of the screenshot.")
+    tuple[int, int] | None, option("--pick", "X Y", "Click this pixel of the screenshot.")
 ]
 OverlayOption = Annotated[
     list[str] | None,
-    _option(
+    option(
         "--overlay",
         "NAME[:KEY=VALUE,...]",
         "Turn an overlay on, as in tree:depth=3, or off, as in no-outlines. Can be repeated.",
@@ -47,25 +44,25 @@ def view(
     size: SizeOption = "1280x800",
     overlay: OverlayOption = None,
     select: Annotated[
-        list[str] | None, _option("--select", "PART", "Select a part. Can be repeated.")
+        list[str] | None, option("--select", "PART", "Select a part. Can be repeated.")
     ] = None,
     focus: Annotated[
         int | None,
-        _option("--focus", "N", "Look at the Nth clash or finding; 1 is the worst.", min=1),
+        option("--focus", "N", "Look at the Nth clash or finding; 1 is the worst.", min=1),
     ] = None,
     pick: PickOption = None,
     tolerance: Annotated[
-        str | None, _option("--tolerance", "LENGTH", "The overlap that counts as touching.")
+        str | None, option("--tolerance", "LENGTH", "The overlap that counts as touching.")
     ] = None,
     clearance: Annotated[
-        str, _option("--clearance", "LENGTH", "Also list the parts that are closer than this.")
+        str, option("--clearance", "LENGTH", "Also list the parts that are closer than this.")
     ] = "0",
     profile: Annotated[
         str | None,
-        _option("--profile", "NAME", "The rules to run: default, game, print or physics."),
+        option("--profile", "NAME", "The rules to run: default, game, print or physics."),
     ] = None,
     up: Annotated[
-        str | None, _option("--up", "AXIS", "x, y or z; by default the format's habit.")
+        str | None, option("--up", "AXIS", "x, y or z; by default the format's habit.")
     ] = None,
 ) -> None:
     """Open models in the editor, or take a picture of them."""

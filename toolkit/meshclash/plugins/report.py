@@ -28,6 +28,8 @@ class ReportContext:
     width: int | None = None
     """The terminal's columns, if the report goes to one."""
     verbose: bool = False
+    touching: bool = False
+    """Whether to list the pairs that only touch, in a report that would just count them."""
 
     @property
     def check(self) -> CheckResult:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from meshclash.plugins import discovery
 from meshclash.plugins.finding import SEVERITIES, Finding
@@ -13,6 +13,7 @@ from meshclash.plugins.report import ReportContext
 from meshclash.plugins.text import counted, inert
 
 if TYPE_CHECKING:
+    from meshclash.scene.clash import Clash
     from meshclash.scene.scene import Scene
     from meshclash.validation.inspection import Skip
 
@@ -113,10 +114,17 @@ class ClashResult:
 
     paths: Sequence[str]
     scene: Scene
-    clashes: Sequence[Any]
+    clashes: Sequence[Clash]
     """What `Scene.clashes` returned."""
     clearance: float = 0.0
+    unreadable: Sequence[str] = ()
+    """The files that were asked for, but are not among `paths`."""
+
+    @property
+    def faults(self) -> list[Clash]:
+        """The clashes that do more than touch."""
+        return [clash for clash in self.clashes if clash.kind != "touching"]
 
     @property
     def passed(self) -> bool:
-        return all(clash.kind == "touching" for clash in self.clashes)
+        return not self.faults and not self.unreadable

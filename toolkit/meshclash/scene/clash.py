@@ -15,6 +15,8 @@ from meshclash.scene.part import Part, contacts_of
 Kind = Literal["duplicate", "enclosed", "overlapping", "near", "touching"]
 KINDS: tuple[Kind, ...] = get_args(Kind)  # worst first
 
+_FACET_SLACK = 1.05  # a facet's depth is an estimate
+
 
 class Terms(NamedTuple):
     """What pairs are judged by. Without a `tolerance`, each pair has its own."""
@@ -66,6 +68,11 @@ class Clash(Frozen):
         An overlap no deeper than this may be an exact fit in the model that the meshes came from.
         """
         return facet_error(*self._parts, self.contacts.pairs)
+
+    @property
+    def faceted(self) -> bool:
+        """Whether it is an overlap that `facet_error` can explain."""
+        return self.kind == "overlapping" and self.depth <= _FACET_SLACK * self.facet_error
 
     def __repr__(self) -> str:
         size = f"gap {self.gap:.3g}" if self.gap else f"depth {self.depth:.3g}"

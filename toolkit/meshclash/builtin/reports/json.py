@@ -1,10 +1,10 @@
-"""The report for programs. `docs/check.schema.json` describes it."""
+"""The report for programs. `docs/check.schema.json` describes that of `check`."""
 
 import json
 from dataclasses import asdict
 from typing import Any
 
-from meshclash.plugins import CheckResult, FileResult, ReportContext
+from meshclash.plugins import CheckResult, ClashResult, FileResult, ReportContext
 
 VERSION = 1
 
@@ -13,10 +13,12 @@ class JsonReport:
     name = "json"
     summary = "For programs: every field, under a published schema."
     extension = ".json"
-    commands = ("check",)
+    commands = ("check", "collide")
 
     def render(self, context: ReportContext) -> str:
-        text = _laid_out({"version": VERSION, **_check(context.check)})
+        result = context.result
+        fields = _collide(result) if isinstance(result, ClashResult) else _check(result)
+        text = _laid_out({"version": VERSION, **fields})
         return text.replace("##", "#\\u0023")  # CI runners obey `##[command]` anywhere in a log
 
 
@@ -40,6 +42,21 @@ def _file(file: FileResult) -> dict[str, Any]:
         "accepted": [vars(finding) for finding in file.accepted],
         "resolved": [gain._asdict() for gain in file.resolved],
         "skipped": [asdict(skip) for skip in file.skipped],
+    }
+
+
+def _collide(result: ClashResult) -> dict[str, Any]:
+    names = "a", "b", "kind", "depth", "gap", "tolerance"
+    return {
+        "passed": result.passed,
+        "unreadable": result.unreadable,
+        "units": result.scene.units,
+        "clearance": result.clearance,
+        "parts": [part.name for part in result.scene],
+        "clashes": [
+            {name: getattr(clash, name) for name in names} | {"point": tuple(clash.point.tolist())}
+            for clash in result.clashes
+        ],
     }
 
 

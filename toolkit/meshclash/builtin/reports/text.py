@@ -3,8 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from meshclash.builtin.reports._clash_text import list_clashes
 from meshclash.builtin.reports._wording import caveats, place, subject
-from meshclash.plugins import CheckResult, FileResult, Finding, Page, ReportContext, counted
+from meshclash.plugins import (
+    CheckResult,
+    ClashResult,
+    FileResult,
+    Finding,
+    Page,
+    ReportContext,
+    counted,
+)
 
 _STYLES = {
     "error": "bold red",
@@ -22,11 +31,14 @@ class TextReport:
     name = "text"
     summary = "For a terminal: what is wrong, where, and what to do."
     extension = ".txt"
-    commands = ("check",)
+    commands = ("check", "collide")
 
     def render(self, context: ReportContext) -> str:
         page = Page(context.color, context.width)
-        _check(page, context.check, context.verbose)
+        if isinstance(context.result, ClashResult):
+            list_clashes(page, context.result, touching=context.touching, verbose=context.verbose)
+        else:
+            _check(page, context.result, context.verbose)
         return str(page)
 
 

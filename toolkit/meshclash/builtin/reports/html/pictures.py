@@ -7,13 +7,12 @@ import base64
 import io
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
-from meshclash import Mesh, Part, Scene
+from meshclash import Clash, Mesh, Part, Scene
 from meshclash.builtin.reports.html.framing import best_axes, close_up, whole_view
 from meshclash.builtin.reports.html.painting import INK, Marks, paint
 from meshclash.builtin.reports.html.view import SIDE, Floats, View, corners, posed
@@ -41,7 +40,7 @@ class Studio:
             names = [part.name for part in self._nearest(np.array(finding.point))[:1]]
         return self._picture(names, triangles, finding.edges, finding.points, finding.point)
 
-    def clash(self, clash: Any) -> str:
+    def clash(self, clash: Clash) -> str:
         return self._picture([clash.a, clash.b], (), clash.contacts.segments, (), clash.point)
 
     def _picture(

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import meshclash as mc
 from meshclash.builtin.reports._wording import caveats, place, subject
 from meshclash.plugins import (
     CheckResult,
@@ -157,10 +158,11 @@ def clash_table(result: ClashResult, pictures: Sequence[str]) -> Table:
         tones=_CLASH_TONES,
         columns=(Column("Part A", "first"), Column("Part B", "second"), *lengths),
         rows=[_clash_row(*pair, units) for pair in zip(result.clashes, pictures)],
+        caveats=[f"Left out {path}, which cannot be read" for path in result.unreadable],
     )
 
 
-def _clash_row(clash: Any, picture: str, units: str | None) -> Row:
+def _clash_row(clash: "mc.Clash", picture: str, units: str | None) -> Row:
     sizes = (float(clash.depth), float(clash.gap))
     lengths = [Cell(format_length(size, units), size) if size else Cell() for size in sizes]
     message, remedy = _CLASH_WORDS[clash.kind]

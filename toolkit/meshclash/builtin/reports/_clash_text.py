@@ -1,22 +1,15 @@
-"""The clashes of `meshclash collide` as a table, and as JSON."""
+"""The text report of `collide`: tables of clashes, with their repeats grouped."""
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from meshclash.files.units import format_length
-from meshclash.plugins.page import Page
-from meshclash.plugins.text import coordinates, counted
+from meshclash.plugins import ClashResult, Page, coordinates, counted, format_length
 
 if TYPE_CHECKING:
-    from meshclash.plugins.results import ClashResult
-    from meshclash.scene.clash import Clash
-    from meshclash.scene.scene import Scene
-
-VERSION = 1
+    from meshclash import Clash, Scene
 
 _STYLES = {
     "duplicate": "bold red",
@@ -36,33 +29,17 @@ _FACETED = "No deeper than the facets of their round surfaces, as exact fits wou
 _FACET_REMEDY = (
     "If these fits are meant, --ignore them or raise --tolerance. Finer meshes would tell."
 )
-_FACET_SLACK = 1.05
 _ALIKE = 0.5
 
 
-def as_json(result: ClashResult, unreadable: Sequence[str]) -> str:
-    """Every clash, one to a line. Lengths are in `units`."""
-    head = {
-        "version": VERSION,
-        "passed": result.passed and not unreadable,
-        "unreadable": unreadable,
-        "units": result.scene.units,
-        "clearance": result.clearance,
-        "parts": [part.name for part in result.scene],
-    }
-    lines = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items())
-    rows = ",".join(f"\n    {json.dumps(_fields(c), allow_nan=False)}" for c in result.clashes)
-    return f'{{\n{lines}  "clashes": [{rows}\n  ]\n}}'
-
-
-def as_text(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> str:
+def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
     """What needs a cure comes first, then what facets may explain, then what only touches."""
     scene, units = result.scene, result.scene.units
     page.line((", ".join(result.paths), "bold"), (f"  {counted(len(scene), 'part')}", "dim"))
     resting = [clash for clash in result.clashes if clash.kind == "touching"]
-    faults = [clash for clash in result.clashes if clash.kind != "touching"]
-    faceted = [clash for clash in faults if _is_faceted(clash)]
-    plain = [clash for clash in faults if not _is_faceted(clash)]
+    faults = result.faults
+    faceted = [clash for clash in faults if clash.faceted]
+    plain = [clash for clash in faults if not clash.faceted]
     sections = [
         ("", plain, _ALIKE, [_REMEDIES[kind] for kind in Counter(c.kind for c in plain)]),
         (_FACETED, faceted, 0.0, [_FACET_REMEDY]),
@@ -73,9 +50,9 @@ def as_text(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -
         groups = [[clash] for clash in clashes] if verbose else _repeats(clashes, scene, alike)
         grouped |= len(groups) < len(clashes)
         _section(page, title, groups, remedies, units)
+    alone = len(scene) == 1
     notes = {
-        "The model is one part. `meshclash check` finds where it runs into itself.": len(scene)
-        == 1,
+        "The model is one part. `meshclash check` finds where it runs into itself.": alone,
         "Repeats between instances show their worst pair; --verbose lists them all.": grouped,
         "--touching lists the pairs that only touch.": resting and not touching,
     }
@@ -86,16 +63,6 @@ def as_text(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -
         (_summary(faults, len(faceted)), "bold green" if result.passed else "bold red"),
         f" {counted(len(resting), 'pair')} touching." if resting else "",
     )
-    return str(page)
-
-
-def _fields(clash: Clash) -> dict[str, object]:
-    names = "a", "b", "kind", "depth", "gap", "tolerance"
-    return {name: getattr(clash, name) for name in names} | {"point": clash.point.tolist()}
-
-
-def _is_faceted(clash: Clash) -> bool:
-    return clash.kind == "overlapping" and clash.depth <= _FACET_SLACK * clash.facet_error
 
 
 def _summary(faults: Sequence[Clash], faceted: int) -> str:
