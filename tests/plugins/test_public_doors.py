@@ -12,8 +12,6 @@ PUBLIC = {
     for name in ("meshclash", *(f"meshclash.{n}" for n in ("editor", "geometry", "gjk", "plugins")))
 }
 PUBLIC["meshclash"] |= {"__version__"}
-# Aliases of NumPy's types, which are only for annotations.
-PUBLIC["meshclash.kernel.arrays"] = {"Floats", "Ints", "Indices", "Bools"}
 NAMED_TUPLE_METHODS = {"_asdict", "_fields", "_make", "_replace"}
 
 

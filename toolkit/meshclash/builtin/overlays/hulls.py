@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import meshclash as mc
 from meshclash import editor
+from meshclash.builtin._arrays import Floats
 from meshclash.editor import (
     Colors,
     Drawing,
@@ -21,9 +21,6 @@ from meshclash.editor import (
     Solid,
     arrow,
 )
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
 
 _FLAT_DEGREES = 0.5  # an edge that bends less only splits a facet of the hull into triangles
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.overlays._marks import size_of
 from meshclash.editor import (
     Choice,
@@ -21,9 +21,6 @@ from meshclash.editor import (
     Slider,
     transformed,
 )
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
 
 _MOST_DRAWN = 20_000  # on one part; more would only be fur
 

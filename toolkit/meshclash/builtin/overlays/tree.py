@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats
 from meshclash.editor import (
     Choice,
     Colors,
@@ -22,9 +22,6 @@ from meshclash.editor import (
     box_edges,
     transformed,
 )
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
 
 _BY_DEPTH = (Colors.GREEN, Colors.CYAN, Colors.YELLOW, Colors.VIOLET, Colors.BLUE, Colors.ORANGE)
 

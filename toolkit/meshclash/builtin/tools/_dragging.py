@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.tools._clicking import selection_by
 from meshclash.builtin.tools._obstacles import Obstacles
 from meshclash.editor import (
@@ -30,9 +30,6 @@ from meshclash.editor import (
     ToolContext,
     transformed,
 )
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
 
 AXES = ("x", "y", "z")
 HANDLE_PIXELS = 85

@@ -1,14 +1,10 @@
 """Rigid motions as 4x4 matrices."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
+from meshclash.builtin._arrays import Floats
 
 
 def translation(offset: Floats) -> Floats:

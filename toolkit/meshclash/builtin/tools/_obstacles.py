@@ -5,19 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.tools._motions import translation
 from meshclash.editor import ToolContext, box_edges, transformed
 
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
-
-    Path = Callable[[float], Floats]
-    """The rigid motion at each fraction of a step, from 0 to 1."""
+Path = Callable[[float], Floats]
+"""The rigid motion at each fraction of a step, from 0 to 1."""
 
 # A part stops this far short, relative to the smaller of the two. That still counts as touching,
 # and leaves it free to move off again.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats, Ints
 from meshclash.builtin.tools._clicking import selection_by
 from meshclash.editor import (
     Camera,
@@ -27,9 +27,6 @@ from meshclash.editor import (
     transformed,
 )
 from meshclash.plugins import counted
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats, Ints
 
 _MOST_RAYS = 250_000  # a larger rectangle is sampled at less than a ray a pixel
 

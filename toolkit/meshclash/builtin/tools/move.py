@@ -1,17 +1,11 @@
 """The tool `move`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.tools._dragging import AXES, Drag, DragTool
 from meshclash.builtin.tools._motions import translation
 from meshclash.editor import Camera, PointerEvent, ToolContext, arrow
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
 
 _END_ON = 0.01  # the squared sine below which an axis points too nearly at the eye to drag along
 

@@ -1,18 +1,13 @@
 """The tool `rotate`."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.tools._dragging import AXES, HANDLE_PIXELS, Drag, DragTool
 from meshclash.builtin.tools._motions import rotation
 from meshclash.editor import Camera, PointerEvent, ToolContext, circle
-
-if TYPE_CHECKING:
-    from meshclash.kernel.arrays import Floats
 
 _SNAP_DEGREES = 15
 _EDGE_ON = 0.2  # the cosine below which a ring is too thin on the screen to follow round

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from meshclash import Part
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.reports.html.painting import Marks
-from meshclash.builtin.reports.html.view import Floats, View, axes_towards, corners, posed
+from meshclash.builtin.reports.html.view import View, axes_towards, corners
+from meshclash.editor import transformed
 
 _WIDEST_CLOSE_UP = 0.35  # of the whole view
 
@@ -30,7 +32,7 @@ def best_axes(parts: Sequence[Part], marks: Marks, focus: Floats) -> Floats:
     for point in focus:
         for part in parts:
             inverse = np.linalg.inv(part.pose)
-            origins = posed(point + 1e-3 * np.linalg.norm(sides) * eyes, inverse)
+            origins = transformed(inverse, point + 1e-3 * np.linalg.norm(sides) * eyes)
             hits = part.mesh.raycast(origins, eyes @ inverse[:3, :3].T)
             scores -= 2 * hits.hit
         for a, b, c in marks.triangles[:1]:
@@ -63,4 +65,4 @@ def close_up(whole: View, parts: Sequence[Part], marks: Marks, focus: Floats) ->
 def _used_vertices(part: Part) -> Floats:
     used = np.zeros(len(part.mesh.vertices), bool)
     used[part.mesh.faces] = True
-    return posed(part.mesh.vertices[used], part.pose)
+    return transformed(part.pose, part.mesh.vertices[used])

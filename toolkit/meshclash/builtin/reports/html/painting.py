@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from meshclash import Mesh, Part
-from meshclash.builtin.reports.html.view import SIDE, Floats, Sight, View
+from meshclash.builtin._arrays import Floats
+from meshclash.builtin.reports.html.view import SIDE, Sight, View
 
 Pixels = NDArray[np.float32]
 

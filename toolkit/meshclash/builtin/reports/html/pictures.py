@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
 from meshclash import Clash, Mesh, Part, Scene
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.reports.html.framing import best_axes, close_up, whole_view
 from meshclash.builtin.reports.html.painting import INK, Marks, paint
-from meshclash.builtin.reports.html.view import SIDE, Floats, View, corners, posed
+from meshclash.builtin.reports.html.view import SIDE, View, corners
+from meshclash.editor import transformed
 from meshclash.plugins import Finding
 
 _HEIGHT = 400
@@ -35,7 +37,7 @@ class Studio:
         if finding.faces:
             part = self._scene[names[0]]
             triangles = _finite(part.mesh.vertices[part.mesh.faces[list(finding.faces)]], 3, 3)
-            triangles = posed(triangles, part.pose)
+            triangles = transformed(part.pose, triangles)
         if not names and finding.point is not None:
             names = [part.name for part in self._nearest(np.array(finding.point))[:1]]
         return self._picture(names, triangles, finding.edges, finding.points, finding.point)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meshclash import Part
-
-Floats = NDArray[np.float64]
+from meshclash.builtin._arrays import Floats
+from meshclash.editor import transformed
 
 SIDE = 600  # pixels; the picture is shrunk afterwards, which smooths it
 _LIGHT = np.array([-0.35, 0.55, 0.76])  # right, up, towards the eye
@@ -62,7 +62,7 @@ class View:
         inverse = np.linalg.inv(part.pose)
         across, up, towards = self.radius * self.axes @ inverse[:3, :3].T
         steps = (np.arange(SIDE)[:, None] + 0.5) * (2 / SIDE) - 1
-        middle = posed(self.centre, inverse) - start * towards
+        middle = transformed(inverse, self.centre) - start * towards
         origins = (middle - steps[top:bottom] * up)[:, None] + steps[left:right] * across
         hits = part.mesh.raycast(origins.reshape(-1, 3), -towards)
         window = np.s_[top:bottom, left:right]
@@ -86,9 +86,4 @@ def axes_towards(eye: Floats) -> Floats:
 
 def corners(part: Part) -> Floats:
     """Of the mesh's box, in world space."""
-    return posed(np.array(list(product(*part.mesh.bounds.T))), part.pose)
-
-
-def posed(points: Floats, pose: NDArray[Any]) -> Floats:
-    moved: Floats = points @ pose[:3, :3].T + pose[:3, 3]
-    return moved
+    return transformed(part.pose, np.array(list(product(*part.mesh.bounds.T))))
