@@ -22,10 +22,22 @@ MODULES = ["meshclash_viewers", "meshclash"] + [
 ]
 # What public calls return, without being exported themselves.
 RESULTS = {
+    "broadphase.inspection": ["TreeStatistics"],
+    "broadphase.tree": ["RayRows"],
     "bvh.hierarchy": ["BVH", "BVHStatistics"],
     "mesh.contacts": ["Contacts"],
     "mesh.hits": ["AllRayHits", "RayHits"],
+    "mesh.measures": ["Pieces"],
+    "mesh.points": ["ClosestPoints"],
+    "plugins.results": ["Resolved"],
+    "scene.part": ["Source"],
     "scene.picking": ["SceneHits"],
+    "validation.inspection": ["Skip"],
+}
+# Exported, but only meshclash makes them, so their constructors may change.
+HANDED_OUT = {
+    *("Cast", "Clash", "ContactData", "DistanceData", "Intersection", "Separation", "SimpleCast"),
+    *("Document", "OverlayContext", "ReadContext", "RuleContext", "ToolContext", "Workspace"),
 }
 SAMPLE_RUNS = {
     "check": ["defects.obj", "--no-cache"],
@@ -52,7 +64,8 @@ def members(name, kind):
             for member in {*vars(base), *inspect.get_annotations(base)}:
                 value = inspect.getattr_static(kind, member, None)
                 if isinstance(value, classmethod | staticmethod) or inspect.isfunction(value):
-                    if member == "__init__" or not member.startswith("_"):
+                    made_by_users = member == "__init__" and kind.__name__ not in HANDED_OUT
+                    if made_by_users or not member.startswith("_"):
                         yield f"{name}.{member}{parameters(getattr(kind, member))}"
                 elif not member.startswith("_"):
                     yield f"{name}.{member}"

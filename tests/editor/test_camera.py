@@ -9,7 +9,7 @@ from oracles.editing import CORNER, FRONT
 
 
 def test_the_field_of_view_spans_the_height_and_x_runs_right():
-    top = 10 * math.tan(math.radians(FRONT.fov / 2))
+    top = 10 * math.tan(math.radians(FRONT.field_of_view / 2))
     assert FRONT.project([(0, 0, 0), (0, 0, top), (top, 0, 0)]) == pytest.approx(
         np.array([(319.5, 239.5), (319.5, -0.5), (559.5, 239.5)])
     )
@@ -47,7 +47,9 @@ def test_framing_fills_the_view_at_any_size_and_place(size, offset):
     assert 0 < pixels[:, 0].min() < pixels[:, 0].max() < 640
 
 
-@pytest.mark.parametrize("bad", [{"eye": (0, 0, 0)}, {"fov": 180}, {"up": (0, 0, math.nan)}])
+@pytest.mark.parametrize(
+    "bad", [{"eye": (0, 0, 0)}, {"field_of_view": 180}, {"up": (0, 0, math.nan)}]
+)
 def test_an_impossible_camera_is_refused(bad):
     with pytest.raises(ArgumentError):
         Camera(**bad)

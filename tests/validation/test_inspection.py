@@ -1,4 +1,3 @@
-import json
 import pickle
 from types import SimpleNamespace
 
@@ -6,7 +5,7 @@ import numpy as np
 import pytest
 
 from meshclash import Mesh, NotFoundError
-from meshclash.plugins import Finding, Option, Skipped
+from meshclash.plugins import Option, Skipped
 from meshclash.validation.inspection import RuleSettings, Settings, Skip, inspect_scene
 from oracles.faults import box, fan, inspect, nudged, pose, scene, square
 
@@ -80,9 +79,8 @@ def test_findings_are_in_world_space_and_name_the_files_faces():
     assert finding.edges[0] == ((0, 0, 3), (2, 0, 3))
 
 
-def test_a_finding_survives_json_and_pickle():
+def test_a_finding_survives_pickling():
     (finding,) = inspect(square(), "open-boundary").findings
-    assert Finding.from_json(json.loads(json.dumps(finding.to_json()))) == finding
     assert pickle.loads(pickle.dumps(finding)) == finding
 
 

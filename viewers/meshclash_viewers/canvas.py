@@ -118,7 +118,9 @@ class Canvas:
         eye = self._upright @ (camera.eye - self._anchor.target) / self._anchor.distance
         lens, (width, height) = self._scene.camera, camera.size
         vertical = rendering.Camera.FovType.Vertical
-        lens.set_projection(camera.fov, width / height, _NEAR * ratio, _FAR * ratio, vertical)
+        lens.set_projection(
+            camera.field_of_view, width / height, _NEAR * ratio, _FAR * ratio, vertical
+        )
         lens.look_at(eye + forward * ratio, eye, up)
         sun = 0.85 * forward - 0.35 * up + 0.4 * right  # from over the left shoulder
         self._scene.scene.set_sun_light(sun, (1, 1, 1), _SUN_LUX)

@@ -7,7 +7,8 @@ from typing import Any
 
 from open3d.visualization import gui
 
-from meshclash.editor import Choice, Color, Control, ControlValues, Slider, Switch
+from meshclash.editor import Choice, Color, Control, Slider, Switch
+from meshclash.editor.controls import ControlValues
 from meshclash.plugins.text import inert
 from meshclash_viewers import theme
 

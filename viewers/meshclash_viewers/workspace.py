@@ -99,7 +99,7 @@ class Workspace(Editor):
             raise mc.ArgumentError("the scene has no file yet, so save needs a path")
         camera = self.camera
         eye, target, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
-        mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.fov))
+        mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.field_of_view))
         self._note([Path(path)])
         self.do(Say(f"Saved {path}"))
 

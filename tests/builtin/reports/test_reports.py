@@ -1,12 +1,13 @@
 import json
 import re
+from dataclasses import asdict
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 
-from meshclash.plugins import CheckResult, Finding, ReportContext, discovery, inert
+from meshclash.plugins import CheckResult, ReportContext, discovery, inert
 from results import HOSTILE, MIXED, file, finding, named
 from workspace import FLIPPED, SAMPLES, TESTS
 
@@ -58,7 +59,7 @@ def test_json_follows_its_schema_which_names_every_field(workspace):
 
 def test_json_loses_nothing_of_a_finding():
     listed = [each for file in json.loads(render("json"))["files"] for each in file["findings"]]
-    assert list(map(Finding.from_json, listed)) == MIXED.findings
+    assert listed == json.loads(json.dumps(list(map(asdict, MIXED.findings))))
 
 
 def test_junit_has_a_test_for_each_file():

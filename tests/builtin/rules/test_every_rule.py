@@ -103,7 +103,7 @@ def test_the_bad_model_gets_one_finding_that_can_be_shown(name):
     assert (finding.rule, finding.count) == (name, count)
     assert finding.remedy
     assert finding.point is not None
-    json.dumps(finding.to_json(), allow_nan=False)
+    json.dumps(vars(finding), allow_nan=False)
 
 
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"size", "triangle-budget", "part-clash"}))
@@ -141,7 +141,7 @@ def dressed(corners):
 def test_no_rule_crashes_or_warns_on(mesh):
     model = scene(a=mesh, b=(mesh, pose(1, [-1, 2, 3])), c=CUBE, UCX_a=CUBE, UCX_c=mesh)
     for finding in inspect(model, *NAMES).findings:
-        json.dumps(finding.to_json(), allow_nan=False)
+        json.dumps(vars(finding), allow_nan=False)
 
 
 def test_a_scene_without_parts_has_no_findings():

@@ -11,7 +11,7 @@ from meshclash.cli.view import PickOption, ScreenshotOption, SizeOption, prepare
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from meshclash.editor import ControlValues
+    from meshclash.editor.controls import ControlValues
 
 
 class Name(StrEnum):

@@ -19,7 +19,7 @@ from meshclash.editor.commands import (
     SetVisible,
     Toggle,
 )
-from meshclash.editor.controls import Choice, Control, ControlValues, Slider, Switch
+from meshclash.editor.controls import Choice, Control, Slider, Switch
 from meshclash.editor.document import Document, Selection
 from meshclash.editor.drawing import (
     Color,
@@ -37,9 +37,9 @@ from meshclash.editor.drawing import (
     transformed,
 )
 from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
-from meshclash.editor.issues import Headline, Issue, Meeting, headline, parts_of
+from meshclash.editor.issues import Meeting, headline
 from meshclash.editor.overlay import Overlay, OverlayContext
-from meshclash.editor.picking import Pick, Snap
+from meshclash.editor.picking import Pick
 from meshclash.editor.stage import Stage
 from meshclash.editor.tool import Tool, ToolContext
 
@@ -57,13 +57,10 @@ __all__ = [
     "Colors",
     "Command",
     "Control",
-    "ControlValues",
     "Document",
     "Drawing",
     "Editor",
     "Event",
-    "Headline",
-    "Issue",
     "KeyEvent",
     "Label",
     "Lines",
@@ -82,7 +79,6 @@ __all__ = [
     "SetIgnored",
     "SetVisible",
     "Slider",
-    "Snap",
     "Solid",
     "Stage",
     "StartEvent",
@@ -97,7 +93,6 @@ __all__ = [
     "crease_edges",
     "headline",
     "mesh_edges",
-    "parts_of",
     "polyline",
     "transformed",
 ]

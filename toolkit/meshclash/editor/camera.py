@@ -22,14 +22,14 @@ _CLOSEST = 1e-11
 class Camera:
     """Looks from `eye` at `target`, and turns about `up`. Immutable: each move gives a new one.
 
-    `fov` is the vertical field of view in degrees, and `size` the view's width and height.
+    `field_of_view` is vertical, in degrees, and `size` is the view's width and height.
     Pixels count from the top left corner, and a pixel's centre has whole coordinates.
     """
 
     eye: Floats
     target: Floats
     up: Floats
-    fov: float
+    field_of_view: float
     size: tuple[int, int]
 
     def __init__(
@@ -37,17 +37,19 @@ class Camera:
         eye: ArrayLike = (2.4, -3.2, 2.2),
         target: ArrayLike = (0, 0, 0),
         up: ArrayLike = (0, 0, 1),
-        fov: float = 35.0,
+        field_of_view: float = 35.0,
         size: tuple[int, int] = (1280, 800),
     ) -> None:
         eye, target, up = _vector(eye, "eye"), _vector(target, "target"), _vector(up, "up")
         if not up.any() or np.array_equal(eye, target):
             raise ArgumentError("a camera needs an eye apart from its target, and a non-zero up")
-        if not 0 < fov < 180:
-            raise ArgumentError(f"fov must be between 0 and 180 degrees, not {fov!r}")
+        if not 0 < field_of_view < 180:
+            raise ArgumentError(f"field_of_view must be between 0 and 180, not {field_of_view!r}")
         if min(size) < 1:
             raise ArgumentError(f"size must be at least one pixel each way, not {size!r}")
-        vars(self).update(eye=eye, target=target, up=unit(up), fov=fov, size=size)
+        vars(self).update(
+            eye=eye, target=target, up=unit(up), field_of_view=field_of_view, size=size
+        )
 
     @cached_property
     def distance(self) -> float:
@@ -147,7 +149,7 @@ class Camera:
 
     @property
     def _slope(self) -> float:
-        return 2 * math.tan(math.radians(self.fov) / 2) / self.size[1]
+        return 2 * math.tan(math.radians(self.field_of_view) / 2) / self.size[1]
 
 
 def unit(vector: ArrayLike) -> Floats:

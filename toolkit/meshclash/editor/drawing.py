@@ -135,13 +135,13 @@ def polyline(points: ArrayLike, *, closed: bool = False) -> Floats:
     return segments if closed else segments[:-1]
 
 
-def circle(centre: ArrayLike, normal: ArrayLike, radius: float) -> Floats:
+def circle(center: ArrayLike, normal: ArrayLike, radius: float) -> Floats:
     """The segments of a circle about `normal`."""
     axis = unit(normal)
     across = perpendicular(axis)
     angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
     rim = np.cos(angles) * across + np.sin(angles) * np.cross(axis, across)
-    return polyline(np.asarray(centre, float) + radius * rim, closed=True)
+    return polyline(np.asarray(center, float) + radius * rim, closed=True)
 
 
 def arrow(tail: ArrayLike, tip: ArrayLike, *, head: float = 0.16) -> Floats:

@@ -307,7 +307,7 @@ class Editor(Stage):
             settings=self.tool_settings[tool.name],
             camera=self.camera,
             event=event,
-            in_sight=self._in_sight(),
+            _in_sight=self._in_sight(),
         )
 
     def _in_sight(self) -> list[list[str]]:

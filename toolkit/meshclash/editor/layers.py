@@ -26,7 +26,7 @@ class Layer:
     def render(self, context: OverlayContext) -> list[Drawing] | BaseException:
         self.memo = Memo(self.memo.current)
         try:
-            return checked_drawings(self.overlay.draw(replace(context, memo=self.memo)))
+            return checked_drawings(self.overlay.draw(replace(context, _memo=self.memo)))
         except PLUGIN_ERRORS as error:
             return error
 

@@ -38,7 +38,7 @@ class OverlayContext(SceneContext):
     """The clash, meeting or finding that the user is looking at."""
     faded: frozenset[str] = frozenset()
     """The parts that are drawn faintly, so that the focus can be seen."""
-    memo: Memo = field(default_factory=Memo, repr=False)
+    _memo: Memo = field(default_factory=Memo, repr=False)
 
     @property
     def subjects(self) -> list[Part]:
@@ -48,7 +48,7 @@ class OverlayContext(SceneContext):
 
     def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """`make()`, or what it gave for `key` last time. A mesh or a part makes a good key."""
-        memo = self.memo
+        memo = self._memo
         if key not in memo.current:
             memo.current[key] = memo.previous[key] if key in memo.previous else make()
         value: Value = memo.current[key]

@@ -46,14 +46,14 @@ class SceneContext:
 class ToolContext(SceneContext):
     event: Event | None
     """What to react to; `None` in `Tool.draw`."""
-    in_sight: Sequence[Sequence[str]] = ()
+    _in_sight: Sequence[Sequence[str]] = ()
     """While most parts are faded: the others, in groups, of which the most opaque is first."""
 
     def pick(self, snap: Snap = "face") -> Pick | None:
         """What is under the pointer, if the event is the pointer's. Faded parts are passed over."""
         if not isinstance(self.event, PointerEvent):
             return None
-        groups = [type(self.scene)(self.scene[name] for name in names) for names in self.in_sight]
+        groups = [type(self.scene)(self.scene[name] for name in names) for names in self._in_sight]
         x, y = self.event.x, self.event.y
         hits = (pick(scene, self.camera, x, y, snap) for scene in groups or [self.scene])
         return next(filter(None, hits), None)

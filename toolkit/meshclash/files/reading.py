@@ -17,7 +17,6 @@ from meshclash.files.limits import DEFAULT_LIMITS, Limits
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
-__all__ = ["Limits", "Model", "ReadContext", "Reader", "read_model", "supported_extensions"]
 
 SCENE_EXTENSION = ".meshclash.json"
 

@@ -1,8 +1,7 @@
 """What a rule reports."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")  # worst first
@@ -12,7 +11,7 @@ Point = tuple[float, float, float]
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One kind of fault in one part. Plain data: it pickles, and goes to JSON and back.
+    """One kind of fault in one part. Plain data, which pickles.
 
     A rule makes these with `RuleContext.finding`. Points are in world space, and finite.
     """
@@ -40,17 +39,3 @@ class Finding:
     """The one place to look at."""
     cut_short: bool = False
     """Whether `faces`, `edges` or `points` lists only some."""
-
-    def to_json(self) -> dict[str, Any]:
-        """The fields by name, ready for `json.dumps`."""
-        return {field.name: _nested(getattr(self, field.name), list) for field in fields(self)}
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{name: _nested(value, tuple) for name, value in data.items()})
-
-
-def _nested(value: Any, container: type[list[Any] | tuple[Any, ...]]) -> Any:
-    if isinstance(value, list | tuple):
-        return container([_nested(item, container) for item in value])
-    return value

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
-__all__ = ["Crash", "Inspection", "RuleSettings", "Settings", "Skip", "inspect_scene"]
-
 
 @dataclass(frozen=True)
 class Skip:
