@@ -54,7 +54,7 @@ class FileActions:
         )
 
     def _choose_model(self, title: str, done: Callable[[Path], object]) -> None:
-        endings = supported_extensions(tuple(discovery.readers().values()))
+        endings = supported_extensions(discovery.readers())
         self._dialogs.file_to_open(title, default_path(self._workspace, "").parent, endings, done)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import meshclash as mc
 from meshclash.editor import Add, Camera, Editor, Say, Select, SetIgnored
@@ -14,13 +13,13 @@ from meshclash.editor.history import Snapshot
 from meshclash.editor.worker import Worker
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
+from meshclash.files.paths import PathName, as_paths
 from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
 from meshclash.plugins import Finding, discovery
 from meshclash.validation.config import Change, Config, Layer, Policy
 from meshclash.validation.config_files import Configs, config_from
 from meshclash.validation.inspection import inspect_scene
 
-PathName = str | os.PathLike[str]
 Subject = mc.Scene | mc.Part | mc.Mesh | PathName | Iterable[PathName]
 
 _MOST_DRAWN = 20_000  # faces, edges or points of one finding
@@ -152,11 +151,11 @@ class Workspace(Editor):
             return _Contents(
                 Model(subject, (), (), {}, None), (), self._configs.of(".").policy(None)
             )
-        paths = _as_paths(subject)
+        paths = as_paths(subject, "a Scene, a Part, a Mesh or paths")
         if not paths:
             return self._contents_of(mc.Scene())
         policy = self._configs.of(str(Path(paths[0]).parent)).policy(os.fspath(paths[0]))
-        readers, limits = tuple(discovery.readers().values()), policy.limits.reading
+        readers, limits = discovery.readers(), policy.limits.reading
         model, *others = (read_model(path, readers=readers, limits=limits) for path in paths)
         if others:
             scene = combine([each.scene for each in (model, *others)])
@@ -172,14 +171,3 @@ def open_editor(subject: Subject = (), *, profile: str | None = None) -> Workspa
     the nearest config, or of `profile`.
     """
     return Workspace(subject, config_from({"profile": profile}) if profile else Config())
-
-
-def _as_paths(subject: Any) -> list[PathName]:
-    several = isinstance(subject, Iterable) and not isinstance(subject, str)
-    paths = list(subject) if several else [subject]
-    for path in paths:
-        if not isinstance(path, str | os.PathLike):
-            hint = "; Mesh.from_trimesh converts it" if type(path).__name__ == "Trimesh" else ""
-            kind = type(path).__name__
-            raise mc.ArgumentError(f"expected a Scene, a Part, a Mesh or paths, not {kind}{hint}")
-    return paths

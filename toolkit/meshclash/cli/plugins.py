@@ -44,7 +44,7 @@ def _text() -> str:
                 page.line((kind, "cyan"), indent=2)
                 page.table([[name, _about(item)] for name, item in items.items()], indent=4)
         page.gap()
-    endings = supported_extensions(tuple(discovery.readers().values()))
+    endings = supported_extensions(discovery.readers())
     page.line(("Reads ", "bold"), " ".join(endings), hang=6)
     return str(page)
 

@@ -53,7 +53,7 @@ def choose_report(
 ) -> Report:
     """The report that the flags ask for. Call it before the work: it also vets the output."""
     check_output(output, inputs)
-    models = supported_extensions(tuple(discovery.readers().values()))
+    models = supported_extensions(discovery.readers())
     if output is not None and output.name.lower().endswith(models):
         raise ArgumentError(f"cannot write {output}: that is the name of a model")
     reports = discovery.reports()

@@ -115,8 +115,8 @@ def tools() -> Mapping[str, Tool]:
     return installed().items("tools")
 
 
-def readers() -> Mapping[str, Reader]:
-    return installed().items("readers")
+def readers() -> tuple[Reader, ...]:
+    return tuple(installed().items("readers").values())
 
 
 def reports() -> Mapping[str, Report]:

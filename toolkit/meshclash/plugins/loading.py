@@ -1,16 +1,14 @@
 """Loading models with the installed plugins' readers."""
 
-import os
 from collections.abc import Iterable
 
 from meshclash.errors import ArgumentError
 from meshclash.files.combining import combine
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
+from meshclash.files.paths import PathName, as_paths
 from meshclash.files.reading import read_model
 from meshclash.plugins import discovery
 from meshclash.scene.scene import Scene
-
-PathName = str | os.PathLike[str]
 
 
 def load(
@@ -24,15 +22,9 @@ def load(
     in the first unit that a file states, and the poses of files in other units are scaled to it.
     A model may refer to files under its own folder, and under the folder `root`.
     """
-    listed: list[PathName] = []
-    for given in paths:
-        several = isinstance(given, Iterable) and not isinstance(given, str | bytes | os.PathLike)
-        for path in given if several else [given]:  # type: ignore[union-attr]
-            if not isinstance(path, str | os.PathLike):
-                raise ArgumentError(f"a path must be a str or a Path, not {type(path).__name__}")
-            listed.append(path)
+    listed = [path for given in paths for path in as_paths(given, "a str or a Path")]
     if not listed:
         raise ArgumentError("load needs at least one path")
-    readers = tuple(discovery.readers().values())
+    readers = discovery.readers()
     scenes = [read_model(path, readers=readers, limits=limits, root=root).scene for path in listed]
     return scenes[0] if len(scenes) == 1 else combine(scenes)

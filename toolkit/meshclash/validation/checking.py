@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import meshclash
 from meshclash.errors import ArgumentError, LoadError
+from meshclash.files.paths import PathName, as_paths
 from meshclash.plugins.results import CheckResult
 from meshclash.validation.config import Config, Layer
 from meshclash.validation.config_files import Configs, config_from, read_config
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
-PathName = str | os.PathLike[str]
 
 log = logging.getLogger("meshclash.check")
 log.addHandler(logging.NullHandler())
@@ -59,7 +59,9 @@ def check(
             (check_scene(_as_scene(scene_or_path), name, policy),), plugin_errors()
         )
     else:
-        result = _check_paths(_as_paths(scene_or_path), configs, root)
+        if not (paths := as_paths(scene_or_path, "a Scene, a Part, a Mesh or paths")):
+            raise ArgumentError("there is nothing to check: the list of paths is empty")
+        result = _check_paths([os.fspath(each) for each in paths], configs, root)
     if not result.passed:
         log.warning("\n%s", result)
     return result
@@ -92,16 +94,3 @@ def _as_scene(subject: Scene | Part | Mesh) -> Scene:
     if isinstance(subject, meshclash.Mesh):
         subject = meshclash.Part("mesh", subject)
     return meshclash.Scene([subject]) if isinstance(subject, meshclash.Part) else subject
-
-
-def _as_paths(subject: object) -> list[str]:
-    items: list[Any] = list(subject) if isinstance(subject, Iterable) else [subject]
-    if not items:
-        raise ArgumentError("there is nothing to check: the list of paths is empty")
-    for item in items:
-        if not isinstance(item, str | os.PathLike):
-            hint = "; Mesh.from_trimesh converts it" if type(item).__name__ == "Trimesh" else ""
-            raise ArgumentError(
-                f"check takes a Scene, a Part, a Mesh or paths, not {type(item).__name__}{hint}"
-            )
-    return [os.fspath(item) for item in items]

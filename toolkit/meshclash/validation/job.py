@@ -43,7 +43,7 @@ def check_file(job: Job) -> FileResult:
     try:
         model = read_model(
             job.location,
-            readers=tuple(discovery.readers().values()),
+            readers=discovery.readers(),
             limits=job.policy.limits.reading,
             root=job.root,
         )

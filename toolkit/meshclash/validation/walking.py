@@ -36,7 +36,7 @@ def survey(
     paths: Iterable[str], configs: Configs, *, root: str | None = None, force_exclude: bool = False
 ) -> Survey:
     """A file that is named is checked even if its config excludes it, unless `force_exclude`."""
-    endings = supported_extensions(tuple(discovery.readers().values()))
+    endings = supported_extensions(discovery.readers())
     result = Survey()
     unique: dict[str, Target] = {}
     for path in paths:
