@@ -211,13 +211,6 @@ class Editor(Stage):
         if self.tool:
             self.use_tool(self.tool.name)
 
-    def resize(self, width: int, height: int) -> None:
-        untouched = self.camera is self._opening
-        super().resize(width, height)
-        if untouched and self._flight is None:
-            self.frame_all()
-            self._opening = self.camera
-
     def handle(self, event: PointerEvent | KeyEvent) -> bool:
         if isinstance(event, KeyEvent):
             return self._handle_key(event)

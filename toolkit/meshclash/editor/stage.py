@@ -54,6 +54,7 @@ class Stage:
         self._gesture: _Gesture | None = None
         self._flight: tuple[Camera, Camera] | None = None
         self._flown = 0.0
+        self._opening: Camera | None = None  # until the user moves it, it follows the window's size
 
     def draw(self) -> Iterable[Drawing]:
         """Everything to show now. Called after each event and each change of a control."""
@@ -126,7 +127,11 @@ class Stage:
             self._steer(replace(self._flight[1], size=self.camera.size))
 
     def resize(self, width: int, height: int) -> None:
+        untouched = self.camera is self._opening and self._flight is None
         self.camera = replace(self.camera, size=(width, height))
+        if untouched:
+            self.frame_all()
+            self._opening = self.camera
 
     def fly_to(self, camera: Camera) -> None:
         """Start a short flight, which `tick` carries on."""

@@ -87,13 +87,6 @@ class Demo(Stage):
     def status(self) -> str:
         return f"{self.hint} R starts again."
 
-    def resize(self, width: int, height: int) -> None:
-        untouched = self.camera is self._opening
-        super().resize(width, height)
-        if untouched:
-            self.frame_all()
-            self._opening = self.camera
-
     def handle(self, event: PointerEvent | KeyEvent) -> bool:
         if isinstance(event, KeyEvent):
             if event.key == "r":
