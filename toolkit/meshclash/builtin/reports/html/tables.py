@@ -142,7 +142,7 @@ def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
 
 def clash_table(result: ClashResult, pictures: Sequence[str]) -> Table:
     units = result.scene.units
-    kinds = Counter(clash.kind for clash in result.clashes)
+    kinds: Counter[str] = Counter(clash.kind for clash in result.clashes)
     touching = kinds.pop("touching", 0)
     found = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _CLASH_TONES if kind in kinds)
     extent = [*result.paths, counted(len(result.scene), "part")]
