@@ -8,6 +8,7 @@ from pathlib import Path
 import fcl
 import numpy as np
 import open3d as o3d
+from embreex import mesh_construction, rtcore_scene
 
 import meshclash as mc
 from harness import Row, race
@@ -30,12 +31,21 @@ def verdicts(quick: bool) -> Iterator[Row]:
         ours = partial(mesh.occluded, rays.origins, rays.directions)
         theirs = partial(scene.test_occlusions, packed, nthreads=1)
         yield _row(f"rays at edges, {name}", "Open3D", ours, theirs, True)
+        yield _row(f"rays at edges, {name}", "embreex", ours, _embree_hits(rays), True)
     for name, case in hard_cases.containment(0, COUNT).items():
         mesh, scene = _both(case.vertices, case.faces)
         points = o3d.core.Tensor(case.points.astype(np.float32))
         theirs = partial(scene.compute_occupancy, points, nthreads=1)
         ours = partial(mesh.contains, case.points)
         yield _row(f"points in voxels, {name}", "Open3D", ours, theirs, case.inside)
+
+
+def _embree_hits(rays):
+    scene = rtcore_scene.EmbreeScene()
+    faces = rays.faces.astype(np.int32)
+    mesh_construction.TriangleMesh(scene, rays.vertices.astype(np.float32), faces)
+    origins, directions = rays.origins.astype(np.float32), rays.directions.astype(np.float32)
+    return lambda: scene.run(origins, directions) >= 0
 
 
 def _both(vertices, faces):

@@ -6,6 +6,7 @@ and only the kernel, with its helpers linked in, goes further.
 """
 
 import functools
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,13 @@ class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        collecting = gc.isenabled()
+        gc.disable()  # its sweeps over the compiler's objects take a tenth of the time
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def register_helper(function: Callable[..., Any], attribute: str | None) -> None:
