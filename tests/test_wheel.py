@@ -47,5 +47,5 @@ def test_it_checks_and_collides(installed):
 
 
 def test_the_viewer_names_the_missing_extra(installed):
-    viewed = run(installed, "view", ROOT / "meshes/gearbox.glb")
+    viewed = run(installed, "view", ROOT / "meshes/gearbox.glb", "--screenshot=view.png")
     assert (viewed.returncode, "viewers" in viewed.stderr) == (2, True)
