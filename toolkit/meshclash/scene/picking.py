@@ -30,7 +30,7 @@ class SceneHits(RayHits):
         vars(self).update(_rows=rows, _shape=shape, _parts=parts)
 
     @lazy
-    def _targets(self) -> Targets:  # type: ignore[override]
+    def _targets(self) -> Targets:
         return {row: (part.mesh, part.pose) for row, part in self._parts.items()}
 
     @lazy
@@ -62,7 +62,8 @@ def cast_rays(index: PartIndex, shape: tuple[int, ...], rays: Rays, cull: bool) 
 
 def _first_hits(index: PartIndex, wanted: int, rays: Rays) -> Records:
     table, hits = index.table, np.empty(len(rays.origins), HIT)
+    nodes, root = storage_of(index.tree)
     parts = table.directory, table.visible, table.needed, table.handles, table.poses
-    while not cast_through(*storage_of(index.tree), *parts, *rays, wanted, hits):
+    while not cast_through(nodes, root, *parts, *rays, wanted, hits):
         table.open(np.flatnonzero(table.needed))
     return hits
