@@ -103,11 +103,8 @@ def _meshlib_runner(mesh: mc.Mesh, poses: np.ndarray) -> Callable[[], list[int]]
         transforms.append(mrmeshpy.AffineXf3f(mrmeshpy.Matrix3f(*rows), shift))
 
     def run() -> list[int]:
-        threads = mrmeshpy.global_control(mrmeshpy.global_control.max_allowed_parallelism, 1)
         part = mrmeshpy.MeshPart(model)
-        counts = [len(mrmeshpy.findCollidingTriangles(part, part, pose)) for pose in transforms]
-        del threads
-        return counts
+        return [len(mrmeshpy.findCollidingTriangles(part, part, pose)) for pose in transforms]
 
     return run
 

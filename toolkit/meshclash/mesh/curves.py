@@ -40,7 +40,8 @@ def _side_keys(corners: Ints, count: int) -> Ints:
     """A polygon too thin to have three corners left has one side twice, and so counts for none."""
     keys = np.sort(_keys(corners, np.roll(corners, 1, axis=1), count), axis=1)
     doubled: Bools = (keys[:, :, None] == keys[:, None, :]).sum(axis=2) > 1
-    return keys[~doubled]
+    single: Ints = keys[~doubled]
+    return single
 
 
 def _paths(edges: Ints) -> Iterator[list[int]]:
