@@ -104,14 +104,14 @@ def cast_rows(
 def _load_row(
     poses_a: Floats, poses_b: Floats, vectors: Floats, row: int
 ) -> tuple[Pose, Pose, Vec3, bool]:
-    pose_a, sound_a = _checked_pose(poses_a, row_of(poses_a, row))
-    pose_b, sound_b = _checked_pose(poses_b, row_of(poses_b, row))
+    pose_a, sound_a = checked_pose(poses_a, row_of(poses_a, row))
+    pose_b, sound_b = checked_pose(poses_b, row_of(poses_b, row))
     vector = load3(vectors, row_of(vectors, row))
     return pose_a, pose_b, vector, sound_a & sound_b & _in_range(vector)
 
 
 @inlined
-def _checked_pose(poses: Floats, index: int) -> tuple[Pose, bool]:
+def checked_pose(poses: Floats, index: int) -> tuple[Pose, bool]:
     """The pose, and whether `arguments.as_poses` would take it."""
     pose = load_pose(poses, index)
     x, y, z, shift = pose

@@ -34,7 +34,6 @@ from meshclash.editor.drawing import (
     box_edges,
     circle,
     polyline,
-    transformed,
 )
 from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
 from meshclash.editor.issues import Meeting, headline
@@ -42,6 +41,7 @@ from meshclash.editor.overlay import Overlay, OverlayContext
 from meshclash.editor.picking import Pick
 from meshclash.editor.stage import Stage
 from meshclash.editor.tool import Tool, ToolContext
+from meshclash.kernel.transforms import transformed
 
 if _TYPE_CHECKING:
     from meshclash.editor.creases import crease_edges, mesh_edges

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from meshclash.editor.document import Document
-from meshclash.editor.drawing import Color, Colors, Drawing, Solid, Triangles, transformed
+from meshclash.editor.drawing import Color, Colors, Drawing, Solid, Triangles
 from meshclash.editor.issues import Issue
+from meshclash.kernel.transforms import transformed
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh

@@ -6,8 +6,7 @@ import numpy as np
 
 from meshclash.kernel.arrays import Bools, Floats
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.topology import EdgeKind, Topology, connected_groups
-from meshclash.mesh.welding import weld_exactly
+from meshclash.mesh.topology import EdgeKind, Topology, connected_groups, welded_topology
 
 _CREASE_DEGREES = 32.0  # a little more than the facets of a coarse cylinder
 _SPECK = 0.03  # of the mesh's diagonal
@@ -16,7 +15,7 @@ _PRUNINGS = 12
 
 def mesh_edges(mesh: Mesh) -> Floats:
     """Every edge once, as (n, 2, 3) segments in the mesh's own coordinates."""
-    topology = _topology(mesh)
+    topology = welded_topology(mesh.vertices, mesh.faces)
     sides = np.flatnonzero(topology.edge == np.arange(len(topology.edge)))
     return mesh.vertices[topology.ends(sides)]
 
@@ -26,7 +25,7 @@ def crease_edges(mesh: Mesh, degrees: float = _CREASE_DEGREES) -> Floats:
 
     Short ones that lead nowhere are left out: on a scan, they are noise.
     """
-    topology = _topology(mesh)
+    topology = welded_topology(mesh.vertices, mesh.faces)
     sharp = _is_sharp(topology, _face_normals(mesh), degrees) | (topology.kind == EdgeKind.OPEN)
     ends = topology.ends(np.unique(topology.edge[sharp]).astype(np.int64))
     segments = mesh.vertices[ends]
@@ -42,7 +41,7 @@ def crease_edges(mesh: Mesh, degrees: float = _CREASE_DEGREES) -> Floats:
 
 def corner_normals(mesh: Mesh) -> Floats:
     """(m, 3, 3) unit normals: at each corner, the mean of the faces up to the nearest creases."""
-    topology, normals = _topology(mesh), _face_normals(mesh)
+    topology, normals = welded_topology(mesh.vertices, mesh.faces), _face_normals(mesh)
     smooth = (topology.kind == EdgeKind.MANIFOLD) & ~_is_sharp(topology, normals, _CREASE_DEGREES)
     corners = np.arange(len(smooth), dtype=np.int32)
     following = np.roll(corners.reshape(-1, 3), -1, axis=1).ravel()
@@ -55,10 +54,6 @@ def corner_normals(mesh: Mesh) -> Floats:
     weighted = (normals[:, None] * _corner_angles(mesh)[..., None]).reshape(-1, 3)
     sums = np.stack([np.bincount(group, column) for column in weighted.T], axis=1)
     return _units(np.asarray(sums[group], float)).reshape(-1, 3, 3)
-
-
-def _topology(mesh: Mesh) -> Topology:
-    return Topology(weld_exactly(mesh.vertices)[mesh.faces], len(mesh.vertices))
 
 
 def _is_sharp(topology: Topology, normals: Floats, degrees: float) -> Bools:

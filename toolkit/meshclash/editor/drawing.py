@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from meshclash.editor.camera import perpendicular, unit
 from meshclash.errors import ArgumentError
@@ -154,11 +154,6 @@ def arrow(tail: ArrayLike, tip: ArrayLike, *, head: float = 0.16) -> Floats:
     other = np.cross(unit(shaft), across)
     barbs = end + head * (0.35 * np.array([across, other, -across, -other]) - shaft)
     return np.array([(point, end) for point in (start, *barbs)])
-
-
-def transformed(pose: NDArray[np.floating], points: ArrayLike) -> Floats:
-    """Points, (..., 3), taken through a 4x4 pose."""
-    return np.asarray(np.asarray(points, float) @ pose[:3, :3].T + pose[:3, 3])
 
 
 def _color(value: Color) -> Color:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.editor.camera import Camera
-from meshclash.editor.drawing import box_edges, transformed
+from meshclash.editor.drawing import box_edges
 from meshclash.editor.issues import Issue, is_finding, parts_of
 from meshclash.editor.stage import standard_view
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.transforms import transformed
 
 if TYPE_CHECKING:
     from meshclash.scene.part import Part

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from meshclash.editor.camera import Camera
-from meshclash.editor.drawing import transformed
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.transforms import transformed
 
 if TYPE_CHECKING:
     from meshclash.scene.part import Part

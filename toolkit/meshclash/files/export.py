@@ -15,6 +15,7 @@ from meshclash.files.units import unit_factor
 from meshclash.files.writing import write_output
 from meshclash.kernel.arguments import as_floats, require_finite
 from meshclash.kernel.arrays import Floats, Indices
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
 from meshclash.scene.part import Part
@@ -207,7 +208,7 @@ def _is_sheared(pose: Floats) -> bool:
 def _baked(mesh: Mesh, pose: Floats) -> Mesh:
     linear = pose[:3, :3]
     return Mesh(
-        mesh.vertices @ linear.T + pose[:3, 3],
+        transformed(pose, mesh.vertices),
         mesh.faces[:, ::-1] if np.linalg.det(linear) < 0 else mesh.faces,
         uv=mesh.uv,
         normals=None if mesh.normals is None else mesh.normals @ np.linalg.inv(linear),

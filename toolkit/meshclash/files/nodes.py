@@ -16,6 +16,7 @@ from meshclash.files.names import unique_names
 from meshclash.files.patches import Patch
 from meshclash.files.textures import LoadedMaterial
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.mesh import Mesh
 from meshclash.scene.part import Part, Source
 from meshclash.scene.scene import Scene
@@ -130,5 +131,5 @@ def _rank(pose: Floats) -> int:
 
 def _flattened(mesh: Mesh, pose: Floats) -> Mesh:
     kept = {name: getattr(mesh, name) for name in ("uv", "colors", "materials", "source_face")}
-    patch = Patch(mesh.vertices @ pose[:3, :3].T + pose[:3, 3], mesh.faces, **kept)
+    patch = Patch(transformed(pose, mesh.vertices), mesh.faces, **kept)
     return replace(patch, face_material=mesh.face_material if mesh.materials else None).mesh()

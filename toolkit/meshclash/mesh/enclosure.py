@@ -20,8 +20,7 @@ from meshclash.kernel.poses import Pose, inverse, load_pose, map_point
 from meshclash.kernel.vectors import Vec3, highest, load3, lowest, magnitude, row_of, sub
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.operands import Operand, Shape, mapped
-from meshclash.mesh.topology import Topology
-from meshclash.mesh.welding import weld_exactly
+from meshclash.mesh.topology import welded_topology
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
 
@@ -66,9 +65,9 @@ def _probes_of(shape: Shape) -> Floats:
 
 def _extremes(mesh: Mesh) -> Floats:
     """Of each shell: the faces with area that are joined at their vertices."""
-    faces = weld_exactly(mesh.vertices)[mesh.faces[~mesh.degenerate]]
+    topology = welded_topology(mesh._vertices, mesh._faces[~mesh.degenerate])
     shell_of = np.full(len(mesh.vertices), -1)
-    shell_of[faces] = Topology(faces, len(mesh.vertices)).component[:, None]
+    shell_of[topology.faces] = topology.component[:, None]
     points, shells = mesh.vertices[shell_of >= 0], shell_of[shell_of >= 0]
     extremes = np.empty((shells.max(initial=-1) + 1, len(_AXES), 3))
     for index, heights in enumerate(np.concatenate([points.T, -points.T])):

@@ -14,8 +14,7 @@ from meshclash.kernel.arrays import Floats, Indices
 from meshclash.kernel.memory import address_of, aligned_empty
 from meshclash.kernel.threads import run_chunks
 from meshclash.mesh.faces import normalised
-from meshclash.mesh.topology import EdgeKind, Topology
-from meshclash.mesh.welding import weld_exactly
+from meshclash.mesh.topology import EdgeKind, welded_topology
 
 _NODE_CHUNK = 1 << 10
 _PROBES = 128
@@ -76,7 +75,7 @@ def rim_edges(vertices: Floats, faces: Indices) -> Indices:
 
     Vertices with equal coordinates are one. Each edge of a flipped face is there twice.
     """
-    topology = Topology(weld_exactly(vertices)[faces], len(vertices))
+    topology = welded_topology(vertices, faces)
     kinds = EdgeKind.OPEN, EdgeKind.INCONSISTENT, EdgeKind.NONMANIFOLD
     sides = np.concatenate([topology.sides(kind) for kind in kinds])
     edges, edge_of = np.unique(topology.edge[sides], return_inverse=True)

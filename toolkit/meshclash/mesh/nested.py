@@ -11,6 +11,7 @@ from meshclash.convex.bodies import default_tolerance
 from meshclash.convex.results import Separation
 from meshclash.convex.shapes import Convex, Sphere
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.operands import mapped
 
 _POINT = Sphere(0.0)
@@ -51,7 +52,7 @@ def _shallowest(inner: Placed, outer: Placed, tolerance: float) -> tuple[float, 
         if depth <= 0 or last - depth <= settled:
             break
         farthest = shape.support(-found.normal[best] @ pose[:3, :3])
-        points, last = np.vstack([point, farthest @ pose[:3, :3].T + pose[:3, 3]]), depth
+        points, last = np.vstack([point, transformed(pose, farthest)]), depth
     return 0.0 if abs(depth) <= tolerance else depth, point, found.point_b[best[0]]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.convex.batches import _checked_pose
+from meshclash.convex.batches import checked_pose
 from meshclash.convex.shapes import Convex
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_poses, as_stack, broadcast
@@ -78,6 +78,6 @@ def _checked(shape: Shape, pose: ArrayLike | None, name: str) -> Floats:
 def _are_sound(poses: Floats) -> bool:
     """NumPy would take longer over this than the query does."""
     for index in range(len(poses)):
-        if not _checked_pose(poses, index)[1]:
+        if not checked_pose(poses, index)[1]:
             return False
     return True

@@ -15,12 +15,12 @@ from meshclash.convex.shapes import Convex
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_stack, require_finite
 from meshclash.mesh.contacts import Contacts, posed
+from meshclash.mesh.dispatch import NO_GAP, find_gaps, find_hits, find_impacts
 from meshclash.mesh.distance import Distance
 from meshclash.mesh.enclosure import find_enclosed
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.operands import Shape, as_moving_operands, as_operands
 from meshclash.mesh.results import in_kind
-from meshclash.mesh.surfaces import NO_GAP, find_gaps, find_hits, find_impacts
 
 
 def intersects(

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from meshclash.kernel.arrays import Bools, Indices, Ints, Records
+from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, Records
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.mesh.welding import weld_exactly
 
@@ -96,6 +96,11 @@ class Topology:
         for column, side in enumerate((self.edge, arriving)):
             links[:, column] = np.where(corners[side] == corners, side, _following(side))
         return connected_groups(links)
+
+
+def welded_topology(vertices: Floats, faces: Indices) -> Topology:
+    """How faces are joined when vertices with equal coordinates are one."""
+    return Topology(weld_exactly(vertices)[faces], len(vertices))
 
 
 def connected_groups(links: Indices) -> Indices:

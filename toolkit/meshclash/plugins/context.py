@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.files.units import parse_length
+from meshclash.kernel.transforms import transformed
 from meshclash.plugins.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.plugins.option import Option, Value
 from meshclash.plugins.rule import Rule
@@ -155,7 +156,7 @@ def _named(source_faces: list[int]) -> str:
 def _posed(points: Floats, pose: Floats | None) -> Floats:
     if pose is None or not len(points):
         return points
-    return _finite(points) @ pose[:3, :3].T + pose[:3, 3]
+    return transformed(pose, _finite(points))
 
 
 def _finite(items: Floats) -> Floats:

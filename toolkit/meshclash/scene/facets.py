@@ -9,8 +9,7 @@ import numpy as np
 
 from meshclash.kernel.arrays import Floats, Ints
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.topology import EdgeKind, Topology
-from meshclash.mesh.welding import weld_exactly
+from meshclash.mesh.topology import EdgeKind, welded_topology
 from meshclash.scene.part import Part
 
 _SHARPEST = np.radians(32)  # a greater bend is an edge by design; a 12-gon's is 30 degrees
@@ -38,7 +37,7 @@ def _in_world(part: Part, faces: Ints) -> tuple[Floats, Floats]:
 
 def _sags(mesh: Mesh) -> Floats:
     """For each face. Chords of width w that bend by an angle a lie w * a / 8 under their arc."""
-    edges = Topology(weld_exactly(mesh._vertices)[mesh._faces], len(mesh.vertices))
+    edges = welded_topology(mesh._vertices, mesh._faces)
     sides = edges.sides(EdgeKind.MANIFOLD)
     sides = sides[edges.edge[sides] != sides]
     both = np.stack([sides, edges.edge[sides]])

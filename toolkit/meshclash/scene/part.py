@@ -15,6 +15,7 @@ from meshclash.bvh.pairing import pairs_between
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_pose
 from meshclash.kernel.arrays import Floats, Records, read_only
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.mesh import Mesh
 
@@ -59,7 +60,7 @@ class Part:
     def bounds(self) -> Floats:
         """(2, 3): the minimum and maximum in the world."""
         with np.errstate(invalid="ignore", over="ignore"):
-            world = self.mesh.vertices @ self.pose[:3, :3].T + self.pose[:3, 3]
+            world = transformed(self.pose, self.mesh.vertices)
         return read_only(measure(world, self.mesh._faces).bounds)
 
     def __repr__(self) -> str:

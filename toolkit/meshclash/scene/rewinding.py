@@ -10,8 +10,7 @@ import numpy as np
 
 from meshclash.kernel.arrays import Bools
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.topology import EdgeKind, Topology, connected_groups
-from meshclash.mesh.welding import weld_exactly
+from meshclash.mesh.topology import EdgeKind, connected_groups, welded_topology
 
 _REWOUND: WeakKeyDictionary[Mesh, Mesh | None] = WeakKeyDictionary()
 
@@ -29,7 +28,7 @@ def rewound(mesh: Mesh) -> Mesh:
 
 def _flipped(mesh: Mesh) -> Bools:
     """Each face is two items, as it is and turned over. Those that agree across an edge join."""
-    edges = Topology(weld_exactly(mesh._vertices)[mesh._faces], len(mesh.vertices))
+    edges = welded_topology(mesh._vertices, mesh._faces)
     disagrees = edges.kind == EdgeKind.INCONSISTENT.value
     if not disagrees.any():
         return np.zeros(len(mesh.faces), np.bool_)

@@ -19,6 +19,7 @@ from meshclash.files.patches import Array, Patch, join, rgba
 from meshclash.files.polygons import triangulate
 from meshclash.files.textures import Materials
 from meshclash.files.units import unit_of_size
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
 from meshclash.scene.scene import Scene
@@ -129,7 +130,7 @@ class _Converter:
             self._context.note("it has a skin; the rest pose was checked")
             bind = shape.bind_shape_matrix.astype(np.float64)
             return [
-                replace(each, vertices=each.vertices @ bind[:3, :3].T + bind[:3, 3], normals=None)
+                replace(each, vertices=transformed(bind, each.vertices), normals=None)
                 for each in self._patches(shape.geometry, materials)
             ]
         patches = []
