@@ -178,7 +178,7 @@ def test_results_are_frozen_and_can_be_pickled():
     assert "signed_distance=3.0" in repr(result)
     with pytest.raises(AttributeError):
         result.distance = 1
-    with pytest.raises(ValueError, match="truth value"):
+    with pytest.raises(mc.ArgumentError, match="neither true nor false"):
         bool(mc.gjk.intersects(BALL, CUBE, [pose()] * 2))
 
 

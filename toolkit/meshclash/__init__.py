@@ -3,10 +3,10 @@
 Importing this package is quick: each name loads its module, and so Numba or trimesh, on first use.
 """
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from meshclash.errors import ArgumentError, LoadError, MeshclashError, NotFoundError
+from meshclash.exports import on_first_use as _on_first_use
 
 if _TYPE_CHECKING:
     from meshclash import geometry, gjk
@@ -33,6 +33,7 @@ __version__ = "1.0.0"
 
 _MODULES = ("compat", "editor", "geometry", "gjk", "plugins")
 _HOMES = {
+    **{name: name for name in _MODULES},
     "AABBTree": "broadphase.tree",
     "Box": "convex.shapes",
     "CameraView": "files.camera_view",
@@ -50,9 +51,9 @@ _HOMES = {
     "Sphere": "convex.shapes",
     "SupportShape": "convex.custom",
     "check": "validation.checking",
-    "export_glb": "files.export",
     "contacts": "mesh.pairs",
     "distance": "mesh.pairs",
+    "export_glb": "files.export",
     "intersects": "mesh.pairs",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
@@ -99,14 +100,7 @@ __all__ = [
 ]
 
 if not _TYPE_CHECKING:  # a type checker should flag a misspelt name
-
-    def __getattr__(name: str) -> object:
-        if name in _MODULES:
-            return _import_module(f"meshclash.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'meshclash' has no attribute {name!r}")
-        globals()[name] = getattr(_import_module(f"meshclash.{_HOMES[name]}"), name)
-        return globals()[name]
+    __getattr__ = _on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

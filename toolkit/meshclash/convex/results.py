@@ -10,6 +10,7 @@ import numpy as np
 
 from meshclash.convex.batches import CONVERGED, NORMAL, OTHER_POINT, POINT, STEPS, VALUE
 from meshclash.kernel.arrays import Floats, read_only
+from meshclash.kernel.truth import truth_of
 
 
 class _Result:
@@ -45,9 +46,7 @@ class _Verdict(_Result):
         raise NotImplementedError
 
     def __bool__(self) -> bool:
-        if self._shape:
-            raise ValueError("a stack of results has no truth value: use .hit.any() or .hit.all()")
-        return bool(self.hit)
+        return truth_of(self.hit)
 
 
 class Intersection(_Verdict):

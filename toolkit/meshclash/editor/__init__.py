@@ -3,7 +3,6 @@
 Importing this loads neither Numba nor trimesh.
 """
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from meshclash.editor.camera import Camera
@@ -41,13 +40,18 @@ from meshclash.editor.overlay import Overlay, OverlayContext
 from meshclash.editor.picking import Pick
 from meshclash.editor.stage import Stage
 from meshclash.editor.tool import Tool, ToolContext
+from meshclash.exports import on_first_use as _on_first_use
 from meshclash.kernel.transforms import transformed
 
 if _TYPE_CHECKING:
     from meshclash.editor.creases import crease_edges, mesh_edges
     from meshclash.editor.editor import Editor
 
-_HOMES = {"Editor": "editor", "crease_edges": "creases", "mesh_edges": "creases"}
+_HOMES = {
+    "Editor": "editor.editor",
+    "crease_edges": "editor.creases",
+    "mesh_edges": "editor.creases",
+}
 
 __all__ = [
     "Add",
@@ -98,8 +102,4 @@ __all__ = [
 ]
 
 if not _TYPE_CHECKING:  # a type checker should flag a misspelt name
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'meshclash.editor' has no attribute {name!r}")
-        return getattr(_import_module(f"meshclash.editor.{_HOMES[name]}"), name)
+    __getattr__ = _on_first_use(__name__, _HOMES)

@@ -4,8 +4,9 @@ The names follow one rule: `closest_on_X`, and `X_Y` with the simpler shape firs
 first use, as the mesh queries import this folder's kernels and need none of them.
 """
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from meshclash.exports import on_first_use as _on_first_use
 
 if _TYPE_CHECKING:
     from meshclash.geometry.closest import (
@@ -41,7 +42,37 @@ if _TYPE_CHECKING:
         separating_axis,
     )
 
-_HOMES = ("closest", "exact", "lines", "overlaps", "rays", "separating_axes")
+_HOMES = {
+    "aabb_aabb": "geometry.overlaps",
+    "closest_on_aabb": "geometry.closest",
+    "closest_on_line": "geometry.closest",
+    "closest_on_plane": "geometry.closest",
+    "closest_on_ray": "geometry.closest",
+    "closest_on_segment": "geometry.closest",
+    "closest_on_sphere": "geometry.closest",
+    "closest_on_triangle": "geometry.closest",
+    "distance_squared": "geometry.closest",
+    "interval_on_axis": "geometry.separating_axes",
+    "line_line": "geometry.lines",
+    "obb_obb": "geometry.separating_axes",
+    "orient2d": "geometry.exact",
+    "orient3d": "geometry.exact",
+    "overlap_on_axis": "geometry.separating_axes",
+    "plane_aabb": "geometry.overlaps",
+    "plane_plane": "geometry.lines",
+    "point_sphere": "geometry.overlaps",
+    "ray_aabb": "geometry.rays",
+    "ray_plane": "geometry.rays",
+    "ray_ray": "geometry.lines",
+    "ray_sphere": "geometry.rays",
+    "ray_triangle": "geometry.exact",
+    "segment_segment": "geometry.lines",
+    "separating_axis": "geometry.separating_axes",
+    "sphere_aabb": "geometry.overlaps",
+    "sphere_sphere": "geometry.overlaps",
+    "triangle_intersection": "geometry.exact",
+    "triangles_intersect": "geometry.exact",
+}
 
 __all__ = [
     "aabb_aabb",
@@ -76,13 +107,7 @@ __all__ = [
 ]
 
 if not _TYPE_CHECKING:  # a type checker should flag a misspelt name
-
-    def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        modules = (_import_module(f"{__name__}.{home}") for home in _HOMES)
-        globals()[name] = next(getattr(m, name) for m in modules if hasattr(m, name))
-        return globals()[name]
+    __getattr__ = _on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -21,6 +21,7 @@ from meshclash.kernel.arrays import Floats, read_only
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.memory import primitive
 from meshclash.kernel.threads import run_chunks
+from meshclash.kernel.truth import truth_of
 from meshclash.kernel.vectors import Triangle, Vec3, row_of
 
 Result = TypeVar("Result")
@@ -94,9 +95,7 @@ class Verdict:
     hit: Flags
 
     def __bool__(self) -> bool:
-        if np.ndim(self.hit):
-            raise ArgumentError("a stack of results is neither true nor false; look at its .hit")
-        return bool(self.hit)
+        return truth_of(self.hit)
 
 
 def run(

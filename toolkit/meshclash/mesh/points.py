@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, require_finite
 from meshclash.kernel.arrays import Floats, Records
+from meshclash.kernel.truth import truth_of
 from meshclash.mesh.results import Frozen, in_kind
 
 
@@ -41,9 +42,7 @@ class ClosestPoints(Frozen):
         return self._column("face")
 
     def __bool__(self) -> bool:
-        if self._shape:
-            raise ArgumentError("a stack of results is neither true nor false; look at its .hit")
-        return bool(self.hit)
+        return truth_of(self.hit)
 
     def __repr__(self) -> str:
         if self._shape:

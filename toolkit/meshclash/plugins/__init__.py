@@ -3,8 +3,9 @@
 Each name loads its module on first use, so that listing the rules costs no Numba import.
 """
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from meshclash.exports import on_first_use as _on_first_use
 
 if _TYPE_CHECKING:
     from meshclash.editor.overlay import Overlay, OverlayContext
@@ -83,12 +84,7 @@ __all__ = [
 ]
 
 if not _TYPE_CHECKING:  # a type checker should flag a misspelt name
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'meshclash.plugins' has no attribute {name!r}")
-        globals()[name] = getattr(_import_module(f"meshclash.{_HOMES[name]}"), name)
-        return globals()[name]
+    __getattr__ = _on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
