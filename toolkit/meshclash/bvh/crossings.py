@@ -10,6 +10,8 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     FACE_WORDS,
+    LEAF_WORDS,
+    LINE_WORDS,
     LINKS,
     MAX_DEPTH,
     NODE_WORDS,
@@ -33,7 +35,7 @@ from meshclash.kernel.instructions import count_bits, lowest_bit, prefetch, unsi
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.lane_vectors import Vectors, greatest_of, least_of, splat3
 from meshclash.kernel.lanes import WIDTH, Lanes, Mask, bits, compress, load, maximum, splat, store
-from meshclash.kernel.memory import CACHE_LINE, stack_array
+from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import load3, sub
 
 TALLY = np.dtype(
@@ -48,7 +50,6 @@ TALLY = np.dtype(
 _HANDFUL = 32
 _CHILDREN = WIDTH * _HANDFUL
 _NODE_ROOM = _CHILDREN * (MAX_DEPTH + 1)
-_LINE_WORDS = CACHE_LINE // 4
 _SLACK = 8 * ROUNDING  # a corner, the point and their difference are each rounded once
 
 
@@ -75,7 +76,7 @@ def count_crossings(handle: Record, points: Floats, tallies: Records) -> None:
         for index in range(taken):
             handful.owners[index] = nodes.owners[unsigned(top + index)]
             handful.links[index] = link = nodes.links[unsigned(top + index)]
-            for word in range(0, NODE_WORDS, _LINE_WORDS):
+            for word in range(0, NODE_WORDS, LINE_WORDS):
                 prefetch(tree.nodes, link * NODE_WORDS + word)
         for index in range(taken):
             owner, node = handful.owners[index], handful.links[index]
@@ -84,7 +85,7 @@ def count_crossings(handle: Record, points: Floats, tallies: Records) -> None:
             top = _push(nodes, top, owner, children, met & (children > 0))
             leaf_count = _push(leaves, leaf_count, owner, children, met & (children < 0))
         for index in range(leaf_count):
-            for word in range(0, WIDTH * FACE_WORDS, _LINE_WORDS):
+            for word in range(0, LEAF_WORDS, LINE_WORDS):
                 prefetch(tree.leaves, leaf_at(leaves.links[index]).first * FACE_WORDS + word)
         for index in range(leaf_count):
             _count_leaf(tree, leaf_at(leaves.links[index]), points, tallies, leaves.owners[index])

@@ -23,7 +23,7 @@ from meshclash.bvh.frontier import (
     take_least,
 )
 from meshclash.bvh.layout import (
-    FACE_WORDS,
+    LEAF_WORDS,
     Leaf,
     Tree,
     face_corners,
@@ -88,7 +88,6 @@ GAP = np.dtype(
 )
 
 _CHUNK = 8
-_LEAF_WORDS = WIDTH * FACE_WORDS
 _FAR = 8.0  # on a stage, no two points are this far apart
 
 
@@ -165,7 +164,7 @@ def _search(query: _Query, best: Nearest) -> Nearest:
     frontier = Frontier(
         stack_array(ROOM, np.float32), stack_array(ROOM, np.int32), stack_array(ROOM, np.int32)
     )
-    scratch = stack_array(_LEAF_WORDS, np.float32)
+    scratch = stack_array(LEAF_WORDS, np.float32)
     top, limit = begin(frontier), _limit(stage, best)
     while top and best.distance > 0.0:
         top -= 1

@@ -21,7 +21,7 @@ from meshclash.kernel.instructions import prefetch, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors
 from meshclash.kernel.lanes import WIDTH, Lanes, Mask, lane_numbers, load, splat, store
-from meshclash.kernel.memory import array_at
+from meshclash.kernel.memory import CACHE_LINE, array_at
 from meshclash.kernel.vectors import Triangle, Vec3, scaled, sub
 
 NODE_WORDS = 8 * WIDTH
@@ -36,6 +36,9 @@ FACE_WORDS = 9
 
 MAX_FACES = 1 << 27  # so that places and links fit in an int32
 MAX_DEPTH = 48
+LEAF_WORDS = WIDTH * FACE_WORDS  # of a full one
+LINE_WORDS = CACHE_LINE // 4
+WALK_ROOM = WIDTH * (MAX_DEPTH + 1)  # on the stack of a depth-first walk, with a store's spill
 ROUNDING = 2.0**-24  # the largest relative error of one rounding to float32
 
 # A kernel reaches a tree through one such record, so one kernel can reach any number of trees.

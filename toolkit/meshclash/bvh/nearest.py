@@ -16,9 +16,9 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     LINKS,
-    MAX_DEPTH,
     NODE_WORDS,
     ROOT,
+    WALK_ROOM,
     Leaf,
     Tree,
     child_boxes,
@@ -72,7 +72,6 @@ from meshclash.kernel.vectors import (
 
 NO_FACE = -1
 
-_STACK_ENTRIES = WIDTH * (MAX_DEPTH + 1)
 _EVERYTHING = 4.0  # no coordinate in a view is above 1
 
 
@@ -131,7 +130,7 @@ def nearest_face(handle: Record, gauge: Gauge, point: Vec3, limit: float, hint: 
     best = _Best(limit, NO_FACE)
     if hint != NO_FACE:
         best = _try_face(tree, gauge, point, hint, best)
-    links, gaps = stack_array(_STACK_ENTRIES, np.int32), stack_array(_STACK_ENTRIES, np.float32)
+    links, gaps = stack_array(WALK_ROOM, np.int32), stack_array(WALK_ROOM, np.float32)
     links[0], gaps[0], top = ROOT, 0.0, int(len(tree.faces) > 0)
     reach = _reach(view, best)
     while top:

@@ -5,7 +5,7 @@ search for a good direction can only weaken a bound, however thin the triangle i
 """
 
 from meshclash.bvh.layout import ROUNDING
-from meshclash.bvh.separation import heights, normals
+from meshclash.bvh.separation import UNDERFLOW, heights, normals
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of
 from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, select, square_root
@@ -14,8 +14,6 @@ from meshclash.kernel.vectors import absolute, add, along, sub
 # Relative to a corner's distance: four roundings of each coordinate move it by 7, its height along
 # a direction adds 6, that direction's length 6, and the comparison 4.
 BOUND_ERROR = 32 * ROUNDING
-
-_UNDERFLOW = 2.0**-120
 
 
 @inlined
@@ -42,7 +40,7 @@ def roughly_beyond(triangles: Triangles, reach: Lanes) -> Mask:
     axis = add(add(triangles[0], triangles[1]), triangles[2])
     a, b, c = heights(axis, triangles)
     height = least_of(a, b, c)
-    return height * abs(height) > dots(axis, axis) * (reach * reach) + _UNDERFLOW
+    return height * abs(height) > dots(axis, axis) * (reach * reach) + UNDERFLOW
 
 
 @inlined
@@ -57,7 +55,7 @@ def lower_bounds(triangles: Triangles) -> Lanes:
 def _bound_along(axis: Vectors, triangles: Triangles) -> Lanes:
     a, b, c = heights(axis, triangles)
     clearance = maximum(least_of(a, b, c), -greatest_of(a, b, c))
-    return maximum(clearance / square_root(dots(axis, axis) + _UNDERFLOW), 0.0)
+    return maximum(clearance / square_root(dots(axis, axis) + UNDERFLOW), 0.0)
 
 
 @inlined

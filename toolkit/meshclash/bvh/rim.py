@@ -17,9 +17,9 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     LINKS,
-    MAX_DEPTH,
     NODE_WORDS,
     ROOT,
+    WALK_ROOM,
     Leaf,
     Tree,
     child_boxes,
@@ -71,7 +71,6 @@ _ROUGHNESS = _RADIUS + 1  # the series is off by about (roughness / clearance) *
 _ROWS = _ROUGHNESS + 1
 MOMENT_WORDS = _ROWS * WIDTH
 
-_STACK_ENTRIES = WIDTH * (MAX_DEPTH + 1)
 _GAUSS_NODES = 0.5 - math.sqrt(1 / 12), 0.5 + math.sqrt(1 / 12)
 # Float32 cannot tell the way to anything nearer than a share of its coordinates, or than the least.
 _BLUR, _FINEST = 2.0**-12, 2.0**-30
@@ -107,7 +106,7 @@ def _edge_in(tree: Tree, slot: int) -> tuple[Vec3, Vec3]:
 def _measure_child(tree: Tree, link: int, centre: Vec3, sums: Floats) -> None:
     for row in range(_ROWS):
         sums[row] = 0.0
-    pending, top = stack_array(_STACK_ENTRIES, np.int32), int(link != 0)
+    pending, top = stack_array(WALK_ROOM, np.int32), int(link != 0)
     pending[0] = link
     while top:
         top -= 1
@@ -142,7 +141,7 @@ def _add_edge(sums: Floats, start: Vec3, end: Vec3) -> None:
 @out_of_line
 def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -> float:
     """To add to the crossings. `tolerance` is for each series; 0 sums every edge in float64."""
-    tree, pending = open_tree(handle), stack_array(_STACK_ENTRIES, np.int32)
+    tree, pending = open_tree(handle), stack_array(WALK_ROOM, np.int32)
     spot = splat3(
         highest(lowest(in_frame(tree.frame, point), (_FAR, _FAR, _FAR)), (-_FAR, -_FAR, -_FAR))
     )

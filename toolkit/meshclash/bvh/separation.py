@@ -15,7 +15,7 @@ Boxes = tuple[Vectors, Vectors]
 Labels = tuple[Lanes, Lanes, Lanes]  # of the corners: equal for one point, and only then
 Points = tuple[Lanes, Lanes]
 
-_UNDERFLOW = 2.0**-120
+UNDERFLOW = 2.0**-120  # more than a few float32 products can lose below the least normal number
 
 
 class Shadows(NamedTuple):
@@ -45,7 +45,7 @@ def heights(axis: Vectors, triangles: Triangles) -> Vectors:
 @inlined
 def margin_along(axis: Vectors, slack: Lanes) -> Lanes:
     """The error of a difference of heights. The axis has none: any vector will do for one."""
-    return multiply_add(abs(axis[0]) + abs(axis[1]) + abs(axis[2]), slack * 5.0, _UNDERFLOW)
+    return multiply_add(abs(axis[0]) + abs(axis[1]) + abs(axis[2]), slack * 5.0, UNDERFLOW)
 
 
 @inlined
@@ -83,7 +83,7 @@ def turn_error(a: Boxes, b: Boxes, slack: Lanes) -> Lanes:
         maximum(a[1][1], b[1][1]) - minimum(a[0][1], b[0][1]),
         maximum(a[1][2], b[1][2]) - minimum(a[0][2], b[0][2]),
     )
-    return multiply_add(span + slack, slack * 16.0, _UNDERFLOW)
+    return multiply_add(span + slack, slack * 16.0, UNDERFLOW)
 
 
 @inlined

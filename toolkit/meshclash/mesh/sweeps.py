@@ -16,7 +16,7 @@ from meshclash.bvh.frontier import (
     push,
 )
 from meshclash.bvh.layout import (
-    FACE_WORDS,
+    LEAF_WORDS,
     Leaf,
     Tree,
     face_corners,
@@ -57,7 +57,6 @@ from meshclash.kernel.vectors import (
 
 IMPACT = np.dtype([("distance", np.float64), ("point", np.float64, 3), ("normal", np.float64, 3)])
 
-_LEAF_WORDS = WIDTH * FACE_WORDS
 _PARALLEL = math.cos(1e-5)
 _PAST_EVERYTHING = 2.0  # on a stage, no point of one mesh is this far from a point of the other
 
@@ -145,7 +144,7 @@ def _search(query: _Query, best: Record) -> None:
     frontier = Frontier(
         stack_array(ROOM, np.float32), stack_array(ROOM, np.int32), stack_array(ROOM, np.int32)
     )
-    scratch = stack_array(_LEAF_WORDS, np.float32)
+    scratch = stack_array(LEAF_WORDS, np.float32)
     top, course = begin(frontier), _course(query, best)
     while top and best.distance > 0.0:
         top -= 1
