@@ -27,4 +27,6 @@ def test_plugins_lists_what_each_adds(workspace):
     builtin, traps = workspace.run("plugins", "--format", "json").json["plugins"]
     assert "html" in builtin["reports"]
     assert (traps["package"], traps["rules"], traps["readers"]) == ("traps", ["touchy"], ["trap"])
-    assert ".trap" in workspace.run("plugins").out.partition("Reads")[2]
+    listing, _, formats = workspace.run("plugins").out.partition("Reads")
+    assert ".trap" in formats
+    assert "measure Click two points" in " ".join(listing.split())

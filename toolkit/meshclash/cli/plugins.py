@@ -50,4 +50,6 @@ def _text() -> str:
 
 
 def _about(item: Any) -> str:
-    return str(getattr(item, "summary", None) or " ".join(getattr(item, "extensions", ())))
+    """Rules and reports have a summary, tools and overlays a line of help, readers extensions."""
+    words = getattr(item, "summary", "") or getattr(item, "help", "")
+    return str(words or " ".join(getattr(item, "extensions", ())))
