@@ -58,6 +58,10 @@ def test_repeats_are_grouped_but_one_that_is_much_worse_stands_alone(workspace):
     assert "overlapping 400 mm plate and pin3" in words(outcome)
     assert "overlapping 10 mm x5 plate and pin" in words(outcome)
     assert collide(workspace, "pins.glb", "--verbose").out.count("plate and pin") == 6
+    page = collide(workspace, "pins.glb", "--format", "html").out
+    assert page.count('data-label="overlapping"') == 2
+    assert "4 more like it" in page
+    assert all(f"pin{i}<" in page for i in range(6))
 
 
 def test_overlaps_that_facets_may_explain_come_after_the_others(workspace):
@@ -67,6 +71,8 @@ def test_overlaps_that_facets_may_explain_come_after_the_others(workspace):
     places = [outcome.out.index(text) for text in ("pin and cap", "facets of", "pin and bore")]
     assert places == sorted(places)
     assert "2 overlapping; 1 may be only facets" in outcome.out
+    page = collide(workspace, "fit.obj", "--format", "html").out
+    assert page.index('data-label="overlapping"') < page.index('data-label="facets"')
 
 
 def test_sets_ignored_pairs_and_hulls(workspace):

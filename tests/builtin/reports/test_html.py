@@ -118,7 +118,7 @@ def test_clashes_get_the_same_page(show):
     def clash(b, kind, depth, gap):
         contacts = SimpleNamespace(segments=np.zeros((0, 2, 3)))
         sizes = {"depth": depth, "gap": gap, "point": np.array([0.9, 0.5, 0.5])}
-        return SimpleNamespace(a="a", b=b, kind=kind, contacts=contacts, **sizes)
+        return SimpleNamespace(a="a", b=b, kind=kind, faceted=False, contacts=contacts, **sizes)
 
     shifts = {"<b>": 0.8, "c": 1.0005, "d": 1}
     parts = scene("m", a=box(), **{name: (box(), pose([x, 0, 0])) for name, x in shifts.items()})

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from meshclash.builtin.reports._clash_groups import FACET_REMEDY, group_clashes, sum_up
 from meshclash.plugins import ClashResult, Page, coordinates, counted, format_length
 
 if TYPE_CHECKING:
-    from meshclash import Clash, Scene
+    from meshclash import Clash
 
 _STYLES = {
     "duplicate": "bold red",
@@ -26,30 +25,22 @@ _REMEDIES = {
     "near": "Move near parts apart, until the gap reaches the clearance.",
 }
 _FACETED = "No deeper than the facets of their round surfaces, as exact fits would be"
-_FACET_REMEDY = (
-    "If these fits are meant, --ignore them or raise --tolerance. Finer meshes would tell."
-)
-_ALIKE = 0.5
 
 
 def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
     """What needs a cure comes first, then what facets may explain, then what only touches."""
     scene, units = result.scene, result.scene.units
     page.line((", ".join(result.paths), "bold"), (f"  {counted(len(scene), 'part')}", "dim"))
-    resting = [clash for clash in result.clashes if clash.kind == "touching"]
-    faults = result.faults
-    faceted = [clash for clash in faults if clash.faceted]
-    plain = [clash for clash in faults if not clash.faceted]
+    plain, faceted, resting = group_clashes(result, verbose=verbose)
+    kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     sections = [
-        ("", plain, _ALIKE, [_REMEDIES[kind] for kind in Counter(c.kind for c in plain)]),
-        (_FACETED, faceted, 0.0, [_FACET_REMEDY]),
-        ("Touching", resting if touching else [], 0.0, []),
+        ("", plain, [_REMEDIES[kind] for kind in kinds]),
+        (_FACETED, faceted, [FACET_REMEDY]),
+        ("Touching", resting if touching else [], []),
     ]
-    grouped = False
-    for title, clashes, alike, remedies in sections:
-        groups = [[clash] for clash in clashes] if verbose else _repeats(clashes, scene, alike)
-        grouped |= len(groups) < len(clashes)
+    for title, groups, remedies in sections:
         _section(page, title, groups, remedies, units)
+    grouped = any(len(group) > 1 for _, groups, _ in sections for group in groups)
     alone = len(scene) == 1
     notes = {
         "The model is one part. `meshclash check` finds where it runs into itself.": alone,
@@ -60,34 +51,9 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
     for note in filter(notes.get, notes):
         page.line((note, "dim"), hang=2)
     page.line(
-        (_summary(faults, len(faceted)), "bold green" if result.passed else "bold red"),
-        f" {counted(len(resting), 'pair')} touching." if resting else "",
+        (f"{sum_up(result.faults)}.", "bold green" if result.passed else "bold red"),
+        f" {counted(sum(map(len, resting)), 'pair')} touching." if resting else "",
     )
-
-
-def _summary(faults: Sequence[Clash], faceted: int) -> str:
-    if not faults:
-        return "No clashes."
-    kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c.kind for c in faults).items())
-    doubt = f"; {faceted:,} may be only facets" if faceted else ""
-    return f"{counted(len(faults), 'clash')}: {kinds}{doubt}."
-
-
-def _repeats(clashes: Sequence[Clash], scene: Scene, alike: float) -> list[list[Clash]]:
-    """Group the clashes of a kind between instances of the same two meshes, in order.
-
-    The smallest in a group is at least `alike` times the largest.
-    """
-    groups: list[list[Clash]] = []
-    latest: dict[object, list[Clash]] = {}
-    for clash in clashes:
-        key = clash.kind, frozenset((scene[clash.a].mesh, scene[clash.b].mesh))
-        sizes = [each.depth or each.gap for each in (clash, *latest.get(key, [])[:1])]
-        if key not in latest or min(sizes) < alike * max(sizes):
-            latest[key] = []
-            groups.append(latest[key])
-        latest[key].append(clash)
-    return groups
 
 
 def _section(

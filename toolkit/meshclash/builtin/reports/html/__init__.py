@@ -6,14 +6,16 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from importlib import resources
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import meshclash
+from meshclash.builtin.reports._clash_groups import group_clashes
 from meshclash.builtin.reports.html.tables import clash_table, finding_table
 from meshclash.plugins import ClashResult, Finding, ReportContext, inert
 
 if TYPE_CHECKING:
-    from meshclash import Scene
+    from meshclash import Clash, Scene
 
 MOST_PICTURES = 200
 """Of one file's findings, or of one run's clashes. The worst come first."""
@@ -36,7 +38,9 @@ class HtmlReport:
 
         result = context.result
         if isinstance(result, ClashResult):
-            table = clash_table(result, _clash_pictures(result))
+            groups = list(chain(*group_clashes(result, verbose=context.verbose)))
+            pictures = _clash_pictures(result.scene, [worst for worst, *_ in groups])
+            table = clash_table(result, groups, pictures)
         else:
             table = finding_table(result, context.rules)
         environment = jinja2.Environment(
@@ -56,13 +60,13 @@ class HtmlReport:
         return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _clash_pictures(result: ClashResult) -> list[str]:
+def _clash_pictures(scene: Scene, clashes: Sequence[Clash]) -> list[str]:
     from meshclash.builtin.reports.html.pictures import Studio
 
-    studio = Studio(result.scene)
+    studio = Studio(scene)
     return [
         studio.clash(clash) if index < MOST_PICTURES and clash.kind != "touching" else ""
-        for index, clash in enumerate(result.clashes)
+        for index, clash in enumerate(clashes)
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import meshclash as mc
+from meshclash.builtin.reports._clash_groups import FACET_REMEDY, sum_up
 from meshclash.builtin.reports._wording import caveats, place, subject
 from meshclash.plugins import (
     CheckResult,
@@ -33,6 +34,7 @@ _CLASH_TONES = {
     "enclosed": "bad",
     "overlapping": "bad",
     "near": "doubtful",
+    "facets": "doubtful",
     "touching": "quiet",
 }
 _CLASH_WORDS = {
@@ -40,6 +42,7 @@ _CLASH_WORDS = {
     "enclosed": ("One lies inside the other's material", "Make room for it, or move it out."),
     "overlapping": ("They run into each other", "Move them apart, or cut one back."),
     "near": ("They are closer than the clearance", "Move them apart."),
+    "facets": ("They overlap by no more than their round surfaces' facets,", FACET_REMEDY),
     "touching": ("They touch, within the tolerance", ""),
 }
 
@@ -61,6 +64,7 @@ class Row(NamedTuple):
     message: str
     remedy: str = ""
     picture: str = ""
+    repeats: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,31 +144,35 @@ def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
     return Cell(rule), Cell(path), Cell(part or ""), Cell()
 
 
-def clash_table(result: ClashResult, pictures: Sequence[str]) -> Table:
+def clash_table(
+    result: ClashResult, groups: Sequence[Sequence["mc.Clash"]], pictures: Sequence[str]
+) -> Table:
     units = result.scene.units
-    kinds: Counter[str] = Counter(clash.kind for clash in result.clashes)
-    touching = kinds.pop("touching", 0)
-    found = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _CLASH_TONES if kind in kinds)
+    touching = len(result.clashes) - len(result.faults)
     extent = [*result.paths, counted(len(result.scene), "part")]
     extent += [counted(touching, "touching pair")] if touching else []
     extent += [f"clearance {format_length(result.clearance, units)}"] if result.clearance else []
-    lengths = Column("Depth", "number"), Column("Gap", "number")
+    figures = [Column(title, "number") for title in ("Depth", "Gap", "Pairs")]
     return Table(
         command="collide",
         passed=result.passed,
-        headline=f"{counted(kinds.total(), 'clash')}: {found}" if kinds else "No clashes",
+        headline=sum_up(result.faults),
         extent=", ".join(extent),
         label_title="Kind",
         tones=_CLASH_TONES,
-        columns=(Column("Part A", "first"), Column("Part B", "second"), *lengths),
-        rows=[_clash_row(*pair, units) for pair in zip(result.clashes, pictures)],
+        columns=(Column("Part A", "first"), Column("Part B", "second"), *figures),
+        rows=[_clash_row(*pair, units) for pair in zip(groups, pictures)],
         caveats=[f"Left out {path}, which cannot be read" for path in result.unreadable],
     )
 
 
-def _clash_row(clash: "mc.Clash", picture: str, units: str | None) -> Row:
-    sizes = (float(clash.depth), float(clash.gap))
+def _clash_row(group: Sequence["mc.Clash"], picture: str, units: str | None) -> Row:
+    worst, *others = group
+    sizes = (float(worst.depth), float(worst.gap))
     lengths = [Cell(format_length(size, units), size) if size else Cell() for size in sizes]
-    message, remedy = _CLASH_WORDS[clash.kind]
-    cells = (Cell(clash.a), Cell(clash.b), *lengths)
-    return Row(clash.kind, cells, f"{message} at {coordinates(clash.point)}", remedy, picture)
+    cells = (Cell(worst.a), Cell(worst.b), *lengths, Cell(f"{len(group):,}", len(group)))
+    label = "facets" if worst.faceted else worst.kind
+    what, remedy = _CLASH_WORDS[label]
+    message = f"{what} at {coordinates(worst.point)} {units or ''}".rstrip()
+    repeats = [f"{clash.a} and {clash.b}" for clash in others]
+    return Row(label, cells, message, remedy, picture, repeats)
