@@ -62,3 +62,8 @@ def test_refusals(tmp_path):
     for name, curves, cause in cases:
         with pytest.raises(mc.ArgumentError, match=cause):
             mc.export_glb(scene, tmp_path / name, curves=curves)
+
+
+def test_what_is_not_a_scene_is_refused(tmp_path):
+    with pytest.raises(mc.ArgumentError, match="scene must be a Scene, not Mesh"):
+        mc.export_glb(MESH, tmp_path / "mesh.glb")

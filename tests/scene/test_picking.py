@@ -88,6 +88,8 @@ def test_errors_name_the_part():
         scene.add(mc.Part("box 0", BOX))
     with pytest.raises(mc.ArgumentError, match="the pose of 'flat' is singular"):
         mc.Part("flat", BOX, np.diag([1, 0, 1, 1]))
+    with pytest.raises(mc.ArgumentError, match="parts must be a list of Parts"):
+        mc.Scene(scene["box 0"])
     with pytest.raises(mc.ArgumentError, match="pick takes one ray"):
         scene.pick([ABOVE, ABOVE], DOWN)
     scene.add(mc.Part("torn", mc.Mesh([[-1, -1, 0], [1, 1, 0], [np.nan, 0, 0]], [[0, 1, 2]])))

@@ -39,6 +39,8 @@ def export_glb(
     Names, instances, colours and textures are kept. Lengths become metres if the scene's units are
     known, and coordinates become float32. It never writes over one of the scene's models.
     """
+    if not isinstance(scene, Scene):
+        raise ArgumentError(f"scene must be a Scene, not {type(scene).__name__}")
     if not os.fspath(path).lower().endswith(".glb"):
         raise ArgumentError(f"the name of a GLB file must end in .glb, not {os.fspath(path)!r}")
     polylines = [require_finite(as_floats(curve, "curves"), "curves") for curve in curves]

@@ -31,6 +31,9 @@ class Scene:
     """
 
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
+        if not isinstance(parts, Iterable):
+            kind = f"{type(parts).__module__}.{type(parts).__name__}"  # trimesh has a Scene too
+            raise ArgumentError(f"parts must be a list of Parts, not a {kind}")
         self.units = units
         self.ignored: set[frozenset[str]] = set()
         self._parts: dict[str, Part] = {}
