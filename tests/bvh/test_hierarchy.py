@@ -29,7 +29,7 @@ def test_every_face_is_in_one_slot(shape, count):
 def test_the_boxes_of_each_depth_cover_the_mesh():
     triangles = SHAPES["random"](np.random.default_rng(1), 1000) + 100
     mesh = mc.Mesh(*unwelded(triangles))
-    low, high = triangles.min(axis=1)[:, None] + 1e-6, triangles.max(axis=1)[:, None] - 1e-6
+    low, high = triangles.min(axis=1)[:, None], triangles.max(axis=1)[:, None]
     assert mesh.bvh.boxes(0)[0] == pytest.approx(mesh.bounds, abs=1e-6)
     for depth in range(mesh.bvh.depth + 2):
         boxes = mesh.bvh.boxes(depth)

@@ -184,6 +184,14 @@ def test_a_speck_on_a_giant(ratio):
     assert sorted(mc.contacts(*meshes[::-1]).pairs[:, ::-1].tolist()) == expected.tolist()
 
 
+def test_a_pose_too_small_to_invert():
+    """Its determinant underflows, so the trees prove nothing, and the exact test does it all."""
+    plane = mc.Mesh([[-9, -9, 1], [9, -9, 1], [0, 9, 1]], [[0, 1, 2]])
+    soup = mc.Mesh(*unwelded(lattice_soup(np.random.default_rng(9), 100)))
+    assert mc.contacts(plane, soup)
+    assert not mc.contacts(plane, soup, None, pose_of(np.eye(3) * 2.0**-400))
+
+
 def test_two_spheres_meet_in_a_circle():
     sphere = mc.Mesh.from_trimesh(trimesh.creation.icosphere(4))
     poses = [pose_of(shift=(shift, 0, 0)) for shift in [3] * 9 + [1.2]]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from meshclash.bvh.build import build
 from meshclash.bvh.casting import as_rays, first_hits
 from meshclash.bvh.extent import choose_frame
-from meshclash.bvh.layout import LINKS, ROOT, ROOT_PLACE
+from meshclash.bvh.layout import LINKS, ROOT, ROOT_PLACE, ROUNDING
 from meshclash.bvh.ray_verdicts import FIRST
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
@@ -30,7 +30,7 @@ class BVHStatistics:
 class BVH:
     """A mesh's tree, with up to eight children to a node and eight faces to a leaf.
 
-    Its boxes, (n, 2, 3) minima and maxima in the mesh's coordinates, have float32's precision.
+    Its boxes, (n, 2, 3) minima and maxima in the mesh's coordinates, are rounded outward.
     """
 
     def __init__(self, vertices: Floats, faces: Indices, bounds: Floats) -> None:
@@ -100,5 +100,6 @@ class BVH:
     def _bounds(self, children: Ints) -> Floats:
         planes = self._storage.nodes[:, :LINKS].reshape(-1, 3, 2, WIDTH)
         corners = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
-        bounds: Floats = corners.astype(np.float64) / self._frame.scale + self._frame.centre
+        widened = corners + np.array([[-ROUNDING], [ROUNDING]])
+        bounds: Floats = widened / self._frame.scale + np.array(self._frame.centre)
         return bounds

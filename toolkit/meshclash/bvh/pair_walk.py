@@ -68,7 +68,7 @@ def take(
         a, b = pair_at(stack, entry)
         link_a, link_b = link_at(trees[0].links, a), link_at(trees[1].links, b)
         size_a, size_b = trees[0].nodes[unsigned(a + SIZES)], trees[1].nodes[unsigned(b + SIZES)]
-        side = size_b > size_a * ratio
+        side = (link_a < 0) | ((link_b > 0) & (size_b > size_a * ratio))
         opening, leaf_pair = openings[unsigned(opened)], leaf_pairs[unsigned(paired)]
         opening.side, opening.node = side, choose(side, link_b, link_a)
         opening.other = choose(side, a, b)

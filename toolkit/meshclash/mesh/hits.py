@@ -117,7 +117,7 @@ class RayHits(Frozen):
 
     def _column(self, name: str) -> Any:
         column = self._rows[name]
-        return in_kind(column.copy(), self._shape) if self._shape else column.item()
+        return in_kind(column, self._shape) if self._shape else column.item()
 
     def _at_spots(self, field: Callable[[_Spots], Floats], width: int) -> Floats:
         values, parts = np.full((len(self._rows), width), np.nan), self._rows["part"]
