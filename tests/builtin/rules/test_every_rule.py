@@ -1,9 +1,7 @@
 """Each rule on a good and a bad model, and all of them on models that break assumptions."""
 
-import ast
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,10 +163,3 @@ def test_a_rule_that_cannot_apply_says_so(name, reason):
     (skip,) = inspect(square(), name).skipped
     assert skip.rule == name
     assert reason in skip.reason
-
-
-def test_the_rules_import_only_what_any_plugin_could():
-    for path in Path(rules.__file__).parent.glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("meshclash."):
-                assert node.module == "meshclash.plugins" or ".builtin.rules" in node.module

@@ -4,7 +4,7 @@ import numpy as np
 
 import meshclash as mc
 from meshclash import plugins
-from meshclash.builtin.rules._triangles import Bools
+from meshclash.builtin._arrays import Bools
 
 _MOST_OPEN = 64
 

@@ -1,11 +1,8 @@
 """Arithmetic on stacks of triangles, (m, 3, 3), that several rules need."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Bools = NDArray[np.bool_]
+from meshclash.builtin._arrays import Floats, Ints
 
 # Barycentric: the middle, then just inside each corner. Uneven, to stay off lines of symmetry.
 SAMPLES = np.array([[0.32, 0.33, 0.35], [0.97, 0.01, 0.02], [0.02, 0.97, 0.01], [0.01, 0.02, 0.97]])
@@ -13,10 +10,6 @@ SAMPLES = np.array([[0.32, 0.33, 0.35], [0.97, 0.01, 0.02], [0.02, 0.97, 0.01], 
 _FLAT = 1e-5
 _NEEDLE = 1e-3
 _MOST_NEEDLES = 2000
-
-
-def posed(points: Floats, pose: Floats) -> Floats:
-    return points @ pose[:3, :3].T + pose[:3, 3]
 
 
 def is_mirror(pose: Floats) -> bool:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.rules._names import COLLIDERS, colliders
-from meshclash.builtin.rules._triangles import Floats, lengths, posed
+from meshclash.builtin.rules._triangles import lengths
 from meshclash.builtin.rules._wording import counted
+from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
 
 TOLERANCE = Option(
@@ -42,8 +44,8 @@ class ColliderConvex:
             )
             if len(sunk):
                 sunk = sunk[np.argsort(-nearest.distance[sunk], kind="stable")]
-                points = posed(middles[sunk], part.pose)
-                depth = float(lengths(points[0] - posed(nearest.point[sunk[0]], part.pose)))
+                points = transformed(part.pose, middles[sunk])
+                depth = float(lengths(points[0] - transformed(part.pose, nearest.point[sunk[0]])))
                 lie = counted(len(sunk), "face lies", "faces lie")
                 yield context.finding(
                     f"the collider is concave: {lie} up to "
@@ -56,8 +58,5 @@ class ColliderConvex:
 
 
 def _hull(points: Floats) -> "mc.Mesh":
-    from scipy.spatial import ConvexHull  # slow to import, and few files have colliders
-
-    # Qhull needs four points and a volume; joggling gives a flat collider a thin one.
-    points = np.resize(points, (max(len(points), 4), 3))
-    return mc.Mesh(points, ConvexHull(points - points[0], qhull_options="QJ").simplices)
+    hull = mc.Hull(points)
+    return mc.Mesh(hull.vertices, hull.faces)

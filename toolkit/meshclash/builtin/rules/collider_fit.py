@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats
 from meshclash.builtin.rules._names import COLLIDERS, colliders
-from meshclash.builtin.rules._triangles import Floats, lengths, posed
+from meshclash.builtin.rules._triangles import lengths
+from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
 
 MAX_UNCOVERED = Option(
@@ -90,7 +92,7 @@ def _misfits(context: RuleContext, part: "mc.Part", group: list["mc.Part"]) -> I
 def _in_world(context: RuleContext, part: "mc.Part") -> "mc.Mesh":
     surface = context.surface_of(part)
     mesh = surface.subset(surface.distinct)
-    return mc.Mesh(posed(mesh.vertices, part.pose), mesh.faces)
+    return mc.Mesh(transformed(part.pose, mesh.vertices), mesh.faces)
 
 
 def _probes(mesh: "mc.Mesh") -> Floats:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin._arrays import Floats, Ints
 from meshclash.builtin.rules._solids import solid
-from meshclash.builtin.rules._triangles import SAMPLES, Floats, Ints, probed, sound_normals
+from meshclash.builtin.rules._triangles import SAMPLES, probed, sound_normals
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 

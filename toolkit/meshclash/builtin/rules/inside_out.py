@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash import plugins
+from meshclash.builtin._arrays import Bools
 from meshclash.builtin.rules._boxes import overlaps
 from meshclash.builtin.rules._solids import solid
-from meshclash.builtin.rules._triangles import Bools
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 

@@ -22,7 +22,6 @@ FACETED = Option(
     choices=get_args(Severity),
 )
 
-_SLACK = 1.05  # a facet's depth is an estimate
 _MESSAGES = {
     "duplicate": "{a!r} and {b!r} are the same surface in the same place",
     "enclosed": "one of {a!r} and {b!r} lies inside the other",
@@ -58,7 +57,7 @@ class PartClash:
             if clash.kind != "touching":
                 depth, gap = (format_length(x, scene.units) for x in (clash.depth, clash.gap))
                 message = _MESSAGES[clash.kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap)
-                fit = clash.kind == "overlapping" and clash.depth <= _SLACK * clash.facet_error
+                fit = clash.faceted
                 yield context.finding(
                     f"{message}, no more than the facets of an exact fit would" if fit else message,
                     kind=clash.kind,

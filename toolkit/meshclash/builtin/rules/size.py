@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 import meshclash as mc
-from meshclash.builtin.rules._triangles import Floats, posed
+from meshclash.builtin._arrays import Floats
+from meshclash.editor import transformed
 from meshclash.plugins import (
     Finding,
     Option,
@@ -65,5 +66,5 @@ def _bounds(context: RuleContext, part: "mc.Part") -> Floats:
     surface = context.surface_of(part)
     used = np.zeros(len(surface.vertices), bool)
     used[surface.faces] = True
-    points = posed(surface.vertices[used], part.pose)
+    points = transformed(part.pose, surface.vertices[used])
     return np.array([points.min(axis=0), points.max(axis=0)])

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin._arrays import Bools, Floats
 from meshclash.builtin.rules._boxes import overlaps
-from meshclash.builtin.rules._triangles import Bools, Floats, dots, lengths, units
+from meshclash.builtin.rules._triangles import dots, lengths, units
 from meshclash.builtin.rules._wording import counted
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash import plugins
+from meshclash.builtin._arrays import Floats, Ints
 from meshclash.builtin.rules._solids import solid
 from meshclash.builtin.rules._triangles import (
     SAMPLES,
-    Floats,
-    Ints,
     area_vectors,
     dots,
     lengths,

@@ -7,20 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 import meshclash as mc
+from meshclash.builtin._arrays import Floats, Ints
 from meshclash.builtin.rules._names import STAND_INS, real_parts
 from meshclash.builtin.rules._triangles import (
     SAMPLES,
-    Floats,
-    Ints,
     area_vectors,
     dots,
     is_mirror,
     lengths,
-    posed,
     probed,
     sound_normals,
 )
 from meshclash.builtin.rules._wording import counted
+from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_GAP = Option(
@@ -54,7 +53,7 @@ class _World(NamedTuple):
         stacks = []
         for index, part in enumerate(parts):
             surface = context.surface_of(part)
-            triangles = posed(surface.triangles[surface.distinct], part.pose)
+            triangles = transformed(part.pose, surface.triangles[surface.distinct])
             normals = sound_normals(triangles) * (-1 if is_mirror(part.pose) else 1)
             kept = normals.any(axis=1)
             owner, face = np.full(kept.sum(), index), surface.face_index[surface.distinct[kept]]
