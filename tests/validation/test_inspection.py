@@ -55,6 +55,12 @@ def test_a_crash_names_rule_and_part_and_the_other_parts_go_on():
     assert [finding.part for finding in inspection.findings] == ["c"]
 
 
+def test_a_mask_is_not_taken_for_faces():
+    inspection = run(lambda context: [context.finding("some", faces=[False, False, True])])
+    assert not inspection.findings
+    assert "faces must be indices, not a mask" in str(inspection.crashed[0])
+
+
 def test_yielding_something_else_is_a_crash():
     assert "must yield" in run(lambda context: ["oops"]).crashed[0].error
 

@@ -137,10 +137,12 @@ class RuleContext:
 
 def _distinct(faces: ArrayLike, most: int) -> list[int]:
     """The first `most` different ones, in order."""
-    flat = np.asarray(faces, np.intp).ravel()
+    flat = np.ravel(faces)
+    if flat.dtype == bool:  # it would pass for faces 0 and 1
+        raise TypeError("faces must be indices, not a mask; np.flatnonzero(mask) gives them")
     found: dict[int, None] = {}
     for start in range(0, len(flat), 4096):
-        found.update(dict.fromkeys(flat[start : start + 4096].tolist()))
+        found.update(dict.fromkeys(flat[start : start + 4096].astype(np.intp).tolist()))
         if len(found) >= most:
             break
     return list(found)[:most]
