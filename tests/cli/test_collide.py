@@ -61,6 +61,7 @@ def test_repeats_are_grouped_but_one_that_is_much_worse_stands_alone(workspace):
     page = collide(workspace, "pins.glb", "--format", "html").out
     assert page.count('data-label="overlapping"') == 2
     assert "4 more like it" in page
+    assert "overlapping <b>6</b>" in page
     assert all(f"pin{i}<" in page for i in range(6))
 
 

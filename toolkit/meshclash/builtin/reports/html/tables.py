@@ -82,8 +82,8 @@ class Table:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Rows by label, worst first."""
-        counts = Counter(row.label for row in self.rows)
+        """Rows by label, repeats included, worst first."""
+        counts = Counter(row.label for row in self.rows for _ in (row, *row.repeats))
         return {label: counts[label] for label in self.tones if label in counts}
 
     @property
