@@ -1,6 +1,7 @@
 """A user's folder, and the command line run in it."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -101,7 +102,14 @@ class Workspace:
 
     def start(self, *arguments):
         pipe = subprocess.PIPE
-        return subprocess.Popen([*COMMAND, *arguments], stdout=pipe, stderr=pipe, text=True)
+        return subprocess.Popen(
+            [*COMMAND, *arguments],
+            stdout=pipe,
+            stderr=pipe,
+            text=True,
+            # A shell's background job ignores Ctrl-C, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
 
 
 def forget_plugins():

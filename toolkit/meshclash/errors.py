@@ -20,6 +20,9 @@ class NotFoundError(ArgumentError, KeyError):
 class LoadError(MeshclashError):
     """A file cannot be read: `path` as it was given, and the `reason`."""
 
+    path: str
+    reason: str
+
     def __init__(self, path: str | os.PathLike[str], reason: str) -> None:
         super().__init__(os.fspath(path), reason)
         self.path = os.fspath(path)

@@ -38,6 +38,9 @@ class BVH:
         self._storage = build(vertices, faces, self._frame)
         self._handle = self._storage.handle
 
+    def __repr__(self) -> str:
+        return f"<BVH: {len(self._storage.faces)} faces, depth {self.depth}>"
+
     @property
     def depth(self) -> int:
         """That of the deepest leaf. The root is at depth 0."""

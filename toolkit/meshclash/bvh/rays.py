@@ -22,7 +22,16 @@ from meshclash.bvh.flights import (
     set_course,
     wave_size,
 )
-from meshclash.bvh.layout import FACE_WORDS, NODE_WORDS, ROOT, Tree, leaf_at, open_tree
+from meshclash.bvh.layout import (
+    FACE_WORDS,
+    LEAF_WORDS,
+    LINE_WORDS,
+    NODE_WORDS,
+    ROOT,
+    Tree,
+    leaf_at,
+    open_tree,
+)
 from meshclash.bvh.placement import identity, place
 from meshclash.bvh.ray_verdicts import EVERY, Cast, decide, ray_of, record, unsettled
 from meshclash.geometry.ray_hits import no_hit
@@ -40,11 +49,10 @@ from meshclash.kernel.lanes import (
     splat,
     store,
 )
-from meshclash.kernel.memory import CACHE_LINE, stack_array
+from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import load_pose
 
-_LINE_WORDS = CACHE_LINE // 4
-_LEAF_LINES = WIDTH * FACE_WORDS // _LINE_WORDS + 1
+_LEAF_LINES = LEAF_WORDS // LINE_WORDS + 1
 _AHEAD = 8  # of a list's current flight is the one whose node or leaf is prefetched
 _LIST_ROOM = WAVE_SIZE + WIDTH + _AHEAD
 _CANDIDATE_ROOM = WAVE_SIZE * WIDTH + WIDTH
@@ -165,8 +173,8 @@ def _visit_nodes(wave: _Wave, count: int, at_leaf: int, to_pop: int) -> tuple[in
     flights, links = wave.at_node
     for row in range(count):
         nodes = _tree(wave, flights[row]).nodes
-        for line in range(NODE_WORDS // _LINE_WORDS):
-            prefetch(nodes, links[row + _AHEAD] * NODE_WORDS + line * _LINE_WORDS)
+        for line in range(NODE_WORDS // LINE_WORDS):
+            prefetch(nodes, links[row + _AHEAD] * NODE_WORDS + line * LINE_WORDS)
         links[row] = enter_node(wave.flights, flights[row], nodes, links[row])
     return _deal(wave, wave.at_node, count, 0, 0, at_leaf, to_pop)
 
@@ -215,5 +223,5 @@ def _visit_leaves(wave: _Wave, count: int, to_pop: int) -> int:
 def _prefetch_leaf(tree: Tree, link: int) -> None:
     first = leaf_at(link).first
     for line in range(_LEAF_LINES):
-        prefetch(tree.leaves, first * FACE_WORDS + line * _LINE_WORDS)
+        prefetch(tree.leaves, first * FACE_WORDS + line * LINE_WORDS)
     prefetch(tree.order, first + WIDTH // 2)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Floats, Indices, Records
 from meshclash.kernel.lazy import lazy
+from meshclash.kernel.truth import truth_of
 from meshclash.mesh.faces import normalised, unit_normals
 from meshclash.mesh.results import Frozen, in_kind
 
@@ -104,9 +104,7 @@ class RayHits(Frozen):
         return self._at_spots(_colors, 4)
 
     def __bool__(self) -> bool:
-        if self._shape:
-            raise ArgumentError("a stack of results is neither true nor false; look at its .hit")
-        return bool(self.hit)
+        return truth_of(self.hit)
 
     def __repr__(self) -> str:
         if self._shape:

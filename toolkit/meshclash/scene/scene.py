@@ -30,12 +30,15 @@ class Scene:
     names that `clashes` leaves out.
     """
 
+    units: str | None
+    ignored: set[frozenset[str]]
+
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
         if not isinstance(parts, Iterable):
             kind = f"{type(parts).__module__}.{type(parts).__name__}"  # trimesh has a Scene too
             raise ArgumentError(f"parts must be a list of Parts, not a {kind}")
         self.units = units
-        self.ignored: set[frozenset[str]] = set()
+        self.ignored = set()
         self._parts: dict[str, Part] = {}
         self._index = PartIndex(self._parts)
         self._ledger = Ledger()
