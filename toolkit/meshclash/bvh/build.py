@@ -61,7 +61,8 @@ def build(vertices: Floats, faces: Indices, frame: Frame) -> Storage:
 def _grow(handle: Records, boxes: Singles, run: tuple[int, ...], grain: int) -> _Subtree:
     """Room is made for the worst case, but only the pages that get used cost anything."""
     start, stop = run[:2]
-    most = (stop - start) // (WIDTH - 1) + 3
+    # Nodes with eight children, or only leaves, number under n/7; the others under n/64.
+    most = (stop - start) // (WIDTH - 2) + 3
     nodes, runs = np.empty(most * NODE_WORDS, np.float32), np.empty(most if grain else 1, RUN)
     runs[0] = run
     node_count, run_count, depth = grow(handle, boxes, runs, nodes, nodes.view(np.int32), grain)

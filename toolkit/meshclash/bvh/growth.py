@@ -45,6 +45,7 @@ RUN = np.dtype([(name, np.int64) for name in ("start", "stop", "place", "depth")
 
 # From here on runs are simply halved, which takes the most faces to leaves within MAX_DEPTH.
 _AREA_DEPTH = MAX_DEPTH - 26
+_NODEFUL = 52  # faces: eight leaves, as full as they are on average
 _MOST_PENDING = WIDTH * MAX_DEPTH
 _CHILD_WORDS = WIDTH * WIDTH
 
@@ -53,7 +54,7 @@ class _Children(NamedTuple):
     starts: Indices
     stops: Indices
     boxes: Singles
-    claims: Singles  # to be split next: the area, or -1 for a leaf
+    claims: Singles  # to be split next: the area, or -1 if it is not to be
 
 
 @kernel
@@ -121,9 +122,11 @@ def _divide(boxes: Singles, run: Record, children: _Children) -> int:
     """Split a run into up to eight children, and return how many."""
     store(children.claims, 0, splat(-1.0))
     if run.stop - run.start <= WIDTH:  # a whole mesh that fits in one leaf, or an empty one
-        _set_child(children, 0, run.start, run.stop, enclose(boxes, run.start, run.stop))
+        _set_child(children, 0, run.start, run.stop, enclose(boxes, run.start, run.stop), WIDTH)
         return int(run.stop > run.start)
-    _set_child(children, 0, run.start, run.stop, splat(0.0))
+    # A child that would just fill a node is left whole: its halves would make two half-empty ones.
+    whole = _NODEFUL if run.stop - run.start > WIDTH * WIDTH else WIDTH
+    _set_child(children, 0, run.start, run.stop, splat(0.0), whole)
     for count in range(1, WIDTH):
         largest = 0
         for child in range(1, WIDTH):
@@ -133,16 +136,18 @@ def _divide(boxes: Singles, run: Record, children: _Children) -> int:
             return count
         start, stop = int(children.starts[largest]), int(children.stops[largest])
         halves = split(boxes, start, stop, run.depth < _AREA_DEPTH)
-        _set_child(children, largest, start, halves.middle, halves.left)
-        _set_child(children, count, halves.middle, stop, halves.right)
+        _set_child(children, largest, start, halves.middle, halves.left, whole)
+        _set_child(children, count, halves.middle, stop, halves.right, whole)
     return WIDTH
 
 
 @compiled
-def _set_child(children: _Children, child: int, start: int, stop: int, box: Lanes) -> None:
+def _set_child(
+    children: _Children, child: int, start: int, stop: int, box: Lanes, whole: int
+) -> None:
     children.starts[child], children.stops[child] = start, stop
     store(children.boxes, WIDTH * child, box)
-    children.claims[child] = choose(stop - start > WIDTH, area(box), -1.0)
+    children.claims[child] = choose(stop - start > whole, area(box), -1.0)
 
 
 @compiled

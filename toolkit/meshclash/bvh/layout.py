@@ -113,7 +113,9 @@ def face_corners(vertices: Floats, faces: Indices, face: int) -> Triangle:
 @inlined
 def prefetch_corners(tree: Tree, face: int) -> None:
     for corner in range(3):
-        prefetch(tree.vertices, 3 * tree.faces[unsigned(face), corner] + 1)
+        x = 3 * tree.faces[unsigned(face), corner]
+        prefetch(tree.vertices, x)
+        prefetch(tree.vertices, x + 2)  # one vertex in four lies across two cache lines
 
 
 @inlined

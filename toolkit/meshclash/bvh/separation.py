@@ -4,12 +4,13 @@ Each takes a `slack`: a bound on the error of the coordinates, and at least two 
 largest. A NaN or an infinite slack proves nothing.
 """
 
+import math
 from typing import NamedTuple
 
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of
 from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, multiply_add, select
-from meshclash.kernel.vectors import cross, sub
+from meshclash.kernel.vectors import add, cross, sub
 
 Boxes = tuple[Vectors, Vectors]
 Labels = tuple[Lanes, Lanes, Lanes]  # of the corners: equal for one point, and only then
@@ -92,28 +93,34 @@ def outside_an_edge(a: Shadows, b: Shadows, error: Lanes) -> Mask:
     p, q, r = a.corners
     area = (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0])
     inward = select(area > 0.0, 1.0, -1.0)
-    at_p, at_q, at_r = _at(a.labels[0], b), _at(a.labels[1], b), _at(a.labels[2], b)
-    return (abs(area) > error) & (
-        _outside(p, q, inward, b, at_p, at_q, error)
-        | _outside(q, r, inward, b, at_q, at_r, error)
-        | _outside(r, p, inward, b, at_r, at_p, error)
+    at_p, at_q, at_r = _excused(a.labels[0], b), _excused(a.labels[1], b), _excused(a.labels[2], b)
+    deepest = least_of(
+        _depth(p, q, inward, b, add(at_p, at_q)),
+        _depth(q, r, inward, b, add(at_q, at_r)),
+        _depth(r, p, inward, b, add(at_r, at_p)),
     )
+    return (abs(area) > error) & (deepest < -error)
 
 
 @inlined
-def _at(label: Lanes, b: Shadows) -> Labels:
-    return b.labels[0] == label, b.labels[1] == label, b.labels[2] == label
-
-
-@inlined
-def _outside(
-    p: Points, q: Points, inward: Lanes, b: Shadows, at_p: Labels, at_q: Labels, error: Lanes
-) -> Mask:
-    x, y = (p[1] - q[1]) * inward, (q[0] - p[0]) * inward
-    limit = multiply_add(x, p[0], multiply_add(y, p[1], -error))
-    first, second, third = b.corners
+def _excused(label: Lanes, b: Shadows) -> Vectors:
+    """For each corner: minus infinity if it has the label, or 0. Sums are cheaper than masks."""
+    first, second, third = b.labels
     return (
-        ((multiply_add(x, first[0], y * first[1]) < limit) | at_p[0] | at_q[0])
-        & ((multiply_add(x, second[0], y * second[1]) < limit) | at_p[1] | at_q[1])
-        & ((multiply_add(x, third[0], y * third[1]) < limit) | at_p[2] | at_q[2])
+        select(first == label, -math.inf, 0.0),
+        select(second == label, -math.inf, 0.0),
+        select(third == label, -math.inf, 0.0),
     )
+
+
+@inlined
+def _depth(p: Points, q: Points, inward: Lanes, b: Shadows, excused: Vectors) -> Lanes:
+    """How far inside the edge `pq` the deepest corner of `b` is, times the edge's length."""
+    x, y = (p[1] - q[1]) * inward, (q[0] - p[0]) * inward
+    first, second, third = b.corners
+    deepest = greatest_of(
+        multiply_add(x, first[0], multiply_add(y, first[1], excused[0])),
+        multiply_add(x, second[0], multiply_add(y, second[1], excused[1])),
+        multiply_add(x, third[0], multiply_add(y, third[1], excused[2])),
+    )
+    return deepest - multiply_add(x, p[0], y * p[1])
