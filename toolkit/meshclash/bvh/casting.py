@@ -63,13 +63,7 @@ def first_hits(handle: Records, rays: Rays, count: int, wanted: int) -> Records:
 
         run_chunks(work, count, _CHUNK)
     elif count:
-        trace(
-            handle,
-            _UNPOSED,
-            *rays.cut(0, count),
-            wanted,
-            hits,
-        )
+        trace(handle, _UNPOSED, *rays.cut(0, count), wanted, hits)
     return hits
 
 

@@ -6,6 +6,7 @@ below 3 however far away the origin is, so one absolute `slack` covers all round
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,16 +46,14 @@ from meshclash.kernel.lanes import (
     store,
 )
 from meshclash.kernel.poses import map_point, map_vector
-from meshclash.kernel.vectors import ZERO, absolute, along, greater, magnitude, scaled
+from meshclash.kernel.vectors import ZERO, Vec3, absolute, along, greater, magnitude, scaled
 
-WAVE_SIZE = 256
+WAVE_SIZE = 512
 AGAIN = 2**31 - 1  # not a link: `pop` has found none yet
 
-_STACK_ENTRIES = 1 << 14
-_EACH, _EACH_BY_AXIS = (
-    (WAVE_SIZE + WIDTH,),
-    (3, WAVE_SIZE + WIDTH),
-)  # not a power of two, for the cache
+_STACK_ENTRIES = 3 << 14
+_EACH = WAVE_SIZE + WIDTH  # not a power of two, for the cache
+_EACH_BY_TWO, _EACH_BY_AXIS = (2, _EACH), (3, _EACH)
 
 # A wave is stored field by field, so that the compiler can aim several flights at once. It does so
 # only if the 64-bit fields, the courses, are apart from the 32-bit ones.
@@ -70,10 +69,12 @@ COURSES = np.dtype(
 )
 FLIGHTS = np.dtype(
     [
-        ("offset", np.float32, _EACH_BY_AXIS),
-        ("slope", np.float32, _EACH_BY_AXIS),
         ("slack", np.float32, _EACH),
+        # On each axis `across`, a point p is `p[across] + tilt * p[axis] - offset` off the line.
         ("axis", np.int32, _EACH),
+        ("across", np.int32, _EACH_BY_TWO),
+        ("tilt", np.float32, _EACH_BY_TWO),
+        ("offset", np.float32, _EACH_BY_TWO),
         # The depth at an axis's plane `p` is `p * rate + shift`, with the slack built in.
         ("rate", np.float32, _EACH_BY_AXIS),
         ("near_shift", np.float32, _EACH_BY_AXIS),
@@ -85,6 +86,7 @@ FLIGHTS = np.dtype(
         ("ray", np.int32, _EACH),
         ("part", np.int32, _EACH),
         # Each has a stack of the children that it has yet to visit, and their depths.
+        ("bottom", np.int32, _EACH),
         ("top", np.int32, _EACH),
         ("stacked_links", np.int32, _STACK_ENTRIES),
         ("stacked_depths", np.float32, _STACK_ENTRIES),
@@ -99,25 +101,33 @@ _DEEPER = 8.0  # makes any depth in the frame positive
 _LAST_KEY = 2**31 - 1
 
 
+class _Axes(NamedTuple):
+    own: int  # the steepest
+    across: tuple[int, int]
+
+
+class _Children(NamedTuple):
+    links: Lanes
+    depths: Lanes  # at which the ray enters each
+    wanted: Mask
+
+
 @inlined
 def wave_size(tree_depth: int) -> int:
-    """How many flights there are stacks for."""
-    return min(WAVE_SIZE, (_STACK_ENTRIES - WIDTH) // _stack_room(tree_depth))
+    """How many flights there are stacks for, in whole vectors."""
+    return min(WAVE_SIZE, _STACK_ENTRIES // (WIDTH * _stack_room(tree_depth)) * WIDTH)
 
 
 @inlined
 def _stack_room(tree_depth: int) -> int:
-    """The bottom, seven children a level, and what a store of eight spills."""
-    return 1 + (WIDTH - 1) * tree_depth + 1
+    """A popped node leaves at most seven entries from its place up, and adds seven children."""
+    return 2 * (WIDTH - 1) * tree_depth + WIDTH  # and what a store of eight spills
 
 
 @inlined
 def make_stack(flights: Record, flight: int, tree_depth: int) -> None:
-    """Its bottom entry is in reach of any ray, and links to nothing."""
-    bottom = WIDTH + flight * _stack_room(tree_depth)
-    flights.stacked_links[unsigned(bottom)] = 0
-    flights.stacked_depths[unsigned(bottom)] = -math.inf
-    flights.top[unsigned(flight)] = bottom + 1
+    i = unsigned(flight)
+    flights.bottom[i] = flights.top[i] = flight * _stack_room(tree_depth)
 
 
 @inlined
@@ -141,32 +151,51 @@ def aim(flights: Record, courses: Record, flight: int, placement: Placement) -> 
     sighted = slack < 1.0  # from farther, float64 cannot tell one side of the mesh from the other
     origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)
     direction = choose(sighted, map_vector(placement.to_frame, ray.direction), (1.0, 0.0, 0.0))
-    slack, pace, (x, y, z) = (
-        choose(sighted, slack, _BLIND),
-        magnitude(direction),
-        absolute(direction),
-    )
-    slope, along_y, along_z = scaled(direction, 1.0 / pace), y > x, z > greater(x, y)
-    depth = choose(along_y, origin[1] * slope[1], origin[0] * slope[0])
-    depth = choose(along_z, origin[2] * slope[2], depth)
+    slack, pace = choose(sighted, slack, _BLIND), magnitude(direction)
+    slope, axes = scaled(direction, 1.0 / pace), _axes_for(direction)
+    depth = _component(origin, axes.own) * _component(slope, axes.own)
     offset, i = along(origin, slope, -depth), unsigned(flight)
-    _aim_axis(flights, flight, 0, offset[0], slope[0], slack)
-    _aim_axis(flights, flight, 1, offset[1], slope[1], slack)
-    _aim_axis(flights, flight, 2, offset[2], slope[2], slack)
-    flights.axis[i], flights.slack[i] = choose(along_z, 2, int(along_y)), slack
+    _aim_slab(flights, flight, 0, offset[0], slope[0], slack)
+    _aim_slab(flights, flight, 1, offset[1], slope[1], slack)
+    _aim_slab(flights, flight, 2, offset[2], slope[2], slack)
+    _aim_shear(flights, flight, 0, axes, offset, slope)
+    _aim_shear(flights, flight, 1, axes, offset, slope)
+    flights.axis[i], flights.slack[i] = axes.own, slack
     courses.origin_depth[i], courses.pace[i], flights.start[i] = depth, pace, depth - slack
     near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * slack)
     flights.reach[i] = choose(near_frame, _depth_past(ray.t_max, depth, pace, slack), -math.inf)
 
 
 @inlined
-def _aim_axis(
+def _axes_for(direction: Vec3) -> _Axes:
+    x, y, z = absolute(direction)
+    own = choose(z > greater(x, y), 2, int(y > x))
+    return _Axes(own, (int(own == 0), 2 - (own == 2)))
+
+
+@inlined
+def _component(vector: Vec3, axis: int) -> float:
+    """`vector[axis]` by selection: an index would keep the loop over flights from vectorising."""
+    return float(choose(axis == 0, vector[0], choose(axis == 1, vector[1], vector[2])))
+
+
+@inlined
+def _aim_shear(
+    flights: Record, flight: int, side: int, axes: _Axes, offset: Vec3, slope: Vec3
+) -> None:
+    i, across = unsigned(flight), choose(side == 0, axes.across[0], axes.across[1])
+    flights.across[side, i], flights.offset[side, i] = across, _component(offset, across)
+    flights.tilt[side, i] = -_component(slope, across) * _component(slope, axes.own)
+
+
+@inlined
+def _aim_slab(
     flights: Record, flight: int, axis: int, offset: float, slope: float, slack: float
 ) -> None:
     i, steeper = unsigned(flight), np.float32(slope + math.copysign(_FLATTEST, slope))
     rate = np.float32(1.0) / steeper
     shift, margin = -np.float32(offset) * rate, np.float32(slack) * abs(rate)
-    flights.offset[axis, i], flights.slope[axis, i], flights.rate[axis, i] = offset, steeper, rate
+    flights.rate[axis, i] = rate
     flights.near_shift[axis, i], flights.far_shift[axis, i] = shift - margin, shift + margin
     flights.near_row[axis, i] = axis * AXIS_WORDS + (rate < 0.0) * UPPER
 
@@ -192,13 +221,8 @@ def enter_node(flights: Record, flight: int, nodes: Singles, link: int) -> int:
     near_z, far_z = _slab(flights, flight, nodes, node, 2)
     near = maximum(maximum(near_x, near_y), maximum(near_z, flights.start[i]))
     met = near <= minimum(minimum(far_x, far_y), minimum(far_z, flights.reach[i]))
-    # Positive floats compare as their bits do, and the lowest three can carry the lane's number.
-    key = select(met, (reinterpret(near + _DEEPER) & -WIDTH) | lane_numbers(), _LAST_KEY)
-    nearest, links, top = least_lane(key), reinterpret(load(nodes, node + LINKS)), flights.top[i]
-    others = met & (key != nearest)
-    store(flights.stacked_depths, top, compress(near, others))
-    flights.top[i] = append(flights.stacked_links, top, links, others)
-    return int(lane(select(met, links, 0), lane(nearest, 0) & (WIDTH - 1)))
+    links = reinterpret(load(nodes, node + LINKS))
+    return _take_nearest(flights, flight, flights.top[i], _Children(links, near, met), 0)
 
 
 @inlined
@@ -215,12 +239,30 @@ def _slab(
 
 @inlined
 def pop(flights: Record, flight: int) -> int:
-    """The highest link in reach among the top eight, or `AGAIN`. The bottom's link is 0."""
+    """The nearest link in reach among the top eight; else `AGAIN`, or 0 if they were the last.
+
+    Those out of reach are dropped. Going by depth saves a third of the leaves among CAD slivers.
+    """
     i = unsigned(flight)
-    first = flights.top[i] - WIDTH
-    in_reach = bits(load(flights.stacked_depths, first) <= flights.reach[i])
-    flights.top[i] = top = first + highest_bit(in_reach | 1)
-    return int(choose(in_reach != 0, flights.stacked_links[unsigned(top)], AGAIN))
+    top, bottom = flights.top[i], flights.bottom[i]
+    first = max(top - WIDTH, bottom)
+    links, depths = load(flights.stacked_links, first), load(flights.stacked_depths, first)
+    in_reach = (lane_numbers() < top - first) & (depths <= flights.reach[i])
+    none = choose(first > bottom, AGAIN, 0)
+    return _take_nearest(flights, flight, first, _Children(links, depths, in_reach), none)
+
+
+@inlined
+def _take_nearest(flights: Record, flight: int, top: int, children: _Children, none: int) -> int:
+    """The link to the nearest wanted child, or `none`. The others are stacked from `top` on."""
+    links, depths, wanted = children
+    # Positive floats compare as their bits do, and the lowest three can carry the lane's number.
+    key = select(wanted, (reinterpret(depths + _DEEPER) & -WIDTH) | lane_numbers(), _LAST_KEY)
+    nearest = least_lane(key)
+    others = wanted & (key != nearest)
+    store(flights.stacked_depths, top, compress(depths, others))
+    flights.top[unsigned(flight)] = append(flights.stacked_links, top, links, others)
+    return int(lane(select(wanted, links, none), lane(nearest, 0) & (WIDTH - 1)))
 
 
 @inlined
@@ -230,9 +272,9 @@ def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mas
     A sheared coordinate is off by less than the slack e, so an edge function of coordinates up to
     r is off by less than 4er + 2e², and by less than er more for its own rounding.
     """
-    axis, slack = flights.axis[unsigned(flight)], splat(flights.slack[unsigned(flight)])
-    ax, bx, cx = _sheared(flights, flight, leaves, leaf, int(axis == 0))
-    ay, by, cy = _sheared(flights, flight, leaves, leaf, 2 - (axis == 2))
+    slack = splat(flights.slack[unsigned(flight)])
+    ax, bx, cx = _sheared(flights, flight, leaves, leaf, 0)
+    ay, by, cy = _sheared(flights, flight, leaves, leaf, 1)
     u = multiply_add(bx, cy, -(by * cx))
     v = multiply_add(cx, ay, -(cy * ax))
     w = multiply_add(ax, by, -(ay * bx))
@@ -242,11 +284,11 @@ def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mas
 
 
 @inlined
-def _sheared(flights: Record, flight: int, leaves: Singles, leaf: Leaf, across: int) -> Vectors:
+def _sheared(flights: Record, flight: int, leaves: Singles, leaf: Leaf, side: int) -> Vectors:
     """The three corners' offsets from the line, on an axis other than its own."""
     i = unsigned(flight)
-    own, offset = flights.axis[i], flights.offset[unsigned(across), i]
-    tilt = -flights.slope[unsigned(across), i] * flights.slope[unsigned(own), i]
+    own, across = flights.axis[i], flights.across[side, i]
+    tilt, offset = flights.tilt[side, i], flights.offset[side, i]
     return (
         multiply_add(leaf_row(leaves, leaf, 0, own), tilt, leaf_row(leaves, leaf, 0, across))
         - offset,

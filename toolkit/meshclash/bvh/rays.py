@@ -54,6 +54,7 @@ from meshclash.kernel.poses import load_pose
 
 _LEAF_LINES = LEAF_WORDS // LINE_WORDS + 1
 _AHEAD = 8  # of a list's current flight is the one whose node or leaf is prefetched
+_CACHED_WORDS = 1 << 18  # so few nodes stay near the core, and prefetching them only costs
 _LIST_ROOM = WAVE_SIZE + WIDTH + _AHEAD
 _CANDIDATE_ROOM = WAVE_SIZE * WIDTH + WIDTH
 
@@ -95,6 +96,7 @@ def trace(
             flights.ray[flight], flights.part[flight] = first + flight, 0
             set_course(courses, flight, ray_of(cast, first + flight))
             make_stack(flights, flight, depth)
+            _prefetch_ray(cast, first + flight + count)
             if wanted != EVERY:
                 record(hits[unsigned(first + flight)], no_hit(), first + flight, -1, -1)
         for flight in range(count):
@@ -173,15 +175,16 @@ def _visit_nodes(wave: _Wave, count: int, at_leaf: int, to_pop: int) -> tuple[in
     flights, links = wave.at_node
     for row in range(count):
         nodes = _tree(wave, flights[row]).nodes
-        for line in range(NODE_WORDS // LINE_WORDS):
-            prefetch(nodes, links[row + _AHEAD] * NODE_WORDS + line * LINE_WORDS)
+        if len(nodes) > _CACHED_WORDS:
+            for line in range(NODE_WORDS // LINE_WORDS):
+                prefetch(nodes, links[row + _AHEAD] * NODE_WORDS + line * LINE_WORDS)
         links[row] = enter_node(wave.flights, flights[row], nodes, links[row])
     return _deal(wave, wave.at_node, count, 0, 0, at_leaf, to_pop)
 
 
 @inlined
 def _pop_all(wave: _Wave, at_node: int, at_leaf: int, count: int) -> tuple[int, int, int]:
-    """A flight that pops the bottom of its stack joins no list: it has landed."""
+    """A flight that has nothing left to pop joins no list: it has landed."""
     flights, links = wave.to_pop
     for row in range(count):
         links[row] = pop(wave.flights, flights[row])
@@ -217,6 +220,13 @@ def _visit_leaves(wave: _Wave, count: int, to_pop: int) -> int:
         to_decide = append(wave.to_decide.links, to_decide, leaf.first + lane_numbers(), chosen)
         wave.to_pop.flights[unsigned(to_pop + row)] = flight
     return to_decide
+
+
+@inlined
+def _prefetch_ray(cast: Cast, index: int) -> None:
+    prefetch(cast.origins, 3 * index)
+    prefetch(cast.directions, 3 * index)
+    prefetch(cast.hits, index)
 
 
 @inlined
