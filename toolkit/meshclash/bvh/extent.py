@@ -7,12 +7,11 @@ import numpy as np
 
 from meshclash.bvh.layout import Frame, vertex_at
 from meshclash.kernel.arguments import MAX_MAGNITUDE
-from meshclash.kernel.arrays import Floats, Indices
+from meshclash.kernel.arrays import Bools, Floats, Indices
+from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import kernel
-from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import Vec3, highest, lowest
 
-_CHUNK = 1 << 17
 _SMALLEST_REACH = 1 / MAX_MAGNITUDE
 
 
@@ -24,14 +23,8 @@ class Extent(NamedTuple):
 
 
 def measure(vertices: Floats, faces: Indices) -> Extent:
-    corners = faces.reshape(-1)
-    pieces = run_chunks(
-        lambda start, stop: _scan(vertices, corners[start:stop]), len(corners), _CHUNK
-    )
-    lows, highs, unsound = zip(*pieces)
-    bounds = np.array([np.min(lows, axis=0), np.max(highs, axis=0)])
-    first = next((vertex for vertex in unsound if vertex >= 0), -1)
-    return Extent(np.where(bounds[0] <= bounds[1], bounds, 0.0), first)
+    low, high, unsound = _scan(vertices, faces.reshape(-1), np.zeros(len(vertices), np.bool_))
+    return Extent(np.array([low, high]) if low[0] <= high[0] else np.zeros((2, 3)), unsound)
 
 
 def choose_frame(vertices: Floats, faces: Indices, bounds: Floats) -> Frame:
@@ -45,12 +38,15 @@ def choose_frame(vertices: Floats, faces: Indices, bounds: Floats) -> Frame:
 
 
 @kernel
-def _scan(vertices: Floats, corners: Indices) -> tuple[Vec3, Vec3, int]:
+def _scan(vertices: Floats, corners: Indices, used: Bools) -> tuple[Vec3, Vec3, int]:
+    for corner in corners:  # so that the vertices are then read once each, and in order
+        used[unsigned(corner)] = True
     low, high, unsound = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf), -1
-    for corner in corners:
-        x, y, z = point = vertex_at(vertices, corner)
-        if (abs(x) <= MAX_MAGNITUDE) & (abs(y) <= MAX_MAGNITUDE) & (abs(z) <= MAX_MAGNITUDE):
+    for index in range(len(vertices)):
+        x, y, z = point = vertex_at(vertices, index)
+        sound = (abs(x) <= MAX_MAGNITUDE) & (abs(y) <= MAX_MAGNITUDE) & (abs(z) <= MAX_MAGNITUDE)
+        if used[index] and sound:
             low, high = lowest(low, point), highest(high, point)
-        elif unsound < 0:
-            unsound = corner
+        elif used[index] and unsound < 0:
+            unsound = index
     return low, high, unsound

@@ -19,11 +19,12 @@ from meshclash.bvh.layout import (
     in_frame,
     leaf_link,
     open_tree,
+    prefetch_corners,
     row_start,
 )
 from meshclash.bvh.splitting import FACE_LANE, NEGATED_HIGH, area, enclose, split
 from meshclash.kernel.arrays import Indices, Record, Records, Singles
-from meshclash.kernel.instructions import choose, unsigned
+from meshclash.kernel.instructions import choose, prefetch, unsigned
 from meshclash.kernel.jit import compiled, inlined, kernel, out_of_line
 from meshclash.kernel.lanes import (
     WIDTH,
@@ -46,6 +47,7 @@ RUN = np.dtype([(name, np.int64) for name in ("start", "stop", "place", "depth")
 # From here on runs are simply halved, which takes the most faces to leaves within MAX_DEPTH.
 _AREA_DEPTH = MAX_DEPTH - 26
 _NODEFUL = 52  # faces: eight leaves, as full as they are on average
+_AHEAD = 16  # of the face being boxed is the one whose corners are prefetched
 _MOST_PENDING = WIDTH * MAX_DEPTH
 _CHILD_WORDS = WIDTH * WIDTH
 
@@ -61,6 +63,7 @@ class _Children(NamedTuple):
 def box_faces(handles: Records, boxes: Singles, start: int, stop: int) -> None:
     tree = open_tree(handles[0])
     for face in range(start, stop):
+        prefetch_corners(tree, min(face + _AHEAD, stop - 1))
         a, b, c = face_corners(tree.vertices, tree.faces, face)
         x0, y0, z0 = in_frame(tree.frame, lowest(lowest(a, b), c))
         x1, y1, z1 = in_frame(tree.frame, highest(highest(a, b), c))
@@ -93,6 +96,9 @@ def grow(
         run = pending[waiting]
         links[run.place + LINKS], depth = node_count, run.depth + 1
         _clear_node(nodes, node_count)
+        if run.stop - run.start <= WIDTH * WIDTH:  # soon to fill leaves
+            for slot in range(run.start, run.stop):
+                prefetch(tree.faces, 3 * _face_in(boxes, slot) + 1)
         for child in range(_divide(boxes, run, children) - 1, -1, -1):
             start, stop = int(children.starts[child]), int(children.stops[child])
             place = node_count * NODE_WORDS + child
@@ -183,10 +189,15 @@ def _widen_root(nodes: Singles, box: Lanes) -> None:
 
 
 @inlined
+def _face_in(boxes: Singles, slot: int) -> int:
+    return int(lane(reinterpret(load(boxes, WIDTH * slot)), FACE_LANE))
+
+
+@inlined
 def _fill_leaf(tree: Tree, boxes: Singles, leaf: Leaf) -> int:
     """Write a leaf's faces and corners, and return the link to it."""
     for index in range(leaf.size):
-        face = lane(reinterpret(load(boxes, WIDTH * (leaf.first + index))), FACE_LANE)
+        face = _face_in(boxes, leaf.first + index)
         tree.order[unsigned(leaf.first + index)] = face
         corners = face_corners(tree.vertices, tree.faces, face)
         for corner in range(3):

@@ -7,7 +7,9 @@ from meshclash.bvh.layout import MAX_FACES
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats
 from meshclash.kernel.arrays import Floats, Indices, read_only
+from meshclash.kernel.threads import run_chunks
 
+_CHUNK = 1 << 15
 _MOST = np.iinfo(np.int32).max
 
 
@@ -78,9 +80,15 @@ def _whole_numbers(values: ArrayLike, name: str) -> Indices:
 
 
 def _within(array: Indices, name: str, low: int, stop: int, fault: str) -> Indices:
-    if array.size and not low <= array.min() <= array.max() < stop:
+    narrow = np.empty(array.shape, np.int32)
+
+    def copy(first: int, last: int) -> bool:
+        narrow[first:last] = piece = array[first:last]
+        return not piece.size or bool(low <= piece.min() <= piece.max() < stop)
+
+    if not all(run_chunks(copy, len(array), _CHUNK)):
         index = np.argwhere((array < low) | (array >= stop))[0]
         raise ArgumentError(
             f"{name}{index.tolist()} is {array[tuple(index)]}, out of range: {fault}"
         )
-    return np.array(array, np.int32, order="C")
+    return narrow
