@@ -15,7 +15,7 @@ from meshes import random_rays
 
 def threads(quick: bool) -> Iterator[Row]:
     for name, call in _calls(quick).items():
-        two, one = race(partial(_on_threads, 2, call), partial(_on_threads, 1, call), rounds=4)
+        two, one = race(partial(_on_threads, 2, call), partial(_on_threads, 1, call), rounds=12)
         if not np.array_equal(two.answer, one.answer):
             raise AssertionError(f"the number of threads changes the answer of {name}")
         yield Row("threads", name, "one thread", two.seconds, one.seconds, "equal")

@@ -2,7 +2,7 @@
 
 Left alone, Numba optimises every function and generates machine code for it together with all
 that it calls, so a helper five calls deep is compiled five times. Here a helper stops at LLVM IR,
-and only the kernel, with its helpers linked in, goes further.
+and only the kernel, with each of its helpers linked in once, goes further.
 """
 
 import functools
@@ -18,16 +18,20 @@ from numba.core.typing import templates
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """LLVM IR that is only ever linked into something else."""
+    """One helper's LLVM IR, without what it calls."""
+
+    _linking_libraries: list[Any]
+
+    def finalize(self) -> None:
+        self._linking_libraries = list(dict.fromkeys(self._linking_libraries))
+        self._finalized = True
+
+    def with_callees(self) -> list[Any]:
+        """Each comes after one of its callers: the linker drops what nothing has called yet."""
+        return [self, *self._linking_libraries]
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -70,7 +74,7 @@ def register_helper(function: Callable[..., Any], attribute: str | None) -> None
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         helper = specialise(signature.args)
-        context.add_linking_libs([helper.library])
+        context.add_linking_libs(helper.library.with_callees())
         return context.call_internal(builder, helper.fndesc, signature, arguments)
 
     templates.infer_global(function, types.Function(Template))
