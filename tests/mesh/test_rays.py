@@ -86,6 +86,21 @@ def test_rays_from_any_distance_against_brute_force(distance):
     assert len(every) == expected.hit.sum()
 
 
+def test_rays_through_a_haystack_against_brute_force():
+    """Most boxes overlap, so a ray's stack grows high and is seldom popped from its top."""
+    rng = np.random.default_rng(0)
+    ends = rng.normal(size=(3000, 2, 3))
+    needles = ends[:, [0, 1, 1]] + rng.normal(scale=0.002, size=(3000, 3, 3))
+    mesh = mc.Mesh(needles.reshape(-1, 3), np.arange(9000).reshape(-1, 3))
+    origins = rng.normal(scale=3, size=(600, 3))
+    directions = rng.normal(scale=0.5, size=(600, 3)) - origins
+    truth, every = brute_force(needles, origins, directions), mesh.raycast_all(origins, directions)
+    assert sorted(zip(every.ray, every.face)) == list(zip(*np.nonzero(truth.hit)))
+    first = np.where(truth.hit.any(axis=1), truth.t.argmin(axis=1), -1)
+    assert np.array_equal(mesh.raycast(origins, directions).face, first)
+    assert 100 < np.count_nonzero(first >= 0) < 600
+
+
 def test_a_hit_on_an_edge_is_one_but_coincident_faces_are_two():
     vertices, faces = SQUARE
     assert len(mc.Mesh(vertices, faces).raycast_all([0.5, 0.5, 1], DOWN)) == 1
