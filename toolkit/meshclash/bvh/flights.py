@@ -24,7 +24,7 @@ from meshclash.bvh.placement import MAP_ERROR, Placement
 from meshclash.geometry.ray_hits import T_DOUBT, Ray, is_castable
 from meshclash.kernel.arrays import Record, Singles
 from meshclash.kernel.columns import load_vector, store_vector
-from meshclash.kernel.instructions import choose, highest_bit, unsigned
+from meshclash.kernel.instructions import choose, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Vectors, greatest_of, least_lane, least_of
 from meshclash.kernel.lanes import (
@@ -32,7 +32,6 @@ from meshclash.kernel.lanes import (
     Lanes,
     Mask,
     append,
-    bits,
     compress,
     lane,
     lane_numbers,

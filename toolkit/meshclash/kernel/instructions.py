@@ -7,7 +7,7 @@ from numba.core import cgutils, types
 
 from meshclash.kernel.memory import primitive
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I32 = ir.IntType(32)
 
 
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -40,16 +40,6 @@ def lowest_bit(typing: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
-
-    return types.int64(types.int64), generate
-
-
-@primitive
-def highest_bit(typing: Any, value: Any) -> Any:
-    """The position of the highest set bit; -1 if there is none."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sub(_I64(63), builder.ctlz(arguments[0], cgutils.false_bit))
 
     return types.int64(types.int64), generate
 
