@@ -9,6 +9,7 @@ from meshclash.bvh.placement import identity
 from meshclash.bvh.winding import verdict, winding
 from meshclash.geometry.nearest import clamped
 from meshclash.kernel.arrays import Bools, Floats, Ints, Records
+from meshclash.kernel.instructions import prefetch
 from meshclash.kernel.jit import kernel
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.threads import run_chunks
@@ -91,8 +92,11 @@ def _find_nearest(
     handles: Records, points: Floats, order: Ints, limit: float, found: Records
 ) -> None:
     gauge, hint = gauge_of(handles[0], identity()), NO_FACE
-    for index in order:
-        row = found[index]
+    for position, index in enumerate(order):
+        row, following = found[index], order[min(position + 1, len(order) - 1)]
+        prefetch(points, 3 * following)
+        prefetch(points, 3 * following + 2)
+        prefetch(found, following)
         point, row.distance, hint = nearest_face(
             handles[0], gauge, load3(points, index), limit, hint
         )

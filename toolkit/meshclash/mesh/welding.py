@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from meshclash.kernel.arguments import as_stack
 from meshclash.kernel.arrays import Floats, Indices
+from meshclash.kernel.instructions import prefetch
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.vectors import Vec3, dot, load3, sub
 
 _NONE = -1
+_AHEAD = 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: Knuth's multiplier
 _HALF = np.uint64(32)
 _TOLERANCES_PER_CELL = 4  # wider cells are fewer to visit, but hold more points
@@ -67,10 +69,11 @@ def _equal(a: Vec3, b: Vec3) -> bool:
 
 @kernel
 def _find_equal(points: Floats, table: Indices, first: Indices) -> None:
-    # Hashing comes first so that the second loop is short, and its cache misses overlap.
+    # Hashing comes first so that the second loop knows which slots it will soon need.
     for index in range(len(points)):
         first[index] = _slot_of(load3(points, index), table)
     for index in range(len(points)):
+        prefetch(table, first[min(index + _AHEAD, len(points) - 1)])
         point, slot = load3(points, index), np.int64(first[index])
         while table[slot] != _NONE and not _equal(load3(points, table[slot]), point):
             slot = (slot + 1) & (len(table) - 1)
