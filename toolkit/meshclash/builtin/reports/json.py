@@ -8,6 +8,8 @@ from meshclash.plugins import CheckResult, ClashResult, FileResult, ReportContex
 
 VERSION = 1
 
+_encoded = json.JSONEncoder(allow_nan=False).encode
+
 
 class JsonReport:
     name = "json"
@@ -64,8 +66,8 @@ def _laid_out(value: Any, margin: str = "") -> str:
     """Indented JSON, but a record that holds no others, such as a finding, stays on one line."""
     inner = margin + "  "
     if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()):
-        lines = [f"{inner}{json.dumps(key)}: {_laid_out(value[key], inner)}" for key in value]
+        lines = [f"{inner}{_encoded(key)}: {_laid_out(value[key], inner)}" for key in value]
         return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{margin}]"
-    return json.dumps(value, allow_nan=False)
+    return _encoded(value)
