@@ -4,6 +4,8 @@ A command's file imports nothing heavy at its top, so that `--help` is quick. It
 `MeshclashError` escape: `main` prints it and exits with 2.
 """
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -17,6 +19,8 @@ import meshclash
 from meshclash.cli import check, collide, demo, pick, plugins, rules, view
 from meshclash.cli.console import Status, announcing_compilation, complain, emit
 from meshclash.errors import MeshclashError
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Exact collision, picking and validation of 3D meshes.",
@@ -56,6 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a name may be in a script that it cannot show
             stream.reconfigure(errors="backslashreplace")
+    # Searching the libraries' objects for garbage, as they load and at exit, is a quarter of a run.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     debugging = bool(os.environ.get("MESHCLASH_DEBUG"))
     if not debugging:  # libraries log their tracebacks, with users' text in them
         logging.lastResort = logging.NullHandler()
