@@ -47,10 +47,10 @@ from meshclash.kernel.lanes import (
 from meshclash.kernel.poses import map_point, map_vector
 from meshclash.kernel.vectors import ZERO, Vec3, absolute, along, greater, magnitude, scaled
 
-WAVE_SIZE = 512
+WAVE_SIZE = 384
 AGAIN = 2**31 - 1  # not a link: `pop` has found none yet
 
-_STACK_ENTRIES = 3 << 14
+_STACK_ENTRIES = 1 << 15  # twice as many would overrun a thread's stack of 512 kB
 _EACH = WAVE_SIZE + WIDTH  # not a power of two, for the cache
 _EACH_BY_TWO, _EACH_BY_AXIS = (2, _EACH), (3, _EACH)
 
@@ -119,8 +119,11 @@ def wave_size(tree_depth: int) -> int:
 
 @inlined
 def _stack_room(tree_depth: int) -> int:
-    """A popped node leaves at most seven entries from its place up, and adds seven children."""
-    return 2 * (WIDTH - 1) * tree_depth + WIDTH  # and what a store of eight spills
+    """A popped node leaves up to seven entries from its place on, and its children go above those.
+
+    So a child is at most 13 above its parent. The root's need only the eight that a store writes.
+    """
+    return (2 * WIDTH - 3) * tree_depth
 
 
 @inlined

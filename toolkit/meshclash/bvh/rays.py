@@ -108,7 +108,7 @@ def trace(
 @out_of_line
 def trace_posed(cast: Cast, rays: Indices, parts: Indices) -> None:
     """Try each listed ray on its part, and keep in `cast.hits` whatever is nearer than before."""
-    flights, courses, depth = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0], 0
+    flights, courses, depth = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0], 1
     for part in parts:
         depth = max(depth, cast.handles[part].depth)
     for first in range(0, len(rays), wave_size(depth)):
