@@ -39,7 +39,7 @@ def _calls(quick: bool) -> dict[str, Callable[[], Any]]:
     tree.insert_many(boxes[:50_000])
     triangles = rng.random((2, count, 3, 3))
     return {
-        "build, 1.1M faces": lambda: mc.Mesh(*big).bvh.depth,
+        "build, 1.1M faces": lambda: mc.Mesh(*big).bvh.statistics.nodes,
         "self_intersections, 1.1M faces": lambda: mc.Mesh(*big).self_intersections(),
         "raycast": lambda: mesh.raycast(*rays).face,
         "raycast_all": lambda: mesh.raycast_all(*rays).face,
