@@ -91,7 +91,7 @@ def test_rays_through_a_haystack_against_brute_force():
     rng = np.random.default_rng(0)
     ends = rng.normal(size=(3000, 2, 3))
     needles = ends[:, [0, 1, 1]] + rng.normal(scale=0.002, size=(3000, 3, 3))
-    mesh = mc.Mesh(needles.reshape(-1, 3), np.arange(9000).reshape(-1, 3))
+    mesh = mc.Mesh(*unwelded(needles))
     origins = rng.normal(scale=3, size=(600, 3))
     directions = rng.normal(scale=0.5, size=(600, 3)) - origins
     truth, every = brute_force(needles, origins, directions), mesh.raycast_all(origins, directions)

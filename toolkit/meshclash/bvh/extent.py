@@ -43,10 +43,11 @@ def _scan(vertices: Floats, corners: Indices, used: Bools) -> tuple[Vec3, Vec3, 
         used[unsigned(corner)] = True
     low, high, unsound = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf), -1
     for index in range(len(vertices)):
+        if not used[index]:
+            continue
         x, y, z = point = vertex_at(vertices, index)
-        sound = (abs(x) <= MAX_MAGNITUDE) & (abs(y) <= MAX_MAGNITUDE) & (abs(z) <= MAX_MAGNITUDE)
-        if used[index] and sound:
+        if (abs(x) <= MAX_MAGNITUDE) & (abs(y) <= MAX_MAGNITUDE) & (abs(z) <= MAX_MAGNITUDE):
             low, high = lowest(low, point), highest(high, point)
-        elif used[index] and unsound < 0:
+        elif unsound < 0:
             unsound = index
     return low, high, unsound

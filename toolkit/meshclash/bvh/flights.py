@@ -100,11 +100,6 @@ _DEEPER = 8.0  # makes any depth in the frame positive
 _LAST_KEY = 2**31 - 1
 
 
-class _Axes(NamedTuple):
-    own: int  # the steepest
-    across: tuple[int, int]
-
-
 class _Children(NamedTuple):
     links: Lanes
     depths: Lanes  # at which the ray enters each
@@ -154,25 +149,24 @@ def aim(flights: Record, courses: Record, flight: int, placement: Placement) -> 
     origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)
     direction = choose(sighted, map_vector(placement.to_frame, ray.direction), (1.0, 0.0, 0.0))
     slack, pace = choose(sighted, slack, _BLIND), magnitude(direction)
-    slope, axes = scaled(direction, 1.0 / pace), _axes_for(direction)
-    depth = _component(origin, axes.own) * _component(slope, axes.own)
+    slope, own = scaled(direction, 1.0 / pace), _steepest_axis(direction)
+    depth = _component(origin, own) * _component(slope, own)
     offset, i = along(origin, slope, -depth), unsigned(flight)
     _aim_slab(flights, flight, 0, offset[0], slope[0], slack)
     _aim_slab(flights, flight, 1, offset[1], slope[1], slack)
     _aim_slab(flights, flight, 2, offset[2], slope[2], slack)
-    _aim_shear(flights, flight, 0, axes, offset, slope)
-    _aim_shear(flights, flight, 1, axes, offset, slope)
-    flights.axis[i], flights.slack[i] = axes.own, slack
+    _aim_shear(flights, flight, 0, own, offset, slope)
+    _aim_shear(flights, flight, 1, own, offset, slope)
+    flights.axis[i], flights.slack[i] = own, slack
     courses.origin_depth[i], courses.pace[i], flights.start[i] = depth, pace, depth - slack
     near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * slack)
     flights.reach[i] = choose(near_frame, _depth_past(ray.t_max, depth, pace, slack), -math.inf)
 
 
 @inlined
-def _axes_for(direction: Vec3) -> _Axes:
+def _steepest_axis(direction: Vec3) -> int:
     x, y, z = absolute(direction)
-    own = choose(z > greater(x, y), 2, int(y > x))
-    return _Axes(own, (int(own == 0), 2 - (own == 2)))
+    return int(choose(z > greater(x, y), 2, int(y > x)))
 
 
 @inlined
@@ -183,11 +177,12 @@ def _component(vector: Vec3, axis: int) -> float:
 
 @inlined
 def _aim_shear(
-    flights: Record, flight: int, side: int, axes: _Axes, offset: Vec3, slope: Vec3
+    flights: Record, flight: int, side: int, own: int, offset: Vec3, slope: Vec3
 ) -> None:
-    i, across = unsigned(flight), choose(side == 0, axes.across[0], axes.across[1])
+    """`side`, 0 or 1, counts the axes other than the ray's own."""
+    i, across = unsigned(flight), side + (own <= side)
     flights.across[side, i], flights.offset[side, i] = across, _component(offset, across)
-    flights.tilt[side, i] = -_component(slope, across) * _component(slope, axes.own)
+    flights.tilt[side, i] = -_component(slope, across) * _component(slope, own)
 
 
 @inlined

@@ -156,7 +156,7 @@ def filled(leaf: Leaf) -> Mask:
 
 @inlined
 def row_start(leaf: Leaf, corner: int, axis: int) -> int:
-    return FACE_WORDS * leaf.first + axis * leaf.size + 3 * corner * leaf.size
+    return FACE_WORDS * leaf.first + (3 * corner + axis) * leaf.size
 
 
 @inlined

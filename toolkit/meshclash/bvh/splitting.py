@@ -155,7 +155,7 @@ def _with_bin(bins: _Bins, index: int, box: Lanes, count: int) -> tuple[Lanes, i
 def _cost(box: Lanes, count: int) -> float:
     """Eight triangles are tested as quickly as one, and a subtree spares most of its packets.
 
-    Of the powers from 0.3 to 1, the square root gives rays the fewest steps: on CAD, a fifth fewer.
+    Of the powers 0.3, 0.5, 0.7 and 1, the square root gives rays the fewest steps.
     """
     return area(box) * math.sqrt(np.float32((count + WIDTH - 1) // WIDTH))
 
