@@ -24,7 +24,7 @@ MODULES = ["meshclash_viewers", "meshclash"] + [
 RESULTS = {
     "broadphase.inspection": ["TreeStatistics"],
     "broadphase.tree": ["RayRows"],
-    "bvh.hierarchy": ["BVH", "BVHStatistics"],
+    "bvh.tree": ["BVH", "BVHStatistics"],
     "mesh.contacts": ["Contacts"],
     "mesh.hits": ["AllRayHits", "RayHits"],
     "mesh.measures": ["Pieces"],

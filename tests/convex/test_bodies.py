@@ -8,7 +8,7 @@ import pytest
 import meshclash as mc
 from meshclash.convex.bodies import DEFAULT_TOLERANCE, shape_body, triangle_body
 from meshclash.convex.casts import cast
-from meshclash.convex.proximity import gap
+from meshclash.convex.gjk import gap
 from meshclash.kernel.jit import kernel
 from meshclash.kernel.poses import load_pose
 from meshclash.kernel.vectors import ZERO, load3

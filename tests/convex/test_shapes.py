@@ -7,7 +7,7 @@ import trimesh
 from scipy.spatial import ConvexHull
 
 import meshclash as mc
-from meshclash.convex.atlas import GROUP, build_atlas
+from meshclash.convex.support_table import GROUP, build_atlas
 from oracles.convex import height, rotation
 from oracles.corpus import MESHES
 

@@ -54,7 +54,7 @@ def test_only_public_names_are_used(folder):
 @pytest.mark.parametrize(
     "source",
     [
-        "import meshclash.bvh.rays",
+        "import meshclash.bvh.ray.wavefront",
         "from meshclash.mesh.welding import weld_exactly",
         "from meshclash.editor import review",
         "from ...scene import index",

@@ -22,9 +22,9 @@ if _TYPE_CHECKING:
     from meshclash.kernel.threads import set_threads
     from meshclash.mesh.material import Material
     from meshclash.mesh.mesh import Mesh
-    from meshclash.mesh.pairs import contacts, distance, intersects, sweep
+    from meshclash.mesh.pair.queries import contacts, distance, intersects, sweep
     from meshclash.plugins.loading import load
-    from meshclash.scene.clash import Clash
+    from meshclash.scene.clash.result import Clash
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
     from meshclash.validation.checking import check
@@ -38,7 +38,7 @@ _HOMES = {
     "Box": "convex.shapes",
     "CameraView": "files.camera_view",
     "Capsule": "convex.shapes",
-    "Clash": "scene.clash",
+    "Clash": "scene.clash.result",
     "Cone": "convex.shapes",
     "Convex": "convex.shapes",
     "Cylinder": "convex.shapes",
@@ -51,15 +51,15 @@ _HOMES = {
     "Sphere": "convex.shapes",
     "SupportShape": "convex.custom",
     "check": "validation.checking",
-    "contacts": "mesh.pairs",
-    "distance": "mesh.pairs",
+    "contacts": "mesh.pair.queries",
+    "distance": "mesh.pair.queries",
     "export_glb": "files.export",
-    "intersects": "mesh.pairs",
+    "intersects": "mesh.pair.queries",
     "load": "plugins.loading",
     "overlapping_pairs": "broadphase.pairs",
     "save": "files.scene_file",
     "set_threads": "kernel.threads",
-    "sweep": "mesh.pairs",
+    "sweep": "mesh.pair.queries",
     "triangles_intersect": "geometry.exact",
 }
 

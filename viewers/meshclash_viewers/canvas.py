@@ -15,7 +15,7 @@ from open3d.visualization import rendering
 from PIL import Image
 
 from meshclash.editor import Camera, Drawing, Label, Lines, Points, Solid, Triangles
-from meshclash.editor.camera import perpendicular
+from meshclash.editor.view.camera import perpendicular
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash_viewers import geometry, theme

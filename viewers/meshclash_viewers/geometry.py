@@ -13,7 +13,7 @@ from open3d.visualization import rendering
 from PIL import Image, ImageDraw
 
 from meshclash.editor import Color, Drawing, Label, Lines, Points, Solid, Triangles
-from meshclash.editor.creases import corner_normals
+from meshclash.editor.view.creases import corner_normals
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh

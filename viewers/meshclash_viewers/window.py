@@ -10,7 +10,7 @@ from PIL import Image
 
 from meshclash.editor import Editor, KeyEvent, PointerEvent, Stage
 from meshclash.editor.failures import PLUGIN_ERRORS, explain
-from meshclash.editor.stage import NAVIGATION_KEYS
+from meshclash.editor.view.viewport import NAVIGATION_KEYS
 from meshclash_viewers import theme
 from meshclash_viewers.canvas import Canvas
 from meshclash_viewers.dialogs import Dialogs

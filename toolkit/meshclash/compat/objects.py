@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.gaps import gaps_between
-from meshclash.bvh.pairing import pairs_between
+from meshclash.bvh.collide.queries import pairs_between
+from meshclash.bvh.distance.mesh_mesh import gaps_between
 from meshclash.compat.data import ContactData, DistanceData
 from meshclash.convex import queries
 from meshclash.convex.results import Separation
 from meshclash.kernel.arrays import Floats, Ints, Records
-from meshclash.mesh.enclosure import find_held
 from meshclash.mesh.faces import normalised, unit_normals
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.operands import Operand, mapped
-from meshclash.mesh.pairs import contacts
+from meshclash.mesh.pair.containment import find_held
+from meshclash.mesh.pair.operands import Operand, mapped
+from meshclash.mesh.pair.queries import contacts
 
 _NO_FACES = (-1, -1)
 _ONE_ROW = np.zeros(1, np.int64)

@@ -8,8 +8,8 @@ import math
 
 from meshclash.convex.bodies import shape_body
 from meshclash.convex.casts import cast
-from meshclash.convex.penetration import signed_gap
-from meshclash.convex.proximity import touches
+from meshclash.convex.epa import signed_gap
+from meshclash.convex.gjk import touches
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel

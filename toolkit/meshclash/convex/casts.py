@@ -18,7 +18,7 @@ from meshclash.convex.bodies import (
     shared_point,
     surface_points,
 )
-from meshclash.convex.proximity import CLEAR_GAP, MAX_STEPS, Search, decide, is_apart, search_moved
+from meshclash.convex.gjk import CLEAR_GAP, MAX_STEPS, Search, decide, is_apart, search_moved
 from meshclash.convex.simplex import CORNER, witnesses
 from meshclash.convex.support import normalised
 from meshclash.kernel.arrays import Records

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.convex.atlas import build_atlas
 from meshclash.convex.support import BOX, CONE, CYLINDER, HULL, SHAPE, support_each
+from meshclash.convex.support_table import build_atlas
 from meshclash.convex.triangulation import triangulate_hull
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_length, as_stack, require_finite

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from meshclash.convex.atlas import ROW, Atlas, farthest_point
+from meshclash.convex.support_table import ROW, Atlas, farthest_point
 from meshclash.kernel.arrays import Floats, Record
 from meshclash.kernel.callbacks import call_at
 from meshclash.kernel.jit import inlined, kernel, out_of_line

@@ -5,8 +5,11 @@ Importing this loads neither Numba nor trimesh.
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from meshclash.editor.camera import Camera
-from meshclash.editor.commands import (
+from meshclash.editor.controls import Choice, Control, Slider, Switch
+from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
+from meshclash.editor.overlay import Overlay, OverlayContext
+from meshclash.editor.review.issues import Meeting, headline
+from meshclash.editor.state.commands import (
     Add,
     Command,
     Move,
@@ -18,9 +21,10 @@ from meshclash.editor.commands import (
     SetVisible,
     Toggle,
 )
-from meshclash.editor.controls import Choice, Control, Slider, Switch
-from meshclash.editor.document import Document, Selection
-from meshclash.editor.drawing import (
+from meshclash.editor.state.document import Document, Selection
+from meshclash.editor.tool import Tool, ToolContext
+from meshclash.editor.view.camera import Camera
+from meshclash.editor.view.drawing import (
     Color,
     Colors,
     Drawing,
@@ -34,23 +38,19 @@ from meshclash.editor.drawing import (
     circle,
     polyline,
 )
-from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
-from meshclash.editor.issues import Meeting, headline
-from meshclash.editor.overlay import Overlay, OverlayContext
-from meshclash.editor.picking import Pick
-from meshclash.editor.stage import Stage
-from meshclash.editor.tool import Tool, ToolContext
+from meshclash.editor.view.picking import Pick
+from meshclash.editor.view.viewport import Stage
 from meshclash.exports import on_first_use as _on_first_use
 from meshclash.kernel.transforms import transformed
 
 if _TYPE_CHECKING:
-    from meshclash.editor.creases import crease_edges, mesh_edges
     from meshclash.editor.editor import Editor
+    from meshclash.editor.view.creases import crease_edges, mesh_edges
 
 _HOMES = {
     "Editor": "editor.editor",
-    "crease_edges": "editor.creases",
-    "mesh_edges": "editor.creases",
+    "crease_edges": "editor.view.creases",
+    "mesh_edges": "editor.view.creases",
 }
 
 __all__ = [

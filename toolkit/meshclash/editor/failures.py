@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, get_args
 
 from meshclash.editor.controls import Control
-from meshclash.editor.drawing import Drawing
+from meshclash.editor.view.drawing import Drawing
 from meshclash.errors import MeshclashError
 
 # A plugin may even call sys.exit(), and that must not cost the user their work.

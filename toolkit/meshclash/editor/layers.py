@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from meshclash.editor.camera import Camera
 from meshclash.editor.controls import ControlValues
-from meshclash.editor.drawing import Drawing
 from meshclash.editor.failures import PLUGIN_ERRORS, checked_drawings, explain
 from meshclash.editor.overlay import Memo, Overlay, OverlayContext
-from meshclash.editor.worker import Worker
+from meshclash.editor.review.worker import Worker
+from meshclash.editor.view.camera import Camera
+from meshclash.editor.view.drawing import Drawing
 from meshclash.errors import NotFoundError
 
 

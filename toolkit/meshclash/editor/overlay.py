@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from meshclash.editor.controls import Control
-from meshclash.editor.drawing import Drawing
-from meshclash.editor.issues import Issue, Meeting
-from meshclash.editor.picking import Pick
+from meshclash.editor.review.issues import Issue, Meeting
 from meshclash.editor.tool import SceneContext
+from meshclash.editor.view.drawing import Drawing
+from meshclash.editor.view.picking import Pick
 
 if TYPE_CHECKING:
-    from meshclash.plugins.finding import Finding
+    from meshclash.finding import Finding
     from meshclash.scene.part import Part
 
 Value = TypeVar("Value")

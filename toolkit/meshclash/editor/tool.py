@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from meshclash.editor.camera import Camera
-from meshclash.editor.commands import Command
 from meshclash.editor.controls import Control, ControlValues
-from meshclash.editor.document import Selection
-from meshclash.editor.drawing import Drawing
 from meshclash.editor.events import Event, PointerEvent
-from meshclash.editor.picking import Pick, Snap, pick
+from meshclash.editor.state.commands import Command
+from meshclash.editor.state.document import Selection
+from meshclash.editor.view.camera import Camera
+from meshclash.editor.view.drawing import Drawing
+from meshclash.editor.view.picking import Pick, Snap, pick
 from meshclash.files.units import format_length
 
 if TYPE_CHECKING:
-    from meshclash.scene.clash import Clash
+    from meshclash.scene.clash.result import Clash
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from meshclash.bvh.face_pairs import FacePairs
+from meshclash.bvh.collide.pair_list import FacePairs
 from meshclash.bvh.layout import face_corners
-from meshclash.bvh.placement import map_triangle
+from meshclash.bvh.transform import map_triangle
 from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
 from meshclash.geometry.triangle_triangle import OVERLAPPING
 from meshclash.kernel.arrays import Floats, Indices, Ints, read_only

@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from meshclash.bvh.extent import measure
-from meshclash.bvh.hierarchy import BVH
+from meshclash.bvh.build.bounds import measure
 from meshclash.bvh.layout import ROOT
-from meshclash.bvh.probing import winding_numbers
-from meshclash.bvh.rim import MOMENT_WORDS, measure_rim
-from meshclash.bvh.winding import SOLID
+from meshclash.bvh.point.boundary_integral import MOMENT_WORDS, measure_rim
+from meshclash.bvh.point.queries import winding_numbers
+from meshclash.bvh.point.winding_number import SOLID
+from meshclash.bvh.tree import BVH
 from meshclash.kernel.arrays import Floats, Indices
 from meshclash.kernel.memory import address_of, aligned_empty
 from meshclash.kernel.threads import run_chunks

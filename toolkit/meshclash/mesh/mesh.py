@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.bvh.casting import any_hits, as_rays, every_hit, first_hits
-from meshclash.bvh.extent import Extent, measure
-from meshclash.bvh.hierarchy import BVH
-from meshclash.bvh.pairing import pairs_within
-from meshclash.bvh.probing import nearest_points, verdicts, winding_numbers
-from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT
+from meshclash.bvh.build.bounds import Extent, measure
+from meshclash.bvh.collide.queries import pairs_within
+from meshclash.bvh.point.queries import nearest_points, verdicts, winding_numbers
+from meshclash.bvh.ray.exact_hits import FIRST, FIRST_FRONT
+from meshclash.bvh.ray.queries import any_hits, as_rays, every_hit, first_hits
+from meshclash.bvh.tree import BVH
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only

@@ -12,9 +12,9 @@ if _TYPE_CHECKING:
     from meshclash.editor.tool import Tool, ToolContext
     from meshclash.files.context import ReadContext, Reader
     from meshclash.files.units import format_length, unit_factor
+    from meshclash.finding import Finding, Severity
     from meshclash.mesh.surface import Surface
     from meshclash.plugins.context import RuleContext
-    from meshclash.plugins.finding import Finding, Severity
     from meshclash.plugins.option import Option
     from meshclash.plugins.page import Page
     from meshclash.plugins.plugin import Plugin
@@ -27,7 +27,7 @@ _HOMES = {
     "CheckResult": "plugins.results",
     "ClashResult": "plugins.results",
     "FileResult": "plugins.results",
-    "Finding": "plugins.finding",
+    "Finding": "finding",
     "Illustrator": "plugins.report",
     "Option": "plugins.option",
     "Overlay": "editor.overlay",
@@ -41,7 +41,7 @@ _HOMES = {
     "Rule": "plugins.rule",
     "RuleContext": "plugins.context",
     "Scope": "plugins.rule",
-    "Severity": "plugins.finding",
+    "Severity": "finding",
     "Skipped": "plugins.rule",
     "Surface": "mesh.surface",
     "Tool": "editor.tool",

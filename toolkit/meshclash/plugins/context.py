@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.files.units import parse_length
+from meshclash.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.kernel.transforms import transformed
-from meshclash.plugins.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.plugins.option import Option, Value
 from meshclash.plugins.rule import Rule
 from meshclash.plugins.settings import RuleSettings, Settings

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Literal
 
-from meshclash.plugins.finding import SEVERITIES
+from meshclash.finding import SEVERITIES
 from meshclash.plugins.option import Option
 from meshclash.plugins.rule import SCOPES
 

@@ -10,7 +10,7 @@ from meshclash.errors import ArgumentError
 from meshclash.plugins import discovery
 
 if TYPE_CHECKING:
-    from meshclash.plugins.finding import Finding
+    from meshclash.finding import Finding
     from meshclash.plugins.results import CheckResult, ClashResult
     from meshclash.plugins.rule import Rule
     from meshclash.scene.scene import Scene

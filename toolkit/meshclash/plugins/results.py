@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from meshclash.finding import SEVERITIES, Finding
 from meshclash.plugins import discovery
-from meshclash.plugins.finding import SEVERITIES, Finding
 from meshclash.plugins.report import ReportContext
 from meshclash.plugins.text import counted, inert
 
 if TYPE_CHECKING:
-    from meshclash.scene.clash import Clash
+    from meshclash.scene.clash.result import Clash
     from meshclash.scene.scene import Scene
     from meshclash.validation.inspection import Skip
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from meshclash.errors import MeshclashError
 
 if TYPE_CHECKING:
+    from meshclash.finding import Finding, Severity
     from meshclash.plugins.context import RuleContext
-    from meshclash.plugins.finding import Finding, Severity
     from meshclash.plugins.option import Option
 
 Scope = Literal["mesh", "part", "scene"]

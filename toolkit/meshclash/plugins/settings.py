@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from meshclash.plugins.finding import Severity
+from meshclash.finding import Severity
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.bvh.extent import measure
-from meshclash.bvh.pairing import pairs_between
+from meshclash.bvh.build.bounds import measure
+from meshclash.bvh.collide.queries import pairs_between
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_pose
 from meshclash.kernel.arrays import Floats, Records, read_only

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from meshclash.broadphase.tree import storage_of
-from meshclash.bvh.casting import Rays
-from meshclash.bvh.ray_verdicts import FIRST, FIRST_FRONT, HIT
+from meshclash.bvh.ray.exact_hits import FIRST, FIRST_FRONT, HIT
+from meshclash.bvh.ray.queries import Rays
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.lazy import lazy
 from meshclash.kernel.threads import run_chunks
@@ -16,7 +16,7 @@ from meshclash.mesh.hits import RayHits, Targets
 from meshclash.mesh.results import in_kind
 from meshclash.scene.index import PartIndex
 from meshclash.scene.part import Part
-from meshclash.scene.ray_walk import cast_through
+from meshclash.scene.ray_traversal import cast_through
 
 _CHUNK = 1 << 12
 

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.broadphase.tree import AABBTree
-from meshclash.bvh.casting import as_rays
+from meshclash.bvh.ray.queries import as_rays
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_pose
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.contacts import Contacts
-from meshclash.scene.clash import Clash, Terms
-from meshclash.scene.clashing import Ledger, find_clashes
+from meshclash.scene.clash.result import Clash, Terms
+from meshclash.scene.clash.search import Ledger, find_clashes
+from meshclash.scene.clash.selection import Patterns, Selection, unknown_part
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.picking import SceneHits, cast_rays
-from meshclash.scene.selection import Patterns, Selection, unknown_part
 
 
 class Scene:

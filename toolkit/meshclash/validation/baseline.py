@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from meshclash.errors import LoadError, MeshclashError
+from meshclash.finding import SEVERITIES, Finding, Severity
 from meshclash.kernel.storage import write_atomically
-from meshclash.plugins.finding import SEVERITIES, Finding, Severity
 from meshclash.plugins.results import FileResult, Resolved
 from meshclash.validation.config import Policy, relative_name
 from meshclash.validation.documents import read_document

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
 from meshclash.files.units import parse_length
+from meshclash.finding import Severity
 from meshclash.plugins import discovery
-from meshclash.plugins.finding import Severity
 from meshclash.plugins.settings import RuleSettings, Settings
 from meshclash.validation.profiles import PROFILES
 

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from meshclash.errors import ArgumentError
 from meshclash.files.units import parse_length
+from meshclash.finding import SEVERITIES
 from meshclash.plugins import discovery
-from meshclash.plugins.finding import SEVERITIES
 from meshclash.validation.config import Change, Config, Layer, compile_patterns
 from meshclash.validation.profiles import PROFILES
 from meshclash.validation.spelling import unknown

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from meshclash.errors import NotFoundError
+from meshclash.finding import SEVERITIES, Finding
 from meshclash.plugins import discovery
 from meshclash.plugins.context import RuleContext
-from meshclash.plugins.finding import SEVERITIES, Finding
 from meshclash.plugins.rule import Rule, Skipped
 from meshclash.plugins.settings import RuleSettings, Settings
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from meshclash.errors import LoadError, MeshclashError
 from meshclash.files.reading import Model, read_model
+from meshclash.finding import Finding
 from meshclash.plugins import discovery
-from meshclash.plugins.finding import Finding
 from meshclash.plugins.report import Illustrator
 from meshclash.plugins.results import FileResult
 from meshclash.validation.config import CheckLimits, Policy, relative_name

@@ -5,7 +5,7 @@ from typing import get_args
 
 import meshclash as mc
 from meshclash.editor import Editor, Meeting, Move, Pick, SetIgnored, headline
-from meshclash.editor.placement import Placement, Quantity, with_number
+from meshclash.editor.state.pose_fields import Placement, Quantity, with_number
 from meshclash.errors import ArgumentError
 from meshclash.files.units import format_length, parse_length
 from meshclash.plugins import Finding, coordinates, counted

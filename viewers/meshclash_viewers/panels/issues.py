@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from meshclash.editor import Colors, Editor, SetIgnored, headline
-from meshclash.editor.issues import Issue, identity
+from meshclash.editor.review.issues import Issue, identity
 from meshclash.files.units import format_length, parse_length
 from meshclash.plugins import Finding, counted
 from meshclash_viewers import theme

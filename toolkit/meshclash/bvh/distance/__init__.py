@@ -1,0 +1,1 @@
+"""The distance between two BVHs, and the bounds that a shape cast prunes by."""

@@ -1,0 +1,1 @@
+"""Ray casts against a BVH. Start with `queries.py`."""

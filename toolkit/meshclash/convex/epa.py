@@ -1,0 +1,180 @@
+"""EPA: how deep two bodies overlap (van den Bergen 2001).
+
+A polytope grows inside the difference b - a, always at its face nearest to the origin. The depth
+that is reported is not that face's but the best support plane's. So moving b by it always parts
+the bodies, and it is accurate long before a polytope could fill a round difference.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.convex.bodies import ROUNDING, Body, Pair, make_pair, surface_points
+from meshclash.convex.gjk import (
+    MAX_STEPS,
+    Gap,
+    Search,
+    add_corner,
+    gap_of,
+    measure,
+    search_moved,
+)
+from meshclash.convex.polytope import (
+    EDGE,
+    MAX_CORNERS,
+    MAX_EDGES,
+    MAX_FACES,
+    NORMAL,
+    Polytope,
+    grow,
+    lowest_face,
+    normal_of,
+    simplex_of,
+    start_polytope,
+)
+from meshclash.convex.simplex import CORNER, Simplex, corner_at, triangle_normal, witnesses
+from meshclash.kernel.arrays import Records
+from meshclash.kernel.jit import compiled, inlined, out_of_line
+from meshclash.kernel.memory import stack_array
+from meshclash.kernel.vectors import (
+    ZERO,
+    Vec3,
+    cross,
+    dot,
+    greater,
+    length,
+    lesser,
+    negated,
+    scaled,
+    sub,
+    unit,
+)
+
+_CAPACITY = MAX_STEPS + MAX_CORNERS
+_MAX_DESCENTS, _OVERSHOOT = 16, 1e-3
+
+
+class Exit(NamedTuple):
+    """A way to part two cores, and the point of each that then touches the other."""
+
+    depth: float
+    normal: Vec3
+    on_a: Vec3
+    on_b: Vec3
+
+
+@inlined
+def signed_gap(a: Body, b: Body, tolerance: float, guess: Vec3) -> Gap:
+    """The distance, or minus the depth of the overlap, and the points that attain it."""
+    pair = make_pair(a, b, tolerance)
+    corners = stack_array(_CAPACITY, CORNER)
+    found = measure(pair, corners, guess, ROUNDING, math.inf)
+    if found.lower <= 0.0 and found.upper - found.lower > pair.tolerance:
+        found = _enclose(pair, corners, found)
+        if found.simplex.size == 4:
+            return _expand(pair, corners, found)
+    return gap_of(pair, corners, found)
+
+
+@out_of_line
+def _enclose(pair: Pair, corners: Records, found: Search) -> Search:
+    """Make a tetrahedron of a simplex that passes through the origin.
+
+    If the difference has no room for one, the cores just touch, and the plane that shows it is
+    returned with the simplex as it was.
+    """
+    _, size, i, j, k, m = found.simplex
+    steps = found.steps
+    while size < 4:
+        a, b, c = corner_at(corners, i), corner_at(corners, j), corner_at(corners, k)
+        normal = found.normal
+        if size == 2:
+            edge = sub(b, a)
+            axis = (1.0, 0.0, 0.0) if abs(edge[0]) < abs(edge[1]) else (0.0, 1.0, 0.0)
+            normal = unit(cross(edge, axis))
+        elif size == 3:
+            normal = unit(triangle_normal(a, b, c))
+        point = add_corner(pair, corners, steps, normal)
+        if not dot(sub(a, point), normal) > 0.5 * pair.tolerance:
+            return Search(dot(point, normal), normal, found.upper, found.simplex, steps + 1)
+        size, i, j, k, m, steps = size + 1, steps, i, j, k, steps + 1
+    return Search(found.lower, found.normal, 0.0, Simplex(ZERO, size, i, j, k, m), steps)
+
+
+@out_of_line
+def _expand(pair: Pair, corners: Records, found: Search) -> Gap:
+    polytope = Polytope(
+        corners,
+        stack_array(MAX_EDGES, EDGE),
+        stack_array(MAX_FACES, NORMAL),
+        stack_array(MAX_FACES, np.float64),
+        stack_array(MAX_EDGES, np.int32),
+        stack_array(MAX_EDGES, np.int32),
+        stack_array(MAX_EDGES, np.int32),
+    )
+    depth, normal, steps = -found.lower, found.normal, found.steps
+    faces = in_use = start_polytope(polytope, found.simplex)
+    simplex, at_least = found.simplex, -math.inf
+    while in_use and steps < found.steps + MAX_CORNERS - 4:
+        faces = in_use
+        face = lowest_face(polytope, faces)
+        if polytope.heights[face] < at_least - pair.tolerance:  # rounding has folded a face over
+            break
+        simplex, at_least = simplex_of(polytope, face), greater(polytope.heights[face], at_least)
+        inward = negated(normal_of(polytope, face))
+        height = -dot(add_corner(pair, corners, steps, inward), inward)
+        steps += 1
+        if not height > depth + ROUNDING:
+            depth, normal = height, inward
+        if not depth - at_least > pair.tolerance:
+            break
+        in_use = grow(polytope, faces, face, steps - 1)
+    on_a, on_b = _deepest_points(polytope, faces, simplex, scaled(normal, -depth))
+    if depth - at_least > pair.tolerance:
+        (depth, normal, on_a, on_b), more = _descend(pair, corners, Exit(depth, normal, on_a, on_b))
+        steps += more
+    point_a, point_b = surface_points(pair, on_a, on_b, normal)
+    distance = -(depth + pair.margin) * pair.unit
+    converged = depth - at_least <= pair.tolerance
+    return Gap(lesser(0.0, distance), point_a, point_b, normal, steps, converged)
+
+
+@compiled
+def _descend(pair: Pair, corners: Records, best: Exit) -> tuple[Exit, int]:
+    """Improve a way out that the polytope could not: pull the bodies just apart along it, and
+    take the normal of the gap between them for the next. Also returns the steps that it took."""
+    steps = 0
+    for _ in range(_MAX_DESCENTS):
+        shift = scaled(best.normal, -best.depth * (1.0 + _OVERSHOOT))
+        found = search_moved(pair, corners, shift, best.normal)
+        steps += found.steps
+        depth = -dot(shift, found.normal) - found.lower
+        gain = best.depth - depth
+        if gain > -ROUNDING:
+            on_a, on_b = witnesses(corners, found.simplex, ZERO)
+            best = Exit(depth, found.normal, sub(on_a, shift), on_b)
+        if not gain > pair.tolerance:
+            break
+    return best, steps
+
+
+@compiled
+def _deepest_points(
+    polytope: Polytope, faces: int, simplex: Simplex, target: Vec3
+) -> tuple[Vec3, Vec3]:
+    """The points whose difference is nearest to `target`.
+
+    As a rule they come from the last face, `simplex`, but it may share its plane with others.
+    """
+    on_a, on_b = witnesses(polytope.corners, simplex, target)
+    least = length(sub(sub(on_b, on_a), target))
+    for face in range(faces):
+        if least <= 16.0 * ROUNDING:
+            break
+        if abs(polytope.heights[face] - dot(normal_of(polytope, face), target)) < least:
+            from_a, from_b = witnesses(polytope.corners, simplex_of(polytope, face), target)
+            error = length(sub(sub(from_b, from_a), target))
+            if error < least:
+                on_a, on_b, least = from_a, from_b, error
+    return on_a, on_b

@@ -1,0 +1,1 @@
+"""The clashes and findings of the scene that is being edited."""

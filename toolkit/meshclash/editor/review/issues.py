@@ -1,0 +1,83 @@
+"""Clashes, meetings and findings, treated alike: what the editor lists and flies to."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from meshclash.editor.view.drawing import Color, Colors
+from meshclash.files.units import format_length
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+    from meshclash.finding import Finding
+    from meshclash.mesh.contacts import Contacts
+    from meshclash.scene.clash.result import Clash
+
+_COLORS = {
+    "overlapping": Colors.RED,
+    "enclosed": Colors.VIOLET,
+    "duplicate": Colors.ORANGE,
+    "near": Colors.YELLOW,
+    "touching": Colors.GREEN,
+    "meeting": Colors.CYAN,
+    "error": Colors.RED,
+    "warning": Colors.YELLOW,
+    "note": Colors.BLUE,
+}
+
+
+class Meeting(NamedTuple):
+    """Two parts whose surfaces meet. It stands in for their clash until that has been judged."""
+
+    a: str
+    b: str
+    contacts: Contacts
+
+    @property
+    def kind(self) -> str:
+        return "meeting"
+
+
+Issue: TypeAlias = "Clash | Meeting | Finding"
+
+
+class Headline(NamedTuple):
+    """An issue in a few words: "overlapping", "shaft and hub", "0.4 mm deep"."""
+
+    kind: str
+    subject: str
+    figure: str
+    color: Color
+
+
+def is_finding(issue: Issue) -> TypeIs[Finding]:
+    return hasattr(issue, "rule")  # its class is in a layer above this one
+
+
+def headline(issue: Issue, units: str | None) -> Headline:
+    subject = " and ".join(parts_of(issue)) or "the whole scene"
+    if is_finding(issue):
+        count = f"{issue.count:,}{'' if issue.complete else '+'}"
+        return Headline(issue.rule, subject, count, _COLORS[issue.severity])
+    figure = ""
+    if not isinstance(issue, Meeting) and issue.kind in ("overlapping", "enclosed"):
+        figure = f"{format_length(issue.depth, units)} deep"
+    elif not isinstance(issue, Meeting) and issue.kind == "near":
+        figure = f"{format_length(issue.gap, units)} apart"
+    return Headline(issue.kind, subject, figure, _COLORS[issue.kind])
+
+
+def parts_of(issue: Issue) -> tuple[str, ...]:
+    """The names of the parts that a clash, a meeting or a finding is about."""
+    if is_finding(issue):
+        return tuple(name for name in (issue.part, issue.other) if name is not None)
+    return issue.a, issue.b
+
+
+def identity(issue: Issue) -> Hashable:
+    """What stays the same when an issue is judged again."""
+    if is_finding(issue):
+        return issue.rule, issue.kind, issue.part, issue.other
+    return frozenset(parts_of(issue))

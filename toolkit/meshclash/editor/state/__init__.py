@@ -1,0 +1,1 @@
+"""The editor's document, the commands that change it, and their history."""

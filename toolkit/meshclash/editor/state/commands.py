@@ -1,0 +1,150 @@
+"""The changes that a tool can ask for.
+
+A command only says how to do something. The editor undoes it by keeping the parts as they were,
+so undo is exact for every command, a plugin's own included.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.editor.state.document import Document, Selection
+from meshclash.editor.view.picking import Pick
+from meshclash.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from meshclash.scene.part import Part
+
+_PICKS_KEPT = 8
+
+
+class Command(Protocol):
+    def apply(self, document: Document) -> None:
+        """Make the change. If this raises, the editor puts everything back."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """Give parts new 4x4 poses, by name."""
+
+    poses: Mapping[str, ArrayLike]
+
+    def apply(self, document: Document) -> None:
+        for name, pose in self.poses.items():
+            if not np.array_equal(document.scene[name].pose, pose):
+                document.scene.move(name, pose)
+
+
+@dataclass(frozen=True)
+class Add:
+    """Add parts, whose names must be new."""
+
+    parts: Sequence[Part]
+
+    def apply(self, document: Document) -> None:
+        for part in self.parts:
+            document.scene.add(part)
+
+
+@dataclass(frozen=True)
+class Remove:
+    """Take parts out, along with the ignored pairs that name them."""
+
+    names: Sequence[str]
+
+    def apply(self, document: Document) -> None:
+        scene, gone = document.scene, set(self.names)
+        for name in self.names:
+            scene.remove(name)
+        scene.ignored -= {pair for pair in scene.ignored if pair & gone}
+
+
+@dataclass(frozen=True)
+class SetVisible:
+    """Show or hide parts, by name."""
+
+    visible: Mapping[str, bool]
+
+    def apply(self, document: Document) -> None:
+        for name, visible in self.visible.items():
+            if document.scene[name].visible != visible:
+                document.scene.replace(replace(document.scene[name], visible=visible))
+
+
+@dataclass(frozen=True)
+class SetIgnored:
+    """Leave a pair of parts out of the clashes, or take it back in."""
+
+    a: str
+    b: str
+    ignored: bool = True
+
+    def apply(self, document: Document) -> None:
+        scene = document.scene
+        pair = frozenset((scene[self.a].name, scene[self.b].name))
+        if self.ignored:
+            scene.ignored.add(pair)
+        else:
+            scene.ignored.discard(pair)
+
+
+@dataclass(frozen=True)
+class Select:
+    """Select parts, and the parts of any `faces`; with `extend`, as well as what is selected."""
+
+    parts: Iterable[str] = ()
+    _: KW_ONLY
+    faces: Mapping[str, ArrayLike] = field(default_factory=dict)
+    extend: bool = False
+
+    def apply(self, document: Document) -> None:
+        old = document.selection if self.extend else Selection()
+        names = [document.scene[name].name for name in (*old.parts, *self.parts, *self.faces)]
+        faces = dict(old.faces)
+        for name, chosen in self.faces.items():
+            indices = np.unique(np.asarray(chosen, np.int64))
+            if ((indices < 0) | (indices >= len(document.scene[name].mesh.faces))).any():
+                raise ArgumentError(f"a selected face of {name!r} is out of range")
+            faces[name] = np.union1d(faces.get(name, indices), indices)
+        document.selection = Selection(tuple(dict.fromkeys(names)), faces)
+
+
+@dataclass(frozen=True)
+class Toggle:
+    """Add a part to the selection, or take it out if it is in."""
+
+    name: str
+
+    def apply(self, document: Document) -> None:
+        old = document.selection
+        if self.name in old.parts:
+            parts = tuple(name for name in old.parts if name != self.name)
+            faces = {name: old.faces[name] for name in parts if name in old.faces}
+            document.selection = Selection(parts, faces)
+        else:
+            Select([self.name], extend=True).apply(document)
+
+
+@dataclass(frozen=True)
+class Record:
+    """Keep a pick, for the inspector and the overlays."""
+
+    pick: Pick
+
+    def apply(self, document: Document) -> None:
+        document.picks = (*document.picks, self.pick)[-_PICKS_KEPT:]
+
+
+@dataclass(frozen=True)
+class Say:
+    """Put a message in the status line."""
+
+    message: str
+
+    def apply(self, document: Document) -> None:
+        document.message = str(self.message)

@@ -1,0 +1,81 @@
+"""Undo and redo. Parts are immutable and share their meshes, so a whole state is cheap to keep."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from meshclash.editor.state.document import Document, Selection
+
+if TYPE_CHECKING:
+    from meshclash.scene.part import Part
+    from meshclash.scene.scene import Scene
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A document at one moment. Two are equal if their scenes are, whatever was selected."""
+
+    parts: tuple[Part, ...]
+    ignored: frozenset[frozenset[str]]
+    units: str | None
+    selection: Selection = field(compare=False)
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        scene = document.scene
+        return cls(tuple(scene.parts), frozenset(scene.ignored), scene.units, document.selection)
+
+    def restore(self, document: Document) -> None:
+        self.restore_scene(document.scene)
+        document.selection = self.selection
+
+    def restore_scene(self, scene: Scene) -> None:
+        """Touch only the parts that differ, so that the scene keeps what it knows of the rest."""
+        kept = [part.name for part in self.parts if part.name in scene]
+        staying = set(kept)
+        if kept != [part.name for part in scene if part.name in staying]:  # they were reordered
+            staying.clear()
+        for part in scene.parts:
+            if part.name not in staying:
+                scene.remove(part.name)
+        for index, part in enumerate(self.parts):
+            if part.name not in staying:
+                scene.add(part, index=index if index < len(scene) else None)
+            elif scene[part.name] is not part:
+                scene.replace(part)
+        scene.ignored, scene.units = set(self.ignored), self.units
+
+
+class Step(NamedTuple):
+    label: str
+    before: Snapshot
+    after: Snapshot
+
+
+class History:
+    """The steps that can be undone and redone, the next one last."""
+
+    def __init__(self) -> None:
+        self.done: list[Step] = []
+        self.undone: list[Step] = []
+
+    def record(self, step: Step) -> None:
+        """Add a step, unless it left the scene as it was."""
+        if step.before != step.after:
+            self.done.append(step)
+            self.undone.clear()
+
+    def undo(self, document: Document) -> Step | None:
+        if not self.done:
+            return None
+        self.undone.append(step := self.done.pop())
+        step.before.restore(document)
+        return step
+
+    def redo(self, document: Document) -> Step | None:
+        if not self.undone:
+            return None
+        self.done.append(step := self.undone.pop())
+        step.after.restore(document)
+        return step

@@ -1,0 +1,1 @@
+"""The camera, what is drawn through it, and what lies under a pixel."""

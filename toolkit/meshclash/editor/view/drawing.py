@@ -1,0 +1,171 @@
+"""Plain data that says what to draw. Overlays, tools and demos return it, and a viewer shows it.
+
+A viewer uploads an array once and knows it again by identity: hand back the same float64 array
+with another `pose` to move a drawing cheaply, and never change an array that you have returned.
+"""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from meshclash.editor.view.camera import perpendicular, unit
+from meshclash.errors import ArgumentError
+from meshclash.kernel.arguments import as_length, as_stack
+from meshclash.kernel.arrays import Floats
+
+if TYPE_CHECKING:
+    from meshclash.mesh.mesh import Mesh
+
+Color = tuple[float, float, float]
+
+
+class Colors:
+    """The editor's palette, as sRGB from 0 to 1. All of them read well on its background."""
+
+    RED: Color = (0.98, 0.3, 0.3)
+    ORANGE: Color = (1.0, 0.6, 0.22)
+    YELLOW: Color = (1.0, 0.87, 0.25)
+    GREEN: Color = (0.36, 0.82, 0.47)
+    CYAN: Color = (0.3, 0.84, 0.9)
+    BLUE: Color = (0.32, 0.58, 1.0)
+    VIOLET: Color = (0.74, 0.52, 1.0)
+    WHITE: Color = (0.93, 0.94, 0.96)
+    GREY: Color = (0.56, 0.6, 0.66)
+    BLACK: Color = (0.07, 0.08, 0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Primitives:
+    positions: Floats
+    color: Color = Colors.WHITE
+    _: KW_ONLY
+    pose: Floats | None = None
+    on_top: bool = False  # seen through whatever is in front
+
+    _item: ClassVar[tuple[int, ...]]
+
+    def __post_init__(self) -> None:
+        positions = as_stack(self.positions, f"{type(self).__name__}.positions", self._item)
+        if positions.ndim != len(self._item) + 1:
+            positions = positions.reshape(-1, *self._item)
+        for name in vars(self).keys() & {"size", "width", "opacity"}:
+            vars(self)[name] = as_length(vars(self)[name], name)
+        vars(self).update(positions=positions, color=_color(self.color), pose=_pose(self.pose))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Points(_Primitives):
+    """Dots at (n, 3) positions, `size` pixels wide."""
+
+    size: float = 9.0
+    _item = (3,)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lines(_Primitives):
+    """Segments, (n, 2, 3), `width` pixels wide. One that lies on a surface is drawn over it."""
+
+    width: float = 2.0
+    _item = (2, 3)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Triangles(_Primitives):
+    """Faces, (n, 3, 3), in a flat colour. One that lies on a surface is drawn over it."""
+
+    opacity: float = 1.0
+    _item = (3, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """Text beside a point, always on top and always the same size."""
+
+    position: Floats
+    text: str
+    color: Color = Colors.WHITE
+
+    def __post_init__(self) -> None:
+        position = as_stack(self.position, "Label.position", (3,)).reshape(3)
+        vars(self).update(position=position, text=str(self.text), color=_color(self.color))
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A lit mesh, with its own colours and textures unless it is given a `color`."""
+
+    mesh: Mesh
+    color: Color | None = None
+    _: KW_ONLY
+    pose: Floats | None = None
+    opacity: float = 1.0
+
+    def __post_init__(self) -> None:
+        from meshclash.mesh.mesh import Mesh  # not at the top, since it loads Numba
+
+        if not isinstance(self.mesh, Mesh):
+            raise ArgumentError(f"Solid.mesh must be a Mesh, not {type(self.mesh).__name__}")
+        color = None if self.color is None else _color(self.color)
+        vars(self).update(
+            opacity=as_length(self.opacity, "opacity"), color=color, pose=_pose(self.pose)
+        )
+
+
+Drawing = Points | Lines | Triangles | Label | Solid
+
+# The twelve pairs of a box's corners that differ on one axis; a corner is 0 or 1 on each axis.
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+_BOX_EDGES = _CORNERS[[(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit]]
+
+
+def box_edges(bounds: ArrayLike) -> Floats:
+    """The segments, (12 n, 2, 3), that outline one box, (2, 3), or a stack of them."""
+    boxes = as_stack(bounds, "bounds", (2, 3)).reshape(-1, 2, 3)
+    return np.ascontiguousarray(boxes[:, _BOX_EDGES, range(3)].reshape(-1, 2, 3))
+
+
+def polyline(points: ArrayLike, *, closed: bool = False) -> Floats:
+    """The segments that join (n, 3) points in order."""
+    path = as_stack(points, "points", (3,))
+    segments = np.stack([path, np.roll(path, -1, axis=0)], axis=1)
+    return segments if closed else segments[:-1]
+
+
+def circle(center: ArrayLike, normal: ArrayLike, radius: float) -> Floats:
+    """The segments of a circle about `normal`."""
+    axis = unit(normal)
+    across = perpendicular(axis)
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
+    rim = np.cos(angles) * across + np.sin(angles) * np.cross(axis, across)
+    return polyline(np.asarray(center, float) + radius * rim, closed=True)
+
+
+def arrow(tail: ArrayLike, tip: ArrayLike, *, head: float = 0.16) -> Floats:
+    """The segments of an arrow, whose head is the fraction `head` of its length."""
+    start, end = np.asarray(tail, float), np.asarray(tip, float)
+    shaft = end - start
+    if not shaft.any():
+        return np.empty((0, 2, 3))
+    across = perpendicular(shaft) * np.linalg.norm(shaft)
+    other = np.cross(unit(shaft), across)
+    barbs = end + head * (0.35 * np.array([across, other, -across, -other]) - shaft)
+    return np.array([(point, end) for point in (start, *barbs)])
+
+
+def _color(value: Color) -> Color:
+    if len(value) != 3 or not all(0 <= channel <= 1 for channel in value):
+        raise ArgumentError(f"color must be red, green and blue from 0 to 1, not {value!r}")
+    return float(value[0]), float(value[1]), float(value[2])
+
+
+def _pose(value: ArrayLike | None) -> Floats | None:
+    if value is None:
+        return None
+    pose = np.asarray(value, float)
+    if pose.shape != (4, 4):
+        raise ArgumentError(f"pose must have shape (4, 4), not {pose.shape}")
+    return pose

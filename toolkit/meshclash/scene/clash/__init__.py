@@ -1,0 +1,1 @@
+"""Finding and classifying the clashes between a scene's parts. Start with `search.py`."""
