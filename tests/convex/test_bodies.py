@@ -8,7 +8,7 @@ import pytest
 import meshclash as mc
 from meshclash.convex.bodies import DEFAULT_TOLERANCE, shape_body, triangle_body
 from meshclash.convex.casts import cast
-from meshclash.convex.gjk import gap
+from meshclash.convex.gjk import gjk_distance
 from meshclash.kernel.jit import kernel
 from meshclash.kernel.poses import load_pose
 from meshclash.kernel.vectors import ZERO, load3
@@ -22,7 +22,7 @@ def measure(first, second, address, poses, bound):
     b = triangle_body(load3(second, 0), load3(second, 1), load3(second, 2))
     if address:
         b = shape_body(address, load_pose(poses, 0))
-    found = gap(a, b, DEFAULT_TOLERANCE, ZERO, bound)
+    found = gjk_distance(a, b, DEFAULT_TOLERANCE, ZERO, bound)
     return found.distance, found.point_a, cast(a, b, (0.0, 0.0, 9.0), DEFAULT_TOLERANCE, bound)[0]
 
 

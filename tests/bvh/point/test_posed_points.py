@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import meshclash as mc
-from meshclash.bvh.point.closest_point import NO_FACE, gauge_of, nearest_face
+from meshclash.bvh.point.closest_point import NO_FACE, closest_face, pose_metric
 from meshclash.bvh.point.winding_number import is_inside, winding_number
 from meshclash.kernel.jit import kernel
 from meshclash.kernel.poses import inverse, load_pose, map_point
@@ -24,9 +24,9 @@ LINEAR = {
 @kernel
 def probe(solids, poses, points, answers):
     solid, pose = solids[0], load_pose(poses, 0)
-    gauge = gauge_of(solid.tree, pose)
+    gauge = pose_metric(solid.tree, pose)
     for index in range(len(points)):
-        found = nearest_face(solid.tree, gauge, load3(points, index), np.inf, NO_FACE)
+        found = closest_face(solid.tree, gauge, load3(points, index), np.inf, NO_FACE)
         local = map_point(inverse(pose), load3(points, index))
         answers[index, 0], answers[index, 1] = found.distance, found.face
         answers[index, 2] = is_inside(solid, local)

@@ -27,19 +27,19 @@ from meshclash.kernel.vectors import Triangle, Vec3, scaled, sub
 NODE_WORDS = 8 * WIDTH
 AXIS_WORDS = 2 * WIDTH  # the lower bounds along one axis, then the upper
 UPPER = WIDTH
-LINKS = 6 * WIDTH
+CHILD_REFS = 6 * WIDTH
 SIZES = 7 * WIDTH  # the sum of a child's sides; -1 for a leaf, which cannot be opened
 
 ROOT = 1
-ROOT_PLACE = 0
+ROOT_OFFSET = 0
 FACE_WORDS = 9
 
 MAX_FACES = 1 << 27  # so that places and links fit in an int32
 MAX_DEPTH = 48
 LEAF_WORDS = WIDTH * FACE_WORDS  # of a full one
 LINE_WORDS = CACHE_LINE // 4
-WALK_ROOM = WIDTH * (MAX_DEPTH + 1)  # on the stack of a depth-first walk, with a store's spill
-ROUNDING = 2.0**-24  # the largest relative error of one rounding to float32
+STACK_SIZE = WIDTH * (MAX_DEPTH + 1)  # on the stack of a depth-first walk, with a store's spill
+F32_ROUNDOFF = 2.0**-24  # the largest relative error of one rounding to float32
 
 # A kernel reaches a tree through one such record, so one kernel can reach any number of trees.
 HANDLE = np.dtype(
@@ -53,19 +53,19 @@ HANDLE = np.dtype(
 )
 
 
-class Frame(NamedTuple):
+class LocalSpace(NamedTuple):
     centre: Vec3
     scale: float  # a power of two
 
 
 class Tree(NamedTuple):
     nodes: Singles
-    links: Indices  # the same memory as `nodes`
+    child_refs: Indices  # the same memory as `nodes`
     leaves: Singles
     order: Indices  # the face in each slot
     vertices: Floats
     faces: Indices
-    frame: Frame
+    space: LocalSpace
 
 
 class Leaf(NamedTuple):
@@ -84,12 +84,12 @@ def open_tree(handle: Record) -> Tree:
         array_at(handle.order, (count + WIDTH,), np.int32),
         array_at(handle.vertices, (handle.vertex_count, 3), np.float64),
         array_at(handle.faces, (count, 3), np.int32),
-        Frame((handle.centre[0], handle.centre[1], handle.centre[2]), handle.scale),
+        LocalSpace((handle.centre[0], handle.centre[1], handle.centre[2]), handle.scale),
     )
 
 
 @inlined
-def in_frame(frame: Frame, point: Vec3) -> Vec3:
+def to_local(frame: LocalSpace, point: Vec3) -> Vec3:
     """Before the rounding to float32. Both steps are monotonic, so they keep boxes overlapping."""
     return scaled(sub(point, frame.centre), frame.scale)
 
@@ -119,12 +119,12 @@ def prefetch_corners(tree: Tree, face: int) -> None:
 
 
 @inlined
-def link_at(links: Indices, place: int) -> int:
-    return int(links[unsigned(place + LINKS)])
+def child_ref_at(links: Indices, place: int) -> int:
+    return int(links[unsigned(place + CHILD_REFS)])
 
 
 @inlined
-def leaf_link(leaf: Leaf) -> int:
+def leaf_ref(leaf: Leaf) -> int:
     return ~(leaf.first * WIDTH + leaf.size - 1)
 
 
@@ -150,7 +150,7 @@ def box_at(nodes: Singles, place: int) -> tuple[Vectors, Vectors]:
 
 
 @inlined
-def filled(leaf: Leaf) -> Mask:
+def filled_lanes(leaf: Leaf) -> Mask:
     return lane_numbers() < leaf.size
 
 

@@ -1,7 +1,7 @@
 """Proofs in float32 that boxes or triangles are apart, eight pairs at once.
 
-Each takes a `slack`: a bound on the error of the coordinates, and at least two roundings of the
-largest. A NaN or an infinite slack proves nothing.
+Each takes a `error_bound`: a bound on the error of the coordinates, and at least two roundings of the
+largest. A NaN or an infinite error_bound proves nothing.
 """
 
 import math
@@ -39,14 +39,14 @@ def normals(triangles: Triangles) -> Vectors:
 
 
 @inlined
-def heights(axis: Vectors, triangles: Triangles) -> Vectors:
+def projections(axis: Vectors, triangles: Triangles) -> Vectors:
     return dots(axis, triangles[0]), dots(axis, triangles[1]), dots(axis, triangles[2])
 
 
 @inlined
-def margin_along(axis: Vectors, slack: Lanes) -> Lanes:
+def margin_along(axis: Vectors, error_bound: Lanes) -> Lanes:
     """The error of a difference of heights. The axis has none: any vector will do for one."""
-    return multiply_add(abs(axis[0]) + abs(axis[1]) + abs(axis[2]), slack * 5.0, UNDERFLOW)
+    return multiply_add(abs(axis[0]) + abs(axis[1]) + abs(axis[2]), error_bound * 5.0, UNDERFLOW)
 
 
 @inlined
@@ -57,8 +57,8 @@ def gap(a: Vectors, b: Vectors) -> Lanes:
 
 
 @inlined
-def apart_along(axis: Vectors, a: Triangles, b: Triangles, slack: Lanes) -> Mask:
-    return gap(heights(axis, a), heights(axis, b)) > margin_along(axis, slack)
+def apart_along(axis: Vectors, a: Triangles, b: Triangles, error_bound: Lanes) -> Mask:
+    return gap(projections(axis, a), projections(axis, b)) > margin_along(axis, error_bound)
 
 
 @inlined
@@ -77,14 +77,14 @@ def _flat(point: Vectors, drop_x: Mask, drop_z: Mask) -> Points:
 
 
 @inlined
-def turn_error(a: Boxes, b: Boxes, slack: Lanes) -> Lanes:
+def turn_error(a: Boxes, b: Boxes, error_bound: Lanes) -> Lanes:
     """Of twice the area of any three corners in two boxes."""
     span = greatest_of(
         maximum(a[1][0], b[1][0]) - minimum(a[0][0], b[0][0]),
         maximum(a[1][1], b[1][1]) - minimum(a[0][1], b[0][1]),
         maximum(a[1][2], b[1][2]) - minimum(a[0][2], b[0][2]),
     )
-    return multiply_add(span + slack, slack * 16.0, UNDERFLOW)
+    return multiply_add(span + error_bound, error_bound * 16.0, UNDERFLOW)
 
 
 @inlined

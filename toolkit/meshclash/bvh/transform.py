@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from meshclash.bvh.layout import Frame
+from meshclash.bvh.layout import LocalSpace
 from meshclash.geometry.predicates import EPSILON
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.poses import Pose, compose, determinant, inverse, map_point
@@ -12,17 +12,17 @@ from meshclash.kernel.vectors import ZERO, Triangle, Vec3, absolute, magnitude, 
 MAP_ERROR = 32 * EPSILON
 
 
-class Placement(NamedTuple):
+class BvhTransform(NamedTuple):
     to_world: Pose
-    to_frame: Pose
-    gain: float  # the most by which `to_frame` magnifies an error
+    to_local: Pose
+    inverse_norm: float  # the most by which `to_local` magnifies an error
     world_size: float  # bounds every term of every vertex's world coordinates
-    slack: float  # how far `to_frame` may take those from the vertex's place in the frame
+    error_bound: float  # how far `to_local` may take those from the vertex's place in the frame
     mirrored: bool
 
 
 @out_of_line
-def place(frame: Frame, pose: Pose) -> Placement:
+def make_transform(frame: LocalSpace, pose: Pose) -> BvhTransform:
     size = 1.0 / frame.scale
     to_world = Pose(
         scaled(pose.x, size),
@@ -30,22 +30,26 @@ def place(frame: Frame, pose: Pose) -> Placement:
         scaled(pose.z, size),
         map_point(pose, frame.centre),
     )
-    to_frame = inverse(to_world)
-    gain = gain_of(to_frame)
-    world_size = gain_of(pose) * (magnitude(frame.centre) + size) + magnitude(pose.shift)
-    loop = compose(to_frame, to_world)
+    to_local = inverse(to_world)
+    inverse_norm = infinity_norm(to_local)
+    world_size = infinity_norm(pose) * (magnitude(frame.centre) + size) + magnitude(pose.shift)
+    loop = compose(to_local, to_world)
     error = Pose(
         sub(loop.x, (1.0, 0.0, 0.0)),
         sub(loop.y, (0.0, 1.0, 0.0)),
         sub(loop.z, (0.0, 0.0, 1.0)),
         ZERO,
     )
-    slack = gain_of(error) + magnitude(loop.shift) + MAP_ERROR * gain * world_size
-    return Placement(to_world, to_frame, gain, world_size, slack, determinant(pose) < 0.0)
+    error_bound = (
+        infinity_norm(error) + magnitude(loop.shift) + MAP_ERROR * inverse_norm * world_size
+    )
+    return BvhTransform(
+        to_world, to_local, inverse_norm, world_size, error_bound, determinant(pose) < 0.0
+    )
 
 
 @compiled
-def gain_of(pose: Pose) -> float:
+def infinity_norm(pose: Pose) -> float:
     """The infinity norm of the linear part."""
     return magnitude((_sum(pose.x), _sum(pose.y), _sum(pose.z)))
 

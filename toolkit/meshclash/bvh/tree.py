@@ -8,9 +8,9 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.bvh.build.bounds import choose_frame
+from meshclash.bvh.build.bounds import choose_local_space
 from meshclash.bvh.build.parallel import build
-from meshclash.bvh.layout import LINKS, ROOT, ROOT_PLACE, ROUNDING
+from meshclash.bvh.layout import CHILD_REFS, F32_ROUNDOFF, ROOT, ROOT_OFFSET
 from meshclash.bvh.ray.exact_hits import FIRST
 from meshclash.bvh.ray.queries import as_rays, first_hits
 from meshclash.errors import ArgumentError
@@ -34,8 +34,8 @@ class BVH:
     """
 
     def __init__(self, vertices: Floats, faces: Indices, bounds: Floats) -> None:
-        self._frame = choose_frame(vertices, faces, bounds)
-        self._storage = build(vertices, faces, self._frame)
+        self._space = choose_local_space(vertices, faces, bounds)
+        self._storage = build(vertices, faces, self._space)
         self._handle = self._storage.handle
 
     def __repr__(self) -> str:
@@ -75,11 +75,13 @@ class BVH:
         return np.concatenate([np.empty((0, 2, 3)), *levels])
 
     def _entered(self, origin: Floats, direction: Floats, reach: float) -> Iterator[Floats]:
-        children, slack = self._root(), 2.0**-20 / self._frame.scale
+        children, error_bound = self._root(), 2.0**-20 / self._space.scale
         while len(children):
             bounds = self._bounds(children)
             with np.errstate(all="ignore"):
-                crossings = (bounds + np.array([[-slack], [slack]]) - origin) / direction
+                crossings = (
+                    bounds + np.array([[-error_bound], [error_bound]]) - origin
+                ) / direction
             entry = crossings.min(axis=1).max(axis=1, initial=0.0)
             met = (entry <= crossings.max(axis=1).min(axis=1, initial=reach)) & direction.any()
             yield bounds[met]
@@ -88,10 +90,10 @@ class BVH:
     # A child is numbered `node * WIDTH + lane` here.
 
     def _root(self) -> Ints:
-        return np.array([ROOT_PLACE] if len(self._storage.faces) else [], np.int64)
+        return np.array([ROOT_OFFSET] if len(self._storage.faces) else [], np.int64)
 
     def _links(self) -> Indices:
-        return self._storage.nodes.view(np.int32)[:, LINKS : LINKS + WIDTH].reshape(-1)
+        return self._storage.nodes.view(np.int32)[:, CHILD_REFS : CHILD_REFS + WIDTH].reshape(-1)
 
     def _opened(self, children: Ints) -> Ints:
         links = self._links()
@@ -101,8 +103,8 @@ class BVH:
         return lanes[used]
 
     def _bounds(self, children: Ints) -> Floats:
-        planes = self._storage.nodes[:, :LINKS].reshape(-1, 3, 2, WIDTH)
+        planes = self._storage.nodes[:, :CHILD_REFS].reshape(-1, 3, 2, WIDTH)
         corners = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
-        widened = corners + np.array([[-ROUNDING], [ROUNDING]])
-        bounds: Floats = widened / self._frame.scale + np.array(self._frame.centre)
+        widened = corners + np.array([[-F32_ROUNDOFF], [F32_ROUNDOFF]])
+        bounds: Floats = widened / self._space.scale + np.array(self._space.centre)
         return bounds

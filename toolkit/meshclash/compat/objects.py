@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.collide.queries import pairs_between
-from meshclash.bvh.distance.mesh_mesh import gaps_between
+from meshclash.bvh.distance.mesh_mesh import distances_between
 from meshclash.compat.data import ContactData, DistanceData
 from meshclash.convex import queries
 from meshclash.convex.results import Separation
 from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.mesh.faces import normalised, unit_normals
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.pair.containment import find_held
+from meshclash.mesh.pair.containment import find_contained
 from meshclash.mesh.pair.operands import Operand, mapped
 from meshclash.mesh.pair.queries import contacts
 
@@ -60,7 +60,7 @@ def contacts_of(a: CollisionObject, b: CollisionObject) -> list[ContactData]:
         return [ContactData(names, _NO_FACES, point, overlap.normal, overlap.depth)]
     found = contacts(a.geometry.mesh, b.geometry.mesh, a.poses, b.poses)
     if not found:
-        gap = gaps_between(*_handles(a, b), a.poses, b.poses)
+        gap = distances_between(*_handles(a, b), a.poses, b.poses)
         normal, depth = normalised(gap["point_a"] - gap["point_b"])[0], float(gap["distance"][0])
         return [ContactData(names, _NO_FACES, _buried_points(a, b)[0], normal, depth)]
     normals, depths = _face_exits(a, b, found.pairs)
@@ -71,7 +71,7 @@ def contacts_of(a: CollisionObject, b: CollisionObject) -> list[ContactData]:
 def distance_within(a: CollisionObject, b: CollisionObject, bound: float) -> DistanceData:
     """Infinite beyond the bound; minus the depth if two convex meshes overlap."""
     names = a.name, b.name
-    gap = gaps_between(*_handles(a, b), a.poses, b.poses, bound)[0]
+    gap = distances_between(*_handles(a, b), a.poses, b.poses, bound)[0]
     buried = _buried_points(a, b) if gap["distance"] else np.empty((0, 3))
     if a.geometry.convex and b.geometry.convex and (len(buried) or not gap["distance"]):
         overlap = _between_hulls(a, b)
@@ -92,7 +92,7 @@ def _buried_points(a: CollisionObject, b: CollisionObject) -> Floats:
     for inner, outer in ((a, b), (b, a)):
         if outer.geometry.solid:
             held, holder = (Operand(side.geometry.mesh, side.poses) for side in (inner, outer))
-            points += [found for _, found in find_held(held, holder, _ONE_ROW)]
+            points += [found for _, found in find_contained(held, holder, _ONE_ROW)]
     return np.concatenate(points)
 
 

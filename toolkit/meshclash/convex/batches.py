@@ -8,7 +8,7 @@ import math
 
 from meshclash.convex.bodies import shape_body
 from meshclash.convex.casts import cast
-from meshclash.convex.epa import signed_gap
+from meshclash.convex.epa import signed_distance
 from meshclash.convex.gjk import touches
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Floats
@@ -63,7 +63,7 @@ def distance_rows(
         pose_a, pose_b, guess, sound = _load_row(poses_a, poses_b, guesses, row)
         if not sound:
             return BAD_ARGUMENT
-        gap = signed_gap(shape_body(a, pose_a), shape_body(b, pose_b), tolerance, guess)
+        gap = signed_distance(shape_body(a, pose_a), shape_body(b, pose_b), tolerance, guess)
         if math.isnan(gap.distance):
             return BAD_SUPPORT
         answers[row, VALUE], answers[row, STEPS] = gap.distance, gap.steps

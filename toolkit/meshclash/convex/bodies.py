@@ -31,7 +31,7 @@ from meshclash.kernel.vectors import (
 )
 
 DEFAULT_TOLERANCE = -1.0  # pass this for a tolerance that suits the pair
-ROUNDING = 2.0**-48  # what a few roundings add up to, in a pair's units
+GJK_EPSILON = 2.0**-48  # what a few roundings add up to, in a pair's units
 
 _OF_SMALLER, _OF_LARGER = 1e-9, 1e-12  # the default tolerance, as shares of the two sizes
 _SIMILAR = 2e-14  # how far from a scaled rotation a pose may be, and still keep a ball round
@@ -101,7 +101,7 @@ def make_pair(a: Body, b: Body, tolerance: float) -> Pair:
     unit = np.int64(np.float64(span).view(np.int64) & _EXPONENT_BITS).view(np.float64)
     factor = 1.0 / float(unit)
     a, b = _reframed(a, origin, factor), _reframed(b, origin, factor)
-    tolerance = greater(tolerance * factor, 2.0 * ROUNDING)
+    tolerance = greater(tolerance * factor, 2.0 * GJK_EPSILON)
     return Pair(a, b, origin, float(unit), a.margin + b.margin, tolerance)
 
 

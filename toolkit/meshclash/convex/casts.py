@@ -11,7 +11,7 @@ import math
 from typing import NamedTuple
 
 from meshclash.convex.bodies import (
-    ROUNDING,
+    GJK_EPSILON,
     Body,
     Pair,
     make_pair,
@@ -40,14 +40,14 @@ _MAX_ADVANCES = 100  # a grazing cast halves what is left with each
 _PAST_EVERYTHING = 4.0  # in a pair's units, no two of its points are this far apart
 
 
-class Impact(NamedTuple):
+class TimeOfImpact(NamedTuple):
     distance: float  # travelled, in world units; infinite on a miss
     point: Vec3  # on b
     normal: Vec3  # b's; zero if the bodies touch from the start
 
 
 @compiled
-def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -> Impact:
+def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -> TimeOfImpact:
     """Move a by `displacement`, but no farther than `bound`, until it touches b."""
     pair = make_pair(a, b, tolerance)
     corners = stack_array(MAX_STEPS, CORNER)
@@ -55,7 +55,7 @@ def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -
     if not is_apart(pair, found):
         on_a, on_b = witnesses(corners, found.simplex, ZERO)
         failed = math.isnan(found.lower)
-        return Impact(math.nan if failed else 0.0, shared_point(pair, on_a, on_b), ZERO)
+        return TimeOfImpact(math.nan if failed else 0.0, shared_point(pair, on_a, on_b), ZERO)
     heading = normalised(displacement)
     limit = lesser(lesser(dot(displacement, heading), bound) / pair.unit, _PAST_EVERYTHING)
     travel, normal = 0.0, found.normal
@@ -63,8 +63,8 @@ def cast(a: Body, b: Body, displacement: Vec3, tolerance: float, bound: float) -
         clearance = found.lower - pair.margin - pair.tolerance
         closing = dot(found.normal, heading)
         if clearance > greater(closing, 0.0) * (limit - travel):
-            return Impact(math.inf, NOWHERE, NOWHERE)
-        travel = lesser(travel + (clearance + ROUNDING) / closing, limit)
+            return TimeOfImpact(math.inf, NOWHERE, NOWHERE)
+        travel = lesser(travel + (clearance + GJK_EPSILON) / closing, limit)
         normal = found.normal
         found = search_moved(pair, corners, scaled(heading, travel), normal)
         if not is_apart(pair, found):
@@ -81,7 +81,7 @@ def _settle(
     heading: Vec3,
     travel: float,
     limit: float,
-) -> Impact:
+) -> TimeOfImpact:
     """From within the tolerance, go on to where the bodies touch or come closest."""
     curvature = 0.0  # of the gap, as a function of the travel
     stride = 1.0  # the share of the gap that a step tries to close
@@ -90,15 +90,15 @@ def _settle(
         normal = found.normal if found.lower > CLEAR_GAP else normal
         clearance, closing = stride * (found.lower - pair.margin), dot(found.normal, heading)
         # At a tangent, the gap drowns in rounding long before its slope does: follow that to zero.
-        grazing = found.lower > CLEAR_GAP and closing * closing < 8.0 * ROUNDING * curvature
-        if not ((grazing or clearance > ROUNDING) and closing > ROUNDING and travel < limit):
+        grazing = found.lower > CLEAR_GAP and closing * closing < 8.0 * GJK_EPSILON * curvature
+        if not ((grazing or clearance > GJK_EPSILON) and closing > GJK_EPSILON and travel < limit):
             break
         farther = lesser(travel + (closing / curvature if grazing else clearance / closing), limit)
         closer = search_moved(pair, corners, scaled(heading, farther), found.normal)
-        if grazing and closer.upper > found.upper + ROUNDING:
+        if grazing and closer.upper > found.upper + GJK_EPSILON:
             break
-        receding = closer.lower > CLEAR_GAP and dot(closer.normal, heading) < -ROUNDING
-        if not grazing and (receding or closer.upper > found.upper - 0.5 * ROUNDING):
+        receding = closer.lower > CLEAR_GAP and dot(closer.normal, heading) < -GJK_EPSILON
+        if not grazing and (receding or closer.upper > found.upper - 0.5 * GJK_EPSILON):
             stride *= 0.5  # it went past
             continue
         on_a, on_b = witnesses(corners, closer.simplex, ZERO)
@@ -108,4 +108,4 @@ def _settle(
     point_a, point = surface_points(pair, on_a, on_b, normal)
     if pair.a.size < pair.b.size:  # the smaller body places the contact more sharply
         point = along(point_a, normal, greater(found.lower - pair.margin, 0.0) * pair.unit)
-    return Impact(distance, point, negated(normal))
+    return TimeOfImpact(distance, point, negated(normal))

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.convex.bodies import ROUNDING, Body, Pair, make_pair, surface_points
+from meshclash.convex.bodies import GJK_EPSILON, Body, Pair, make_pair, surface_points
 from meshclash.convex.gjk import (
     MAX_STEPS,
-    Gap,
+    GjkDistance,
     Search,
     add_corner,
     gap_of,
@@ -65,11 +65,11 @@ class Exit(NamedTuple):
 
 
 @inlined
-def signed_gap(a: Body, b: Body, tolerance: float, guess: Vec3) -> Gap:
+def signed_distance(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkDistance:
     """The distance, or minus the depth of the overlap, and the points that attain it."""
     pair = make_pair(a, b, tolerance)
     corners = stack_array(_CAPACITY, CORNER)
-    found = measure(pair, corners, guess, ROUNDING, math.inf)
+    found = measure(pair, corners, guess, GJK_EPSILON, math.inf)
     if found.lower <= 0.0 and found.upper - found.lower > pair.tolerance:
         found = _enclose(pair, corners, found)
         if found.simplex.size == 4:
@@ -103,7 +103,7 @@ def _enclose(pair: Pair, corners: Records, found: Search) -> Search:
 
 
 @out_of_line
-def _expand(pair: Pair, corners: Records, found: Search) -> Gap:
+def _expand(pair: Pair, corners: Records, found: Search) -> GjkDistance:
     polytope = Polytope(
         corners,
         stack_array(MAX_EDGES, EDGE),
@@ -125,7 +125,7 @@ def _expand(pair: Pair, corners: Records, found: Search) -> Gap:
         inward = negated(normal_of(polytope, face))
         height = -dot(add_corner(pair, corners, steps, inward), inward)
         steps += 1
-        if not height > depth + ROUNDING:
+        if not height > depth + GJK_EPSILON:
             depth, normal = height, inward
         if not depth - at_least > pair.tolerance:
             break
@@ -137,7 +137,7 @@ def _expand(pair: Pair, corners: Records, found: Search) -> Gap:
     point_a, point_b = surface_points(pair, on_a, on_b, normal)
     distance = -(depth + pair.margin) * pair.unit
     converged = depth - at_least <= pair.tolerance
-    return Gap(lesser(0.0, distance), point_a, point_b, normal, steps, converged)
+    return GjkDistance(lesser(0.0, distance), point_a, point_b, normal, steps, converged)
 
 
 @compiled
@@ -151,7 +151,7 @@ def _descend(pair: Pair, corners: Records, best: Exit) -> tuple[Exit, int]:
         steps += found.steps
         depth = -dot(shift, found.normal) - found.lower
         gain = best.depth - depth
-        if gain > -ROUNDING:
+        if gain > -GJK_EPSILON:
             on_a, on_b = witnesses(corners, found.simplex, ZERO)
             best = Exit(depth, found.normal, sub(on_a, shift), on_b)
         if not gain > pair.tolerance:
@@ -170,7 +170,7 @@ def _deepest_points(
     on_a, on_b = witnesses(polytope.corners, simplex, target)
     least = length(sub(sub(on_b, on_a), target))
     for face in range(faces):
-        if least <= 16.0 * ROUNDING:
+        if least <= 16.0 * GJK_EPSILON:
             break
         if abs(polytope.heights[face] - dot(normal_of(polytope, face), target)) < least:
             from_a, from_b = witnesses(polytope.corners, simplex_of(polytope, face), target)

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from meshclash.convex.bodies import (
-    ROUNDING,
+    GJK_EPSILON,
     Body,
     Pair,
     core_support,
@@ -51,13 +51,13 @@ class Search(NamedTuple):
     steps: int
 
 
-class Verdict(NamedTuple):
+class GjkResult(NamedTuple):
     hit: bool
     normal: Vec3  # unit, from a to b: of a plane between them, or the best that was tried
     steps: int
 
 
-class Gap(NamedTuple):
+class GjkDistance(NamedTuple):
     distance: float
     point_a: Vec3
     point_b: Vec3
@@ -67,15 +67,15 @@ class Gap(NamedTuple):
 
 
 @compiled
-def touches(a: Body, b: Body, tolerance: float, guess: Vec3) -> Verdict:
+def touches(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkResult:
     """Whether the gap is within the tolerance. `guess` is a direction from a to b, or zero."""
     pair = make_pair(a, b, tolerance)
     found = decide(pair, stack_array(MAX_STEPS, CORNER), guess)
-    return Verdict(not is_apart(pair, found), found.normal, found.steps)
+    return GjkResult(not is_apart(pair, found), found.normal, found.steps)
 
 
 @compiled
-def gap(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) -> Gap:
+def gjk_distance(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) -> GjkDistance:
     """The distance and the closest points; 0 and a point of both if the bodies touch.
 
     Once the distance is known to exceed `bound`, this gives up and returns infinity.
@@ -83,15 +83,15 @@ def gap(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) -> Gap:
     pair = make_pair(a, b, tolerance)
     corners = stack_array(MAX_STEPS, CORNER)
     near = pair.margin + pair.tolerance
-    far = greater(pair.margin + bound / pair.unit + ROUNDING, near)
+    far = greater(pair.margin + bound / pair.unit + GJK_EPSILON, near)
     found = measure(pair, corners, guess, near, far)
     if found.lower > far:
-        return Gap(math.inf, NOWHERE, NOWHERE, found.normal, found.steps, True)
+        return GjkDistance(math.inf, NOWHERE, NOWHERE, found.normal, found.steps, True)
     if is_apart(pair, found):
         return gap_of(pair, corners, found)
     on_a, on_b = witnesses(corners, found.simplex, ZERO)
     point = shared_point(pair, on_a, on_b)
-    return Gap(0.0, point, point, found.normal, found.steps, True)
+    return GjkDistance(0.0, point, point, found.normal, found.steps, True)
 
 
 @inlined
@@ -105,7 +105,7 @@ def decide(pair: Pair, corners: Records, guess: Vec3) -> Search:
 def measure(pair: Pair, corners: Records, guess: Vec3, near: float, far: float) -> Search:
     """Search well past the tolerance: where a shape is curved, the closest points are only as
     accurate as the square root of the gap's error."""
-    precision = greater(1e-5 * pair.tolerance, ROUNDING)
+    precision = greater(1e-5 * pair.tolerance, GJK_EPSILON)
     return search(pair, corners, first_direction(pair, guess), near, far, precision)
 
 
@@ -115,7 +115,7 @@ def search_moved(pair: Pair, corners: Records, shift: Vec3, direction: Vec3) -> 
     moved = Pair(
         shifted(pair.a, shift), pair.b, pair.origin, pair.unit, pair.margin, pair.tolerance
     )
-    return search(moved, corners, direction, ROUNDING, math.inf, ROUNDING)
+    return search(moved, corners, direction, GJK_EPSILON, math.inf, GJK_EPSILON)
 
 
 @inlined
@@ -124,7 +124,7 @@ def is_apart(pair: Pair, found: Search) -> bool:
 
 
 @inlined
-def gap_of(pair: Pair, corners: Records, found: Search) -> Gap:
+def gap_of(pair: Pair, corners: Records, found: Search) -> GjkDistance:
     """The result of a search that left the cores apart. It is negative if the margins overlap."""
     on_a, on_b = witnesses(corners, found.simplex, ZERO)
     across = unit(found.simplex.nearest) if found.lower > CLEAR_GAP else found.normal
@@ -133,7 +133,7 @@ def gap_of(pair: Pair, corners: Records, found: Search) -> Gap:
     if distance > 0.0 and not is_apart(pair, found):
         distance = 0.0
     converged = found.upper - found.lower <= pair.tolerance
-    return Gap(distance * pair.unit, point_a, point_b, found.normal, found.steps, converged)
+    return GjkDistance(distance * pair.unit, point_a, point_b, found.normal, found.steps, converged)
 
 
 @inlined
@@ -163,13 +163,15 @@ def search(
         height = dot(point, direction) / size
         if math.isnan(height):
             return Search(height, NOWHERE, height, best, steps)
-        if height >= lower - ROUNDING:  # of two planes that tie, the later is the more accurate
+        if height >= lower - GJK_EPSILON:  # of two planes that tie, the later is the more accurate
             progress_at = steps if height > lower else progress_at
             lower, normal = greater(height, lower), scaled(direction, 1.0 / size)
-        if lower > far or upper - lower <= (ROUNDING if lower <= contact < upper else precision):
+        if lower > far or upper - lower <= (GJK_EPSILON if lower <= contact < upper else precision):
             break
         simplex = extended(corners, simplex, steps - 1)
-        if simplex.size == 4 and lower > ROUNDING:  # it is flat, and only seems to hold the origin
+        if (
+            simplex.size == 4 and lower > GJK_EPSILON
+        ):  # it is flat, and only seems to hold the origin
             break
         direction = simplex.nearest
         size = length(direction)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.convex.bodies import ROUNDING
+from meshclash.convex.bodies import GJK_EPSILON
 from meshclash.convex.simplex import Simplex, corner_at, triangle_normal
 from meshclash.kernel.arrays import Floats, Indices, Records
 from meshclash.kernel.jit import compiled, inlined
@@ -113,7 +113,7 @@ def _carve(polytope: Polytope, face: int, point: Vec3) -> tuple[int, int]:
         face = edge >> 2
         if heights[face] == _REMOVED:
             continue
-        if dot(normal_of(polytope, face), point) > heights[face] - 0.25 * ROUNDING:
+        if dot(normal_of(polytope, face), point) > heights[face] - 0.25 * GJK_EPSILON:
             heights[face], polytope.vacant[removed] = _REMOVED, face
             pending[waiting], pending[waiting + 1] = _next(_next(edge)), _next(edge)
             waiting, removed = waiting + 2, removed + 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.convex.bodies import ROUNDING
+from meshclash.convex.bodies import GJK_EPSILON
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.vectors import (
@@ -72,7 +72,7 @@ def triangle_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
 def witnesses(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3]:
     """The points of a and of b that make up the simplex's point nearest to `target`."""
     on_a, on_b, miss = _blend(corners, simplex, target)
-    if miss > length(simplex.nearest) + ROUNDING:
+    if miss > length(simplex.nearest) + GJK_EPSILON:
         # On a sliver, a hair to one side is weighed as a long way along it. Its sides do better.
         indices = simplex.i, simplex.j, simplex.k, simplex.m
         for i in range(simplex.size):

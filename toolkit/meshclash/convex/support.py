@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from meshclash.convex.support_table import ROW, Atlas, farthest_point
+from meshclash.convex.support_table import ROW, SupportTable, farthest_point
 from meshclash.kernel.arrays import Floats, Record
 from meshclash.kernel.callbacks import call_at
 from meshclash.kernel.jit import inlined, kernel, out_of_line
@@ -48,7 +48,7 @@ def local_support(kind: int, address: int, ball_radius: float, direction: Vec3) 
     if kind == HULL:
         points = array_at(shape.numbers, (shape.count, 3), np.float64)
         table = array_at(shape.table, (shape.rows, ROW), np.int32)
-        return farthest_point(Atlas(points, table, shape.side), direction)
+        return farthest_point(SupportTable(points, table, shape.side), direction)
     if kind == BOX:
         x = math.copysign(shape.core[0], direction[0])
         y = math.copysign(shape.core[1], direction[1])

@@ -24,13 +24,13 @@ _ENTRIES_PER_POINT = 24  # a point on a sharp rim is in a whole line of cells: t
 _SHORT_LIST = 2.2  # with this mean length, few lists need a second row
 
 
-class Atlas(NamedTuple):
+class SupportTable(NamedTuple):
     points: Floats  # (n, 3): those that some cell lists
     table: Indices  # (rows, ROW): row i starts the list of cell i
     side: int
 
 
-def build_atlas(points: Floats) -> Atlas:
+def build_atlas(points: Floats) -> SupportTable:
     """Split the cells in four until their lists are short."""
     side, listed = 1, np.tile(np.arange(len(points), dtype=np.int32), 2)
     starts = np.arange(3) * len(points)
@@ -43,11 +43,11 @@ def build_atlas(points: Floats) -> Atlas:
         starts, listed = finer_starts, finer[: finer_starts[-1]]
     used = np.zeros(len(points), np.bool_)
     used[listed] = True
-    return Atlas(points[used], _as_table(starts, (np.cumsum(used) - 1)[listed]), side)
+    return SupportTable(points[used], _as_table(starts, (np.cumsum(used) - 1)[listed]), side)
 
 
 @inlined
-def farthest_point(atlas: Atlas, direction: Vec3) -> Vec3:
+def farthest_point(atlas: SupportTable, direction: Vec3) -> Vec3:
     table, points = atlas.table, atlas.points
     row = np.uint32(_cell_of(direction, atlas.side))
     best, height = np.uint32(0), -np.inf

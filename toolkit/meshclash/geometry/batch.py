@@ -89,7 +89,7 @@ CODE = np.dtype(np.int64)  # `Annotated[Any, CODE, an IntEnum]` is shown as the 
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Verdict:
+class HitResult:
     """A result that can miss. A single one is true if it hit."""
 
     hit: Flags

@@ -15,10 +15,10 @@ from meshclash.geometry.batch import (
     TRIANGLE,
     VECTOR,
     Flags,
+    HitResult,
     Numbers,
     Signs,
     Vectors,
-    Verdict,
     Weights,
     number,
     run,
@@ -28,7 +28,7 @@ from meshclash.geometry.batch import (
 )
 from meshclash.geometry.ray_hits import Ray, is_castable, no_hit, ray_hit
 from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
-from meshclash.geometry.triangle_triangle import APART, meeting, shadow, turn
+from meshclash.geometry.triangle_triangle import APART, classify_intersection, shadow, turn
 from meshclash.kernel.arguments import as_floats
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import kernel
@@ -41,7 +41,7 @@ class _Sign:
 
 
 @dataclass(frozen=True, eq=False)
-class TriangleIntersection(Verdict):
+class TriangleIntersection(HitResult):
     """What two triangles share: `count` is 1 for a point, 2 for a segment, 3 to 6 for a polygon.
 
     `corners` has six rows, in order round the polygon, and NaN in those past `count`.
@@ -52,7 +52,7 @@ class TriangleIntersection(Verdict):
 
 
 @dataclass(frozen=True, eq=False)
-class TriangleHit(Verdict):
+class TriangleHit(HitResult):
     """On a miss `t` is infinite, and `point` and `barycentric` are NaN."""
 
     t: Numbers
@@ -77,7 +77,7 @@ def triangles_intersect(a: ArrayLike, b: ArrayLike) -> Any:
 
     One of zero area is the segment or the point that it is.
     """
-    return run(_intersect, Verdict, a=(TRIANGLE, a), b=(TRIANGLE, b)).hit
+    return run(_intersect, HitResult, a=(TRIANGLE, a), b=(TRIANGLE, b)).hit
 
 
 def triangle_intersection(a: ArrayLike, b: ArrayLike) -> TriangleIntersection:
@@ -129,14 +129,14 @@ def _orient3d(a: Floats, b: Floats, c: Floats, d: Floats, out: Records) -> None:
 @kernel
 def _intersect(a: Floats, b: Floats, out: Records) -> None:
     for i in range(len(out)):
-        out[i].hit = meeting(triangle_at(a, i), triangle_at(b, i)) != APART
+        out[i].hit = classify_intersection(triangle_at(a, i), triangle_at(b, i)) != APART
 
 
 @kernel
 def _intersection(a: Floats, b: Floats, out: Records) -> None:
     for i in range(len(out)):
         first, second, row = triangle_at(a, i), triangle_at(b, i), out[i]
-        row.hit = meeting(first, second) != APART
+        row.hit = classify_intersection(first, second) != APART
         row.count = shared_region(first, second, row.corners) if row.hit else 0
         for corner in range(row.count, MOST_CORNERS):
             for axis in range(3):

@@ -13,9 +13,9 @@ from meshclash.geometry.batch import (
     NORMAL,
     NUMBER,
     VECTOR,
+    HitResult,
     Numbers,
     Vectors,
-    Verdict,
     number,
     run,
     store,
@@ -53,7 +53,7 @@ class Relation(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Approach(Verdict):
+class Approach(HitResult):
     """Where two lines come closest; if that is in many places, one of them."""
 
     kind: Annotated[Any, CODE, Relation]
@@ -65,7 +65,7 @@ class Approach(Verdict):
 
 
 @dataclass(frozen=True, eq=False)
-class Crossing(Verdict):
+class Crossing(HitResult):
     kind: Annotated[Any, CODE, Relation]  # "meeting", "parallel" or "coincident"
     point: Vectors  # the common point nearest to the origin; NaN on a miss
     direction: Vectors  # of the common line of planes that meet in 3D, unit; otherwise zero

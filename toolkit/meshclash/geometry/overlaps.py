@@ -13,9 +13,9 @@ from meshclash.geometry.batch import (
     NUMBER,
     VECTOR,
     Bounds,
+    HitResult,
     Numbers,
     Signs,
-    Verdict,
     corners,
     number,
     run,
@@ -32,7 +32,7 @@ Corners = tuple[Vec3, Vec3]
 
 
 @dataclass(frozen=True, eq=False)
-class Gap(Verdict):
+class Gap(HitResult):
     distance: Numbers  # 0 on a hit
 
 
@@ -42,7 +42,7 @@ class PlaneGap(Gap):
 
 
 @dataclass(frozen=True, eq=False)
-class BoxOverlap(Verdict):
+class BoxOverlap(HitResult):
     bounds: Bounds  # of the common region; NaN on a miss
 
 

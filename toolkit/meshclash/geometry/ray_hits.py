@@ -27,7 +27,7 @@ from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, lesser, m
 _ERROR = 64 * EPSILON
 # Each t is within a relative 2**-26 of the truth at the very worst, and as a rule within 1e-15.
 _T_MARGIN = 2.0**28
-T_DOUBT = 2.0**-24
+T_ERROR = 2.0**-24
 _ACCURATE_T_DOUBT = 2.0**-37
 # Expansions scaled to this exponent can be multiplied with no overflow and little underflow.
 _PRODUCT_EXPONENT = 500
@@ -96,7 +96,7 @@ def no_hit() -> Hit:
 @inlined
 def surely_before(t: float, other: float) -> bool:
     """Whether one hit's t is less than another's whatever their rounding."""
-    return t * (1.0 + T_DOUBT) < other
+    return t * (1.0 + T_ERROR) < other
 
 
 @out_of_line

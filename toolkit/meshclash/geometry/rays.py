@@ -22,9 +22,9 @@ from meshclash.geometry.batch import (
     VECTOR,
     Flags,
     Form,
+    HitResult,
     Numbers,
     Vectors,
-    Verdict,
     corners,
     number,
     run,
@@ -50,7 +50,7 @@ class Outcome(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class PlaneHit(Verdict):
+class PlaneHit(HitResult):
     t: Numbers  # inf on a miss
     point: Vectors  # NaN on a miss
     front: Flags  # the ray hits the side that the normal points to
@@ -58,7 +58,7 @@ class PlaneHit(Verdict):
 
 
 @dataclass(frozen=True, eq=False)
-class Passage(Verdict):
+class Passage(HitResult):
     """A ray's way through a solid."""
 
     t: Numbers  # of the entry: 0 from inside, inf on a miss

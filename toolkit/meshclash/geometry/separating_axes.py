@@ -15,9 +15,9 @@ from meshclash.geometry.batch import (
     POSE,
     TRIANGLE,
     VECTOR,
+    HitResult,
     Numbers,
     Vectors,
-    Verdict,
     run,
     store,
     triangle_at,
@@ -55,7 +55,7 @@ class Interval:
 
 
 @dataclass(frozen=True, eq=False)
-class Separation(Verdict):
+class Separation(HitResult):
     """`hit` means that no axis tried separates the shapes."""
 
     axis: Vectors  # the one with the widest gap: unit, from a to b; zero on a hit

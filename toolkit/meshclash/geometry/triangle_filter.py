@@ -16,7 +16,7 @@ _ERROR = 400 * EPSILON
 
 
 @inlined
-def quick_meeting(a: Triangle, b: Triangle) -> int:
+def filter_intersection(a: Triangle, b: Triangle) -> int:
     """`APART`, `CROSSING`, or `UNSURE` if any determinant is too near zero."""
     size = greater(_reach(a, a[0]), _reach(b, a[0]))
     heights_a, heights_b = _heights(a, b), _heights(b, a)

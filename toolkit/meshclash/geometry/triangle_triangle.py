@@ -16,7 +16,7 @@ IN_PLANE = (0, 0, 0)
 
 
 @out_of_line
-def meeting(a: Triangle, b: Triangle) -> int:
+def classify_intersection(a: Triangle, b: Triangle) -> int:
     """`APART`, `TOUCHING`, `OVERLAPPING` or `CROSSING`. Zero-area triangles can only touch."""
     sides_a = sides_of(a, b)
     if abs(sides_a[0] + sides_a[1] + sides_a[2]) == 3:
@@ -40,7 +40,7 @@ def meeting(a: Triangle, b: Triangle) -> int:
 
 
 @out_of_line
-def meeting_beyond_vertex(a: Triangle, b: Triangle) -> int:
+def classify_beyond_vertex(a: Triangle, b: Triangle) -> int:
     """How triangles of non-zero area, whose first corners are one point, meet anywhere else."""
     a1, a2 = side_of(b, a[1]), side_of(b, a[2])
     if a1 == 0 and a2 == 0:
@@ -54,7 +54,7 @@ def meeting_beyond_vertex(a: Triangle, b: Triangle) -> int:
 
 
 @out_of_line
-def meeting_beyond_edge(a: Triangle, apex: Vec3) -> int:
+def classify_beyond_edge(a: Triangle, apex: Vec3) -> int:
     """How `a` meets a triangle from its first two corners to `apex`, off their shared edge."""
     axis = viewing_axis(a)
     p, q, r = shadow(a, axis)

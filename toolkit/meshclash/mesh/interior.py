@@ -6,7 +6,7 @@ import numpy as np
 
 from meshclash.bvh.build.bounds import measure
 from meshclash.bvh.layout import ROOT
-from meshclash.bvh.point.boundary_integral import MOMENT_WORDS, measure_rim
+from meshclash.bvh.point.boundary_integral import MOMENT_WORDS, compute_boundary_moments
 from meshclash.bvh.point.queries import winding_numbers
 from meshclash.bvh.point.winding_number import SOLID
 from meshclash.bvh.tree import BVH
@@ -52,7 +52,7 @@ class Interior:
     def _probes(self) -> Floats:
         """Points just in front of faces that are spread evenly by area, then those just behind."""
         a, b, c = (self._vertices[corners] for corners in self._faces.T)
-        scale = self._tree._frame.scale
+        scale = self._tree._space.scale
         normals = np.cross((b - a) * scale, (c - a) * scale)
         areas = np.cumsum(np.linalg.norm(normals, axis=1))
         if not areas.any():
@@ -66,7 +66,9 @@ class Interior:
         self._rim = BVH(self._vertices, edges, measure(self._vertices, edges).bounds)
         rim, nodes = self._rim._handle, int(self._rim._handle["node_count"][0])
         self._moments = moments = aligned_empty(nodes * MOMENT_WORDS, np.float32)
-        run_chunks(lambda a, b: measure_rim(rim, moments, max(a, ROOT), b), nodes, _NODE_CHUNK)
+        run_chunks(
+            lambda a, b: compute_boundary_moments(rim, moments, max(a, ROOT), b), nodes, _NODE_CHUNK
+        )
         self.handle["rim"], self.handle["moments"] = rim, address_of(moments)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from meshclash.bvh.build.bounds import Extent, measure
 from meshclash.bvh.collide.queries import pairs_within
-from meshclash.bvh.point.queries import nearest_points, verdicts, winding_numbers
+from meshclash.bvh.point.queries import closest_points, contains_points, winding_numbers
 from meshclash.bvh.ray.exact_hits import FIRST, FIRST_FRONT
 from meshclash.bvh.ray.queries import any_hits, as_rays, every_hit, first_hits
 from meshclash.bvh.tree import BVH
@@ -174,7 +174,7 @@ class Mesh(Frozen):
     def closest_point(self, points: ArrayLike, *, max_distance: float = math.inf) -> ClosestPoints:
         """The nearest point of any face within `max_distance`. Of a tie, the lowest face wins."""
         shape, rows = as_points(points)
-        return ClosestPoints(nearest_points(self.bvh._handle, rows, as_limit(max_distance)), shape)
+        return ClosestPoints(closest_points(self.bvh._handle, rows, as_limit(max_distance)), shape)
 
     def contains(self, points: ArrayLike) -> Any:
         """Whether each point is on the surface, or has a winding number above 0.5 in magnitude.
@@ -182,7 +182,7 @@ class Mesh(Frozen):
         The verdict is exact on a closed mesh.
         """
         shape, rows = as_points(points)
-        return in_kind(verdicts(self._interior.handle, rows), shape)
+        return in_kind(contains_points(self._interior.handle, rows), shape)
 
     def winding_number(self, points: ArrayLike) -> Any:
         """How often the surface wraps each point: a whole number if the mesh is closed.
@@ -195,8 +195,8 @@ class Mesh(Frozen):
     def signed_distance(self, points: ArrayLike) -> Any:
         """The distance to the nearest face, buried ones too; negative where `contains` is true."""
         shape, rows = as_points(points)
-        distances = nearest_points(self.bvh._handle, rows, math.inf)["distance"]
-        inside = verdicts(self._interior.handle, rows)
+        distances = closest_points(self.bvh._handle, rows, math.inf)["distance"]
+        inside = contains_points(self._interior.handle, rows)
         return in_kind(np.where(inside, 0.0 - distances, distances), shape)
 
     def self_intersections(self) -> Ints:

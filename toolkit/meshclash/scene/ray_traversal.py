@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from meshclash.broadphase.nodes import MAX_DEPTH, NONE, is_leaf, node_entry
-from meshclash.bvh.ray.exact_hits import Cast, ray_of, record, unsettled
+from meshclash.bvh.ray.exact_hits import RayBatch, ray_of, record, unsettled
 from meshclash.bvh.ray.wavefront import trace_posed
 from meshclash.geometry.ray_hits import Ray, is_castable, no_hit
 from meshclash.kernel.arrays import Bools, Floats, Ints, Record, Records
@@ -40,7 +40,7 @@ def cast_through(
     hits: Records,
 ) -> bool:
     """Find first hits. False if a ray reached a part whose handle is blank; those are `needed`."""
-    cast, ready = Cast(handles, poses, origins, directions, limits, wanted, hits), True
+    cast, ready = RayBatch(handles, poses, origins, directions, limits, wanted, hits), True
     walks = stack_array(_TOGETHER, _WALK)
     rays, parts = stack_array(_TOGETHER, np.int32), stack_array(_TOGETHER, np.int32)
     for first in range(0, len(hits), _TOGETHER):

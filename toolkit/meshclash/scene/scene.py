@@ -15,8 +15,8 @@ from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_pose
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.contacts import Contacts
-from meshclash.scene.clash.result import Clash, Terms
-from meshclash.scene.clash.search import Ledger, find_clashes
+from meshclash.scene.clash.result import Clash, ClashOptions
+from meshclash.scene.clash.search import ClashCache, find_clashes
 from meshclash.scene.clash.selection import Patterns, Selection, unknown_part
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.part import Part, contacts_of
@@ -41,7 +41,7 @@ class Scene:
         self.ignored = set()
         self._parts: dict[str, Part] = {}
         self._index = PartIndex(self._parts)
-        self._ledger = Ledger()
+        self._clash_cache = ClashCache()
         for part in parts:
             self.add(part)
 
@@ -76,7 +76,7 @@ class Scene:
     def copy(self) -> "Scene":
         """A scene to change without changing this one. Parts, trees and verdicts are shared."""
         twin = copy.copy(self)
-        twin._ledger = self._ledger
+        twin._clash_cache = self._clash_cache
         return twin
 
     @property
@@ -171,9 +171,9 @@ class Scene:
         Verdicts are kept: after a move, only that part's pairs are judged again.
         """
         limit = None if tolerance is None else as_length(tolerance, "tolerance")
-        terms = Terms(limit, as_length(clearance, "clearance"), bool(hull))
+        terms = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
         selection = Selection(list(self._parts), parts, against, ignore)
-        return find_clashes(self._index, self._ledger, terms, selection, self.ignored)
+        return find_clashes(self._index, self._clash_cache, terms, selection, self.ignored)
 
 
 def _as_part(part: Part) -> Part:

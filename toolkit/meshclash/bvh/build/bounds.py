@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import Frame, vertex_at
+from meshclash.bvh.layout import LocalSpace, vertex_at
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Bools, Floats, Indices
 from meshclash.kernel.instructions import unsigned
@@ -27,14 +27,14 @@ def measure(vertices: Floats, faces: Indices) -> Extent:
     return Extent(np.array([low, high]) if low[0] <= high[0] else np.zeros((2, 3)), unsound)
 
 
-def choose_frame(vertices: Floats, faces: Indices, bounds: Floats) -> Frame:
+def choose_local_space(vertices: Floats, faces: Indices, bounds: Floats) -> LocalSpace:
     """Centred on the median of a few vertices: a stray one far away then costs no precision."""
     if not len(faces):
-        return Frame((0.0, 0.0, 0.0), 1.0)
+        return LocalSpace((0.0, 0.0, 0.0), 1.0)
     sample = np.sort(vertices[faces[:: len(faces) // 16 + 1].reshape(-1)], axis=0)
     centre = sample[len(sample) // 2]
     reach = max(np.abs(bounds - centre).max(), _SMALLEST_REACH)
-    return Frame(tuple(centre.tolist()), math.ldexp(1.0, -math.frexp(reach)[1]))
+    return LocalSpace(tuple(centre.tolist()), math.ldexp(1.0, -math.frexp(reach)[1]))
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.build.top_down import RUN, box_faces, grow
-from meshclash.bvh.layout import FACE_WORDS, HANDLE, LINKS, NODE_WORDS, Frame
+from meshclash.bvh.layout import FACE_WORDS, HANDLE, CHILD_REFS, NODE_WORDS, LocalSpace
 from meshclash.kernel.arrays import Floats, Indices, Records, Singles
 from meshclash.kernel.lanes import WIDTH
 from meshclash.kernel.memory import address_of, aligned_empty
@@ -32,7 +32,7 @@ class _Subtree(NamedTuple):
     depth: int
 
 
-def build(vertices: Floats, faces: Indices, frame: Frame) -> Storage:
+def build(vertices: Floats, faces: Indices, frame: LocalSpace) -> Storage:
     count = len(faces)
     leaves, order = (
         np.empty(count * FACE_WORDS + WIDTH, np.float32),
@@ -74,12 +74,12 @@ def _graft(top: _Subtree, subtrees: list[_Subtree], places: Indices) -> Singles:
     starts = np.cumsum([len(top.nodes), *(len(subtree.nodes) - 1 for subtree in subtrees)])
     nodes = aligned_empty(starts[-1] * NODE_WORDS, np.float32).reshape(-1, NODE_WORDS)
     nodes[: starts[0]] = top.nodes
-    nodes.view(np.int32).reshape(-1)[places + LINKS] = starts[:-1]
+    nodes.view(np.int32).reshape(-1)[places + CHILD_REFS] = starts[:-1]
 
     def copy(index: int) -> None:
         own = nodes[starts[index] : starts[index + 1]]
         own[:] = subtrees[index].nodes[1:]
-        links = own.view(np.int32)[:, LINKS : LINKS + WIDTH]
+        links = own.view(np.int32)[:, CHILD_REFS : CHILD_REFS + WIDTH]
         links += (links > 0) * np.int32(starts[index] - 1)
 
     run_each(copy, range(len(subtrees)))

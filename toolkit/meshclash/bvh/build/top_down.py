@@ -7,17 +7,17 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     AXIS_WORDS,
-    LINKS,
+    CHILD_REFS,
     MAX_DEPTH,
     NODE_WORDS,
-    ROOT_PLACE,
+    ROOT_OFFSET,
     SIZES,
     UPPER,
     Leaf,
     Tree,
     face_corners,
-    in_frame,
-    leaf_link,
+    to_local,
+    leaf_ref,
     open_tree,
     prefetch_corners,
     row_start,
@@ -65,8 +65,8 @@ def box_faces(handles: Records, boxes: Singles, start: int, stop: int) -> None:
     for face in range(start, stop):
         prefetch_corners(tree, min(face + _AHEAD, stop - 1))
         a, b, c = face_corners(tree.vertices, tree.faces, face)
-        x0, y0, z0 = in_frame(tree.frame, lowest(lowest(a, b), c))
-        x1, y1, z1 = in_frame(tree.frame, highest(highest(a, b), c))
+        x0, y0, z0 = to_local(tree.space, lowest(lowest(a, b), c))
+        x1, y1, z1 = to_local(tree.space, highest(highest(a, b), c))
         box = lanes_of((x0, y0, z0, 0.0, -x1, -y1, -z1, 0.0))
         labelled = select(lane_numbers() == FACE_LANE, reinterpret(splat(face)), box)
         store(boxes, WIDTH * face, labelled)
@@ -88,13 +88,13 @@ def grow(
         stack_array(_CHILD_WORDS, np.float32),
         stack_array(WIDTH, np.float32),
     )
-    _set_run(pending[0], runs[0].start, runs[0].stop, ROOT_PLACE, runs[0].depth)
+    _set_run(pending[0], runs[0].start, runs[0].stop, ROOT_OFFSET, runs[0].depth)
     _clear_node(nodes, 0)
     node_count, run_count, waiting, deepest = 1, 1, 1, 0
     while waiting:
         waiting -= 1
         run = pending[waiting]
-        links[run.place + LINKS], depth = node_count, run.depth + 1
+        links[run.place + CHILD_REFS], depth = node_count, run.depth + 1
         _clear_node(nodes, node_count)
         if run.stop - run.start <= WIDTH * WIDTH:  # soon to fill leaves
             for slot in range(run.start, run.stop):
@@ -104,7 +104,7 @@ def grow(
             place = node_count * NODE_WORDS + child
             _set_box(nodes, place, load(children.boxes, WIDTH * child))
             if stop - start <= WIDTH:
-                links[place + LINKS] = _fill_leaf(tree, boxes, Leaf(start, stop - start))
+                links[place + CHILD_REFS] = _fill_leaf(tree, boxes, Leaf(start, stop - start))
                 nodes[place + SIZES] = -1.0
             elif stop - start <= grain:
                 _set_run(runs[run_count], start, stop, place, depth)
@@ -162,7 +162,7 @@ def _clear_node(nodes: Singles, node: int) -> None:
     for axis in range(3):
         store(nodes, first + axis * AXIS_WORDS, splat(math.inf))
         store(nodes, first + axis * AXIS_WORDS + UPPER, splat(-math.inf))
-    store(nodes, first + LINKS, splat(0.0))
+    store(nodes, first + CHILD_REFS, splat(0.0))
     store(nodes, first + SIZES, splat(0.0))
 
 
@@ -181,11 +181,11 @@ def _set_box(nodes: Singles, place: int, box: Lanes) -> None:
 def _widen_root(nodes: Singles, box: Lanes) -> None:
     size = 0.0
     for axis in range(3):
-        row = ROOT_PLACE + axis * AXIS_WORDS
+        row = ROOT_OFFSET + axis * AXIS_WORDS
         nodes[row] = min(nodes[row], lane(box, axis))
         nodes[row + UPPER] = max(nodes[row + UPPER], -lane(box, NEGATED_HIGH + axis))
         size += nodes[row + UPPER] - nodes[row]
-    nodes[ROOT_PLACE + SIZES] = size
+    nodes[ROOT_OFFSET + SIZES] = size
 
 
 @inlined
@@ -201,7 +201,7 @@ def _fill_leaf(tree: Tree, boxes: Singles, leaf: Leaf) -> int:
         tree.order[unsigned(leaf.first + index)] = face
         corners = face_corners(tree.vertices, tree.faces, face)
         for corner in range(3):
-            point = in_frame(tree.frame, corners[corner])
+            point = to_local(tree.space, corners[corner])
             for axis in range(3):
                 tree.leaves[unsigned(row_start(leaf, corner, axis) + index)] = point[axis]
-    return leaf_link(leaf)
+    return leaf_ref(leaf)

@@ -7,41 +7,41 @@ import numpy as np
 from meshclash.bvh.collide.narrow_phase import decide
 from meshclash.bvh.collide.traversal import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, push, take
 from meshclash.bvh.layout import (
+    CHILD_REFS,
     FACE_WORDS,
-    LINKS,
     NODE_WORDS,
-    ROOT_PLACE,
+    ROOT_OFFSET,
     Leaf,
     Tree,
     box_at,
     child_boxes,
-    filled,
+    child_ref_at,
+    filled_lanes,
     leaf_at,
     leaf_triangle,
     leaf_triangles,
-    link_at,
     open_tree,
     store_leaf,
 )
 from meshclash.bvh.relative_transform import (
-    FRAME_MAP,
-    apart_in_target,
+    RELATIVE_TRANSFORM,
+    init_relative_transform,
     map_triangles,
-    relate,
+    separated_in_target,
     widened,
 )
 from meshclash.bvh.sat_filters import (
     apart_along,
     boxes_apart,
     gap,
-    heights,
     margin_along,
     normals,
     outside_an_edge,
+    projections,
     shadows,
     turn_error,
 )
-from meshclash.bvh.transform import place
+from meshclash.bvh.transform import make_transform
 from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records, Singles
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel
@@ -88,7 +88,7 @@ def find_between(
         stack_array(STACK_WORDS, np.int32),
         stack_array(BATCH, OPENING),
         stack_array(BATCH, LEAF_PAIR),
-        stack_array(2, FRAME_MAP),
+        stack_array(2, RELATIVE_TRANSFORM),
         stack_array(_MAPPED_WORDS, np.float32),
         stack_array(_ROW_ROOM, np.int32),
         stack_array(_CANDIDATE_ROOM, np.int32),
@@ -97,10 +97,13 @@ def find_between(
     trees, count = (open_tree(handles[0]), open_tree(handles[1])), 0
     for pose in range(max(len(poses_a), len(poses_b))):
         poses = load_pose(poses_a, row_of(poses_a, pose)), load_pose(poses_b, row_of(poses_b, pose))
-        placement_a, placement_b = place(trees[0].frame, poses[0]), place(trees[1].frame, poses[1])
-        relate(work.maps[0], placement_a, placement_b)
-        relate(work.maps[1], placement_b, placement_a)
-        top, before = push(work.stack, 0, 0, 0, lane_numbers() == ROOT_PLACE, ROOT_PLACE), count
+        transform_a, transform_b = (
+            make_transform(trees[0].space, poses[0]),
+            make_transform(trees[1].space, poses[1]),
+        )
+        init_relative_transform(work.maps[0], transform_a, transform_b)
+        init_relative_transform(work.maps[1], transform_b, transform_a)
+        top, before = push(work.stack, 0, 0, 0, lane_numbers() == ROOT_OFFSET, ROOT_OFFSET), count
         candidates = 0
         while top and not (hasty and count > before):
             top, candidates = _step(
@@ -118,7 +121,7 @@ def find_between(
 def _step(handles: Records, work: _Work, top: int, size: int, candidates: int) -> tuple[int, int]:
     """Work off one batch. Returns the stack's new top and the new number of candidates."""
     a, b = open_tree(handles[0]), open_tree(handles[1])
-    ratio = work.maps[0].gain
+    ratio = work.maps[0].norm
     batch = take(work.stack, top, size, (a, b), ratio, work.openings, work.leaf_pairs)
     top = batch.top
     for index in range(batch.openings):
@@ -131,11 +134,17 @@ def _step(handles: Records, work: _Work, top: int, size: int, candidates: int) -
         rows = append(work.rows, rows, WIDTH * index + lane_numbers(), near)
     for row in work.rows[:rows]:
         pair, index = work.leaf_pairs[unsigned(row >> 3)], row & 7
-        leaf = leaf_at(link_at(b.links, pair.b))
+        leaf = leaf_at(child_ref_at(b.child_refs, pair.b))
         triangle = leaf_triangle(work.mapped, Leaf(row - index, WIDTH), index)
-        slack = splat(work.maps[0].slack)
-        doubtful = _doubtful(triangle, leaf_triangles(b.leaves, leaf), filled(leaf), slack)
-        store(work.slots_a, candidates, splat(leaf_at(link_at(a.links, pair.a)).first + index))
+        error_bound = splat(work.maps[0].error_bound)
+        doubtful = _doubtful(
+            triangle, leaf_triangles(b.leaves, leaf), filled_lanes(leaf), error_bound
+        )
+        store(
+            work.slots_a,
+            candidates,
+            splat(leaf_at(child_ref_at(a.child_refs, pair.a)).first + index),
+        )
         candidates = append(work.slots_b, candidates, leaf.first + lane_numbers(), doubtful)
     return top, candidates
 
@@ -147,32 +156,35 @@ def _near_children(handles: Records, maps: Records, opening: Record) -> Mask:
     tree = open_tree(handles[side])
     children = child_boxes(tree.nodes, opening.node)
     other = box_at(open_tree(handles[other_side]).nodes, opening.other)
-    apart = apart_in_target(maps[side], children, other)
-    apart |= apart_in_target(maps[other_side], other, children)
-    return (load(tree.links, opening.node * NODE_WORDS + LINKS) != 0) & ~apart
+    apart = separated_in_target(maps[side], children, other)
+    apart |= separated_in_target(maps[other_side], other, children)
+    return (load(tree.child_refs, opening.node * NODE_WORDS + CHILD_REFS) != 0) & ~apart
 
 
 @inlined
 def _map_leaf(a: Tree, b: Tree, work: _Work, index: int) -> Mask:
     """Map a pair's first leaf to the second's frame; the triangles that reach that one's box."""
-    pair, frame_map = work.leaf_pairs[index], work.maps[0]
-    leaf = leaf_at(link_at(a.links, pair.a))
-    triangles = map_triangles(frame_map, leaf_triangles(a.leaves, leaf))
+    pair, relative = work.leaf_pairs[index], work.maps[0]
+    leaf = leaf_at(child_ref_at(a.child_refs, pair.a))
+    triangles = map_triangles(relative, leaf_triangles(a.leaves, leaf))
     store_leaf(work.mapped, WIDTH * index, triangles)
-    box = widened(box_at(b.nodes, pair.b), splat(frame_map.slack))
-    return filled(leaf) & ~boxes_apart(bounds_of(triangles), box)
+    box = widened(box_at(b.nodes, pair.b), splat(relative.error_bound))
+    return filled_lanes(leaf) & ~boxes_apart(bounds_of(triangles), box)
 
 
 @inlined
-def _doubtful(a: Triangles, b: Triangles, wanted: Mask, slack: Lanes) -> Mask:
+def _doubtful(a: Triangles, b: Triangles, wanted: Mask, error_bound: Lanes) -> Mask:
     box_a, box_b, normal = bounds_of(a), bounds_of(b), normals(a)
-    heights_b, margin = heights(normal, b), margin_along(normal, slack)
-    left = wanted & ~boxes_apart(widened(box_a, slack), box_b)
-    left &= ~((gap(heights(normal, a), heights_b) > margin) | apart_along(normals(b), a, b, slack))
+    heights_b, margin = projections(normal, b), margin_along(normal, error_bound)
+    left = wanted & ~boxes_apart(widened(box_a, error_bound), box_b)
+    left &= ~(
+        (gap(projections(normal, a), heights_b) > margin)
+        | apart_along(normals(b), a, b, error_bound)
+    )
     level = gap(heights_b, heights_b) > margin * -4.0
     if bits(left & level):  # faces that rest on each other, which only an axis in their plane parts
         flat_a = shadows(a, (splat(0), splat(0), splat(0)), normal)
         flat_b = shadows(b, (splat(1), splat(1), splat(1)), normal)
-        error = turn_error(box_a, box_b, slack)
+        error = turn_error(box_a, box_b, error_bound)
         left &= ~(outside_an_edge(flat_a, flat_b, error) | outside_an_edge(flat_b, flat_a, error))
     return left

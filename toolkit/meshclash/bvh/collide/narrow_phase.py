@@ -5,8 +5,13 @@ import numpy as np
 from meshclash.bvh.collide.pair_list import note
 from meshclash.bvh.layout import Tree, face_corners, prefetch_corners
 from meshclash.bvh.transform import map_triangle
-from meshclash.geometry.triangle_filter import UNSURE, quick_meeting
-from meshclash.geometry.triangle_triangle import APART, TOUCHING, is_degenerate, meeting
+from meshclash.geometry.triangle_filter import UNSURE, filter_intersection
+from meshclash.geometry.triangle_triangle import (
+    APART,
+    TOUCHING,
+    classify_intersection,
+    is_degenerate,
+)
 from meshclash.kernel.arrays import Indices, Ints, Record
 from meshclash.kernel.columns import COLUMNS, load_triangle, store_triangle
 from meshclash.kernel.instructions import prefetch, unsigned
@@ -65,11 +70,11 @@ def _run_trials(trials: Record, pose_a: Pose, pose_b: Pose) -> None:
         b = map_triangle(pose_b, load_triangle(trials.b, trial))
         store_triangle(trials.a, trial, a)
         store_triangle(trials.b, trial, b)
-        trials.kind[trial] = quick_meeting(a, b)
+        trials.kind[trial] = filter_intersection(a, b)
 
 
 @inlined
 def _exactly(a: Triangle, b: Triangle) -> int:
     """Faces of no area meet nothing."""
-    kind = meeting(a, b)
+    kind = classify_intersection(a, b)
     return APART if kind == TOUCHING and (is_degenerate(a) or is_degenerate(b)) else kind

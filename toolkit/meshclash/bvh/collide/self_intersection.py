@@ -18,19 +18,19 @@ from meshclash.bvh.collide.traversal import (
 )
 from meshclash.bvh.collide.vertex_fans import fanned_apart
 from meshclash.bvh.layout import (
-    LINKS,
+    CHILD_REFS,
+    F32_ROUNDOFF,
     NODE_WORDS,
-    ROUNDING,
     Leaf,
     Tree,
     box_at,
     child_boxes,
+    child_ref_at,
     face_corners,
-    filled,
+    filled_lanes,
     leaf_at,
     leaf_triangle,
     leaf_triangles,
-    link_at,
     open_tree,
 )
 from meshclash.bvh.sat_filters import (
@@ -38,19 +38,19 @@ from meshclash.bvh.sat_filters import (
     Labels,
     apart_along,
     boxes_apart,
-    heights,
     margin_along,
     normals,
     outside_an_edge,
+    projections,
     shadows,
     turn_error,
 )
 from meshclash.geometry.triangle_triangle import (
     APART,
+    classify_beyond_edge,
+    classify_beyond_vertex,
+    classify_intersection,
     is_degenerate,
-    meeting,
-    meeting_beyond_edge,
-    meeting_beyond_vertex,
     rotated,
 )
 from meshclash.kernel.arrays import Indices, Ints, Record, Records
@@ -123,7 +123,10 @@ def find_within(
 @inlined
 def _push_siblings(tree: Tree, stack: Indices, top: int, node: int) -> int:
     """Each child with its later siblings, and each leaf with itself."""
-    boxes, links = child_boxes(tree.nodes, node), load(tree.links, node * NODE_WORDS + LINKS)
+    boxes, links = (
+        child_boxes(tree.nodes, node),
+        load(tree.child_refs, node * NODE_WORDS + CHILD_REFS),
+    )
     for child in range(WIDTH):
         place = node * NODE_WORDS + child
         wanted = (lane_numbers() > child) | ((lane_numbers() == child) & (links < 0))
@@ -147,7 +150,7 @@ def _drop_fanned(tree: Tree, fans: Records, stack: Indices, top: int) -> tuple[i
 @inlined
 def _near_other_leaf(tree: Tree, pair: Record) -> Mask:
     """The triangles of the first leaf that reach the second's box."""
-    leaf = leaf_at(link_at(tree.links, pair.a))
+    leaf = leaf_at(child_ref_at(tree.child_refs, pair.a))
     boxes = bounds_of(leaf_triangles(tree.leaves, leaf))
     wanted = lane_numbers() < leaf.size - (pair.a == pair.b)
     return wanted & ~boxes_apart(boxes, box_at(tree.nodes, pair.b))
@@ -156,11 +159,14 @@ def _near_other_leaf(tree: Tree, pair: Record) -> Mask:
 @inlined
 def _try_row(tree: Tree, labels: Indices, pair: Record, index: int, keys: Ints, count: int) -> int:
     """One triangle of the first leaf against those of the second."""
-    first, second = leaf_at(link_at(tree.links, pair.a)), leaf_at(link_at(tree.links, pair.b))
+    first, second = (
+        leaf_at(child_ref_at(tree.child_refs, pair.a)),
+        leaf_at(child_ref_at(tree.child_refs, pair.b)),
+    )
     slot = first.first + index
     a = _Labelled(leaf_triangle(tree.leaves, first, index), _repeated_labels(labels, slot))
     b = _Labelled(leaf_triangles(tree.leaves, second), _leaf_labels(labels, second))
-    wanted = filled(second) & (lane_numbers() > choose(pair.a == pair.b, index, -1))
+    wanted = filled_lanes(second) & (lane_numbers() > choose(pair.a == pair.b, index, -1))
     doubtful = _doubtful(a, b, wanted)
     while doubtful:
         other = second.first + lowest_bit(doubtful)
@@ -185,17 +191,19 @@ def _leaf_labels(labels: Indices, leaf: Leaf) -> Labels:
 def _doubtful(a: _Labelled, b: _Labelled, wanted: Mask) -> int:
     """The lanes that float32 cannot clear. On a smooth surface the first tests clear nearly all."""
     box_a, box_b = bounds_of(a.triangles), bounds_of(b.triangles)
-    slack = maximum(_magnitude(box_a), _magnitude(box_b)) * (2 * ROUNDING)
-    normal, error = normals(a.triangles), turn_error(box_a, box_b, slack)
+    error_bound = maximum(_magnitude(box_a), _magnitude(box_b)) * (2 * F32_ROUNDOFF)
+    normal, error = normals(a.triangles), turn_error(box_a, box_b, error_bound)
     flat_a, flat_b = shadows(a.triangles, a.labels, normal), shadows(b.triangles, b.labels, normal)
     left = wanted & ~(boxes_apart(box_a, box_b) | outside_an_edge(flat_a, flat_b, error))
     left &= ~outside_an_edge(flat_b, flat_a, error)
     if not bits(left):
         return 0
     shared_a, shared_b = _shared(a.labels, b.labels), _shared(b.labels, a.labels)
-    left &= ~_back_to_back(a.triangles, b.triangles, shared_a, shared_b, slack)
-    left &= ~apart_along(normal, a.triangles, b.triangles, slack)
-    return int(bits(left & ~apart_along(normals(b.triangles), a.triangles, b.triangles, slack)))
+    left &= ~_back_to_back(a.triangles, b.triangles, shared_a, shared_b, error_bound)
+    left &= ~apart_along(normal, a.triangles, b.triangles, error_bound)
+    return int(
+        bits(left & ~apart_along(normals(b.triangles), a.triangles, b.triangles, error_bound))
+    )
 
 
 @inlined
@@ -217,14 +225,14 @@ def _among(label: Lanes, labels: Labels) -> Mask:
 
 @inlined
 def _back_to_back(
-    a: Triangles, b: Triangles, shared_a: Labels, shared_b: Labels, slack: Lanes
+    a: Triangles, b: Triangles, shared_a: Labels, shared_b: Labels, error_bound: Lanes
 ) -> Mask:
     """Whether a plane across the line of their centroids parts them, but for one shared corner.
 
     In a regular grid, opposite faces at a corner have their edges in line, and none can do it.
     """
     axis = sub(add(add(b[0], b[1]), b[2]), add(add(a[0], a[1]), a[2]))
-    p, q, margin = heights(axis, a), heights(axis, b), margin_along(axis, slack)
+    p, q, margin = projections(axis, a), projections(axis, b), margin_along(axis, error_bound)
     own_p, own_q = _own(p, shared_a, -math.inf), _own(q, shared_b, math.inf)
     first, second, third = shared_a
     return (
@@ -254,10 +262,10 @@ def _meeting(tree: Tree, labels: Indices, slot: int, other: int) -> int:
     if shared == 3 or shared != count_bits(in_b):
         return APART
     if shared == 0:
-        kind = meeting(a, b)
+        kind = classify_intersection(a, b)
     elif shared == 1:
-        kind = meeting_beyond_vertex(rotated(a, lowest_bit(in_a)), rotated(b, lowest_bit(in_b)))
+        kind = classify_beyond_vertex(rotated(a, lowest_bit(in_a)), rotated(b, lowest_bit(in_b)))
     else:
         apex = rotated(b, lowest_bit(~in_b))[0]
-        kind = meeting_beyond_edge(rotated(a, (lowest_bit(~in_a) + 1) % 3), apex)
+        kind = classify_beyond_edge(rotated(a, (lowest_bit(~in_a) + 1) % 3), apex)
     return APART if kind == APART or is_degenerate(a) or is_degenerate(b) else kind

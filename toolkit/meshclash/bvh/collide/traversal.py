@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, SIZES, Tree, link_at
+from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, SIZES, Tree, child_ref_at
 from meshclash.kernel.arrays import Indices
 from meshclash.kernel.instructions import choose, unsigned
 from meshclash.kernel.jit import inlined
@@ -66,7 +66,7 @@ def take(
     first, opened, paired = max(top - size, 0), 0, 0
     for entry in range(first, top):
         a, b = pair_at(stack, entry)
-        link_a, link_b = link_at(trees[0].links, a), link_at(trees[1].links, b)
+        link_a, link_b = child_ref_at(trees[0].child_refs, a), child_ref_at(trees[1].child_refs, b)
         size_a, size_b = trees[0].nodes[unsigned(a + SIZES)], trees[1].nodes[unsigned(b + SIZES)]
         side = (link_a < 0) | ((link_b > 0) & (size_b > size_a * ratio))
         opening, leaf_pair = openings[unsigned(opened)], leaf_pairs[unsigned(paired)]

@@ -14,9 +14,9 @@ from meshclash.bvh.layout import (
     ROOT,
     Leaf,
     Tree,
+    child_ref_at,
     face_corners,
     leaf_at,
-    link_at,
     open_tree,
     vertex_at,
 )
@@ -92,7 +92,7 @@ def _describe(handles: Records, labels: Indices, valences: Ints, fans: Records) 
     tree = open_tree(handles[0])
     for node in range(len(fans) - 1, ROOT - 1, -1):
         for child in range(WIDTH):
-            link = link_at(tree.links, node * NODE_WORDS + child)
+            link = child_ref_at(tree.child_refs, node * NODE_WORDS + child)
             if link < 0:
                 _describe_leaf(fans[node, child], tree, labels, valences, leaf_at(link))
             elif link > 0:
@@ -118,7 +118,7 @@ def _describe_leaf(fan: Record, tree: Tree, labels: Indices, valences: Ints, lea
 @compiled
 def _describe_node(fan: Record, tree: Tree, children: Records, node: int) -> None:
     for child in range(WIDTH):
-        if link_at(tree.links, node * NODE_WORDS + child):
+        if child_ref_at(tree.child_refs, node * NODE_WORDS + child):
             if children[child].hub != children[0].hub:
                 return
             _widen(

@@ -11,26 +11,26 @@ import numpy as np
 
 from meshclash.bvh.distance.oriented_slabs import child_slabs, reach_of, slab_at, slabs_of
 from meshclash.bvh.distance.pair_space import (
-    LANE_SLACK,
+    PROJECTION_ERROR,
     BoxPair,
-    Stage,
+    PairSpace,
     axis_in_frame,
+    make_pair_space,
     pair_boxes,
     reach_along,
-    set_stage,
-    staged,
+    to_pair_space,
 )
 from meshclash.bvh.distance.traversal import (
-    ROOM,
+    PAIR_STACK_SIZE,
     Children,
-    Frontier,
+    PairStack,
     are_leaves,
-    begin,
     corners_at,
     entry_at,
     face_in,
     open_larger,
     push,
+    push_roots,
     take_least,
 )
 from meshclash.bvh.distance.triangle_triangle import edge_bounds, face_gap, lengths, rough_bounds
@@ -38,17 +38,17 @@ from meshclash.bvh.layout import (
     LEAF_WORDS,
     Leaf,
     Tree,
+    child_ref_at,
     face_corners,
-    filled,
+    filled_lanes,
     leaf_at,
     leaf_triangle,
     leaf_triangles,
-    link_at,
     open_tree,
     store_leaf,
 )
-from meshclash.bvh.sat_filters import heights
-from meshclash.bvh.transform import map_triangle, place
+from meshclash.bvh.sat_filters import projections
+from meshclash.bvh.transform import make_transform, map_triangle
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.lane_vectors import (
@@ -77,7 +77,7 @@ from meshclash.kernel.vectors import (
 )
 
 # Beyond the bound, the distance is infinite, the points are NaN and the faces -1.
-GAP = np.dtype(
+DISTANCE_ROW = np.dtype(
     [
         ("distance", np.float64),
         ("point_a", np.float64, 3),
@@ -91,7 +91,7 @@ _CHUNK = 8
 _FAR = 8.0  # on a stage, no two points are this far apart
 
 
-class Nearest(NamedTuple):
+class ClosestPair(NamedTuple):
     distance: float
     point_a: Vec3
     point_b: Vec3
@@ -106,18 +106,18 @@ class _Query(NamedTuple):
     slabs_b: Singles
     pose_a: Pose
     pose_b: Pose
-    stage: Stage
+    stage: PairSpace
     cosines: Pose  # the magnitudes of those between a's axes, by row, and b's
 
 
-def gaps_between(
+def distances_between(
     handle_a: Records, handle_b: Records, poses_a: Floats, poses_b: Floats, bound: float = math.inf
 ) -> Records:
-    """A `GAP` for each pose, if it is at most `bound`. It is 0 exactly when the surfaces meet.
+    """A `DISTANCE_ROW` for each pose, if it is at most `bound`. It is 0 exactly when the surfaces meet.
 
     Each stack of poses has a row for each pose, or one row for all. Nothing is checked.
     """
-    gaps = np.empty(len(poses_b) if len(poses_a) == 1 else len(poses_a), GAP)
+    gaps = np.empty(len(poses_b) if len(poses_a) == 1 else len(poses_a), DISTANCE_ROW)
     trees = handle_a, handle_b, slabs_of(handle_a), slabs_of(handle_b)
     arguments = *trees, poses_a, poses_b, math.nextafter(bound, math.inf), gaps
     run_chunks(lambda start, stop: _find_gaps(*arguments, start, stop), len(gaps), _CHUNK)
@@ -125,7 +125,7 @@ def gaps_between(
 
 
 @inlined
-def store_gap(row: Record, nearest: Nearest) -> None:
+def store_distance(row: Record, nearest: ClosestPair) -> None:
     row.distance = nearest.distance
     row.face_a, row.face_b = nearest.face_a, nearest.face_b
     for axis in range(3):
@@ -149,29 +149,33 @@ def _find_gaps(
     for row in range(start, stop):
         pose_a = load_pose(poses_a, row_of(poses_a, row))
         pose_b = load_pose(poses_b, row_of(poses_b, row))
-        best = Nearest(bound, NOWHERE, NOWHERE, -1, -1)
+        best = ClosestPair(bound, NOWHERE, NOWHERE, -1, -1)
         if len(a.faces) and len(b.faces):
-            stage = set_stage(place(a.frame, pose_a), place(b.frame, pose_b), ZERO)
+            stage = make_pair_space(
+                make_transform(a.space, pose_a), make_transform(b.space, pose_b), ZERO
+            )
             query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, stage, _cosines(stage))
             best = _search(query, best)
-        store_gap(gaps[row], best)
+        store_distance(gaps[row], best)
         gaps[row].distance = best.distance if best.face_a >= 0 else math.inf
 
 
 @inlined
-def _search(query: _Query, best: Nearest) -> Nearest:
+def _search(query: _Query, best: ClosestPair) -> ClosestPair:
     a, b, stage = query.a, query.b, query.stage
-    frontier = Frontier(
-        stack_array(ROOM, np.float32), stack_array(ROOM, np.int32), stack_array(ROOM, np.int32)
+    frontier = PairStack(
+        stack_array(PAIR_STACK_SIZE, np.float32),
+        stack_array(PAIR_STACK_SIZE, np.int32),
+        stack_array(PAIR_STACK_SIZE, np.int32),
     )
     scratch = stack_array(LEAF_WORDS, np.float32)
-    top, limit = begin(frontier), _limit(stage, best)
+    top, limit = push_roots(frontier), _limit(stage, best)
     while top and best.distance > 0.0:
         top -= 1
         bound, place_a, place_b = entry_at(frontier, top)
         # Far apart, float32 cannot tell one pair from another.
-        if bound > limit - 2 * LANE_SLACK and (
-            bound > limit or _precise_bound(query, place_a, place_b) > limit - LANE_SLACK
+        if bound > limit - 2 * PROJECTION_ERROR and (
+            bound > limit or _precise_bound(query, place_a, place_b) > limit - PROJECTION_ERROR
         ):
             continue
         if are_leaves(a, b, place_a, place_b):
@@ -186,9 +190,9 @@ def _search(query: _Query, best: Nearest) -> Nearest:
 
 
 @inlined
-def _limit(stage: Stage, best: Nearest) -> float:
+def _limit(stage: PairSpace, best: ClosestPair) -> float:
     """A pair whose float32 bound exceeds this holds nothing as near as `best`."""
-    return best.distance / stage.unit + stage.slack + LANE_SLACK
+    return best.distance / stage.unit + stage.error_bound + PROJECTION_ERROR
 
 
 @inlined
@@ -233,7 +237,7 @@ def _excess(vector: Vectors, reach: Vectors) -> Vectors:
 
 
 @inlined
-def _cosines(stage: Stage) -> Pose:
+def _cosines(stage: PairSpace) -> Pose:
     (x, y, z, _), axes = stage.a.axes, stage.b.axes
     rows = map_vector(axes, x), map_vector(axes, y), map_vector(axes, z)
     return Pose(absolute(rows[0]), absolute(rows[1]), absolute(rows[2]), ZERO)
@@ -241,22 +245,28 @@ def _cosines(stage: Stage) -> Pose:
 
 @inlined
 def _search_leaves(
-    query: _Query, place_a: int, place_b: int, scratch: Singles, best: Nearest
-) -> Nearest:
+    query: _Query, place_a: int, place_b: int, scratch: Singles, best: ClosestPair
+) -> ClosestPair:
     """The faces that reach farthest toward the other leaf go first."""
     a, b, stage = query.a, query.b, query.stage
-    leaf_a, leaf_b = leaf_at(link_at(a.links, place_a)), leaf_at(link_at(b.links, place_b))
-    triangles_a = staged(stage.a, leaf_triangles(a.leaves, leaf_a), ZERO)
-    triangles_b = staged(stage.b, leaf_triangles(b.leaves, leaf_b), stage.offset)
+    leaf_a, leaf_b = (
+        leaf_at(child_ref_at(a.child_refs, place_a)),
+        leaf_at(child_ref_at(b.child_refs, place_b)),
+    )
+    triangles_a = to_pair_space(stage.a, leaf_triangles(a.leaves, leaf_a), ZERO)
+    triangles_b = to_pair_space(stage.b, leaf_triangles(b.leaves, leaf_b), stage.offset)
     axis = unit(pair_boxes(stage, corners_at(a, place_a), corners_at(b, place_b)).between)
     tops, bottoms = _top(triangles_a, axis), -_top(triangles_b, negated(axis))
-    row_bounds, rows = least_lane(select(filled(leaf_b), bottoms, _FAR)) - tops, filled(leaf_a)
+    row_bounds, rows = (
+        least_lane(select(filled_lanes(leaf_b), bottoms, _FAR)) - tops,
+        filled_lanes(leaf_a),
+    )
     store_leaf(scratch, 0, triangles_a)
     while bits(rows & (row_bounds <= _limit(stage, best))):
         row, rows = take_least(row_bounds, rows)
         triangle = leaf_triangle(scratch, Leaf(0, WIDTH), row)
         bounds = maximum(rough_bounds(triangle, triangles_b), bottoms - lane(tops, row))
-        columns = filled(leaf_b)
+        columns = filled_lanes(leaf_b)
         if bits(columns & (bounds <= _limit(stage, best))):
             bounds = maximum(edge_bounds(triangle, triangles_b), bounds)
         while bits(columns & (bounds <= _limit(stage, best))):
@@ -267,13 +277,17 @@ def _search_leaves(
 
 @inlined
 def _top(triangles: Triangles, axis: Vec3) -> Lanes:
-    first, second, third = heights(axis, triangles)
+    first, second, third = projections(axis, triangles)
     return greatest_of(first, second, third)
 
 
 @inlined
-def _try_faces(query: _Query, face_a: int, face_b: int, best: Nearest) -> Nearest:
+def _try_faces(query: _Query, face_a: int, face_b: int, best: ClosestPair) -> ClosestPair:
     a = map_triangle(query.pose_a, face_corners(query.a.vertices, query.a.faces, face_a))
     b = map_triangle(query.pose_b, face_corners(query.b.vertices, query.b.faces, face_b))
     distance, point_a, point_b = face_gap(a, b, best.distance)
-    return Nearest(distance, point_a, point_b, face_a, face_b) if distance < best.distance else best
+    return (
+        ClosestPair(distance, point_a, point_b, face_a, face_b)
+        if distance < best.distance
+        else best
+    )

@@ -15,18 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.distance.traversal import ROOM, corners_at
+from meshclash.bvh.distance.traversal import PAIR_STACK_SIZE, corners_at
 from meshclash.bvh.layout import (
+    F32_ROUNDOFF,
     NODE_WORDS,
-    ROUNDING,
     Tree,
-    filled,
+    child_ref_at,
+    filled_lanes,
     leaf_at,
     leaf_triangles,
-    link_at,
     open_tree,
 )
-from meshclash.bvh.sat_filters import Boxes, heights, normals
+from meshclash.bvh.sat_filters import Boxes, normals, projections
 from meshclash.kernel.arrays import Indices, Records, Singles
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel
@@ -38,7 +38,7 @@ from meshclash.kernel.vectors import ZERO, Vec3, absolute, add, along, dot, sub,
 
 _ROWS = 5
 _CHUNK = 1 << 10
-_BUILD_ERROR = 16 * ROUNDING
+_BUILD_ERROR = 16 * F32_ROUNDOFF
 
 _measured: dict[int, Singles] = {}
 
@@ -96,10 +96,10 @@ def _repeated(slabs: Singles, place: int, row: int) -> Lanes:
 
 @kernel
 def _measure(handle: Records, slabs: Singles, start: int, stop: int) -> None:
-    tree, stack = open_tree(handle[0]), stack_array(ROOM, np.int32)
+    tree, stack = open_tree(handle[0]), stack_array(PAIR_STACK_SIZE, np.int32)
     for node in range(start, stop):
         for place in range(node * NODE_WORDS, node * NODE_WORDS + WIDTH):
-            if link_at(tree.links, place):
+            if child_ref_at(tree.child_refs, place):
                 normal = _mean_normal(tree, stack, place)
                 low, high = _extent(tree, stack, place, normal)
                 corners = corners_at(tree, place)
@@ -116,7 +116,7 @@ def _mean_normal(tree: Tree, stack: Indices, place: int) -> Vec3:
         top, link = _next_leaf(tree, stack, top)
         normal = normals(leaf_triangles(tree.leaves, leaf_at(link)))
         sign = select(dots(normal, sums) < 0.0, -1.0, 1.0)
-        sums = along(sums, normal, select(filled(leaf_at(link)), sign, 0.0))
+        sums = along(sums, normal, select(filled_lanes(leaf_at(link)), sign, 0.0))
     total = ZERO
     for index in range(WIDTH):
         part = lane(sums[0], index), lane(sums[1], index), lane(sums[2], index)
@@ -130,15 +130,15 @@ def _extent(tree: Tree, stack: Indices, place: int, normal: Vec3) -> tuple[float
     while top:
         top, link = _next_leaf(tree, stack, top)
         leaf = leaf_at(link)
-        a, b, c = heights(splat3(normal), leaf_triangles(tree.leaves, leaf))
-        low = select(filled(leaf), minimum(low, least_of(a, b, c)), low)
-        high = select(filled(leaf), maximum(high, greatest_of(a, b, c)), high)
+        a, b, c = projections(splat3(normal), leaf_triangles(tree.leaves, leaf))
+        low = select(filled_lanes(leaf), minimum(low, least_of(a, b, c)), low)
+        high = select(filled_lanes(leaf), maximum(high, greatest_of(a, b, c)), high)
     return lane(least_lane(low), 0) * 1.0, lane(least_lane(-high), 0) * -1.0
 
 
 @inlined
 def _begin(tree: Tree, stack: Indices, place: int) -> int:
-    stack[0] = link_at(tree.links, place)
+    stack[0] = child_ref_at(tree.child_refs, place)
     return 1
 
 
@@ -149,6 +149,6 @@ def _next_leaf(tree: Tree, stack: Indices, top: int) -> tuple[int, int]:
         top -= 1
         first = stack[top] * NODE_WORDS
         for place in range(first, first + WIDTH):
-            stack[top] = link_at(tree.links, place)
+            stack[top] = child_ref_at(tree.child_refs, place)
             top += stack[top] != 0
     return top - 1, stack[top - 1]

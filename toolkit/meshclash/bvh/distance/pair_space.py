@@ -6,9 +6,9 @@ a parallelepiped. The functions on boxes and triangles take float64s as well as 
 
 from typing import NamedTuple
 
-from meshclash.bvh.layout import ROUNDING
+from meshclash.bvh.layout import F32_ROUNDOFF
 from meshclash.bvh.sat_filters import Boxes
-from meshclash.bvh.transform import MAP_ERROR, Placement, gain_of
+from meshclash.bvh.transform import MAP_ERROR, BvhTransform, infinity_norm
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors
 from meshclash.kernel.lanes import Lanes
@@ -27,23 +27,23 @@ from meshclash.kernel.vectors import (
 )
 
 # Bounds the error of a difference of two heights, each some forty float32 roundings from exact.
-LANE_SLACK = 96 * ROUNDING
+PROJECTION_ERROR = 96 * F32_ROUNDOFF
 
 
-class Stance(NamedTuple):
+class Basis(NamedTuple):
     """How one tree's frame stands."""
 
     axes: Pose  # its rows are the frame's axes, at length 1
     lengths: Vec3  # theirs
 
 
-class Stage(NamedTuple):
-    a: Stance
-    b: Stance
+class PairSpace(NamedTuple):
+    a: Basis
+    b: Basis
     offset: Vec3  # where b's origin is
     unit: float  # in world units
     ratio: float  # takes a size in a's frame to b's
-    slack: float  # how far the trees' coordinates may be from the world's
+    error_bound: float  # how far the trees' coordinates may be from the world's
 
 
 class BoxPair(NamedTuple):
@@ -53,38 +53,40 @@ class BoxPair(NamedTuple):
 
 
 @compiled
-def set_stage(a: Placement, b: Placement, advance: Vec3) -> Stage:
+def make_pair_space(a: BvhTransform, b: BvhTransform, advance: Vec3) -> PairSpace:
     """With a moved by `advance`."""
     offset = sub(sub(b.to_world.shift, a.to_world.shift), advance)
-    size_a, size_b = gain_of(a.to_world), gain_of(b.to_world)
+    size_a, size_b = infinity_norm(a.to_world), infinity_norm(b.to_world)
     span = size_a + size_b + magnitude(offset)
-    slack = 2 * ROUNDING * (size_a + size_b) + MAP_ERROR * (a.world_size + b.world_size)
+    error_bound = 2 * F32_ROUNDOFF * (size_a + size_b) + MAP_ERROR * (a.world_size + b.world_size)
     stance_a, stance_b = _stance(a.to_world, 1.0 / span), _stance(b.to_world, 1.0 / span)
-    return Stage(stance_a, stance_b, scaled(offset, 1 / span), span, size_a / size_b, slack / span)
+    return PairSpace(
+        stance_a, stance_b, scaled(offset, 1 / span), span, size_a / size_b, error_bound / span
+    )
 
 
 @inlined
-def pair_boxes(stage: Stage, a: Boxes, b: Boxes) -> BoxPair:
+def pair_boxes(stage: PairSpace, a: Boxes, b: Boxes) -> BoxPair:
     centre_a, half_a = _centred(stage.a, a)
     centre_b, half_b = _centred(stage.b, b)
     return BoxPair(add(sub(centre_b, centre_a), stage.offset), half_a, half_b)
 
 
 @inlined
-def reach_along(stage: Stage, boxes: BoxPair, axis: Vectors) -> Lanes:
+def reach_along(stage: PairSpace, boxes: BoxPair, axis: Vectors) -> Lanes:
     """How far the two boxes together extend from their centres, in lengths of the axis."""
     reach_a = dot(absolute(map_vector(stage.a.axes, axis)), boxes.half_a)
     return reach_a + dot(absolute(map_vector(stage.b.axes, axis)), boxes.half_b)
 
 
 @inlined
-def axis_in_frame(stance: Stance, axis: Vectors) -> Vectors:
+def axis_in_frame(stance: Basis, axis: Vectors) -> Vectors:
     """What gives the same heights to coordinates in the tree's frame."""
     return _times(map_vector(stance.axes, axis), stance.lengths)
 
 
 @inlined
-def staged(stance: Stance, triangles: Triangles, origin: Vec3) -> Triangles:
+def to_pair_space(stance: Basis, triangles: Triangles, origin: Vec3) -> Triangles:
     (x, y, z, _), lengths = stance
     axes = Pose(scaled(x, lengths[0]), scaled(y, lengths[1]), scaled(z, lengths[2]), ZERO)
     return (
@@ -95,7 +97,7 @@ def staged(stance: Stance, triangles: Triangles, origin: Vec3) -> Triangles:
 
 
 @inlined
-def _centred(stance: Stance, boxes: Boxes) -> tuple[Vectors, Vectors]:
+def _centred(stance: Basis, boxes: Boxes) -> tuple[Vectors, Vectors]:
     low, high = boxes
     halved = scaled(stance.lengths, 0.5)
     centre = map_transposed(stance.axes, _times(add(low, high), halved))
@@ -108,8 +110,8 @@ def _times(a: Vectors, b: Vec3) -> Vectors:
 
 
 @compiled
-def _stance(to_world: Pose, factor: float) -> Stance:
+def _stance(to_world: Pose, factor: float) -> Basis:
     x = map_vector(to_world, (factor, 0.0, 0.0))
     y = map_vector(to_world, (0.0, factor, 0.0))
     z = map_vector(to_world, (0.0, 0.0, factor))
-    return Stance(Pose(unit(x), unit(y), unit(z), ZERO), (length(x), length(y), length(z)))
+    return Basis(Pose(unit(x), unit(y), unit(z), ZERO), (length(x), length(y), length(z)))

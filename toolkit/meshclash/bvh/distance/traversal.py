@@ -11,17 +11,17 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     AXIS_WORDS,
-    LINKS,
+    CHILD_REFS,
     MAX_DEPTH,
     NODE_WORDS,
-    ROOT_PLACE,
+    ROOT_OFFSET,
     SIZES,
     UPPER,
     Leaf,
     Tree,
     box_at,
     child_boxes,
-    link_at,
+    child_ref_at,
 )
 from meshclash.bvh.sat_filters import Boxes
 from meshclash.kernel.arrays import Indices, Singles
@@ -42,10 +42,10 @@ from meshclash.kernel.lanes import (
 )
 from meshclash.kernel.vectors import Vec3
 
-ROOM = WIDTH * (2 * MAX_DEPTH + 2)
+PAIR_STACK_SIZE = WIDTH * (2 * MAX_DEPTH + 2)
 
 
-class Frontier(NamedTuple):
+class PairStack(NamedTuple):
     bounds: Singles
     places_a: Indices
     places_b: Indices
@@ -64,27 +64,27 @@ class Children(NamedTuple):
 
 
 @inlined
-def begin(frontier: Frontier) -> int:
+def push_roots(frontier: PairStack) -> int:
     """Put the roots on it. Returns the top."""
-    frontier.bounds[0], frontier.places_a[0], frontier.places_b[0] = 0.0, ROOT_PLACE, ROOT_PLACE
+    frontier.bounds[0], frontier.places_a[0], frontier.places_b[0] = 0.0, ROOT_OFFSET, ROOT_OFFSET
     return 1
 
 
 @inlined
-def entry_at(frontier: Frontier, index: int) -> tuple[float, int, int]:
+def entry_at(frontier: PairStack, index: int) -> tuple[float, int, int]:
     at = unsigned(index)
     return frontier.bounds[at], frontier.places_a[at], frontier.places_b[at]
 
 
 @inlined
 def are_leaves(a: Tree, b: Tree, place_a: int, place_b: int) -> bool:
-    return (link_at(a.links, place_a) & link_at(b.links, place_b)) < 0
+    return (child_ref_at(a.child_refs, place_a) & child_ref_at(b.child_refs, place_b)) < 0
 
 
 @inlined
 def open_larger(a: Tree, b: Tree, place_a: int, place_b: int, ratio: float) -> Children:
     """`ratio` takes a size in the first tree's frame to the second's."""
-    link_a, link_b = link_at(a.links, place_a), link_at(b.links, place_b)
+    link_a, link_b = child_ref_at(a.child_refs, place_a), child_ref_at(b.child_refs, place_b)
     size_a, size_b = a.nodes[unsigned(place_a + SIZES)], b.nodes[unsigned(place_b + SIZES)]
     if link_a < 0 or (link_b > 0 and size_b > size_a * ratio):
         places, present = _children_of(b, link_b)
@@ -99,11 +99,11 @@ def open_larger(a: Tree, b: Tree, place_a: int, place_b: int, ratio: float) -> C
 def _children_of(tree: Tree, node: int) -> tuple[Lanes, Mask]:
     """A node's places, and which of them hold a child."""
     first = node * NODE_WORDS
-    return first + lane_numbers(), load(tree.links, first + LINKS) != 0
+    return first + lane_numbers(), load(tree.child_refs, first + CHILD_REFS) != 0
 
 
 @inlined
-def push(frontier: Frontier, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
+def push(frontier: PairStack, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
     """Add the chosen lanes. Returns the new top."""
     if not bits(chosen):
         return top

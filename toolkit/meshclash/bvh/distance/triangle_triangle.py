@@ -2,14 +2,14 @@
 
 import math
 
-from meshclash.bvh.sat_filters import gap, heights, normals
+from meshclash.bvh.sat_filters import gap, normals, projections
 from meshclash.geometry.nearest import (
     distance_squared,
     nearest_between_segments,
     nearest_on_triangle,
 )
 from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
-from meshclash.geometry.triangle_triangle import APART, is_degenerate, meeting
+from meshclash.geometry.triangle_triangle import APART, classify_intersection, is_degenerate
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, splat3
 from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, select, splat, square_root
@@ -53,7 +53,7 @@ def face_gap(a: Triangle, b: Triangle, bound: float) -> _Closest:
     """The distance and the closest points. NaN beyond `bound`, or if a face has no area."""
     square, point_a, point_b = _closest_points(a, b)
     distance = greater(math.sqrt(square), _LEAST_GAP)
-    meet = meeting(a, b) != APART
+    meet = classify_intersection(a, b) != APART
     if not (meet or distance <= bound) or is_degenerate(a) or is_degenerate(b):
         return math.nan, NOWHERE, NOWHERE
     if meet:
@@ -65,7 +65,7 @@ def face_gap(a: Triangle, b: Triangle, bound: float) -> _Closest:
 
 @inlined
 def _gap_along(axis: Vectors, a: Triangles, b: Triangles) -> Lanes:
-    return gap(heights(axis, a), heights(axis, b)) / lengths(axis)
+    return gap(projections(axis, a), projections(axis, b)) / lengths(axis)
 
 
 @inlined

@@ -16,20 +16,20 @@ import math
 import numpy as np
 
 from meshclash.bvh.layout import (
-    LINKS,
+    CHILD_REFS,
     NODE_WORDS,
     ROOT,
-    WALK_ROOM,
+    STACK_SIZE,
     Leaf,
     Tree,
     child_boxes,
+    child_ref_at,
     face_corners,
-    filled,
-    in_frame,
+    filled_lanes,
     leaf_at,
     leaf_triangles,
-    link_at,
     open_tree,
+    to_local,
 )
 from meshclash.geometry.upward_ray import curtain_angle
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
@@ -78,14 +78,16 @@ _FAR = 2.0**40  # nothing further needs telling apart, and its square fits a flo
 
 
 @kernel
-def measure_rim(handles: Records, moments: Singles, start: int, stop: int) -> None:
+def compute_boundary_moments(handles: Records, moments: Singles, start: int, stop: int) -> None:
     """Fill the moments of a range of nodes."""
     tree, sums = open_tree(handles[0]), stack_array(_ROWS, np.float64)
     for node in range(start, stop):
         x, y, z = _centres(tree, node)
         for child in range(WIDTH):
             centre = float(lane(x, child)), float(lane(y, child)), float(lane(z, child))
-            _measure_child(tree, link_at(tree.links, node * NODE_WORDS + child), centre, sums)
+            _measure_child(
+                tree, child_ref_at(tree.child_refs, node * NODE_WORDS + child), centre, sums
+            )
             for row in range(_ROWS):
                 moments[node * MOMENT_WORDS + row * WIDTH + child] = sums[row]
 
@@ -106,19 +108,19 @@ def _edge_in(tree: Tree, slot: int) -> tuple[Vec3, Vec3]:
 def _measure_child(tree: Tree, link: int, centre: Vec3, sums: Floats) -> None:
     for row in range(_ROWS):
         sums[row] = 0.0
-    pending, top = stack_array(WALK_ROOM, np.int32), int(link != 0)
+    pending, top = stack_array(STACK_SIZE, np.int32), int(link != 0)
     pending[0] = link
     while top:
         top -= 1
         if pending[top] > 0:
-            children = load(tree.links, pending[top] * NODE_WORDS + LINKS)
+            children = load(tree.child_refs, pending[top] * NODE_WORDS + CHILD_REFS)
             store(pending, top, compress(children, children != 0))
             top += count_bits(bits(children != 0))
             continue
         leaf = leaf_at(pending[top])
         for slot in range(leaf.first, leaf.first + leaf.size):
             a, b = _edge_in(tree, slot)
-            a, b = in_frame(tree.frame, a), in_frame(tree.frame, b)
+            a, b = to_local(tree.space, a), to_local(tree.space, b)
             _add_edge(sums, sub(a, centre), sub(b, centre))
     sums[_RADIUS] = greater(sums[_RADIUS], magnitude(centre) * _BLUR + _FINEST)
     sums[_ROUGHNESS] = math.sqrt(math.sqrt(sums[_ROUGHNESS] / (2.0 * math.pi)))
@@ -141,9 +143,9 @@ def _add_edge(sums: Floats, start: Vec3, end: Vec3) -> None:
 @out_of_line
 def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -> float:
     """To add to the crossings. `tolerance` is for each series; 0 sums every edge in float64."""
-    tree, pending = open_tree(handle), stack_array(WALK_ROOM, np.int32)
+    tree, pending = open_tree(handle), stack_array(STACK_SIZE, np.int32)
     spot = splat3(
-        highest(lowest(in_frame(tree.frame, point), (_FAR, _FAR, _FAR)), (-_FAR, -_FAR, -_FAR))
+        highest(lowest(to_local(tree.space, point), (_FAR, _FAR, _FAR)), (-_FAR, -_FAR, -_FAR))
     )
     caution = 1.0 / math.sqrt(math.sqrt(tolerance))
     pending[0], top, angle, estimates = ROOT, 1, 0.0, splat(0.0)
@@ -153,9 +155,9 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
         if link < 0:
             leaf = leaf_at(link)
             angles, trusted = _rough_angles(tree, leaf, spot)
-            trusted &= filled(leaf) & (splat(tolerance) > 0.0)
+            trusted &= filled_lanes(leaf) & (splat(tolerance) > 0.0)
             estimates += select(trusted, angles, 0.0)
-            others = bits(filled(leaf) & ~trusted)
+            others = bits(filled_lanes(leaf) & ~trusted)
             while others:
                 start, end = _edge_in(tree, leaf.first + lowest_bit(others))
                 angle += curtain_angle(point, start, end)
@@ -167,7 +169,7 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
         far = dots(from_ray, from_ray) > reach * reach
         if bits(far):
             estimates += select(far, _series(moments, link, centres), 0.0)
-        children = load(tree.links, link * NODE_WORDS + LINKS)
+        children = load(tree.child_refs, link * NODE_WORDS + CHILD_REFS)
         near = (children != 0) & ~far
         store(pending, top, compress(children, near))
         top += count_bits(bits(near))

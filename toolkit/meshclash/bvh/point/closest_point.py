@@ -15,18 +15,18 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.layout import (
-    LINKS,
+    CHILD_REFS,
     NODE_WORDS,
     ROOT,
-    WALK_ROOM,
+    STACK_SIZE,
     Leaf,
     Tree,
     child_boxes,
+    child_ref_at,
     face_corners,
-    filled,
+    filled_lanes,
     leaf_at,
     leaf_triangles,
-    link_at,
     open_tree,
 )
 from meshclash.bvh.point.lower_bounds import (
@@ -36,7 +36,7 @@ from meshclash.bvh.point.lower_bounds import (
     lower_bounds,
     roughly_beyond,
 )
-from meshclash.bvh.transform import MAP_ERROR, Placement, map_triangle, place
+from meshclash.bvh.transform import MAP_ERROR, BvhTransform, make_transform, map_triangle
 from meshclash.geometry.nearest import nearest_on_segment, nearest_on_triangle
 from meshclash.kernel.arrays import Record
 from meshclash.kernel.instructions import count_bits, lowest_bit, prefetch, unsigned
@@ -75,7 +75,7 @@ NO_FACE = -1
 _EVERYTHING = 4.0  # no coordinate in a view is above 1
 
 
-class Nearest(NamedTuple):
+class ClosestFace(NamedTuple):
     """`NOWHERE`, infinity and `NO_FACE` if no face is within the limit."""
 
     point: Vec3
@@ -83,11 +83,11 @@ class Nearest(NamedTuple):
     face: int
 
 
-class Gauge(NamedTuple):
+class PoseMetric(NamedTuple):
     """How to measure a tree under a pose."""
 
     pose: Pose
-    placement: Placement
+    transform: BvhTransform
     weights: Vec3  # a vector in the frame, times these, is no longer than it is in the world
 
 
@@ -97,7 +97,7 @@ class _View(NamedTuple):
     rate: Vectors
     shift: Vectors
     zoom: float  # from a length in the world
-    slack: float  # the error of the origin; that of the rest grows with its distance
+    error_bound: float  # the error of the origin; that of the rest grows with its distance
 
 
 class _Best(NamedTuple):
@@ -106,14 +106,14 @@ class _Best(NamedTuple):
 
 
 @out_of_line
-def gauge_of(handle: Record, pose: Pose) -> Gauge:
+def pose_metric(handle: Record, pose: Pose) -> PoseMetric:
     """The weights are the scales along the mesh's axes, reduced as far as the pose shears."""
-    placement = place(open_tree(handle).frame, pose)
-    rows = placement.to_world
+    transform = make_transform(open_tree(handle).space, pose)
+    rows = transform.to_world
     x, y = (rows.x[0], rows.y[0], rows.z[0]), (rows.x[1], rows.y[1], rows.z[1])
     z = rows.x[2], rows.y[2], rows.z[2]
     least = _least_stretch(unit(x), unit(y), unit(z))
-    return Gauge(pose, placement, scaled((length(x), length(y), length(z)), least))
+    return PoseMetric(pose, transform, scaled((length(x), length(y), length(z)), least))
 
 
 @compiled
@@ -124,13 +124,15 @@ def _least_stretch(x: Vec3, y: Vec3, z: Vec3) -> float:
 
 
 @out_of_line
-def nearest_face(handle: Record, gauge: Gauge, point: Vec3, limit: float, hint: int) -> Nearest:
+def closest_face(
+    handle: Record, gauge: PoseMetric, point: Vec3, limit: float, hint: int
+) -> ClosestFace:
     """The nearest face no further than `limit`. `hint` is a face that may be near, or `NO_FACE`."""
     tree, view = open_tree(handle), _view_from(gauge, point)
     best = _Best(limit, NO_FACE)
     if hint != NO_FACE:
         best = _try_face(tree, gauge, point, hint, best)
-    links, gaps = stack_array(WALK_ROOM, np.int32), stack_array(WALK_ROOM, np.float32)
+    links, gaps = stack_array(STACK_SIZE, np.int32), stack_array(STACK_SIZE, np.float32)
     links[0], gaps[0], top = ROOT, 0.0, int(len(tree.faces) > 0)
     reach = _reach(view, best)
     while top:
@@ -140,33 +142,35 @@ def nearest_face(handle: Record, gauge: Gauge, point: Vec3, limit: float, hint: 
         link = int(links[unsigned(top)])
         while link > 0:
             low, high = child_boxes(tree.nodes, link)
-            children = load(tree.links, link * NODE_WORDS + LINKS)
+            children = load(tree.child_refs, link * NODE_WORDS + CHILD_REFS)
             gap = select(children != 0, box_gaps(_seen(view, low), _seen(view, high)), math.inf)
             within, first = gap <= reach * reach, lowest_bit(bits(gap == least_lane(gap)))
             others = within & (lane_numbers() != first)
             store(links, top, compress(children, others))
             store(gaps, top, compress(gap, others))
             top += count_bits(bits(others))
-            link = link_at(tree.links, link * NODE_WORDS + first) if bits(within) else 0
+            link = child_ref_at(tree.child_refs, link * NODE_WORDS + first) if bits(within) else 0
         if link < 0:
             best = _try_leaf(tree, gauge, view, point, leaf_at(link), reach, best)
             reach = _reach(view, best)
     if best.face == NO_FACE:
-        return Nearest(NOWHERE, math.inf, NO_FACE)
+        return ClosestFace(NOWHERE, math.inf, NO_FACE)
     a, b, c = _world_corners(tree, gauge, best.face)
-    return Nearest(nearest_on_triangle(point, a, b, c)[0], best.distance, best.face)
+    return ClosestFace(nearest_on_triangle(point, a, b, c)[0], best.distance, best.face)
 
 
 @inlined
-def _view_from(gauge: Gauge, point: Vec3) -> _View:
-    placement = gauge.placement
-    x, y, z = centre = map_point(placement.to_frame, point)
+def _view_from(gauge: PoseMetric, point: Vec3) -> _View:
+    transform = gauge.transform
+    x, y, z = centre = map_point(transform.to_local, point)
     size = 1.0 + magnitude(centre)
     zoom = 1.0 / (size * magnitude(gauge.weights))
     rate = scaled(gauge.weights, zoom)
-    mapping = placement.slack + MAP_ERROR * placement.gain * magnitude(point) / size
-    slack = BOUND_ERROR * magnitude(centre) / size + 2.0 * mapping
-    return _View(splat3(rate), splat3((-x * rate[0], -y * rate[1], -z * rate[2])), zoom, slack)
+    mapping = transform.error_bound + MAP_ERROR * transform.inverse_norm * magnitude(point) / size
+    error_bound = BOUND_ERROR * magnitude(centre) / size + 2.0 * mapping
+    return _View(
+        splat3(rate), splat3((-x * rate[0], -y * rate[1], -z * rate[2])), zoom, error_bound
+    )
 
 
 @inlined
@@ -181,19 +185,25 @@ def _seen(view: _View, points: Vectors) -> Vectors:
 @inlined
 def _reach(view: _View, best: _Best) -> np.float32:
     """What seems further than this in the view is surely worse than the best."""
-    reach = best.distance * view.zoom * (1.0 + BOUND_ERROR) + view.slack
+    reach = best.distance * view.zoom * (1.0 + BOUND_ERROR) + view.error_bound
     return np.float32(lesser(reach, _EVERYTHING))
 
 
 @inlined
 def _try_leaf(
-    tree: Tree, gauge: Gauge, view: _View, point: Vec3, leaf: Leaf, reach: np.float32, best: _Best
+    tree: Tree,
+    gauge: PoseMetric,
+    view: _View,
+    point: Vec3,
+    leaf: Leaf,
+    reach: np.float32,
+    best: _Best,
 ) -> _Best:
     prefetch(tree.order, leaf.first)
     a, b, c = leaf_triangles(tree.leaves, leaf)
     triangles = _seen(view, a), _seen(view, b), _seen(view, c)
     errors = bound_errors(triangles)
-    hopeful = filled(leaf) & ~roughly_beyond(triangles, errors + reach)
+    hopeful = filled_lanes(leaf) & ~roughly_beyond(triangles, errors + reach)
     if not bits(hopeful):
         return best
     for slot in range(leaf.first, leaf.first + WIDTH):
@@ -207,12 +217,12 @@ def _try_leaf(
 
 
 @inlined
-def _world_corners(tree: Tree, gauge: Gauge, face: int) -> Triangle:
+def _world_corners(tree: Tree, gauge: PoseMetric, face: int) -> Triangle:
     return map_triangle(gauge.pose, face_corners(tree.vertices, tree.faces, face))
 
 
 @inlined
-def _try_face(tree: Tree, gauge: Gauge, point: Vec3, face: int, best: _Best) -> _Best:
+def _try_face(tree: Tree, gauge: PoseMetric, point: Vec3, face: int, best: _Best) -> _Best:
     if face == best.face:
         return best
     a, b, c = _world_corners(tree, gauge, face)

@@ -4,8 +4,8 @@ A triangle is at least as far as its lowest corner along any direction. So the r
 search for a good direction can only weaken a bound, however thin the triangle is.
 """
 
-from meshclash.bvh.layout import ROUNDING
-from meshclash.bvh.sat_filters import UNDERFLOW, heights, normals
+from meshclash.bvh.layout import F32_ROUNDOFF
+from meshclash.bvh.sat_filters import UNDERFLOW, normals, projections
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of
 from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, select, square_root
@@ -13,7 +13,7 @@ from meshclash.kernel.vectors import absolute, add, along, sub
 
 # Relative to a corner's distance: four roundings of each coordinate move it by 7, its height along
 # a direction adds 6, that direction's length 6, and the comparison 4.
-BOUND_ERROR = 32 * ROUNDING
+BOUND_ERROR = 32 * F32_ROUNDOFF
 
 
 @inlined
@@ -38,7 +38,7 @@ def bound_errors(triangles: Triangles) -> Lanes:
 def roughly_beyond(triangles: Triangles, reach: Lanes) -> Mask:
     """A quick test along the direction of the centroid, which is tight from afar."""
     axis = add(add(triangles[0], triangles[1]), triangles[2])
-    a, b, c = heights(axis, triangles)
+    a, b, c = projections(axis, triangles)
     height = least_of(a, b, c)
     return height * abs(height) > dots(axis, axis) * (reach * reach) + UNDERFLOW
 
@@ -53,7 +53,7 @@ def lower_bounds(triangles: Triangles) -> Lanes:
 
 @inlined
 def _bound_along(axis: Vectors, triangles: Triangles) -> Lanes:
-    a, b, c = heights(axis, triangles)
+    a, b, c = projections(axis, triangles)
     clearance = maximum(least_of(a, b, c), -greatest_of(a, b, c))
     return maximum(clearance / square_root(dots(axis, axis) + UNDERFLOW), 0.0)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from meshclash.bvh.point.closest_point import NO_FACE, gauge_of, nearest_face
+from meshclash.bvh.point.closest_point import NO_FACE, closest_face, pose_metric
 from meshclash.bvh.point.ray_crossings import TALLY, count_crossings
 from meshclash.bvh.point.winding_number import verdict, winding
 from meshclash.bvh.transform import identity
@@ -30,7 +30,7 @@ _CELL_BITS = 5  # on each axis: NumPy sorts 16-bit codes in linear time
 _CELLS = 1 << _CELL_BITS
 
 
-def nearest_points(handle: Records, points: Floats, limit: float) -> Records:
+def closest_points(handle: Records, points: Floats, limit: float) -> Records:
     """Big batches are taken in an order that lets each point start from its neighbour's face."""
     found = np.empty(len(points), NEAREST)
     for start in range(0, len(points), _SORTED_CHUNK):
@@ -52,7 +52,7 @@ def _find_in_order(handle: Records, points: Floats, limit: float, found: Records
     )
 
 
-def verdicts(solid: Records, points: Floats) -> Bools:
+def contains_points(solid: Records, points: Floats) -> Bools:
     inside = np.empty(len(points), np.bool_)
     _wind_all(solid, points, _NO_NUMBERS, inside)
     return inside
@@ -91,13 +91,13 @@ def _find_cells(points: Floats, cells: NDArray[np.uint16]) -> None:
 def _find_nearest(
     handles: Records, points: Floats, order: Ints, limit: float, found: Records
 ) -> None:
-    gauge, hint = gauge_of(handles[0], identity()), NO_FACE
+    gauge, hint = pose_metric(handles[0], identity()), NO_FACE
     for position, index in enumerate(order):
         row, following = found[index], order[min(position + 1, len(order) - 1)]
         prefetch(points, 3 * following)
         prefetch(points, 3 * following + 2)
         prefetch(found, following)
-        point, row.distance, hint = nearest_face(
+        point, row.distance, hint = closest_face(
             handles[0], gauge, load3(points, index), limit, hint
         )
         (row.point[0], row.point[1], row.point[2]), row.face = point, hint

@@ -9,25 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.layout import (
+    CHILD_REFS,
+    F32_ROUNDOFF,
     FACE_WORDS,
     LEAF_WORDS,
     LINE_WORDS,
-    LINKS,
     MAX_DEPTH,
     NODE_WORDS,
     ROOT,
-    ROOT_PLACE,
-    ROUNDING,
+    ROOT_OFFSET,
     Leaf,
     Tree,
     box_at,
     child_boxes,
     face_corners,
-    filled,
-    in_frame,
+    filled_lanes,
     leaf_at,
     leaf_triangles,
     open_tree,
+    to_local,
 )
 from meshclash.geometry.upward_ray import crossing
 from meshclash.kernel.arrays import Floats, Indices, Record, Records
@@ -50,7 +50,7 @@ TALLY = np.dtype(
 _HANDFUL = 32
 _CHILDREN = WIDTH * _HANDFUL
 _NODE_ROOM = _CHILDREN * (MAX_DEPTH + 1)
-_SLACK = 8 * ROUNDING  # a corner, the point and their difference are each rounded once
+_SLACK = 8 * F32_ROUNDOFF  # a corner, the point and their difference are each rounded once
 
 
 class _Pile(NamedTuple):
@@ -81,7 +81,7 @@ def count_crossings(handle: Record, points: Floats, tallies: Records) -> None:
         for index in range(taken):
             owner, node = handful.owners[index], handful.links[index]
             met = _above(_spot(tallies[unsigned(owner)]), child_boxes(tree.nodes, node))
-            children = load(tree.links, node * NODE_WORDS + LINKS)
+            children = load(tree.child_refs, node * NODE_WORDS + CHILD_REFS)
             top = _push(nodes, top, owner, children, met & (children > 0))
             leaf_count = _push(leaves, leaf_count, owner, children, met & (children < 0))
         for index in range(leaf_count):
@@ -95,10 +95,10 @@ def count_crossings(handle: Record, points: Floats, tallies: Records) -> None:
 def _begin(tree: Tree, points: Floats, tallies: Records, index: int) -> bool:
     """Clear a point's tally. False if nothing is above it."""
     tally = tallies[unsigned(index)]
-    x, y, z = in_frame(tree.frame, load3(points, unsigned(index)))
+    x, y, z = to_local(tree.space, load3(points, unsigned(index)))
     tally.count, tally.on_surface = 0, False
     tally.spot[0], tally.spot[1], tally.spot[2] = x, y, z
-    met = _above(splat3((x, y, z)), box_at(tree.nodes, ROOT_PLACE))
+    met = _above(splat3((x, y, z)), box_at(tree.nodes, ROOT_OFFSET))
     return bool((bits(met) != 0) & (len(tree.faces) > 0))
 
 
@@ -131,11 +131,11 @@ def _count_leaf(tree: Tree, leaf: Leaf, points: Floats, tallies: Records, owner:
     radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
     error = (radius + _SLACK) * (5.0 * _SLACK)
     least, greatest = least_of(u, v, w), greatest_of(u, v, w)
-    overhead = filled(leaf) & (least_of(az, bz, cz) > 0.0)
+    overhead = filled_lanes(leaf) & (least_of(az, bz, cz) > 0.0)
     leaving, entering = overhead & (least > error), overhead & (greatest < -error)
     tally.count += count_bits(bits(leaving)) - count_bits(bits(entering))
     missed = ((least < -error) & (greatest > error)) | (greatest_of(az, bz, cz) < 0.0)
-    unsure = bits(filled(leaf) & ~(missed | leaving | entering))
+    unsure = bits(filled_lanes(leaf) & ~(missed | leaving | entering))
     while unsure:
         face = tree.order[unsigned(leaf.first + lowest_bit(unsure))]
         corners = face_corners(tree.vertices, tree.faces, face)

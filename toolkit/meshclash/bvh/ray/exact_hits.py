@@ -9,7 +9,7 @@ from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
 from meshclash.bvh.ray.traversal import course_of, shorten
 from meshclash.bvh.transform import map_triangle
 from meshclash.geometry.ray_hits import (
-    T_DOUBT,
+    T_ERROR,
     Hit,
     Ray,
     exact_hit,
@@ -59,7 +59,7 @@ _TRIALS = np.dtype(
 )
 
 
-class Cast(NamedTuple):
+class RayBatch(NamedTuple):
     handles: Records
     poses: Floats  # one for each handle, or none for one tree as it stands
     origins: Floats
@@ -70,20 +70,20 @@ class Cast(NamedTuple):
 
 
 @inlined
-def ray_of(cast: Cast, index: int) -> Ray:
+def ray_of(cast: RayBatch, index: int) -> Ray:
     row = unsigned(index)
     return Ray(load3(cast.origins, row), load3(cast.directions, row), cast.limits[row])
 
 
 @inlined
-def unsettled(cast: Cast, index: int) -> Ray:
+def unsettled(cast: RayBatch, index: int) -> Ray:
     """A ray, cut off where a hit would surely come after the best that it has."""
     ray, best = ray_of(cast, index), cast.hits[unsigned(index)].t
-    return Ray(ray.origin, ray.direction, min(ray.t_max, best * (1.0 + 4 * T_DOUBT)))
+    return Ray(ray.origin, ray.direction, min(ray.t_max, best * (1.0 + 4 * T_ERROR)))
 
 
 @inlined
-def triangle_of(cast: Cast, part: int, face: int) -> Triangle:
+def triangle_of(cast: RayBatch, part: int, face: int) -> Triangle:
     """In the world."""
     tree = open_tree(cast.handles[unsigned(part)])
     corners = face_corners(tree.vertices, tree.faces, face)
@@ -98,7 +98,7 @@ def record(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
 
 @out_of_line
 def decide(
-    cast: Cast, flights: Record, courses: Record, numbers: Indices, slots: Indices, found: int
+    cast: RayBatch, flights: Record, courses: Record, numbers: Indices, slots: Indices, found: int
 ) -> int:
     """Try each numbered flight on its slot. Returns how many hits EVERY has found by now."""
     trials, faces, count = stack_array(1, _TRIALS)[0], slots, len(slots)
@@ -125,7 +125,7 @@ def decide(
 
 
 @inlined
-def _tree_of(cast: Cast, flights: Record, flight: int) -> Tree:
+def _tree_of(cast: RayBatch, flights: Record, flight: int) -> Tree:
     return open_tree(cast.handles[unsigned(flights.part[unsigned(flight)])])
 
 
@@ -163,7 +163,7 @@ def _outcome(trials: Record, trial: int) -> Hit:
 
 @inlined
 def _conclude(
-    cast: Cast, flights: Record, courses: Record, flight: int, face: int, hit: Hit, found: int
+    cast: RayBatch, flights: Record, courses: Record, flight: int, face: int, hit: Hit, found: int
 ) -> int:
     index, part = flights.ray[unsigned(flight)], flights.part[unsigned(flight)]
     if len(cast.poses) and determinant(load_pose(cast.poses, part)) < 0.0:
@@ -184,7 +184,7 @@ def _conclude(
 
 
 @inlined
-def precedes(cast: Cast, t: float, part: int, face: int, other: Record) -> bool:
+def precedes(cast: RayBatch, t: float, part: int, face: int, other: Record) -> bool:
     """Whether a hit comes before another of its ray. At one point, the lower index does."""
     if surely_before(other.t, t):
         return False
@@ -193,6 +193,6 @@ def precedes(cast: Cast, t: float, part: int, face: int, other: Record) -> bool:
 
 
 @out_of_line
-def order_of(cast: Cast, t: float, part: int, face: int, other: Record) -> int:
+def order_of(cast: RayBatch, t: float, part: int, face: int, other: Record) -> int:
     triangle, rival = triangle_of(cast, part, face), triangle_of(cast, other.part, other.face)
     return hit_order(ray_of(cast, other.ray), t, triangle, other.t, rival)

@@ -1,8 +1,8 @@
 """Putting all of a ray's hits in their exact order, and merging those on a shared edge."""
 
-from meshclash.bvh.ray.exact_hits import EVERY, Cast, order_of, precedes, triangle_of
+from meshclash.bvh.ray.exact_hits import EVERY, RayBatch, order_of, precedes, triangle_of
 from meshclash.geometry.ray_hits import surely_before
-from meshclash.geometry.triangle_triangle import OVERLAPPING, meeting
+from meshclash.geometry.triangle_triangle import OVERLAPPING, classify_intersection
 from meshclash.kernel.arrays import Floats, Ints, Record, Records
 from meshclash.kernel.jit import compiled, kernel
 
@@ -18,7 +18,7 @@ def settle(
     rows: Ints,
 ) -> int:
     """`rows` sorts `hits` by ray and rounded t. Leaves the rows to keep in it; returns how many."""
-    cast = Cast(handles, poses, origins, directions, limits, EVERY, hits)
+    cast = RayBatch(handles, poses, origins, directions, limits, EVERY, hits)
     start = kept = 0
     for stop in range(1, len(rows) + 1):
         if stop == len(rows) or _clearly_apart(hits[rows[stop - 1]], hits[rows[stop]]):
@@ -33,7 +33,7 @@ def _clearly_apart(hit: Record, following: Record) -> bool:
 
 
 @compiled
-def _sort_exactly(cast: Cast, rows: Ints) -> None:
+def _sort_exactly(cast: RayBatch, rows: Ints) -> None:
     """Shell's sort: a ray through the hub of a fan makes a long run of ties."""
     stride = len(rows)
     while stride > 1:
@@ -49,7 +49,7 @@ def _sort_exactly(cast: Cast, rows: Ints) -> None:
 
 
 @compiled
-def _merge(cast: Cast, rows: Ints, start: int, stop: int, kept: int) -> int:
+def _merge(cast: RayBatch, rows: Ints, start: int, stop: int, kept: int) -> int:
     first_here = kept  # of the hits kept at the current point
     for position in range(start, stop):
         hit = cast.hits[rows[position]]
@@ -65,11 +65,14 @@ def _merge(cast: Cast, rows: Ints, start: int, stop: int, kept: int) -> int:
 
 
 @compiled
-def _has_neighbour(cast: Cast, hit: Record, rows: Ints) -> bool:
+def _has_neighbour(cast: RayBatch, hit: Record, rows: Ints) -> bool:
     """Whether another face is hit on its edge too, and is beside this one rather than on it."""
     triangle = triangle_of(cast, 0, hit.face)
     for row in rows:
         other = cast.hits[row]
-        if other.on_edge and meeting(triangle, triangle_of(cast, 0, other.face)) != OVERLAPPING:
+        if (
+            other.on_edge
+            and classify_intersection(triangle, triangle_of(cast, 0, other.face)) != OVERLAPPING
+        ):
             return True
     return False

@@ -2,7 +2,7 @@
 
 A ray in flight is the line `offset + slope * depth` in the tree's frame, where depth is the
 coordinate along the ray's steepest axis, signed so as to grow. That keeps every number that matters
-below 3 however far away the origin is, so one absolute `slack` covers all rounding.
+below 3 however far away the origin is, so one absolute `error_bound` covers all rounding.
 """
 
 import math
@@ -12,16 +12,16 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     AXIS_WORDS,
-    LINKS,
+    CHILD_REFS,
+    F32_ROUNDOFF,
     NODE_WORDS,
-    ROUNDING,
     UPPER,
     Leaf,
-    filled,
+    filled_lanes,
     leaf_row,
 )
-from meshclash.bvh.transform import MAP_ERROR, Placement
-from meshclash.geometry.ray_hits import T_DOUBT, Ray, is_castable
+from meshclash.bvh.transform import MAP_ERROR, BvhTransform
+from meshclash.geometry.ray_hits import T_ERROR, Ray, is_castable
 from meshclash.kernel.arrays import Record, Singles
 from meshclash.kernel.columns import load_vector, store_vector
 from meshclash.kernel.instructions import choose, unsigned
@@ -68,13 +68,13 @@ COURSES = np.dtype(
 )
 FLIGHTS = np.dtype(
     [
-        ("slack", np.float32, _EACH),
+        ("error_bound", np.float32, _EACH),
         # On each axis `across`, a point p is `p[across] + tilt * p[axis] - offset` off the line.
         ("axis", np.int32, _EACH),
         ("across", np.int32, _EACH_BY_TWO),
         ("tilt", np.float32, _EACH_BY_TWO),
         ("offset", np.float32, _EACH_BY_TWO),
-        # The depth at an axis's plane `p` is `p * rate + shift`, with the slack built in.
+        # The depth at an axis's plane `p` is `p * rate + shift`, with the error_bound built in.
         ("rate", np.float32, _EACH_BY_AXIS),
         ("near_shift", np.float32, _EACH_BY_AXIS),
         ("far_shift", np.float32, _EACH_BY_AXIS),
@@ -93,9 +93,9 @@ FLIGHTS = np.dtype(
     align=True,
 )
 
-_SLACK = 20 * ROUNDING
+_SLACK = 20 * F32_ROUNDOFF
 _FLATTEST = 2.0**-40
-_BLIND = 4.0  # a slack that lets everything in the frame through
+_BLIND = 4.0  # a error_bound that lets everything in the frame through
 _DEEPER = 8.0  # makes any depth in the frame positive
 _LAST_KEY = 2**31 - 1
 
@@ -141,26 +141,32 @@ def course_of(courses: Record, flight: int) -> Ray:
 
 
 @inlined
-def aim(flights: Record, courses: Record, flight: int, placement: Placement) -> None:
+def aim(flights: Record, courses: Record, flight: int, transform: BvhTransform) -> None:
     """Take a ray into the frame. One that passes the frame by gets no reach."""
     ray = course_of(courses, flight)
-    slack = _SLACK + placement.slack + MAP_ERROR * placement.gain * magnitude(ray.origin)
-    sighted = slack < 1.0  # from farther, float64 cannot tell one side of the mesh from the other
-    origin = choose(sighted, map_point(placement.to_frame, ray.origin), ZERO)
-    direction = choose(sighted, map_vector(placement.to_frame, ray.direction), (1.0, 0.0, 0.0))
-    slack, pace = choose(sighted, slack, _BLIND), magnitude(direction)
+    error_bound = (
+        _SLACK + transform.error_bound + MAP_ERROR * transform.inverse_norm * magnitude(ray.origin)
+    )
+    sighted = (
+        error_bound < 1.0
+    )  # from farther, float64 cannot tell one side of the mesh from the other
+    origin = choose(sighted, map_point(transform.to_local, ray.origin), ZERO)
+    direction = choose(sighted, map_vector(transform.to_local, ray.direction), (1.0, 0.0, 0.0))
+    error_bound, pace = choose(sighted, error_bound, _BLIND), magnitude(direction)
     slope, own = scaled(direction, 1.0 / pace), _steepest_axis(direction)
     depth = _component(origin, own) * _component(slope, own)
     offset, i = along(origin, slope, -depth), unsigned(flight)
-    _aim_slab(flights, flight, 0, offset[0], slope[0], slack)
-    _aim_slab(flights, flight, 1, offset[1], slope[1], slack)
-    _aim_slab(flights, flight, 2, offset[2], slope[2], slack)
+    _aim_slab(flights, flight, 0, offset[0], slope[0], error_bound)
+    _aim_slab(flights, flight, 1, offset[1], slope[1], error_bound)
+    _aim_slab(flights, flight, 2, offset[2], slope[2], error_bound)
     _aim_shear(flights, flight, 0, own, offset, slope)
     _aim_shear(flights, flight, 1, own, offset, slope)
-    flights.axis[i], flights.slack[i] = own, slack
-    courses.origin_depth[i], courses.pace[i], flights.start[i] = depth, pace, depth - slack
-    near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * slack)
-    flights.reach[i] = choose(near_frame, _depth_past(ray.t_max, depth, pace, slack), -math.inf)
+    flights.axis[i], flights.error_bound[i] = own, error_bound
+    courses.origin_depth[i], courses.pace[i], flights.start[i] = depth, pace, depth - error_bound
+    near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * error_bound)
+    flights.reach[i] = choose(
+        near_frame, _depth_past(ray.t_max, depth, pace, error_bound), -math.inf
+    )
 
 
 @inlined
@@ -187,11 +193,11 @@ def _aim_shear(
 
 @inlined
 def _aim_slab(
-    flights: Record, flight: int, axis: int, offset: float, slope: float, slack: float
+    flights: Record, flight: int, axis: int, offset: float, slope: float, error_bound: float
 ) -> None:
     i, steeper = unsigned(flight), np.float32(slope + math.copysign(_FLATTEST, slope))
     rate = np.float32(1.0) / steeper
-    shift, margin = -np.float32(offset) * rate, np.float32(slack) * abs(rate)
+    shift, margin = -np.float32(offset) * rate, np.float32(error_bound) * abs(rate)
     flights.rate[axis, i] = rate
     flights.near_shift[axis, i], flights.far_shift[axis, i] = shift - margin, shift + margin
     flights.near_row[axis, i] = axis * AXIS_WORDS + (rate < 0.0) * UPPER
@@ -201,12 +207,14 @@ def _aim_slab(
 def shorten(flights: Record, courses: Record, flight: int, t: float) -> None:
     """Lose interest in whatever is surely beyond `t`."""
     i = unsigned(flight)
-    flights.reach[i] = _depth_past(t, courses.origin_depth[i], courses.pace[i], flights.slack[i])
+    flights.reach[i] = _depth_past(
+        t, courses.origin_depth[i], courses.pace[i], flights.error_bound[i]
+    )
 
 
 @inlined
-def _depth_past(t: float, origin_depth: float, pace: float, slack: float) -> float:
-    return origin_depth + pace * t * (1.0 + T_DOUBT) + slack
+def _depth_past(t: float, origin_depth: float, pace: float, error_bound: float) -> float:
+    return origin_depth + pace * t * (1.0 + T_ERROR) + error_bound
 
 
 @inlined
@@ -218,7 +226,7 @@ def enter_node(flights: Record, flight: int, nodes: Singles, link: int) -> int:
     near_z, far_z = _slab(flights, flight, nodes, node, 2)
     near = maximum(maximum(near_x, near_y), maximum(near_z, flights.start[i]))
     met = near <= minimum(minimum(far_x, far_y), minimum(far_z, flights.reach[i]))
-    links = reinterpret(load(nodes, node + LINKS))
+    links = reinterpret(load(nodes, node + CHILD_REFS))
     return _take_nearest(flights, flight, flights.top[i], _Children(links, near, met), 0)
 
 
@@ -266,10 +274,10 @@ def _take_nearest(flights: Record, flight: int, top: int, children: _Children, n
 def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mask:
     """The lanes of a leaf that the ray's line may meet (Woop, Benthin and Wald 2013).
 
-    A sheared coordinate is off by less than the slack e, so an edge function of coordinates up to
+    A sheared coordinate is off by less than the error_bound e, so an edge function of coordinates up to
     r is off by less than 4er + 2e², and by less than er more for its own rounding.
     """
-    slack = splat(flights.slack[unsigned(flight)])
+    error_bound = splat(flights.error_bound[unsigned(flight)])
     ax, bx, cx = _sheared(flights, flight, leaves, leaf, 0)
     ay, by, cy = _sheared(flights, flight, leaves, leaf, 1)
     u = multiply_add(bx, cy, -(by * cx))
@@ -277,7 +285,7 @@ def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mas
     w = multiply_add(ax, by, -(ay * bx))
     radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
     on_both_sides = minimum(-least_of(u, v, w), greatest_of(u, v, w))
-    return filled(leaf) & (on_both_sides <= (radius + slack) * (slack * 5.0))
+    return filled_lanes(leaf) & (on_both_sides <= (radius + error_bound) * (error_bound * 5.0))
 
 
 @inlined

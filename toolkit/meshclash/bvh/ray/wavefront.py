@@ -19,7 +19,7 @@ from meshclash.bvh.layout import (
     leaf_at,
     open_tree,
 )
-from meshclash.bvh.ray.exact_hits import EVERY, Cast, decide, ray_of, record, unsettled
+from meshclash.bvh.ray.exact_hits import EVERY, RayBatch, decide, ray_of, record, unsettled
 from meshclash.bvh.ray.traversal import (
     AGAIN,
     COURSES,
@@ -33,7 +33,7 @@ from meshclash.bvh.ray.traversal import (
     set_course,
     wave_size,
 )
-from meshclash.bvh.transform import identity, place
+from meshclash.bvh.transform import identity, make_transform
 from meshclash.geometry.ray_hits import no_hit
 from meshclash.kernel.arrays import Floats, Indices, Record, Records
 from meshclash.kernel.instructions import prefetch, unsigned
@@ -86,9 +86,9 @@ def trace(
     hits: Records,
 ) -> int:
     """Cast rays at one tree. Returns how many hits EVERY found, which may be more than fit."""
-    cast = Cast(handles, no_poses, origins, directions, limits, wanted, hits)
+    cast = RayBatch(handles, no_poses, origins, directions, limits, wanted, hits)
     flights, courses = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0]
-    placement = place(open_tree(handles[0]).frame, identity())
+    transform = make_transform(open_tree(handles[0]).space, identity())
     depth, found = handles[0].depth, 0
     for first in range(0, len(origins), wave_size(depth)):
         count = min(wave_size(depth), len(origins) - first)
@@ -100,13 +100,13 @@ def trace(
             if wanted != EVERY:
                 record(hits[unsigned(first + flight)], no_hit(), first + flight, -1, -1)
         for flight in range(count):
-            aim(flights, courses, flight, placement)
+            aim(flights, courses, flight, transform)
         found = _fly(cast, flights, courses, count, found)
     return found
 
 
 @out_of_line
-def trace_posed(cast: Cast, rays: Indices, parts: Indices) -> None:
+def trace_posed(cast: RayBatch, rays: Indices, parts: Indices) -> None:
     """Try each listed ray on its part, and keep in `cast.hits` whatever is nearer than before."""
     flights, courses, depth = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0], 1
     for part in parts:
@@ -122,20 +122,20 @@ def trace_posed(cast: Cast, rays: Indices, parts: Indices) -> None:
 
 
 @inlined
-def _aim_posed(cast: Cast, flights: Record, courses: Record, count: int) -> None:
+def _aim_posed(cast: RayBatch, flights: Record, courses: Record, count: int) -> None:
     start = 0
     while start < count:  # in runs of flights at one part
         part, stop = flights.part[start], start + 1
         while stop < count and flights.part[stop] == part:
             stop += 1
-        placement = place(open_tree(cast.handles[part]).frame, load_pose(cast.poses, part))
+        transform = make_transform(open_tree(cast.handles[part]).space, load_pose(cast.poses, part))
         for flight in range(start, stop):
-            aim(flights, courses, flight, placement)
+            aim(flights, courses, flight, transform)
         start = stop
 
 
 @inlined
-def _fly(cast: Cast, flights: Record, courses: Record, count: int, found: int) -> int:
+def _fly(cast: RayBatch, flights: Record, courses: Record, count: int, found: int) -> int:
     wave = _Wave(
         cast.handles,
         flights,
@@ -223,7 +223,7 @@ def _visit_leaves(wave: _Wave, count: int, to_pop: int) -> int:
 
 
 @inlined
-def _prefetch_ray(cast: Cast, index: int) -> None:
+def _prefetch_ray(cast: RayBatch, index: int) -> None:
     prefetch(cast.origins, 3 * index)
     prefetch(cast.directions, 3 * index)
     prefetch(cast.hits, index)

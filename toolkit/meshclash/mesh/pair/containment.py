@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from meshclash.bvh.collide.pair_list import collect
-from meshclash.bvh.transform import gain_of
+from meshclash.bvh.transform import infinity_norm
 from meshclash.convex.shapes import Convex
 from meshclash.kernel.arrays import Bools, Floats, Ints
 from meshclash.kernel.jit import inlined, kernel
@@ -33,13 +33,13 @@ _probes: WeakKeyDictionary[Shape, Floats] = WeakKeyDictionary()
 
 def find_enclosed(a: Operand, b: Operand, rows: Ints) -> tuple[Ints, Floats]:
     """Those of `rows` at which a mesh holds a shell of the other shape, and a point of both."""
-    found = [*find_held(a, b, rows), *find_held(b, a, rows)]
+    found = [*find_contained(a, b, rows), *find_contained(b, a, rows)]
     if not found:
         return rows[:0], np.empty((0, 3))
     return np.concatenate([at for at, _ in found]), np.concatenate([points for _, points in found])
 
 
-def find_held(inner: Operand, outer: Operand, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+def find_contained(inner: Operand, outer: Operand, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
     """As `find_enclosed`, one way round and in pieces. A row comes once for each shell."""
     if not (isinstance(outer.shape, Mesh) and len(rows)):
         return
@@ -103,10 +103,10 @@ def _find_in_bounds(
         inner = load_pose(inner_poses, row_of(inner_poses, row))
         outer = load_pose(outer_poses, row_of(outer_poses, row))
         back = inverse(outer)
-        size = gain_of(outer) * (magnitude(low) + magnitude(high)) + magnitude(outer.shift)
-        slack = _DOUBT * gain_of(back) * size
+        size = infinity_norm(outer) * (magnitude(low) + magnitude(high)) + magnitude(outer.shift)
+        error_bound = _DOUBT * infinity_norm(back) * size
         for shell in range(len(probes)):
-            if _all_within(probes[shell], inner, back, low, high, slack):
+            if _all_within(probes[shell], inner, back, low, high, error_bound):
                 if count < len(keys):
                     keys[count] = row * len(probes) + shell
                 count += 1
@@ -115,10 +115,10 @@ def _find_in_bounds(
 
 @inlined
 def _all_within(
-    points: Floats, pose: Pose, back: Pose, low: Vec3, high: Vec3, slack: float
+    points: Floats, pose: Pose, back: Pose, low: Vec3, high: Vec3, error_bound: float
 ) -> bool:
     for index in range(len(points)):
         point = map_point(back, map_point(pose, load3(points, index)))
-        if magnitude(sub(point, lowest(highest(point, low), high))) > slack:
+        if magnitude(sub(point, lowest(highest(point, low), high))) > error_bound:
             return False
     return True

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from meshclash.bvh.collide.queries import pairs_between
-from meshclash.bvh.distance.mesh_mesh import GAP, gaps_between
+from meshclash.bvh.distance.mesh_mesh import DISTANCE_ROW, distances_between
 from meshclash.convex import queries
 from meshclash.convex.shapes import SUPPORT_FAILED, Box, Convex
 from meshclash.errors import ArgumentError
@@ -19,7 +19,7 @@ from meshclash.mesh.pair import mesh_convex, nested_convex
 from meshclash.mesh.pair.operands import Operands
 from meshclash.mesh.pair.shape_cast import IMPACT, sweep_meshes
 
-NO_GAP = np.array((math.inf, NOWHERE, NOWHERE, -1, -1), GAP)
+NO_GAP = np.array((math.inf, NOWHERE, NOWHERE, -1, -1), DISTANCE_ROW)
 
 _NO_IMPACT = np.array((math.inf, NOWHERE, NOWHERE), IMPACT)
 _CUBE = Box((1.0, 1.0, 1.0))
@@ -41,10 +41,12 @@ def find_hits(pair: Operands, solid: bool, tolerance: float) -> Bools:
 
 
 def find_gaps(pair: Operands, solid: bool, tolerance: float, bound: float) -> Records:
-    """A `GAP` for each query; `NO_GAP` beyond the bound."""
+    """A `DISTANCE_ROW` for each query; `NO_GAP` beyond the bound."""
     (a, poses_a), (b, poses_b), _ = pair
     if isinstance(a, Mesh) and isinstance(b, Mesh):
-        gaps = gaps_between(a.bvh._handle, b.bvh._handle, poses_a, poses_b, max(bound, tolerance))
+        gaps = distances_between(
+            a.bvh._handle, b.bvh._handle, poses_a, poses_b, max(bound, tolerance)
+        )
         if tolerance > 0:
             gaps["distance"][gaps["distance"] <= tolerance] = 0.0
         return gaps

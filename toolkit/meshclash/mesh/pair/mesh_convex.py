@@ -10,23 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.distance.mesh_mesh import Nearest, store_gap
-from meshclash.bvh.distance.traversal import ROOM, corners_at, face_in
+from meshclash.bvh.distance.mesh_mesh import ClosestPair, store_distance
+from meshclash.bvh.distance.traversal import PAIR_STACK_SIZE, corners_at, face_in
 from meshclash.bvh.layout import (
+    F32_ROUNDOFF,
     NODE_WORDS,
-    ROOT_PLACE,
-    ROUNDING,
+    ROOT_OFFSET,
     Leaf,
     Tree,
+    child_ref_at,
     face_corners,
     leaf_at,
-    link_at,
     open_tree,
 )
-from meshclash.bvh.transform import Placement, gain_of, map_triangle, place
+from meshclash.bvh.transform import BvhTransform, infinity_norm, make_transform, map_triangle
 from meshclash.convex.bodies import Body, default_tolerance, shape_body, triangle_body
-from meshclash.convex.epa import signed_gap
-from meshclash.convex.gjk import Gap, gap
+from meshclash.convex.epa import signed_distance
+from meshclash.convex.gjk import GjkDistance, gjk_distance
 from meshclash.geometry.triangle_triangle import is_degenerate
 from meshclash.kernel.arrays import Floats, Record, Records
 from meshclash.kernel.jit import inlined, kernel, out_of_line
@@ -68,7 +68,7 @@ class Batch(NamedTuple):
 class _Query(NamedTuple):
     tree: Tree
     pose: Pose
-    placement: Placement
+    transform: BvhTransform
     shape: Body
     move: Vec3
     mesh_first: bool
@@ -87,13 +87,13 @@ def _walk(
     """A kernel that improves on some answers. The `distance` of each bounds its search."""
 
     def walk(batch: Batch, answers: Records, start: int, stop: int) -> None:
-        stack = stack_array(ROOM, _ENTRY)
+        stack = stack_array(PAIR_STACK_SIZE, _ENTRY)
         for row in range(start, stop):
             query, best = _query_at(batch, row), answers[row]
-            top = _insert(stack, 0, 0, 0.0, ROOT_PLACE) if len(query.tree.faces) else 0
+            top = _insert(stack, 0, 0, 0.0, ROOT_OFFSET) if len(query.tree.faces) else 0
             while top and best.distance > 0.0:
                 top -= 1
-                link, base = link_at(query.tree.links, stack[top].place), top
+                link, base = child_ref_at(query.tree.child_refs, stack[top].place), top
                 if stack[top].bound > best.distance:
                     continue
                 if link < 0:
@@ -103,7 +103,7 @@ def _walk(
                             try_face(query, corners, face, best)
                     continue
                 for child in range(link * NODE_WORDS, link * NODE_WORDS + WIDTH):
-                    if link_at(query.tree.links, child):
+                    if child_ref_at(query.tree.child_refs, child):
                         bound = box_bound(query, _box_body(query, child), best)
                         top = _insert(stack, base, top, bound, child) if bound != math.inf else top
 
@@ -115,12 +115,12 @@ def _walk(
 def _query_at(batch: Batch, row: int) -> _Query:
     tree, tolerance = open_tree(batch.handle[0]), batch.tolerance
     pose = load_pose(batch.mesh_poses, row_of(batch.mesh_poses, row))
-    placement = place(tree.frame, pose)
+    transform = make_transform(tree.space, pose)
     shape = shape_body(batch.address, load_pose(batch.shape_poses, row_of(batch.shape_poses, row)))
     if tolerance < 0.0:
-        tolerance = default_tolerance(gain_of(placement.to_world), shape.size)
+        tolerance = default_tolerance(infinity_norm(transform.to_world), shape.size)
     move = load3(batch.moves, row_of(batch.moves, row))
-    return _Query(tree, pose, placement, shape, move, batch.mesh_first, tolerance, batch.cube)
+    return _Query(tree, pose, transform, shape, move, batch.mesh_first, tolerance, batch.cube)
 
 
 @inlined
@@ -143,22 +143,24 @@ def _face_at(query: _Query, leaf: Leaf, index: int) -> tuple[int, Triangle]:
 @inlined
 def _box_body(query: _Query, child: int) -> Body:
     """Widened by its own error and by GJK's."""
-    (low, high), placement = corners_at(query.tree, child), query.placement
-    slack = 2 * ROUNDING + placement.slack + 2 * query.tolerance * placement.gain
-    x, y, z = along((slack, slack, slack), sub(high, low), 0.5)
+    (low, high), transform = corners_at(query.tree, child), query.transform
+    error_bound = (
+        2 * F32_ROUNDOFF + transform.error_bound + 2 * query.tolerance * transform.inverse_norm
+    )
+    x, y, z = along((error_bound, error_bound, error_bound), sub(high, low), 0.5)
     box = Pose((x, 0.0, 0.0), (0.0, y, 0.0), (0.0, 0.0, z), scaled(add(low, high), 0.5))
-    return shape_body(query.cube, compose(placement.to_world, box))
+    return shape_body(query.cube, compose(transform.to_world, box))
 
 
 # The gap to the solid shape.
 
 
 @out_of_line
-def _gap_within(query: _Query, part: Body, best: Record) -> Gap:
+def _gap_within(query: _Query, part: Body, best: Record) -> GjkDistance:
     """Its distance is NaN if a support function failed."""
-    found = gap(part, query.shape, query.tolerance, ZERO, best.distance)
+    found = gjk_distance(part, query.shape, query.tolerance, ZERO, best.distance)
     failed = math.isnan(found.normal[0])
-    return Gap(math.nan, NOWHERE, NOWHERE, NOWHERE, found.steps, False) if failed else found
+    return GjkDistance(math.nan, NOWHERE, NOWHERE, NOWHERE, found.steps, False) if failed else found
 
 
 @inlined
@@ -179,9 +181,9 @@ def _keep_nearer(
     if distance >= best.distance:  # a NaN is kept
         return
     if query.mesh_first:
-        store_gap(best, Nearest(distance, on_mesh, on_shape, face, -1))
+        store_distance(best, ClosestPair(distance, on_mesh, on_shape, face, -1))
     else:
-        store_gap(best, Nearest(distance, on_shape, on_mesh, -1, face))
+        store_distance(best, ClosestPair(distance, on_shape, on_mesh, -1, face))
 
 
 # The gap to the shape's surface. Inside, depth is a concave function, so it is least at a corner.
@@ -190,7 +192,7 @@ def _keep_nearer(
 @out_of_line
 def _depth(query: _Query, point: Vec3) -> tuple[float, Vec3]:
     """Negative outside; and the nearest point of the surface."""
-    found = signed_gap(triangle_body(point, point, point), query.shape, query.tolerance, ZERO)
+    found = signed_distance(triangle_body(point, point, point), query.shape, query.tolerance, ZERO)
     return -found.distance, found.point_b
 
 

@@ -5,34 +5,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.distance.pair_space import LANE_SLACK, Stage, pair_boxes, set_stage, staged
-from meshclash.bvh.distance.swept_sat import Course, box_window, triangle_window
+from meshclash.bvh.distance.pair_space import (
+    PROJECTION_ERROR,
+    PairSpace,
+    make_pair_space,
+    pair_boxes,
+    to_pair_space,
+)
+from meshclash.bvh.distance.swept_sat import Motion, box_toi_interval, triangle_toi_interval
 from meshclash.bvh.distance.traversal import (
-    ROOM,
-    Frontier,
+    PAIR_STACK_SIZE,
+    PairStack,
     are_leaves,
-    begin,
     entry_at,
     face_in,
     open_larger,
     push,
+    push_roots,
 )
 from meshclash.bvh.layout import (
     LEAF_WORDS,
     Leaf,
     Tree,
+    child_ref_at,
     face_corners,
-    filled,
+    filled_lanes,
     leaf_at,
     leaf_triangle,
     leaf_triangles,
-    link_at,
     open_tree,
     store_leaf,
 )
-from meshclash.bvh.transform import MAP_ERROR, gain_of, map_triangle, place
+from meshclash.bvh.transform import MAP_ERROR, infinity_norm, make_transform, map_triangle
 from meshclash.convex.bodies import Body, default_tolerance, triangle_body
-from meshclash.convex.casts import Impact, cast
+from meshclash.convex.casts import TimeOfImpact, cast
 from meshclash.convex.support import normalised
 from meshclash.geometry.triangle_triangle import is_degenerate
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
@@ -69,7 +75,7 @@ class _Query(NamedTuple):
     move: Vec3
     tolerance: float
     head_start: float  # how far a has come where the stage is set, in world units
-    stage: Stage
+    stage: PairSpace
 
 
 @kernel
@@ -96,23 +102,25 @@ def sweep_meshes(
 
 
 @out_of_line
-def cast_within(a: Body, b: Body, move: Vec3, tolerance: float, best: Record) -> Impact:
+def cast_within(a: Body, b: Body, move: Vec3, tolerance: float, best: Record) -> TimeOfImpact:
     """`cast`, as far as is needed to find a contact that ties with the best so far."""
     return cast(a, b, move, tolerance, best.distance + 2 * tolerance)
 
 
 @inlined
-def sharpened(impact: Impact, face: Triangle) -> Impact:
+def sharpened(impact: TimeOfImpact, face: Triangle) -> TimeOfImpact:
     """GJK takes a normal from a tiny gap, so it is noisy. If it is nearly a face's, it is that."""
     normal = _normal_of(face)
     cosine = dot(impact.normal, normal)
     if abs(cosine) > _PARALLEL:
-        return Impact(impact.distance, impact.point, scaled(normal, math.copysign(1.0, cosine)))
+        return TimeOfImpact(
+            impact.distance, impact.point, scaled(normal, math.copysign(1.0, cosine))
+        )
     return impact
 
 
 @inlined
-def keep_earlier(best: Record, impact: Impact, move: Vec3, tolerance: float) -> None:
+def keep_earlier(best: Record, impact: TimeOfImpact, move: Vec3, tolerance: float) -> None:
     """Of contacts at one time, the most oblique was the nearest just before. Its normal is the
     whole shape's; the others may belong to an edge within a flat surface."""
     if impact.distance == math.inf:
@@ -128,24 +136,26 @@ def keep_earlier(best: Record, impact: Impact, move: Vec3, tolerance: float) -> 
 @inlined
 def _prepare(a: Tree, b: Tree, pose_a: Pose, pose_b: Pose, move: Vec3, tolerance: float) -> _Query:
     """The stage is set where a first comes near, so that float32 need not span the approach."""
-    placement_a, placement_b = place(a.frame, pose_a), place(b.frame, pose_b)
-    size_a, size_b = gain_of(placement_a.to_world), gain_of(placement_b.to_world)
+    transform_a, transform_b = make_transform(a.space, pose_a), make_transform(b.space, pose_b)
+    size_a, size_b = infinity_norm(transform_a.to_world), infinity_norm(transform_b.to_world)
     if tolerance < 0.0:
         tolerance = default_tolerance(size_a, size_b)
-    heading, between = normalised(move), sub(placement_b.to_world.shift, placement_a.to_world.shift)
+    heading, between = normalised(move), sub(transform_b.to_world.shift, transform_a.to_world.shift)
     head_start = greater(dot(between, heading) - 2 * (size_a + size_b + tolerance), 0.0)
-    stage = set_stage(placement_a, placement_b, scaled(heading, head_start))
+    stage = make_pair_space(transform_a, transform_b, scaled(heading, head_start))
     return _Query(a, b, pose_a, pose_b, move, tolerance, head_start, stage)
 
 
 @inlined
 def _search(query: _Query, best: Record) -> None:
     a, b, stage = query.a, query.b, query.stage
-    frontier = Frontier(
-        stack_array(ROOM, np.float32), stack_array(ROOM, np.int32), stack_array(ROOM, np.int32)
+    frontier = PairStack(
+        stack_array(PAIR_STACK_SIZE, np.float32),
+        stack_array(PAIR_STACK_SIZE, np.int32),
+        stack_array(PAIR_STACK_SIZE, np.int32),
     )
     scratch = stack_array(LEAF_WORDS, np.float32)
-    top, course = begin(frontier), _course(query, best)
+    top, course = push_roots(frontier), _course(query, best)
     while top and best.distance > 0.0:
         top -= 1
         bound, place_a, place_b = entry_at(frontier, top)
@@ -156,30 +166,39 @@ def _search(query: _Query, best: Record) -> None:
             course = _course(query, best)
             continue
         children = open_larger(a, b, place_a, place_b, stage.ratio)
-        window = box_window(stage, pair_boxes(stage, children.boxes_a, children.boxes_b), course)
-        met = children.present & (window.opens <= window.closes)
-        top = push(frontier, top, window.opens, children.places_a, children.places_b, met)
+        window = box_toi_interval(
+            stage, pair_boxes(stage, children.boxes_a, children.boxes_b), course
+        )
+        met = children.present & (window.enter <= window.exit)
+        top = push(frontier, top, window.enter, children.places_a, children.places_b, met)
 
 
 @inlined
-def _course(query: _Query, best: Record) -> Course:
+def _course(query: _Query, best: Record) -> Motion:
     heading, stage = normalised(query.move), query.stage
     travel = (lesser(dot(query.move, heading), best.distance) - query.head_start) / stage.unit
-    slack = (LANE_SLACK + stage.slack) / 4 + query.tolerance / stage.unit  # a margin is five
-    return Course(heading, lesser(travel, _PAST_EVERYTHING) + slack, slack)
+    error_bound = (
+        PROJECTION_ERROR + stage.error_bound
+    ) / 4 + query.tolerance / stage.unit  # a margin is five
+    return Motion(heading, lesser(travel, _PAST_EVERYTHING) + error_bound, error_bound)
 
 
 @inlined
 def _search_leaves(
-    query: _Query, place_a: int, place_b: int, scratch: Singles, course: Course, best: Record
+    query: _Query, place_a: int, place_b: int, scratch: Singles, course: Motion, best: Record
 ) -> None:
     a, b, stage = query.a, query.b, query.stage
-    leaf_a, leaf_b = leaf_at(link_at(a.links, place_a)), leaf_at(link_at(b.links, place_b))
-    store_leaf(scratch, 0, staged(stage.a, leaf_triangles(a.leaves, leaf_a), ZERO))
-    triangles_b = staged(stage.b, leaf_triangles(b.leaves, leaf_b), stage.offset)
+    leaf_a, leaf_b = (
+        leaf_at(child_ref_at(a.child_refs, place_a)),
+        leaf_at(child_ref_at(b.child_refs, place_b)),
+    )
+    store_leaf(scratch, 0, to_pair_space(stage.a, leaf_triangles(a.leaves, leaf_a), ZERO))
+    triangles_b = to_pair_space(stage.b, leaf_triangles(b.leaves, leaf_b), stage.offset)
     for row in range(leaf_a.size):
-        window = triangle_window(leaf_triangle(scratch, Leaf(0, WIDTH), row), triangles_b, course)
-        columns = bits(filled(leaf_b) & (window.opens <= window.closes))
+        window = triangle_toi_interval(
+            leaf_triangle(scratch, Leaf(0, WIDTH), row), triangles_b, course
+        )
+        columns = bits(filled_lanes(leaf_b) & (window.enter <= window.exit))
         while columns:
             column, columns = lowest_bit(columns), columns & (columns - 1)
             _cast_faces(query, face_in(a, leaf_a, row), face_in(b, leaf_b, column), best)

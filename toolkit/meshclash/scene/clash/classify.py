@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from meshclash.bvh.distance.mesh_mesh import gaps_between
+from meshclash.bvh.distance.mesh_mesh import distances_between
 from meshclash.kernel.arrays import Floats, Ints
 from meshclash.kernel.memory import address_of
 from meshclash.kernel.threads import run_each
@@ -18,7 +18,7 @@ from meshclash.scene.clash.depth.bodies import BODY
 from meshclash.scene.clash.depth.regions import ANYWHERE, BEHIND, IN_FRONT, INSIDE, ON, OUTSIDE
 from meshclash.scene.clash.depth.search import largest_ball
 from meshclash.scene.clash.reorient import rewound
-from meshclash.scene.clash.result import Kind, Terms, Verdict
+from meshclash.scene.clash.result import ClashData, ClashOptions, Kind
 from meshclash.scene.clash.tolerances import Size, default_tolerance
 from meshclash.scene.part import Part, contacts_of, handle_of, naming
 
@@ -58,14 +58,14 @@ class _Body:
 class SurfaceJudge:
     """Judges pairs of some parts by their faces, on any threads."""
 
-    def __init__(self, parts: Sequence[tuple[Part, Size]], terms: Terms) -> None:
+    def __init__(self, parts: Sequence[tuple[Part, Size]], terms: ClashOptions) -> None:
         one_of_each = {part.mesh: part for part, _ in parts}
         made = dict(zip(one_of_each, run_each(_material_of, list(one_of_each.values()))))
         self._materials = made  # the bodies hold their addresses
         self._bodies = {part: _Body(part, size, made[part.mesh]) for part, size in parts}
         self._terms = terms
 
-    def __call__(self, a: Part, b: Part) -> Verdict | None:
+    def __call__(self, a: Part, b: Part) -> ClashData | None:
         return _Pair(self._bodies[a], self._bodies[b], self._terms).verdict()
 
 
@@ -78,7 +78,7 @@ def _material_of(part: Part) -> _Material:
 
 
 class _Pair:
-    def __init__(self, a: _Body, b: _Body, terms: Terms) -> None:
+    def __init__(self, a: _Body, b: _Body, terms: ClashOptions) -> None:
         self._default = default = default_tolerance(a.size, b.size)
         self._a, self._b, self._clearance = a, b, terms.clearance
         self._tolerance = default if terms.tolerance is None else terms.tolerance
@@ -86,7 +86,7 @@ class _Pair:
         self._floor = max(_FINEST * min(default, self._tolerance), _ABOVE_NOISE * self._noise)
         self._span = max(min(a.size.diagonal, b.size.diagonal), self._floor)
 
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> ClashData | None:
         a, b = self._a, self._b
         if self._is_duplicate():
             # Copies meet at every face, which takes long to list and tells nothing new.
@@ -105,8 +105,8 @@ class _Pair:
             return self._as("touching", _Found(0.0, tuple(middle.tolist())))
         return self._apart()
 
-    def _as(self, kind: Kind, overlap: _Found) -> Verdict:
-        return Verdict(kind, overlap.size, 0.0, self._tolerance, overlap.point)
+    def _as(self, kind: Kind, overlap: _Found) -> ClashData:
+        return ClashData(kind, overlap.size, 0.0, self._tolerance, overlap.point)
 
     @cached_property
     def _contacts(self) -> tuple[Ints, Floats]:
@@ -155,16 +155,18 @@ class _Pair:
             and (depth > self._tolerance or self._exceeds_tolerance(inner, outer, (ON, INSIDE)))
         )
 
-    def _apart(self) -> Verdict | None:
+    def _apart(self) -> ClashData | None:
         a, b, touch = self._a.part, self._b.part, self._tolerance + self._noise
         poses = a.pose[None].copy(), b.pose[None].copy()
-        found = gaps_between(handle_of(a), handle_of(b), *poses, max(touch, self._clearance))[0]
+        found = distances_between(handle_of(a), handle_of(b), *poses, max(touch, self._clearance))[
+            0
+        ]
         gap = float(found["distance"])
         if gap > touch and gap >= self._clearance - self._noise:
             return None
         middle = tuple((0.5 * (found["point_a"] + found["point_b"])).tolist())
         kind: Kind = "near" if gap > touch else "touching"
-        return Verdict(kind, 0.0, gap if gap > self._noise else 0.0, self._tolerance, middle)
+        return ClashData(kind, 0.0, gap if gap > self._noise else 0.0, self._tolerance, middle)
 
     def _exceeds_tolerance(self, first: _Body, second: _Body, regions: tuple[int, int]) -> bool:
         limit = max(self._tolerance, self._floor)

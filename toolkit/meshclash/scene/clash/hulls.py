@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from meshclash.convex.queries import distance
 from meshclash.convex.shapes import Hull
-from meshclash.scene.clash.result import Kind, Terms, Verdict
+from meshclash.scene.clash.result import ClashData, ClashOptions, Kind
 from meshclash.scene.clash.tolerances import Size, default_tolerance
 from meshclash.scene.part import Part, naming
 
@@ -12,11 +12,11 @@ from meshclash.scene.part import Part, naming
 class HullJudge:
     """Judges pairs of some parts by GJK. A depth is the shortest move that parts the hulls."""
 
-    def __init__(self, parts: Sequence[tuple[Part, Size]], terms: Terms) -> None:
+    def __init__(self, parts: Sequence[tuple[Part, Size]], terms: ClashOptions) -> None:
         self._hulls = {part: _hull_of(part) for part, _ in parts}
         self._sizes, self._terms = dict(parts), terms
 
-    def __call__(self, a: Part, b: Part) -> Verdict | None:
+    def __call__(self, a: Part, b: Part) -> ClashData | None:
         sizes, (tolerance, clearance, _) = (self._sizes[a], self._sizes[b]), self._terms
         tolerance = default_tolerance(*sizes) if tolerance is None else tolerance
         found = distance(self._hulls[a], self._hulls[b], a.pose, b.pose)
@@ -27,7 +27,7 @@ class HullJudge:
         if kind == "near" and found.distance >= clearance - noise:
             return None
         middle = tuple((0.5 * (found.point_a + found.point_b)).tolist())
-        return Verdict(kind, float(found.depth), float(found.distance), tolerance, middle)
+        return ClashData(kind, float(found.depth), float(found.distance), tolerance, middle)
 
 
 def _hull_of(part: Part) -> Hull:

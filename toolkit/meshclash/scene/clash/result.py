@@ -18,7 +18,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)  # worst first
 _FACET_SLACK = 1.05  # a facet's depth is an estimate
 
 
-class Terms(NamedTuple):
+class ClashOptions(NamedTuple):
     """What pairs are judged by. Without a `tolerance`, each pair has its own."""
 
     tolerance: float | None
@@ -26,7 +26,7 @@ class Terms(NamedTuple):
     hull: bool
 
 
-class Verdict(NamedTuple):
+class ClashData(NamedTuple):
     """A clash without its names: it holds for any parts with those meshes and poses."""
 
     kind: Kind
@@ -52,7 +52,7 @@ class Clash(Frozen):
     point: Floats
     _parts: tuple[Part, Part]
 
-    def __init__(self, a: Part, b: Part, verdict: Verdict) -> None:
+    def __init__(self, a: Part, b: Part, verdict: ClashData) -> None:
         vars(self).update(verdict._asdict(), point=read_only(np.array(verdict.point)))
         vars(self).update(a=a.name, b=b.name, _parts=(a, b))
 

@@ -10,7 +10,7 @@ from meshclash.kernel.threads import run_each
 from meshclash.mesh.mesh import Mesh
 from meshclash.scene.clash.classify import SurfaceJudge
 from meshclash.scene.clash.hulls import HullJudge
-from meshclash.scene.clash.result import Clash, Terms, Verdict, worst_first
+from meshclash.scene.clash.result import Clash, ClashData, ClashOptions, worst_first
 from meshclash.scene.clash.selection import Selection
 from meshclash.scene.clash.tolerances import Size, default_tolerance, sizes_of
 from meshclash.scene.index import PartIndex, world_boxes
@@ -23,19 +23,21 @@ class _Case(NamedTuple):
 
     a: Place
     b: Place
-    terms: Terms
+    terms: ClashOptions
 
 
-class Ledger:
+class ClashCache:
     """The verdicts of the last searches. Copies of a scene share it, on any threads.
 
     It knows parts by mesh and pose, so nothing need tell it of a change.
     """
 
     def __init__(self) -> None:
-        self._verdicts: dict[_Case, Verdict | None] = {}
+        self._verdicts: dict[_Case, ClashData | None] = {}
 
-    def recall(self, places: Collection[Place], terms: Terms) -> dict[_Case, Verdict | None]:
+    def recall(
+        self, places: Collection[Place], terms: ClashOptions
+    ) -> dict[_Case, ClashData | None]:
         """Those that still hold. The rest are forgotten; what the caller adds is kept."""
         self._verdicts = verdicts = {
             case: verdict
@@ -47,8 +49,8 @@ class Ledger:
 
 def find_clashes(
     index: PartIndex,
-    ledger: Ledger,
-    terms: Terms,
+    ledger: ClashCache,
+    terms: ClashOptions,
     selection: Selection,
     ignored: Collection[frozenset[str]],
 ) -> list[Clash]:
@@ -78,7 +80,7 @@ def find_clashes(
     return sorted(clashes, key=worst_first)
 
 
-def _close_pairs(index: PartIndex, sizes: list[Size], terms: Terms) -> Ints:
+def _close_pairs(index: PartIndex, sizes: list[Size], terms: ClashOptions) -> Ints:
     """The sorted (k, 2) rows of parts with faces whose boxes are near enough to matter.
 
     A pair's default tolerance is at most what one of the two would have with itself.

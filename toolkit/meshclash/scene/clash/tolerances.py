@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import ROUNDING
+from meshclash.bvh.layout import F32_ROUNDOFF
 from meshclash.geometry.predicates import EPSILON
 from meshclash.scene.part import Part
 
@@ -28,7 +28,7 @@ def sizes_of(parts: Sequence[Part]) -> list[Size]:
     scales, shift = lengths[:, :3], lengths[:, 3]
     diagonal = np.hypot.reduce(scales * (bounds[:, 1] - bounds[:, 0]), axis=1)
     reach = np.hypot.reduce(scales * np.abs(bounds).max(axis=1), axis=1)
-    columns = diagonal, ROUNDING * reach, _NOISE * (reach + shift)
+    columns = diagonal, F32_ROUNDOFF * reach, _NOISE * (reach + shift)
     return list(map(Size, *(column.tolist() for column in columns)))
 
 

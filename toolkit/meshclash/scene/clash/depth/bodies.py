@@ -3,9 +3,15 @@
 import numpy as np
 
 from meshclash.bvh.layout import face_corners, open_tree
-from meshclash.bvh.point.closest_point import NO_FACE, Gauge, Nearest, gauge_of, nearest_face
+from meshclash.bvh.point.closest_point import (
+    NO_FACE,
+    ClosestFace,
+    PoseMetric,
+    closest_face,
+    pose_metric,
+)
 from meshclash.bvh.point.winding_number import SOLID
-from meshclash.bvh.transform import Placement, map_triangle
+from meshclash.bvh.transform import BvhTransform, map_triangle
 from meshclash.kernel.arrays import Floats, Record
 from meshclash.kernel.jit import compiled, out_of_line
 from meshclash.kernel.poses import Pose, inverse, load_pose, map_point
@@ -20,8 +26,8 @@ BODY = np.dtype(
         ("sides", np.int64),
         # `settle` fills the rest.
         ("region", np.int64),
-        *((pose, np.float64, (4, 3)) for pose in ("to_own", "to_world", "to_frame")),
-        *((number, np.float64) for number in ("gain", "world_size", "slack")),
+        *((pose, np.float64, (4, 3)) for pose in ("to_own", "to_world", "to_local")),
+        *((number, np.float64) for number in ("inverse_norm", "world_size", "error_bound")),
         ("weights", np.float64, (1, 3)),
         ("mirrored", np.bool_),
     ],
@@ -33,25 +39,31 @@ Body = Record
 @out_of_line
 def settle(body: Body, region: int) -> None:
     """Make a body ready for a search."""
-    pose, placement, weights = gauge_of(body.solid.tree, load_pose(body.pose, 0))
+    pose, transform, weights = pose_metric(body.solid.tree, load_pose(body.pose, 0))
     _store_pose(body.to_own, inverse(pose))
-    _store_pose(body.to_world, placement.to_world)
-    _store_pose(body.to_frame, placement.to_frame)
+    _store_pose(body.to_world, transform.to_world)
+    _store_pose(body.to_local, transform.to_local)
     store3(body.weights, 0, weights)
-    body.gain, body.world_size, body.slack = placement.gain, placement.world_size, placement.slack
-    body.mirrored, body.region = placement.mirrored, region
+    body.inverse_norm, body.world_size, body.error_bound = (
+        transform.inverse_norm,
+        transform.world_size,
+        transform.error_bound,
+    )
+    body.mirrored, body.region = transform.mirrored, region
 
 
 @compiled
-def placement_of(body: Body) -> Placement:
-    to_world, to_frame = _pose_in(body.to_world), _pose_in(body.to_frame)
-    return Placement(to_world, to_frame, body.gain, body.world_size, body.slack, body.mirrored)
+def placement_of(body: Body) -> BvhTransform:
+    to_world, to_local = _pose_in(body.to_world), _pose_in(body.to_local)
+    return BvhTransform(
+        to_world, to_local, body.inverse_norm, body.world_size, body.error_bound, body.mirrored
+    )
 
 
 @out_of_line
-def nearest_to(body: Body, point: Vec3, limit: float) -> Nearest:
-    gauge = Gauge(load_pose(body.pose, 0), placement_of(body), load3(body.weights, 0))
-    return nearest_face(body.solid.tree, gauge, point, limit, NO_FACE)
+def nearest_to(body: Body, point: Vec3, limit: float) -> ClosestFace:
+    gauge = PoseMetric(load_pose(body.pose, 0), placement_of(body), load3(body.weights, 0))
+    return closest_face(body.solid.tree, gauge, point, limit, NO_FACE)
 
 
 @out_of_line

@@ -3,19 +3,23 @@
 import numpy as np
 
 from meshclash.bvh.layout import (
-    LINKS,
+    CHILD_REFS,
     MAX_DEPTH,
     NODE_WORDS,
-    ROOT_PLACE,
+    ROOT_OFFSET,
     Tree,
     box_at,
     child_boxes,
+    child_ref_at,
     leaf_at,
-    link_at,
     open_tree,
 )
 from meshclash.bvh.point.closest_point import NO_FACE
-from meshclash.bvh.relative_transform import FRAME_MAP, apart_in_target, relate
+from meshclash.bvh.relative_transform import (
+    RELATIVE_TRANSFORM,
+    init_relative_transform,
+    separated_in_target,
+)
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.lane_vectors import Vectors
 from meshclash.kernel.lanes import WIDTH, append, lane, lane_numbers, load
@@ -37,17 +41,17 @@ _SPECK, _SPECK_ON_FACE = 0.3, 0.02
 @out_of_line
 def seed_surface(search: Search, host: int) -> None:
     body, other = search.bodies[host], search.bodies[1 - host]
-    tree, maps = open_tree(body.solid.tree), stack_array(1, FRAME_MAP)
-    placement = placement_of(body)
-    relate(maps[0], placement, placement_of(other))
-    other_box = box_at(open_tree(other.solid.tree).nodes, ROOT_PLACE)
+    tree, maps = open_tree(body.solid.tree), stack_array(1, RELATIVE_TRANSFORM)
+    transform = placement_of(body)
+    init_relative_transform(maps[0], transform, placement_of(other))
+    other_box = box_at(open_tree(other.solid.tree).nodes, ROOT_OFFSET)
     speck = _SPECK_ON_FACE if body.region == ON else _SPECK
     places, top = stack_array(_STACK_ENTRIES, np.int32), 1
-    places[0] = ROOT_PLACE
+    places[0] = ROOT_OFFSET
     while top and not is_over(search):
         top -= 1
-        link = link_at(tree.links, places[top])
-        centre, radius = _ball_round(tree, placement.to_world, places[top])
+        link = child_ref_at(tree.child_refs, places[top])
+        centre, radius = _ball_round(tree, transform.to_world, places[top])
         if _is_beside_region(other, centre, radius):
             continue
         if radius < speck * search.progress.radius:
@@ -57,9 +61,9 @@ def seed_surface(search: Search, host: int) -> None:
             for slot in range(leaf.first, leaf.first + leaf.size):
                 seed_face(search, host, tree.order[slot])
         else:
-            wanted = load(tree.links, link * NODE_WORDS + LINKS) != 0
+            wanted = load(tree.child_refs, link * NODE_WORDS + CHILD_REFS) != 0
             if other.region == INSIDE:
-                wanted &= ~apart_in_target(maps[0], child_boxes(tree.nodes, link), other_box)
+                wanted &= ~separated_in_target(maps[0], child_boxes(tree.nodes, link), other_box)
             top = append(places, top, link * NODE_WORDS + lane_numbers(), wanted)
 
 
@@ -94,5 +98,5 @@ def _first_of(points: Vectors) -> Vec3:
 @inlined
 def _any_face(tree: Tree, link: int) -> int:
     while link > 0:
-        link = link_at(tree.links, link * NODE_WORDS)
+        link = child_ref_at(tree.child_refs, link * NODE_WORDS)
     return int(tree.order[leaf_at(link).first])

@@ -81,6 +81,6 @@ def _material_side(body: Body, face: int) -> int:
     if sides[face] == 0:
         a, b, c = triangle = face_corners(tree.vertices, tree.faces, face)
         middle = scaled(add(add(a, b), c), 1 / 3)
-        step = greater(_JUST_OFF / tree.frame.scale, _CLEAR_OF_ROUNDING * magnitude(middle))
+        step = greater(_JUST_OFF / tree.space.scale, _CLEAR_OF_ROUNDING * magnitude(middle))
         sides[face] = -1 if is_inside(body.solid, along(middle, normal_of(triangle), -step)) else 1
     return int(sides[face])
