@@ -45,12 +45,19 @@ def pairs_within(handle: Records, welded: Indices, limit: int) -> tuple[FacePair
 
 
 def pairs_between(
-    handle_a: Records, handle_b: Records, poses_a: Floats, poses_b: Floats, *, hasty: bool = False
+    handle_a: Records,
+    handle_b: Records,
+    poses_a: Floats,
+    poses_b: Floats,
+    *,
+    first_only: bool = False,
+    hasty: bool = False,
 ) -> FacePairs:
     """Sorted by pose, then faces. If `hasty`, at most one for each pose.
 
     Each stack of poses has a row for each pose, or one row for all.
     """
+    hasty |= first_only
     handles = np.concatenate([handle_a.view(np.int64), handle_b.view(np.int64)]).view(
         handle_a.dtype
     )

@@ -52,11 +52,16 @@ class Slabs(NamedTuple):
 def slabs_of(handle: Records) -> Singles:
     """Measured on first use, and kept for as long as the handle lives."""
     if (slabs := _measured.get(id(handle))) is None:
-        nodes = int(handle["node_count"][0]) if handle["face_count"][0] else 0
-        slabs = np.zeros(nodes * _ROWS * WIDTH, np.float32)
-        run_chunks(partial(_measure, handle, slabs), nodes, _CHUNK)
-        _measured[id(handle)] = slabs
+        _measured[id(handle)] = slabs = build_slabs(handle)
         weakref.finalize(handle, _measured.pop, id(handle), None)
+    return slabs
+
+
+def build_slabs(handle: Records) -> Singles:
+    """Fit a slab to every child of every node."""
+    nodes = int(handle["node_count"][0]) if handle["face_count"][0] else 0
+    slabs = np.zeros(nodes * _ROWS * WIDTH, np.float32)
+    run_chunks(partial(_measure, handle, slabs), nodes, _CHUNK)
     return slabs
 
 

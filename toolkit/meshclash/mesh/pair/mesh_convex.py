@@ -251,3 +251,5 @@ def _try_cast(query: _Query, corners: Triangle, face: int, best: Record) -> None
 gaps_to_solid = _walk("gaps_to_solid", _box_gap, _try_gap)
 gaps_to_surface = _walk("gaps_to_surface", _box_gap_to_surface, _try_gap_to_surface)
 first_contacts = _walk("first_contacts", _box_travel, _try_cast)
+distances_to_solid, distances_to_surface = gaps_to_solid, gaps_to_surface
+times_of_impact = first_contacts
