@@ -19,6 +19,7 @@ from meshclash.scene.clash.result import Clash, ClashOptions
 from meshclash.scene.clash.search import ClashCache, find_clashes
 from meshclash.scene.clash.selection import Patterns, Selection, unknown_part
 from meshclash.scene.index import PartIndex, world_boxes
+from meshclash.scene.info import SceneInfo
 from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.picking import SceneHits, cast_rays
 
@@ -30,15 +31,13 @@ class Scene:
     names that `clashes` leaves out.
     """
 
-    units: str | None
     ignored: set[frozenset[str]]
 
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
         if not isinstance(parts, Iterable):
             kind = f"{type(parts).__module__}.{type(parts).__name__}"  # trimesh has a Scene too
             raise ArgumentError(f"parts must be a list of Parts, not a {kind}")
-        self.units = units
-        self.ignored = set()
+        self._info = SceneInfo(units=units)
         self._parts: dict[str, Part] = {}
         self._index = PartIndex(self._parts)
         self._clash_cache = ClashCache()
@@ -48,6 +47,23 @@ class Scene:
     @property
     def parts(self) -> list[Part]:
         return list(self._parts.values())
+
+    @property
+    def units(self) -> str | None:
+        return self._stored_info.units
+
+    @units.setter
+    def units(self, units: str | None) -> None:
+        self._stored_info = replace(self._stored_info, units=units)
+
+    @property
+    def _info(self) -> SceneInfo:
+        """A snapshot of everything but the parts. Users edit `ignored` in place, so it is read."""
+        return replace(self._stored_info, ignored=frozenset(self.ignored))
+
+    @_info.setter
+    def _info(self, info: SceneInfo) -> None:
+        self._stored_info, self.ignored = info, set(info.ignored)
 
     def __len__(self) -> int:
         return len(self._parts)
@@ -67,17 +83,23 @@ class Scene:
         return f"<Scene: {len(self)} parts>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"parts": self.parts, "units": self.units, "ignored": self.ignored}
+        return {"parts": self.parts, **vars(self._info)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Scene.__init__(self, state["parts"], units=state["units"])
-        self.ignored = set(state["ignored"])
+        Scene.__init__(self, state["parts"])
+        self._info = SceneInfo(**{name: state[name] for name in state.keys() - {"parts"}})
 
     def copy(self) -> "Scene":
-        """A scene to change without changing this one. Parts, trees and verdicts are shared."""
+        """Return an independent scene. It shares the immutable parts and the cached clashes."""
         twin = copy.copy(self)
         twin._clash_cache = self._clash_cache
         return twin
+
+    def with_parts(self, parts: Iterable[Part]) -> "Scene":
+        """Return a new scene of `parts` that keeps all else of this one, such as its unit."""
+        scene = Scene(parts)
+        scene._info = self._info
+        return scene
 
     @property
     def bounds(self) -> Floats:

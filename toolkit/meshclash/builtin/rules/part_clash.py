@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast, get_args
 
-import meshclash as mc
 from meshclash.builtin.rules._names import STAND_INS, real_parts
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
 
@@ -35,6 +34,7 @@ class PartClash:
     version = 1
     severity: Severity = "error"
     scope: Scope = "scene"
+    enabled_by_default = False
     summary = "Parts that overlap, enclose or duplicate each other."
     help = (
         "Such parts cannot be assembled, print as one lump, and fly apart in a simulation's first "
@@ -50,8 +50,7 @@ class PartClash:
         ]
         if len(parts) < 2:
             raise Skipped("the model has only one part")
-        scene = mc.Scene(parts, units=context.scene.units)
-        scene.ignored = context.scene.ignored
+        scene = context.scene.with_parts(parts)
         tolerance, clearance = context.length(TOLERANCE) or None, context.length(CLEARANCE)
         for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
             if clash.kind != "touching":
