@@ -22,6 +22,7 @@ class ColliderConvex:
     version = 1
     severity: Severity = "error"
     scope: Scope = "scene"
+    enabled_by_default = False
     summary = "Colliders that are not convex."
     help = (
         "An engine takes the convex hull of a collider without a word, so a doorway or a hollow in "

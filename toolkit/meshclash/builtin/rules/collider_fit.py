@@ -28,6 +28,7 @@ class ColliderFit:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "scene"
+    enabled_by_default = False
     summary = "Colliders that do not match the part they are named after."
     help = (
         "Where the part sticks out, things pass through it; where the collider does, they hit thin "

@@ -18,6 +18,7 @@ class FloatingDebris:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Tiny pieces that hang in the air, away from the rest."
     help = (
         "Leftovers of scanning and modelling enlarge the bounds, print as crumbs and snag in "

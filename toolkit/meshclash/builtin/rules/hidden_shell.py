@@ -18,6 +18,7 @@ class HiddenShell:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Shells that are wholly buried in the rest of the mesh."
     help = (
         "Nobody sees them, but they cost faces, and some slicers print them as voids. The wall of "

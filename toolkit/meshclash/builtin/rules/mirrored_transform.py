@@ -11,6 +11,7 @@ class MirroredTransform:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "part"
+    enabled_by_default = False
     summary = "Parts whose transform has a negative scale."
     help = (
         "A mirror reverses the winding of every face. Engines that do not correct for it draw the "

@@ -11,6 +11,7 @@ class NonmanifoldVertex:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Vertices where surfaces meet in a single point."
     help = (
         "The faces round such a vertex form two fans or more, like the waist of an hourglass. "

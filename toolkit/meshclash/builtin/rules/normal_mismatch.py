@@ -19,6 +19,7 @@ class NormalMismatch:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Faces whose stored normals look away from their front."
     help = (
         "The winding decides what is culled and the normals decide what is lit. Where they "

@@ -16,6 +16,7 @@ class SliverFace:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Faces that are very long for their width."
     help = (
         "A sliver's normal is at the mercy of rounding, which shows as specks in shading and as "

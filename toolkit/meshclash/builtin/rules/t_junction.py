@@ -25,6 +25,7 @@ class TJunction:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Vertices that lie on an open edge without being part of it."
     help = (
         "One side of the seam is split at the vertex and the other is not. The two are rasterised "

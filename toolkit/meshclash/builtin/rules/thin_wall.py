@@ -51,6 +51,7 @@ class ThinWall:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Walls that are thinner than a limit."
     help = (
         "A wall thinner than the nozzle vanishes in the slicer or breaks off, and fast bodies "

@@ -13,6 +13,7 @@ class TriangleBudget:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "scene"
+    enabled_by_default = False
     summary = "Models and parts with more triangles than allowed."
     help = (
         "Each triangle costs memory and time in every frame. Every instance counts. The count is "

@@ -21,6 +21,7 @@ class UVDegenerate:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Faces that have an area, but none in the texture."
     help = (
         "A line or a point of the texture is smeared over the face, and no tangent can be computed "

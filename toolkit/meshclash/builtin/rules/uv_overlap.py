@@ -20,6 +20,7 @@ class UVOverlap:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
+    enabled_by_default = False
     summary = "Faces of one material that cover the same part of the texture."
     help = (
         "They cannot be painted apart, and a lightmap or any other baked map goes wrong there. "

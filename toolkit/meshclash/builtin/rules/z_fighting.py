@@ -66,6 +66,7 @@ class ZFighting:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "scene"
+    enabled_by_default = False
     summary = "Faces that lie on each other and look the same way."
     help = (
         "The depth buffer cannot tell which is in front, so they flicker as the camera moves. "
