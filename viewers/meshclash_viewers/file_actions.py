@@ -9,7 +9,7 @@ from meshclash.editor import Editor, Say, Stage
 from meshclash.files.reading import SCENE_EXTENSION, supported_extensions
 from meshclash.plugins import discovery
 from meshclash_viewers.dialogs import Dialogs
-from meshclash_viewers.showing import save_picture
+from meshclash_viewers.pictures import save_picture
 from meshclash_viewers.widgets import Action
 from meshclash_viewers.workspace import Workspace
 

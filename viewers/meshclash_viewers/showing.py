@@ -1,15 +1,13 @@
 """A window or a picture of anything that can be shown."""
 
-import io
 import os
 from pathlib import Path
 
 from PIL import Image
 
-from meshclash.editor import Editor, Stage
+from meshclash.editor import Stage
 from meshclash.errors import ArgumentError
-from meshclash.files.writing import write_output
-from meshclash.scene.scene import Scene
+from meshclash_viewers.pictures import save_picture
 from meshclash_viewers.system import require_graphics, sole_use
 from meshclash_viewers.workspace import Subject, open_editor
 
@@ -53,12 +51,6 @@ def screenshot(
     if path is not None:
         save_picture(picture, path, stage)
     return picture
-
-
-def save_picture(picture: Image.Image, path: str | os.PathLike[str], stage: Stage) -> None:
-    stream = io.BytesIO()
-    picture.save(stream, "PNG")
-    write_output(path, stream.getvalue(), stage.scene if isinstance(stage, Editor) else Scene())
 
 
 def check_size(size: tuple[int, int]) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 import meshclash as mc
 from meshclash.editor import Add, Camera, Editor, Say, Select, SetIgnored
 from meshclash.editor.failures import explain
-from meshclash.editor.review.worker import Worker
 from meshclash.editor.state.history import Snapshot
+from meshclash.editor.worker import Worker
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
 from meshclash.files.paths import PathName, as_paths

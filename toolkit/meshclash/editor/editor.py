@@ -7,22 +7,22 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from meshclash.editor.appearance import Appearance, pair_looks
 from meshclash.editor.controls import ControlValues
 from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
 from meshclash.editor.failures import PLUGIN_ERRORS, admitted, checked_drawings, explain
+from meshclash.editor.framing import extent_of, opening_view, view_of
 from meshclash.editor.layers import Layers
 from meshclash.editor.overlay import Overlay, OverlayContext
+from meshclash.editor.review.background_checks import Checker, Review
 from meshclash.editor.review.issues import Issue, identity, parts_of
-from meshclash.editor.review.review import Checker, Review
 from meshclash.editor.state.commands import Command, Say, Select, SetVisible
 from meshclash.editor.state.document import Document, Selection
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import History, Snapshot, Step
 from meshclash.editor.tool import Tool, ToolContext
-from meshclash.editor.view.appearance import Appearance, pair_looks
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import Drawing
-from meshclash.editor.view.framing import extent_of, opening_view, view_of
 from meshclash.editor.view.viewport import Stage
 from meshclash.errors import NotFoundError
 from meshclash.kernel.arguments import as_length

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from meshclash.editor.controls import ControlValues
 from meshclash.editor.failures import PLUGIN_ERRORS, checked_drawings, explain
 from meshclash.editor.overlay import Memo, Overlay, OverlayContext
-from meshclash.editor.review.worker import Worker
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import Drawing
+from meshclash.editor.worker import Worker
 from meshclash.errors import NotFoundError
 
 

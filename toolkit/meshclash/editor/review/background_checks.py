@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from meshclash.editor.failures import explain
 from meshclash.editor.review.issues import Issue, Meeting, identity, parts_of
-from meshclash.editor.review.worker import Worker
 from meshclash.editor.state.document import Document
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import Snapshot
 from meshclash.editor.view.picking import same_place
+from meshclash.editor.worker import Worker
 from meshclash.scene.scene import Scene
 
 if TYPE_CHECKING:

@@ -1,0 +1,16 @@
+"""Writing a screenshot to a file."""
+
+import io
+import os
+
+from PIL import Image
+
+from meshclash.editor import Editor, Stage
+from meshclash.files.writing import write_output
+from meshclash.scene.scene import Scene
+
+
+def save_picture(picture: Image.Image, path: str | os.PathLike[str], stage: Stage) -> None:
+    stream = io.BytesIO()
+    picture.save(stream, "PNG")
+    write_output(path, stream.getvalue(), stage.scene if isinstance(stage, Editor) else Scene())
