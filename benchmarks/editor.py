@@ -17,7 +17,7 @@ PICK_BUDGET, FRAME_BUDGET = 0.001, 0.016
 
 def opened(path: Path) -> Editor:
     editor = open_editor(path)
-    editor.settle()
+    editor.wait_until_idle()
     return editor
 
 
@@ -56,7 +56,7 @@ def editor_pick(quick: bool) -> Iterator[Row]:
 def editor_drag(quick: bool) -> Iterator[Row]:
     """The median step as each part in sight is dragged through the others, contacts and all."""
     for path in GEARBOXES:
-        editor, times, meetings = opened(path), [], 0
+        editor, times, pending_clashes = opened(path), [], 0
         editor.use_tool("move")
         grips = {part: pixel for pixel, part in pixels_on_parts(editor, 1000).items()}
         middle = np.array(editor.camera.size) / 2
@@ -65,16 +65,14 @@ def editor_drag(quick: bool) -> Iterator[Row]:
             heading = (middle - pixel) / np.linalg.norm(middle - pixel)
             for step in range(1, 41):
                 times.append(timed(editor, PointerEvent("drag", *(pixel + heading * 4 * step))))
-                meetings += len(editor.review.meetings)
+                pending_clashes += len(editor.review.pending_clashes)
             editor.cancel()  # the drag
             editor.send(PointerEvent("release", *pixel))
             editor.cancel()  # the selection
-            editor.settle()
-        if not meetings:
+            editor.wait_until_idle()
+        if not pending_clashes:
             raise AssertionError("no dragged part ever met another")
-        answers = (
-            f"median of {len(times):,} steps, with {meetings / len(times):.1f} parts met in each"
-        )
+        answers = f"median of {len(times):,} steps, with {pending_clashes / len(times):.1f} parts met in each"
         yield Row(
             "editor-drag",
             path.name,

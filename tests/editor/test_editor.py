@@ -104,12 +104,12 @@ def test_clashes_follow_the_limits_and_the_ignored_pairs():
 def test_looking_at_a_clash_flies_there_and_fades_the_rest_until_it_is_cured():
     editor = editor_of(cubes(a=at(0), b=at(30), c=at(30.5, 0.2, 0.2)))
     press(editor, "n")
-    editor.settle()
+    editor.wait_until_idle()
     assert np.linalg.norm(editor.camera.target - (30.25, 0.1, 0.1)) < 0.3
     opacities = [each.opacity for each in editor.draw() if isinstance(each, Solid)]
     assert opacities[0] < 0.1 < 0.5 < min(opacities[1:])
     editor.do(Move({"c": at(32)}))
-    editor.settle()
+    editor.wait_until_idle()
     assert editor.focus is None
     assert {each.opacity for each in editor.draw() if isinstance(each, Solid)} == {1}
 
@@ -118,7 +118,7 @@ def test_a_buried_part_that_is_looked_at_can_be_dragged_out_past_the_faded_ones(
     scene = cubes(screen=at(0, -3, scale=(9, 1, 9)), block=at(0, scale=3), buried=at(0))
     editor = editor_of(scene, "move")
     press(editor, "n")
-    editor.settle()
+    editor.wait_until_idle()
     drag(editor, (0, -0.5, 0), (3, -0.5, 0))
     assert (editor.selection.parts, kinds(editor)) == (("buried",), {})
 
@@ -144,7 +144,7 @@ def test_checks_run_off_the_callers_thread_and_do_not_hold_it_up():
     editor.tick(0.1)
     assert editor.busy
     go.set()
-    editor.settle()
+    editor.wait_until_idle()
     assert threading.current_thread() not in threads
     assert editor.problems == ["The rule 'x' crashed"]
 
@@ -167,7 +167,7 @@ def test_an_empty_scene_takes_every_key_and_overlay():
     for key in (*editor.shortcuts, *(tool.key for tool in editor.tools.values()), "home", "7"):
         press(editor, key)
         drag(editor, (0, 0, 0), (1, 0, 1))
-        editor.settle()
+        editor.wait_until_idle()
     assert (editor.draw(), editor.problems) == ([], [])
 
 

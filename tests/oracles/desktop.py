@@ -18,9 +18,9 @@ class Person:
     """Places are pixels of the window. Open3D needs a frame or two between any two actions."""
 
     def __init__(self, window):
-        self.window, self.stage = window, window.stage
+        self.window, self.viewport = window, window.viewport
         self.open = True
-        self.wait(lambda: self.screen().any() and not self.stage.busy)
+        self.wait(lambda: self.screen().any() and not self.viewport.busy)
 
     def wait(self, done=lambda: True):
         deadline = time.monotonic() + _PATIENCE
@@ -31,8 +31,8 @@ class Person:
                 return
             assert time.monotonic() < deadline, "the window never got there"
 
-    def settle(self):
-        self.stage.settle()
+    def wait_until_idle(self):
+        self.viewport.wait_until_idle()
         self.window.refresh()
         self.wait()
 
@@ -47,7 +47,7 @@ class Person:
 
     def at(self, point):
         """Where a point of the world is drawn."""
-        return self.in_view(*self.stage.camera.project(point))
+        return self.in_view(*self.viewport.camera.project(point))
 
     def widgets(self, kind):
         dialog = self.window.dialogs.current

@@ -34,7 +34,7 @@ def editor_of(scene, tool=None, *, camera=FRONT, settings=(), **more):
         editor.use_tool(tool)
         for name, value in dict(settings).items():
             editor.tool_settings[tool][name] = value
-    editor.settle()
+    editor.wait_until_idle()
     return editor
 
 
@@ -68,7 +68,7 @@ def state(scene):
 
 
 def kinds(editor):
-    editor.settle()
+    editor.wait_until_idle()
     return {(c.a, c.b): c.kind for c in editor.review.clashes}
 
 
@@ -78,7 +78,7 @@ def drawn(editor, overlay, kind, **settings):
     layer.shown = True
     for name, value in settings.items():
         layer.settings[name] = value
-    editor.settle()
+    editor.wait_until_idle()
     assert editor.problems == []
     return [each for each in layer.drawings if isinstance(each, kind)]
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.mark.parametrize("script", ["pick", "drag", "panels", "stage"])
+@pytest.mark.parametrize("script", ["pick", "drag", "panels", "viewport"])
 def test_window(script, tmp_path):
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x700x24"]
     python = ["timeout", "600", sys.executable, "-X", "faulthandler"]

@@ -21,7 +21,7 @@ def cube(tmp_path):
 def pair(cube):
     editor = open_editor(cube)
     editor.add(cube)
-    editor.settle()
+    editor.wait_until_idle()
     return editor
 
 
@@ -59,7 +59,7 @@ def test_a_file_that_fails_to_open_is_reported_and_the_work_is_kept(pair, tmp_pa
     before = pair.scene.parts
     (tmp_path / "cube.stl").unlink()
     pair.open(tmp_path / "pair.meshclash.json")
-    pair.settle()
+    pair.wait_until_idle()
     (problem,) = pair.problems
     assert "'cube.stl' is missing" in problem
     assert (pair.scene.parts, pair.modified) == (before, True)
@@ -67,7 +67,7 @@ def test_a_file_that_fails_to_open_is_reported_and_the_work_is_kept(pair, tmp_pa
 
 def test_opening_starts_afresh(pair):
     pair.open(ROOT / "meshes" / "vase.glb")
-    pair.settle()
+    pair.wait_until_idle()
     assert (len(pair.scene), pair.title, pair.history.done) == (1, "vase.glb", [])
     assert (pair.modified, pair.review.issues, pair.problems) == (False, [], [])
 
@@ -75,7 +75,7 @@ def test_opening_starts_afresh(pair):
 def test_an_edit_made_while_a_file_is_being_opened_is_not_lost(pair):
     pair.open(ROOT / "meshes" / "vase.glb")
     pair.do(Move({names(pair)[0]: at(2)}))
-    pair.settle()
+    pair.wait_until_idle()
     assert len(pair.scene) == 2
     assert "not opened" in pair.problems[0]
 
@@ -98,7 +98,7 @@ def test_the_findings_are_those_of_check_under_the_nearest_config(tmp_path):
     model = shutil.copy(ROOT / "meshes" / "defects.obj", tmp_path)
     (tmp_path / "meshclash.toml").write_text('[rules]\nopen-boundary = "off"\n')
     editor = open_editor(model)
-    editor.settle()
+    editor.wait_until_idle()
     found = [(finding.rule, finding.count) for finding in editor.review.findings]
     assert found == [(finding.rule, finding.count) for finding in mc.check(model).findings]
     assert "open-boundary" not in dict(found)

@@ -10,7 +10,7 @@ from open3d.visualization import gui
 from PIL import Image
 
 import meshclash as mc
-from meshclash.editor import Colors, Points, Stage, Switch, Tool
+from meshclash.editor import Colors, Points, Switch, Tool, Viewport
 from meshclash_viewers import open_editor
 from meshclash_viewers.window import Window
 from oracles.desktop import Person
@@ -135,9 +135,9 @@ def the_panels_edit_the_scene_and_report_what_fails(folder):
         assert not person.open
 
 
-class Lamp(Stage):
+class Lamp(Viewport):
     title = "Lamp"
-    help = "A stage that is no editor."
+    help = "A viewport that is no editor."
     controls = (Switch("lit"),)
 
     def draw(self):
@@ -147,7 +147,7 @@ class Lamp(Stage):
         return {"State": "on" if self.settings["lit"] else "off"}
 
 
-def a_plain_stage_shows_its_controls(folder):
+def a_plain_viewport_shows_its_controls(folder):
     with Window(Lamp(), (500, 300)) as window:
         person = Person(window)
         person.tick(next(person.widgets(gui.Checkbox)))
@@ -168,7 +168,7 @@ SCRIPTS = {
     "pick": a_click_picks_the_face_that_is_drawn_under_it,
     "drag": a_drag_makes_a_clash_that_is_undone_redone_and_saved,
     "panels": the_panels_edit_the_scene_and_report_what_fails,
-    "stage": a_plain_stage_shows_its_controls,
+    "viewport": a_plain_viewport_shows_its_controls,
 }
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """The Open3D window of the meshclash editor, its screenshots and its demos.
 
-Open3D is imported only to draw, so `open_editor` works where it is not installed.
+`__init__.pyi` lists the public names, and each is imported on first use. Open3D is imported only
+to draw, so `open_editor` works where it is not installed.
 """
 
-from meshclash_viewers.showing import screenshot, show
-from meshclash_viewers.system import ViewerError
-from meshclash_viewers.workspace import Workspace, open_editor
+import lazy_loader as _lazy_loader
 
-__all__ = ["ViewerError", "Workspace", "open_editor", "screenshot", "show"]
+__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)

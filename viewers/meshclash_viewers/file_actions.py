@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from meshclash.editor import Editor, Say, Stage
+from meshclash.editor import Editor, SetStatus, Viewport
 from meshclash.files.reading import SCENE_EXTENSION, supported_extensions
 from meshclash.plugins import discovery
 from meshclash_viewers.dialogs import Dialogs
@@ -58,16 +58,20 @@ class FileActions:
         self._dialogs.file_to_open(title, default_path(self._workspace, "").parent, endings, done)
 
 
-def take_screenshot(stage: Stage, dialogs: Dialogs, picture: Callable[[], Image]) -> None:
+def take_screenshot(viewport: Viewport, dialogs: Dialogs, picture: Callable[[], Image]) -> None:
     def write(path: Path) -> None:
-        save_picture(picture(), path, stage)
-        if isinstance(stage, Editor):
-            stage.do(Say(f"Saved {path}"))
+        save_picture(picture(), path, viewport)
+        if isinstance(viewport, Editor):
+            viewport.do(SetStatus(f"Saved {path}"))
 
-    dialogs.file_to_write("Save a screenshot", default_path(stage, ".png"), ".png", write)
+    dialogs.file_to_write("Save a screenshot", default_path(viewport, ".png"), ".png", write)
 
 
-def default_path(stage: Stage, ending: str) -> Path:
+def default_path(viewport: Viewport, ending: str) -> Path:
     """Beside the first file that was opened, and named after it."""
-    first = stage.paths[0] if isinstance(stage, Workspace) and stage.paths else Path.cwd() / "scene"
+    first = (
+        viewport.paths[0]
+        if isinstance(viewport, Workspace) and viewport.paths
+        else Path.cwd() / "scene"
+    )
     return first.with_name(Path(first.name.removesuffix(SCENE_EXTENSION)).stem + ending)

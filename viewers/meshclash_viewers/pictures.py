@@ -5,12 +5,14 @@ import os
 
 from PIL import Image
 
-from meshclash.editor import Editor, Stage
+from meshclash.editor import Editor, Viewport
 from meshclash.files.writing import write_output
 from meshclash.scene.scene import Scene
 
 
-def save_picture(picture: Image.Image, path: str | os.PathLike[str], stage: Stage) -> None:
+def save_picture(picture: Image.Image, path: str | os.PathLike[str], viewport: Viewport) -> None:
     stream = io.BytesIO()
     picture.save(stream, "PNG")
-    write_output(path, stream.getvalue(), stage.scene if isinstance(stage, Editor) else Scene())
+    write_output(
+        path, stream.getvalue(), viewport.scene if isinstance(viewport, Editor) else Scene()
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from meshclash.editor import Stage
+from meshclash.editor import Viewport
 from meshclash.errors import ArgumentError
 from meshclash_viewers.pictures import save_picture
 from meshclash_viewers.system import require_graphics, sole_use
@@ -14,23 +14,23 @@ from meshclash_viewers.workspace import Subject, open_editor
 _SIDES = range(64, 8193)
 
 
-def show(subject: Stage | Subject = (), *, size: tuple[int, int] = (1280, 800)) -> None:
+def show(subject: Viewport | Subject = (), *, size: tuple[int, int] = (1280, 800)) -> None:
     """Open a window, and return when it is closed. Call it from the main thread.
 
     `subject` is a scene, which is edited in place, a part, a mesh, paths, or a ready `Editor` or
-    `Stage`. Raises `ViewerError`, with the cure, where there can be no window.
+    `Viewport`. Raises `ViewerError`, with the cure, where there can be no window.
     """
     check_size(size)
     require_graphics(window=True)
     from meshclash_viewers.window import Window
 
-    with sole_use(), Window(_as_stage(subject), size) as window:
+    with sole_use(), Window(_as_viewport(subject), size) as window:
         while window.step():
             pass
 
 
 def screenshot(
-    subject: Stage | Subject,
+    subject: Viewport | Subject,
     path: str | os.PathLike[str] | None = None,
     *,
     size: tuple[int, int] = (1280, 800),
@@ -42,14 +42,14 @@ def screenshot(
     require_graphics(window=False)
     from meshclash_viewers.canvas import render
 
-    stage = _as_stage(subject)
-    stage.resize(*size)
-    stage.settle()
-    drawings = list(stage.draw())
+    viewport = _as_viewport(subject)
+    viewport.resize(*size)
+    viewport.wait_until_idle()
+    drawings = list(viewport.draw())
     with sole_use():
-        picture = render(stage.camera, drawings)
+        picture = render(viewport.camera, drawings)
     if path is not None:
-        save_picture(picture, path, stage)
+        save_picture(picture, path, viewport)
     return picture
 
 
@@ -64,5 +64,5 @@ def check_picture_name(path: str | os.PathLike[str]) -> None:
         raise ArgumentError(f"the name of a screenshot must end in .png, not {os.fspath(path)!r}")
 
 
-def _as_stage(subject: Stage | Subject) -> Stage:
-    return subject if isinstance(subject, Stage) else open_editor(subject)
+def _as_viewport(subject: Viewport | Subject) -> Viewport:
+    return subject if isinstance(subject, Viewport) else open_editor(subject)

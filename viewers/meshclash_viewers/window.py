@@ -8,7 +8,7 @@ import numpy as np
 from open3d.visualization import gui, rendering
 from PIL import Image
 
-from meshclash.editor import Editor, KeyEvent, PointerEvent, Stage
+from meshclash.editor import Editor, KeyEvent, PointerEvent, Viewport
 from meshclash.editor.failures import PLUGIN_ERRORS, explain
 from meshclash.editor.view.viewport import NAVIGATION_KEYS
 from meshclash_viewers import theme
@@ -30,10 +30,10 @@ _MOST_PROBLEMS = 6
 
 
 class Window:
-    """Shows a `Stage`, such as an `Editor`. Call `step` until it is false, inside a `with`."""
+    """Shows a `Viewport`, such as an `Editor`. Call `step` until it is false, inside a `with`."""
 
-    def __init__(self, stage: Stage, size: tuple[int, int]) -> None:
-        self.stage = stage
+    def __init__(self, viewport: Viewport, size: tuple[int, int]) -> None:
+        self.viewport = viewport
         self._app = gui.Application.instance
         fonts = theme.start_application()
         self.native = self._app.create_window("meshclash", *size)
@@ -45,7 +45,9 @@ class Window:
         self._clock = self._changed_at = time.monotonic()
         self._echo = _FIRST_ECHO
         self.dialogs = Dialogs(kit, self.native)
-        self._files = FileActions(stage, self.dialogs) if isinstance(stage, Workspace) else None
+        self._files = (
+            FileActions(viewport, self.dialogs) if isinstance(viewport, Workspace) else None
+        )
         self._menu = self._entries()
 
         self.view = gui.SceneWidget()
@@ -58,7 +60,7 @@ class Window:
             scaling=self.native.scaling,
             patience=_PATIENCE,
         )
-        self.chrome = Chrome(kit, stage, self._menu, self._input)
+        self.chrome = Chrome(kit, viewport, self._menu, self._input)
         for widget in (self.view, *self.chrome.widgets):
             self.native.add_child(widget)
         self.native.set_on_layout(self._on_layout)
@@ -89,7 +91,7 @@ class Window:
         return self._open
 
     def refresh(self) -> None:
-        """Look at the stage again, after a change that did not come through the window."""
+        """Look at the viewport again, after a change that did not come through the window."""
         self._stale = True
 
     def ask_to_close(self) -> None:
@@ -100,9 +102,9 @@ class Window:
             close()
 
     def _entries(self) -> Menu:
-        stage, files = self.stage, self._files
+        viewport, files = self.viewport, self._files
         shot = Entry(
-            "Screenshot", "f12", partial(take_screenshot, stage, self.dialogs, self._picture)
+            "Screenshot", "f12", partial(take_screenshot, viewport, self.dialogs, self._picture)
         )
         menu = [[shot], [Entry("Keys", "f1", self._list_keys)]]
         if files:
@@ -113,17 +115,17 @@ class Window:
                 Entry("Save as", "ctrl+shift+s", files.save_as),
                 Entry("Export", "ctrl+e", files.export),
             ]
-        if isinstance(stage, Editor):
+        if isinstance(viewport, Editor):
             menu.insert(
-                1, [Entry("Undo", "ctrl+z", stage.undo), Entry("Redo", "ctrl+y", stage.redo)]
+                1, [Entry("Undo", "ctrl+z", viewport.undo), Entry("Redo", "ctrl+y", viewport.redo)]
             )
         return menu
 
     def _advance(self) -> None:
         before, self._clock = self._clock, time.monotonic()
-        changed = self.stage.tick(min(self._clock - before, _LONGEST_TICK)) or self._stale
+        changed = self.viewport.tick(min(self._clock - before, _LONGEST_TICK)) or self._stale
         self._stale = False
-        if changed and self._canvas.show(self.stage.camera, self.stage.draw()):
+        if changed and self._canvas.show(self.viewport.camera, self.viewport.draw()):
             self.view.force_redraw()
         self._stale = not self._canvas.complete
         if changed and self.chrome.refresh():
@@ -143,10 +145,10 @@ class Window:
         except PLUGIN_ERRORS as error:
             if (problem := explain(error)) not in told:
                 told.add(problem)
-                self.stage.report(problem)
+                self.viewport.report(problem)
 
     def _tell_problems(self) -> None:
-        problems = self.stage.problems
+        problems = self.viewport.problems
         if problems and self.dialogs.current is None:
             self.dialogs.ask(
                 "Something went wrong", "\n".join(problems[:_MOST_PROBLEMS]), {"OK": None}
@@ -155,25 +157,27 @@ class Window:
 
     def _picture(self) -> Image.Image:
         """An offscreen renderer will not do: when it goes, it takes the window's engine with it."""
-        drawn = self._app.render_to_image(self.view.scene, *self.stage.camera.size)
+        drawn = self._app.render_to_image(self.view.scene, *self.viewport.camera.size)
         self.view.force_redraw()
         return Image.fromarray(np.array(drawn))
 
     def _list_keys(self) -> None:
-        stage = self.stage
+        viewport = self.viewport
         files = [(entry.key, entry.name) for entry in self._menu[0]] + [("ctrl+q", "Quit")]
         groups = {"Files": files}
-        if isinstance(stage, Editor):
-            tools = [(tool.key, title_of(name)) for name, tool in stage.tools.items() if tool.key]
-            edits = [(key, text) for key, (text, _) in stage.shortcuts.items()]
+        if isinstance(viewport, Editor):
+            tools = [
+                (tool.key, title_of(name)) for name, tool in viewport.tools.items() if tool.key
+            ]
+            edits = [(key, text) for key, (text, _) in viewport.shortcuts.items()]
             groups = {"Editing": edits, "Tools": tools, **groups}
         titled = {name: [(key_title(key), text) for key, text in groups[name]] for name in groups}
         self.dialogs.list_keys({"View": NAVIGATION_KEYS, **titled})
 
     def _on_layout(self, _: Any) -> None:
         self.view.frame = frame = self.chrome.lay_out(self.native.content_rect)
-        if (size := (frame.width, frame.height)) != self.stage.camera.size:
-            self._kit.actions.append(partial(self.stage.resize, *size))
+        if (size := (frame.width, frame.height)) != self.viewport.camera.size:
+            self._kit.actions.append(partial(self.viewport.resize, *size))
 
     def _on_mouse(self, event: Any) -> Any:
         pointer = self._input.pointer(event, self.view.frame)
@@ -186,7 +190,7 @@ class Window:
 
     def _flush_pointer(self) -> None:
         if self._pending:
-            self._kit.actions.append(partial(self.stage.send, self._pending))
+            self._kit.actions.append(partial(self.viewport.send, self._pending))
         self._pending = None
 
     def _on_key(self, event: Any) -> bool:
@@ -199,7 +203,7 @@ class Window:
         actions = {entry.key: entry.action for group in self._menu for entry in group}
         actions["ctrl+q"] = self.ask_to_close
         if self.dialogs.current is None:
-            actions.get(event.key, partial(self.stage.send, event))()
+            actions.get(event.key, partial(self.viewport.send, event))()
         elif event.key == "escape":
             self.dialogs.close()
 

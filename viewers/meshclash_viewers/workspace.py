@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import meshclash as mc
-from meshclash.editor import Add, Camera, Editor, Say, Select, SetIgnored
+from meshclash.editor import Add, Camera, Editor, Select, SetIgnored, SetStatus
 from meshclash.editor.failures import explain
 from meshclash.editor.state.history import Snapshot
 from meshclash.editor.worker import Worker
@@ -100,26 +100,26 @@ class Workspace(Editor):
         eye, target, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
         mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.field_of_view))
         self._note([Path(path)])
-        self.do(Say(f"Saved {path}"))
+        self.do(SetStatus(f"Saved {path}"))
 
     def export(self, path: PathName) -> None:
         """Write all the parts as one GLB file."""
         mc.export_glb(self.scene, path)
-        self.do(Say(f"Exported {path}"))
+        self.do(SetStatus(f"Exported {path}"))
 
     def advance(self, seconds: float) -> bool:
         return self._reader.poll() | super().advance(seconds)
 
-    def settle(self) -> None:
+    def wait_until_idle(self) -> None:
         self._reader.finish()
-        super().settle()
+        super().wait_until_idle()
 
     def _read(self, path: PathName, done: Callable[[_Contents], None]) -> None:
-        self.do(Say(f"Reading {path}"))
+        self.do(SetStatus(f"Reading {path}"))
         self._reader.submit(partial(self._contents_of, path), done)
 
     def _failed_to_read(self, error: BaseException) -> None:
-        self.do(Say(""))
+        self.do(SetStatus(""))
         self.report(explain(error))
 
     def _opened(self, contents: _Contents) -> None:
@@ -131,7 +131,13 @@ class Workspace(Editor):
         parts = both.parts[len(self.scene) :]
         ignored = [SetIgnored(a, b) for a, b in both.ignored - self.scene.ignored]
         names = [part.name for part in parts]
-        self.do(Add(parts), *ignored, Select(names), Say(f"Added {contents.paths[0]}"), label="add")
+        self.do(
+            Add(parts),
+            *ignored,
+            Select(names),
+            SetStatus(f"Added {contents.paths[0]}"),
+            label="add",
+        )
         self.fly_to_all()
 
     def _note(self, paths: Sequence[Path]) -> None:

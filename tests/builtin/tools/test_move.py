@@ -37,9 +37,9 @@ def test_a_clash_shows_during_the_drag_and_one_undo_takes_it_all_back():
     drag(editor, GRIP, GRIP + (0.5, 0, 0), release=False)
     assert editor.review.issues == []
     send(editor, "drag", GRIP + (1.25, 0, 0.1))
-    assert [(each.a, each.b) for each in editor.review.meetings] == [("left", "right")]
+    assert [(each.a, each.b) for each in editor.review.pending_clashes] == [("left", "right")]
     send(editor, "release", GRIP + (1.25, 0, 0.1))
-    editor.settle()
+    editor.wait_until_idle()
     (clash,) = editor.review.issues
     assert (clash.kind, clash.depth) == ("overlapping", pytest.approx(0.25, rel=0.05))
     press(editor, "ctrl+z")

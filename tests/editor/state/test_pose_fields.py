@@ -3,7 +3,7 @@ import pytest
 from trimesh.transformations import compose_matrix
 
 from meshclash import ArgumentError
-from meshclash.editor.state.pose_fields import Placement, with_number
+from meshclash.editor.state.pose_fields import PoseFields, with_number
 
 
 def pose(position=(1, 2, 3), rotation=(10, -20, 130), scale=(-2, 3, 0.5)):
@@ -12,7 +12,7 @@ def pose(position=(1, 2, 3), rotation=(10, -20, 130), scale=(-2, 3, 0.5)):
 
 def test_a_pose_reads_as_the_numbers_that_made_it():
     expected = np.array([(1, 2, 3), (10, -20, 130), (-2, 3, 0.5)])
-    assert np.array(Placement.of(pose())) == pytest.approx(expected)
+    assert np.array(PoseFields.of(pose())) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

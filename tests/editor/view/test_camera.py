@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from meshclash import ArgumentError
-from meshclash.editor import Camera, PointerEvent, Stage, box_edges
+from meshclash.editor import Camera, PointerEvent, Viewport, box_edges
 from oracles.editing import CORNER, FRONT
 
 
@@ -65,17 +65,17 @@ def test_an_impossible_camera_is_refused(bad):
     ],
 )
 def test_a_drag_that_nothing_takes_steers_the_camera(keys, expected):
-    stage = Stage(CORNER)
+    viewport = Viewport(CORNER)
     for action, x in (("press", 100), ("drag", 140), ("release", 140)):
-        stage.send(PointerEvent(action, x, 100, **keys))
-    assert stage.camera.eye == pytest.approx(expected.eye)
+        viewport.send(PointerEvent(action, x, 100, **keys))
+    assert viewport.camera.eye == pytest.approx(expected.eye)
 
 
 def test_a_flight_passes_between_and_ends_at_its_goal():
-    stage = Stage(CORNER)
-    stage.fly_to(FRONT)
-    assert stage.tick(0.15)
-    assert 0 < stage.camera.eye[0] < CORNER.eye[0]
-    stage.tick(1)
-    assert np.array_equal(stage.camera.eye, FRONT.eye)
-    assert not stage.tick(1)
+    viewport = Viewport(CORNER)
+    viewport.fly_to(FRONT)
+    assert viewport.tick(0.15)
+    assert 0 < viewport.camera.eye[0] < CORNER.eye[0]
+    viewport.tick(1)
+    assert np.array_equal(viewport.camera.eye, FRONT.eye)
+    assert not viewport.tick(1)

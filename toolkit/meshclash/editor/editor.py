@@ -16,14 +16,14 @@ from meshclash.editor.layers import Layers
 from meshclash.editor.overlay import Overlay, OverlayContext
 from meshclash.editor.review.background_checks import Checker, Review
 from meshclash.editor.review.issues import Issue, identity, parts_of
-from meshclash.editor.state.commands import Command, Say, Select, SetVisible
+from meshclash.editor.state.commands import Command, Select, SetStatus, SetVisible
 from meshclash.editor.state.document import Document, Selection
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import History, Snapshot, Step
 from meshclash.editor.tool import Tool, ToolContext
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import Drawing
-from meshclash.editor.view.viewport import Stage
+from meshclash.editor.view.viewport import Viewport
 from meshclash.errors import NotFoundError
 from meshclash.kernel.arguments import as_length
 from meshclash.kernel.arrays import Floats
@@ -34,11 +34,11 @@ if TYPE_CHECKING:
 _PAUSE_SECONDS = 0.3  # a drag that rests this long has its clashes judged
 
 
-class Editor(Stage):
+class Editor(Viewport):
     """A scene with its selection, tools, overlays, history, clashes and findings.
 
     It edits `scene` in place. Feed it events with `send`, let time pass with `tick` or wait for
-    all background work with `settle`, and read what to show from `draw`. What goes wrong in a
+    all background work with `wait_until_idle`, and read what to show from `draw`. What goes wrong in a
     plugin is added to `problems`, and leaves the scene as it was.
     """
 
@@ -156,7 +156,7 @@ class Editor(Stage):
             return
         if not tool.instant:
             self.tool = tool
-            self.do(Say(""))
+            self.do(SetStatus(""))
         self._run(tool, StartEvent())
 
     def set_limits(self, tolerance: float | None, clearance: float) -> None:
@@ -237,8 +237,8 @@ class Editor(Stage):
         self.layers.refresh(self.revision, self.camera, self._describe)
         return any(judged) or drawn
 
-    def settle(self) -> None:
-        super().settle()
+    def wait_until_idle(self) -> None:
+        super().wait_until_idle()
         for worker in self.review.workers:
             worker.finish()
         self._reviewed()
@@ -261,7 +261,7 @@ class Editor(Stage):
     def _next_up(self) -> None:
         axis = "yzx"[abs(self.camera.up).argmax()]
         self.set_up(axis)
-        self.do(Say(f"The {axis} axis is up"))
+        self.do(SetStatus(f"The {axis} axis is up"))
 
     def _handle_key(self, event: KeyEvent) -> bool:
         chosen = next((name for name, tool in self.tools.items() if tool.key == event.key), None)
@@ -321,7 +321,7 @@ class Editor(Stage):
             settings=ControlValues(),
             picks=self.document.picks,
             clashes=self.review.clashes,
-            meetings=self.review.meetings,
+            pending_clashes=self.review.pending_clashes,
             findings=self.review.findings,
             focus=self.focus,
             faded=frozenset(p.name for p in self.scene if focused and p.name not in kept),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from meshclash.editor.controls import Control
-from meshclash.editor.review.issues import Issue, Meeting
+from meshclash.editor.review.issues import Issue, PendingClash
 from meshclash.editor.tool import SceneContext
 from meshclash.editor.view.drawing import Drawing
 from meshclash.editor.view.picking import Pick
@@ -27,11 +28,26 @@ class Memo:
     current: dict[Hashable, Any] = field(default_factory=dict)
 
 
+def _with_meetings_keyword(cls: type[Value]) -> type[Value]:
+    """Let the constructor, and so `dataclasses.replace`, take `pending_clashes` as `meetings`."""
+    original = cls.__init__
+
+    @functools.wraps(original)
+    def init(self: Value, **fields: object) -> None:
+        if "meetings" in fields:
+            fields["pending_clashes"] = fields.pop("meetings")
+        original(self, **fields)
+
+    cls.__init__ = init  # type: ignore[assignment, method-assign]
+    return cls
+
+
+@_with_meetings_keyword
 @dataclass(frozen=True, kw_only=True)
 class OverlayContext(SceneContext):
     picks: Sequence[Pick] = ()
     """The last few, oldest first."""
-    meetings: Sequence[Meeting] = ()
+    pending_clashes: Sequence[PendingClash] = ()
     """The contacts of the parts that are being moved."""
     findings: Sequence[Finding] = ()
     focus: Issue | None = None
@@ -39,6 +55,11 @@ class OverlayContext(SceneContext):
     faded: frozenset[str] = frozenset()
     """The parts that are drawn faintly, so that the focus can be seen."""
     _memo: Memo = field(default_factory=Memo, repr=False)
+
+    @property
+    def meetings(self) -> Sequence[PendingClash]:
+        """An alias of `pending_clashes`."""
+        return self.pending_clashes
 
     @property
     def subjects(self) -> list[Part]:

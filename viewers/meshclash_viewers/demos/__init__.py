@@ -1,4 +1,4 @@
-"""The demos. Each is a `Stage`: give one to `show` or `screenshot`, or drive it with no window."""
+"""The demos. Each is a `Viewport`: give one to `show` or `screenshot`, or drive it with no window."""
 
 from collections.abc import Callable
 

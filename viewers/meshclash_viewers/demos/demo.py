@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.editor import Camera, Color, Drawing, KeyEvent, PointerEvent, Stage
+from meshclash.editor import Camera, Color, Drawing, KeyEvent, PointerEvent, Viewport
 from meshclash.kernel.arrays import Floats
 
 _REACH_PIXELS = 12
@@ -39,7 +39,7 @@ class Figure:
         self.drawings += drawings
 
 
-class Demo(Stage):
+class Demo(Viewport):
     """A subclass has `reset`, `compose` and `extent`, and `grip` if things can be dragged."""
 
     hint = ""

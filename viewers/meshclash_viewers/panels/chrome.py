@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from open3d.visualization import gui
 
-from meshclash.editor import Editor, Stage
+from meshclash.editor import Editor, Viewport
 from meshclash.plugins import inert
 from meshclash_viewers import theme
 from meshclash_viewers.input import Input
@@ -42,20 +42,23 @@ class Panel(Protocol):
 class Chrome:
     """An editor has tools, tabs at the left, and its clashes and inspector at the right.
 
-    A stage that has `help` or `controls` gets a tab of its own, which comes first.
+    A viewport that has `help` or `controls` gets a tab of its own, which comes first.
     """
 
-    def __init__(self, kit: Kit, stage: Stage, menu: Menu, keys: Input) -> None:
-        self._kit, self._stage = kit, stage
+    def __init__(self, kit: Kit, viewport: Viewport, menu: Menu, keys: Input) -> None:
+        self._kit, self._viewport = kit, viewport
         self._tabs: dict[str, Panel] = {}
         self._toolbar: Panel | None = None
         self._right: Sequence[Panel] = ()
-        if stage.help or stage.controls:
-            self._tabs["About"] = About(kit, stage)
-        if isinstance(stage, Editor):
-            self._tabs |= {"Parts": Outliner(kit, stage, keys), "Overlays": OverlayList(kit, stage)}
-            self._toolbar = Toolbar(kit, stage)
-            self._right = IssueList(kit, stage), Inspector(kit, stage)
+        if viewport.help or viewport.controls:
+            self._tabs["About"] = About(kit, viewport)
+        if isinstance(viewport, Editor):
+            self._tabs |= {
+                "Parts": Outliner(kit, viewport, keys),
+                "Overlays": OverlayList(kit, viewport),
+            }
+            self._toolbar = Toolbar(kit, viewport)
+            self._right = IssueList(kit, viewport), Inspector(kit, viewport)
         self._tab = next(iter(self._tabs), "")
         self._status_points = 600.0
         name = Live(lambda: self.title, lambda: kit.caption(kit.fitted(self._name, 300)))
@@ -79,7 +82,7 @@ class Chrome:
         return f"{inert(self._name)} - meshclash"
 
     def refresh(self) -> bool:
-        """Follow the stage. True if anything was rebuilt."""
+        """Follow the viewport. True if anything was rebuilt."""
         return any([live.refresh() for live in self._live])  # noqa: C419, as all must run
 
     def lay_out(self, whole: Any) -> Any:
@@ -110,8 +113,8 @@ class Chrome:
 
     @property
     def _name(self) -> str:
-        stage = self._stage
-        return stage.title + " *" * (isinstance(stage, Workspace) and stage.modified)
+        viewport = self._viewport
+        return viewport.title + " *" * (isinstance(viewport, Workspace) and viewport.modified)
 
     def _menu_button(self, entry: Entry) -> Widget:
         return self._kit.button(entry.name, entry.action, theme.BAR, tip=key_title(entry.key))
@@ -125,7 +128,7 @@ class Chrome:
         return self._kit.row(*buttons, STRETCH, spacing=0)
 
     def _status(self) -> tuple[str, bool, float]:
-        return self._stage.status(), self._stage.busy, self._status_points
+        return self._viewport.status(), self._viewport.busy, self._status_points
 
     def _build_status(self) -> Widget:
         kit, (text, busy, room) = self._kit, self._status()

@@ -4,8 +4,8 @@ from functools import partial
 from typing import get_args
 
 import meshclash as mc
-from meshclash.editor import Editor, Meeting, Move, Pick, SetIgnored, headline
-from meshclash.editor.state.pose_fields import Placement, Quantity, with_number
+from meshclash.editor import Editor, Move, PendingClash, Pick, SetIgnored, headline
+from meshclash.editor.state.pose_fields import PoseFields, Quantity, with_number
 from meshclash.errors import ArgumentError
 from meshclash.files.units import format_length, parse_length
 from meshclash.plugins import Finding, coordinates, counted
@@ -79,9 +79,9 @@ class Inspector:
         return kit.row(name, *(self._fields[quantity, axis] for axis in range(3)), spacing=3)
 
     def _show_pose(self, part: Part) -> None:
-        placement = Placement.of(part.pose)
+        values = PoseFields.of(part.pose)
         for (quantity, axis), field in self._fields.items():
-            field.text_value = f"{getattr(placement, quantity)[axis] + 0.0:.6g}"
+            field.text_value = f"{getattr(values, quantity)[axis] + 0.0:.6g}"
             unit = {"position": self._editor.scene.units, "rotation": "degrees"}.get(quantity)
             field.tooltip = f"{quantity.capitalize()} {'xyz'[axis]}" + (
                 f", in {unit}" if unit else ""
@@ -127,9 +127,9 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     return facts
 
 
-def _clash_facts(clash: "mc.Clash | Meeting", units: str | None) -> dict[str, str]:
+def _clash_facts(clash: "mc.Clash | PendingClash", units: str | None) -> dict[str, str]:
     facts = {"Part": clash.a, "Other part": clash.b}
-    if not isinstance(clash, Meeting):
+    if not isinstance(clash, PendingClash):
         measure = {"Gap": clash.gap} if clash.kind == "near" else {"Depth": clash.depth}
         lengths = measure | {"Tolerance": clash.tolerance}
         facts |= {name: format_length(value, units) for name, value in lengths.items()}

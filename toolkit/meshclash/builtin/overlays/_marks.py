@@ -14,7 +14,7 @@ from meshclash.editor import (
     Color,
     Drawing,
     Lines,
-    Meeting,
+    PendingClash,
     Points,
     Triangles,
     headline,
@@ -38,12 +38,12 @@ def lit_faces(part: mc.Part, faces: ArrayLike, color: Color) -> Triangles:
 
 
 def contact_marks(
-    clash: mc.Clash | Meeting, scene: mc.Scene, *, faces: bool, width: float = 1.4
+    clash: mc.Clash | PendingClash, scene: mc.Scene, *, faces: bool, width: float = 1.4
 ) -> Iterator[Drawing]:
     color, contacts = headline(clash, None).color, clash.contacts
     if len(contacts.pairs) and clash.kind != "duplicate":  # or every edge would be a curve
         yield Lines(contacts.segments, color, width=width, on_top=True)
-    elif not isinstance(clash, Meeting):
+    elif not isinstance(clash, PendingClash):
         yield Points(clash.point, color, on_top=True)
     if faces and clash.kind != "duplicate":
         for name, chosen in zip((clash.a, clash.b), contacts.pairs.T):

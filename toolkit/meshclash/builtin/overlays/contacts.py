@@ -5,7 +5,7 @@ from functools import partial
 
 import meshclash as mc
 from meshclash.builtin.overlays._marks import contact_marks
-from meshclash.editor import Drawing, Meeting, Overlay, OverlayContext, Slider, Switch
+from meshclash.editor import Drawing, Overlay, OverlayContext, PendingClash, Slider, Switch
 
 
 class ContactCurves(Overlay):
@@ -29,7 +29,10 @@ class ContactCurves(Overlay):
             if subjects & {clash.a, clash.b}
             and (clash.kind != "touching" or context.settings["touching"])
         ]
-        shown: list[mc.Clash | Meeting] = [*clashes[: context.settings["worst"]], *context.meetings]
+        shown: list[mc.Clash | PendingClash] = [
+            *clashes[: context.settings["worst"]],
+            *context.pending_clashes,
+        ]
         for clash in shown:
             marks = partial(list[Drawing], contact_marks(clash, scene, faces=faces))
             yield from context.cached((scene[clash.a], scene[clash.b], clash.kind, faces), marks)

@@ -11,9 +11,9 @@ from meshclash.editor import (
     Drawing,
     Label,
     Lines,
-    Meeting,
     Overlay,
     OverlayContext,
+    PendingClash,
     Points,
     Switch,
     circle,
@@ -39,7 +39,7 @@ class Focus(Overlay):
                 yield Label(np.array(issue.point), issue.message, words.color)
             return
         yield from contact_marks(issue, scene, faces=context.settings["faces"], width=2.0)
-        if isinstance(issue, Meeting):
+        if isinstance(issue, PendingClash):
             return
         yield Label(issue.point, ", ".join(filter(None, (words.kind, words.figure))))
         if issue.kind == "near":

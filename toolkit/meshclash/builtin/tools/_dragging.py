@@ -23,8 +23,8 @@ from meshclash.editor import (
     Lines,
     Move,
     PointerEvent,
-    Say,
     Select,
+    SetStatus,
     Switch,
     Tool,
     ToolContext,
@@ -75,7 +75,7 @@ class DragTool(Tool):
             context.settings["axis"] = axis
             if drag:
                 drag.axis = _chosen_axis(context)
-            yield Say("")
+            yield SetStatus("")
         elif not isinstance(event, PointerEvent):
             return
         elif event.action == "hover":
@@ -86,7 +86,7 @@ class DragTool(Tool):
             self.follow(drag, event, context)
             yield Move({part.name: drag.motion @ part.pose for part in drag.parts})
             stopper = drag.obstacles and drag.obstacles.stopper
-            yield Say(f"{drag.caption}, stopped by {stopper}" if stopper else drag.caption)
+            yield SetStatus(f"{drag.caption}, stopped by {stopper}" if stopper else drag.caption)
         elif event.action == "release":
             self._drag = None
         elif event.action == "click" and self._handle_at(event, context) is None:
@@ -117,7 +117,7 @@ class DragTool(Tool):
             return
         obstacles = Obstacles(context, parts) if context.settings["stop-at-contact"] else None
         self._drag = Drag(parts, event, grip, _pivot(parts), axis, obstacles, np.eye(4))
-        yield Say("")
+        yield SetStatus("")
 
     def _handle_at(self, event: PointerEvent, context: ToolContext) -> int | None:
         if not (parts := _movable(context)):

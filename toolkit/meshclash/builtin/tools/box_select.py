@@ -18,8 +18,8 @@ from meshclash.editor import (
     Drawing,
     Lines,
     PointerEvent,
-    Say,
     Select,
+    SetStatus,
     Switch,
     Tool,
     ToolContext,
@@ -49,7 +49,7 @@ class BoxSelect(Tool):
             return
         if event.action == "press":
             self._corners = [(event.x, event.y)]
-            yield Say("")
+            yield SetStatus("")
         elif event.action == "drag":
             self._corners[1:] = [(event.x, event.y)]
         elif event.action == "release":
@@ -80,10 +80,10 @@ def _select(context: ToolContext, rectangle: Floats, extend: bool) -> Iterator[C
     parts = counted(len(faces), "part")
     if context.settings["select"] == "faces":
         yield Select(faces=faces, extend=extend)
-        yield Say(f"Selected {counted(sum(map(len, faces.values())), 'face')} of {parts}")
+        yield SetStatus(f"Selected {counted(sum(map(len, faces.values())), 'face')} of {parts}")
     else:
         yield Select(list(faces), extend=extend)
-        yield Say(f"Selected {parts}")
+        yield SetStatus(f"Selected {parts}")
 
 
 def _edges(camera: Camera, rectangle: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The tool `delete`."""
 
-from meshclash.editor import Command, Remove, Say, Tool, ToolContext
+from meshclash.editor import Command, Remove, SetStatus, Tool, ToolContext
 from meshclash.plugins import counted
 
 
@@ -12,5 +12,5 @@ class Delete(Tool):
 
     def handle(self, context: ToolContext) -> list[Command]:
         if not (names := context.selection.parts):
-            return [Say("Select the parts to delete first")]
-        return [Remove(names), Say(f"Deleted {counted(len(names), 'part')}")]
+            return [SetStatus("Select the parts to delete first")]
+        return [Remove(names), SetStatus(f"Deleted {counted(len(names), 'part')}")]

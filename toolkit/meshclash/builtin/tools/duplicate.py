@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import replace
 
-from meshclash.editor import Add, Command, Say, Select, Tool, ToolContext
+from meshclash.editor import Add, Command, Select, SetStatus, Tool, ToolContext
 from meshclash.plugins import counted
 
 
@@ -16,14 +16,14 @@ class Duplicate(Tool):
 
     def handle(self, context: ToolContext) -> list[Command]:
         if not context.selected:
-            return [Say("Select the parts to duplicate first")]
+            return [SetStatus("Select the parts to duplicate first")]
         taken = {part.name for part in context.scene}
         copies = []
         for part in context.selected:
             copies.append(replace(part, name=_free_name(part.name, taken), visible=True))
             taken.add(copies[-1].name)
         done = f"Duplicated {counted(len(copies), 'part')} in place; now move what is selected"
-        return [Add(copies), Select([copy.name for copy in copies]), Say(done)]
+        return [Add(copies), Select([copy.name for copy in copies]), SetStatus(done)]
 
 
 def _free_name(name: str, taken: set[str]) -> str:

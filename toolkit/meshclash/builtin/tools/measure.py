@@ -15,8 +15,8 @@ from meshclash.editor import (
     Pick,
     PointerEvent,
     Points,
-    Say,
     Select,
+    SetStatus,
     Tool,
     ToolContext,
 )
@@ -50,9 +50,13 @@ class Measure(Tool):
         if by_parts:
             yield Select([each.part for each in self._picks])
         if len(self._picks) < 2:
-            yield Say(f"Now click the second {'part' if by_parts else 'point'}" if hit else "")
+            yield SetStatus(
+                f"Now click the second {'part' if by_parts else 'point'}" if hit else ""
+            )
         else:
-            yield Say(self._between_parts(context) if by_parts else self._between_points(context))
+            yield SetStatus(
+                self._between_parts(context) if by_parts else self._between_points(context)
+            )
 
     def draw(self, context: ToolContext) -> Iterator[Drawing]:
         if not self._holds(context):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from meshclash.builtin.tools._clicking import selection_by
-from meshclash.editor import Choice, Command, PointerEvent, Record, Say, Tool, ToolContext
+from meshclash.editor import AddPick, Choice, Command, PointerEvent, SetStatus, Tool, ToolContext
 from meshclash.plugins import coordinates
 
 
@@ -20,8 +20,8 @@ class PickTool(Tool):
         hit = context.pick(context.settings["snap"])
         yield from selection_by(event, hit)
         if hit is None:
-            yield Say("")
+            yield SetStatus("")
             return
         face = hit.source.mesh.source_face[hit.face]
-        yield Record(hit)
-        yield Say(f"{hit.part}, face {face}, at {coordinates(hit.point)}")
+        yield AddPick(hit)
+        yield SetStatus(f"{hit.part}, face {face}, at {coordinates(hit.point)}")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from meshclash.editor.failures import explain
-from meshclash.editor.review.issues import Issue, Meeting, identity, parts_of
+from meshclash.editor.review.issues import Issue, PendingClash, identity, parts_of
 from meshclash.editor.state.document import Document
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import Snapshot
@@ -30,7 +30,7 @@ _MOST_FOLLOWED = 32  # with more parts on the move, their contacts wait for the 
 class Review:
     """Judges the scene in the background, and meanwhile offers only what is still true.
 
-    After a part moves, its clashes and findings go at once and its `meetings` take their place,
+    After a part moves, its clashes and findings go at once and its `pending_clashes` take their place,
     until `judge` has run again. `tolerance` and `clearance` are those of `Scene.clashes`.
     """
 
@@ -38,7 +38,7 @@ class Review:
         self.tolerance: float | None = None
         self.clearance = 0.0
         self.clashes: list[Clash] = []
-        self.meetings: list[Meeting] = []
+        self.pending_clashes: list[PendingClash] = []
         self.findings: list[Finding] = []
         self.workers = (
             Worker(lambda error: report(f"The search for clashes failed: {explain(error)}")),
@@ -49,6 +49,11 @@ class Review:
         self._judged: tuple[dict[str, Part], Sequence[Clash]] | None = None
         self._checked: tuple[dict[str, Part], Sequence[Finding]] | None = None
         self._asked: tuple[dict[str, Part], object] = {}, None
+
+    @property
+    def meetings(self) -> list[PendingClash]:
+        """An alias of `pending_clashes`."""
+        return self.pending_clashes
 
     @property
     def busy(self) -> bool:
@@ -69,7 +74,7 @@ class Review:
         """Those that need a cure first, and last the parts that only touch."""
         touching = [clash for clash in self.clashes if clash.kind == "touching"]
         others = [clash for clash in self.clashes if clash.kind != "touching"]
-        return [*others, *self.meetings, *self.findings, *touching]
+        return [*others, *self.pending_clashes, *self.findings, *touching]
 
     def judge(self, scene: Scene) -> None:
         """Start on the scene as it is now, unless nothing that matters has changed."""
@@ -94,12 +99,12 @@ class Review:
             return
         moved = _changed(self._judged[0], scene)
         self.clashes = list(_untouched(self._judged[1], scene, moved))
-        meetings: dict[frozenset[str], Meeting] = {}
+        pending: dict[frozenset[str], PendingClash] = {}
         finite = finite_scene(scene)
         for name in sorted(moved) if len(moved) <= _MOST_FOLLOWED else ():
             for other, contacts in finite.contacts(name).items():
-                meetings.setdefault(frozenset((name, other)), Meeting(name, other, contacts))
-        self.meetings = [each for pair, each in meetings.items() if pair not in scene.ignored]
+                pending.setdefault(frozenset((name, other)), PendingClash(name, other, contacts))
+        self.pending_clashes = [each for pair, each in pending.items() if pair not in scene.ignored]
 
     def _find_clashes(
         self, state: Snapshot, tolerance: float | None, clearance: float

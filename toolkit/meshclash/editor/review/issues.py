@@ -1,4 +1,4 @@
-"""Clashes, meetings and findings, treated alike: what the editor lists and flies to."""
+"""Clashes, pending_clashes and findings, treated alike: what the editor lists and flies to."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _COLORS = {
 }
 
 
-class Meeting(NamedTuple):
+class PendingClash(NamedTuple):
     """Two parts whose surfaces meet. It stands in for their clash until that has been judged."""
 
     a: str
@@ -40,7 +40,7 @@ class Meeting(NamedTuple):
         return "meeting"
 
 
-Issue: TypeAlias = "Clash | Meeting | Finding"
+Issue: TypeAlias = "Clash | PendingClash | Finding"
 
 
 class Headline(NamedTuple):
@@ -62,9 +62,9 @@ def headline(issue: Issue, units: str | None) -> Headline:
         count = f"{issue.count:,}{'' if issue.complete else '+'}"
         return Headline(issue.rule, subject, count, _COLORS[issue.severity])
     figure = ""
-    if not isinstance(issue, Meeting) and issue.kind in ("overlapping", "enclosed"):
+    if not isinstance(issue, PendingClash) and issue.kind in ("overlapping", "enclosed"):
         figure = f"{format_length(issue.depth, units)} deep"
-    elif not isinstance(issue, Meeting) and issue.kind == "near":
+    elif not isinstance(issue, PendingClash) and issue.kind == "near":
         figure = f"{format_length(issue.gap, units)} apart"
     return Headline(issue.kind, subject, figure, _COLORS[issue.kind])
 

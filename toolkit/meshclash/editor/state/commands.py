@@ -131,7 +131,7 @@ class Toggle:
 
 
 @dataclass(frozen=True)
-class Record:
+class AddPick:
     """Keep a pick, for the inspector and the overlays."""
 
     pick: Pick
@@ -141,7 +141,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Say:
+class SetStatus:
     """Put a message in the status line."""
 
     message: str

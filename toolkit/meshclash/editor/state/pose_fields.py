@@ -12,7 +12,7 @@ from meshclash.kernel.arrays import Floats
 Quantity = Literal["position", "rotation", "scale"]
 
 
-class Placement(NamedTuple):
+class PoseFields(NamedTuple):
     """`rotation` is in degrees about the world's x, then y, then z. A mirror has a negative x."""
 
     position: Floats
@@ -36,7 +36,7 @@ def with_number(pose: Floats, quantity: Quantity, axis: int, value: float) -> Fl
     elif quantity == "scale":
         changed[:3, axis] *= value / _scale(pose)[axis]
     else:
-        angles = Placement.of(pose).rotation
+        angles = PoseFields.of(pose).rotation
         angles[axis] = value
         turn = Rotation.from_euler("xyz", angles, degrees=True) * _turn(pose).inv()
         changed[:3, :3] = turn.as_matrix() @ pose[:3, :3]

@@ -16,6 +16,7 @@ from meshclash.editor.view.camera import perpendicular, unit
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_stack
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.transforms import transformed as transformed  # `editor` exports it
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh

@@ -35,7 +35,7 @@ class _Gesture:
     moved: bool = False
 
 
-class Stage:
+class Viewport:
     """The base of the editor and of each demo. It needs no window.
 
     A subclass sets `title`, `help` and `controls`, and overrides `draw` and any of `handle`,
@@ -45,7 +45,16 @@ class Stage:
     title = "meshclash"
     help = ""
     controls: Sequence[Control] = ()
-    orbits = True  # a flat stage pans instead
+    orbits = True  # a flat viewport pans instead
+
+    def __init_subclass__(cls, **options: object) -> None:
+        """Make an override of `wait_until_idle`, or of its alias `settle`, serve for both names."""
+        super().__init_subclass__(**options)
+        names = "wait_until_idle", "settle"
+        nearest = next(vars(base) for base in cls.__mro__ if vars(base).keys() & names)
+        for name, other in names, names[::-1]:
+            if name not in nearest:
+                setattr(cls, name, nearest[other])
 
     def __init__(self, camera: Camera | None = None) -> None:
         self.camera = camera or Camera()
@@ -121,10 +130,12 @@ class Stage:
             self.camera = replace(camera, size=self.camera.size)
         return self.advance(seconds) or bool(flight)
 
-    def settle(self) -> None:
+    def wait_until_idle(self) -> None:
         """Finish whatever is under way, as before a screenshot."""
         if self._flight:
             self._steer(replace(self._flight[1], size=self.camera.size))
+
+    settle = wait_until_idle
 
     def resize(self, width: int, height: int) -> None:
         untouched = self.camera is self._opening and self._flight is None
