@@ -1,5 +1,8 @@
 import copy
 import pickle
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -92,3 +95,20 @@ def test_to_and_from_trimesh():
 def test_the_convex_hull_is_of_the_vertices_in_use():
     hull = mc.Mesh(np.vstack([np.eye(3), [9, 0, 0]]), [[0, 1, 2]]).convex_hull
     assert mc.gjk.raycast([5, 0, 0], [-9, 0, 0], hull).distance == pytest.approx(4)
+
+
+def test_derived_data_is_shared_by_racing_threads_and_freed_with_the_mesh():
+    all_computing = threading.Barrier(4, timeout=60)
+
+    def derive(mesh):
+        all_computing.wait()
+        return mesh.vertices + 1
+
+    mesh = mc.Mesh(**TRIANGLE)
+    with ThreadPoolExecutor(4) as pool:
+        values = list(pool.map(mesh._derived, [derive] * 4))
+    assert {id(value) for value in values} == {id(mesh._derived(derive))}
+    assert pickle.dumps(mesh) == pickle.dumps(mc.Mesh(**TRIANGLE))
+    value = weakref.ref(values[0])
+    del mesh, values
+    assert value() is None

@@ -14,7 +14,7 @@ from meshclash.kernel.arrays import Floats, Indices
 from meshclash.kernel.memory import address_of, aligned_empty
 from meshclash.kernel.threads import run_chunks
 from meshclash.mesh.faces import normalised
-from meshclash.mesh.topology import EdgeKind, welded_topology
+from meshclash.mesh.topology import EdgeKind, Topology
 
 _NODE_CHUNK = 1 << 10
 _PROBES = 128
@@ -29,11 +29,11 @@ class Interior:
     `is_closed` says that the mesh has no rim, so that its winding numbers are whole and exact.
     """
 
-    def __init__(self, vertices: Floats, faces: Indices, tree: BVH) -> None:
+    def __init__(self, vertices: Floats, faces: Indices, tree: BVH, topology: Topology) -> None:
         self._vertices, self._faces, self._tree = vertices, faces, tree
         self.handle = np.zeros(1, SOLID)
         self.handle["tree"] = tree._handle
-        edges = rim_edges(vertices, faces)
+        edges = rim_edges(topology)
         self.is_closed = not len(edges)
         if not self.is_closed:
             self._index_rim(np.ascontiguousarray(edges[:, [0, 1, 1]]))
@@ -72,14 +72,13 @@ class Interior:
         self.handle["rim"], self.handle["moments"] = rim, address_of(moments)
 
 
-def rim_edges(vertices: Floats, faces: Indices) -> Indices:
+def rim_edges(topology: Topology) -> Indices:
     """The (k, 2) sides of faces that no side in the opposite direction cancels.
 
     Vertices with equal coordinates are one. Each edge of a flipped face is there twice.
     """
-    topology = welded_topology(vertices, faces)
     kinds = EdgeKind.OPEN, EdgeKind.INCONSISTENT, EdgeKind.NONMANIFOLD
-    sides = np.concatenate([topology.sides(kind) for kind in kinds])
+    sides = np.concatenate([topology.half_edges(kind) for kind in kinds])
     edges, edge_of = np.unique(topology.edge[sides], return_inverse=True)
     ends = topology.ends(edges.astype(np.int64))
     agrees = topology.ends(sides)[:, 0] == ends[edge_of, 0]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import inspect
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +30,13 @@ from meshclash.mesh.interior import Interior
 from meshclash.mesh.material import Material
 from meshclash.mesh.points import ClosestPoints, as_limit, as_points
 from meshclash.mesh.results import Frozen, in_kind
+from meshclash.mesh.topology import Topology, welded_topology
 from meshclash.mesh.welding import weld_exactly
 
 if TYPE_CHECKING:
     from meshclash.convex.shapes import Hull
+
+Value = TypeVar("Value")
 
 
 class Mesh(Frozen):
@@ -233,7 +236,24 @@ class Mesh(Frozen):
 
     @lazy
     def _interior(self) -> Interior:
-        return Interior(self._vertices, self._faces, self.bvh)
+        return Interior(self._vertices, self._faces, self.bvh, self._topology)
+
+    @lazy
+    def _topology(self) -> Topology:
+        """The faces' connectivity, with vertices of equal coordinates counted as one."""
+        return welded_topology(self._vertices, self._faces)
+
+    def _derived(self, function: Callable[[Mesh], Value]) -> Value:
+        """Return `function(self)`, computed on first use and kept for as long as the mesh lives.
+
+        This is `lazy` for the layers above: threads that race all get the same value, and it is
+        not pickled. The function is the key, so pass a module's function, never a new lambda. A
+        value that refers to the mesh would keep both alive until the garbage collector runs.
+        """
+        values = vars(self).setdefault("_derived_values", {})
+        if function not in values:
+            values.setdefault(function, function(self))
+        return cast(Value, values[function])
 
     def _require_finite(self) -> None:
         if (index := self._extent.unsound) >= 0:

@@ -10,7 +10,7 @@ from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.mesh.measures import Pieces, measure
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.topology import EdgeKind, Topology
-from meshclash.mesh.welding import weld_exactly, weld_within
+from meshclash.mesh.welding import weld_within
 
 RELATIVE_TOLERANCE = 1e-7
 
@@ -31,13 +31,13 @@ class Surface:
         self._source = mesh
         self._tolerance = None if tolerance is None else as_length(tolerance, "tolerance")
         self.vertices: Floats = mesh._vertices
-        self.faces: Indices = weld_exactly(self.vertices)[mesh._faces]
+        self._topology = mesh._topology
+        self.faces: Indices = self._topology.faces
         self.face_index: Indices = np.arange(len(self.faces), dtype=np.int32)
         self.non_finite_vertices: Ints = _beyond_arithmetic(self.vertices)
         """The mesh's vertices with a NaN, an infinity, or a coordinate past 1e90."""
         if len(self.non_finite_vertices):
             self._keep(np.isin(self.faces, self.non_finite_vertices).sum(axis=1) == 0)
-        self._topology = Topology(self.faces, len(self.vertices))
         self.cracks: Ints = np.zeros(0, np.int64)
         """The sides that were open edges until the tolerance closed them."""
         self.crack_width = 0.0
@@ -77,7 +77,7 @@ class Surface:
     @property
     def open_edges(self) -> Ints:
         """Edges of one face. Faces that repeat a vertex have no edges."""
-        return self._topology.sides(EdgeKind.OPEN)
+        return self._topology.half_edges(EdgeKind.OPEN)
 
     @property
     def inconsistent_edges(self) -> Ints:
@@ -140,7 +140,9 @@ class Surface:
         return np.bincount(vertex_of_fan[vertex_of_fan >= 0], minlength=len(self.vertices))
 
     def _keep(self, faces: Bools) -> None:
-        self.faces, self.face_index = self.faces[faces], self.face_index[faces]
+        if not faces.all():
+            self.faces, self.face_index = self.faces[faces], self.face_index[faces]
+            self._topology = Topology(self.faces, len(self.vertices))
 
     def _close_cracks(self) -> None:
         before = self._topology.kind.reshape(-1, 3)
@@ -166,9 +168,7 @@ class Surface:
         self.faces, self._topology = welded.faces, welded
         collapsed = EdgeKind.COLLAPSED.value
         kept = (welded.kind[::3] != collapsed) | (before[:, 0] == collapsed)
-        if not kept.all():
-            self._keep(kept)
-            self._topology = Topology(self.faces, len(self.vertices))
+        self._keep(kept)
         self.cracks = np.flatnonzero(closed[kept])
 
     def _try_weld(self, moved: Ints, targets: Ints, was_open: Bools) -> tuple[Topology, Bools]:

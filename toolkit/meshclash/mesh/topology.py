@@ -1,36 +1,41 @@
-"""How faces are joined: edges, shells and fans, each found in linear time.
+"""The connectivity of a mesh's faces: edges, shells, components and fans, each in linear time.
 
-Side `3 * f + k` of face `f` runs from its corner `k` to the next one. An edge is the sides that
-join the same two vertices. Corners are numbered as the sides that start at them.
+Half-edge `3 * f + k` runs from corner `k` of face `f` to the next corner, and a corner has the
+number of the half-edge that starts at it. An edge is all the half-edges between two vertices,
+however many, so the mesh need not be manifold. Half-edges are matched by a counting sort, and
+groups are found by union-find. The kernels assume that every index is in range.
 """
 
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, Records
 from meshclash.kernel.jit import inlined, kernel
+from meshclash.kernel.lazy import lazy
 from meshclash.mesh.welding import weld_exactly
 
-_EDGE = np.dtype([("first", np.int32), ("uses", np.int32), ("rising", np.int32)])
+# For one edge: its lowest half-edge, how many it has, and how many start at its lower vertex.
+_TALLY = np.dtype([("first", np.int32), ("uses", np.int32), ("ascending", np.int32)])
 
 
 class EdgeKind(IntEnum):
-    """How the faces on an edge use it."""
+    """The number and the directions of an edge's half-edges."""
 
     MANIFOLD = 0  # two, in opposite directions
-    OPEN = 1  # one
+    OPEN = 1  # one: a boundary edge
     INCONSISTENT = 2  # two, in the same direction
     NONMANIFOLD = 3  # three or more
-    COLLAPSED = 4  # not an edge: a side of a face that repeats a vertex
+    COLLAPSED = 4  # not an edge: the half-edge's face repeats a vertex
 
 
 class Topology:
     """The edges of (m, 3) int32 `faces`, whose indices are below `vertex_count`.
 
-    For each side, `edge` is the lowest side on the same edge, and `kind` is that edge's kind.
+    `edge` and `kind` have an entry for each half-edge. `edge` is the lowest half-edge on the same
+    edge, which stands for that edge, and `kind` is the edge's `EdgeKind`. A mesh shares one
+    topology among all its users, so they must not write to its arrays.
     """
 
     def __init__(self, faces: Indices, vertex_count: int) -> None:
@@ -38,29 +43,31 @@ class Topology:
         self.vertex_count = vertex_count
         self.edge: Indices = np.arange(faces.size, dtype=np.int32)
         self.kind: NDArray[np.uint8] = np.full(faces.size, EdgeKind.COLLAPSED, np.uint8)
-        starts = np.zeros(vertex_count + 2, np.int32)
-        sides, far_ends = np.empty_like(self.edge), np.empty_like(self.edge)
-        _sort_sides(faces, starts, sides, far_ends)
-        _match_sides(starts, sides, far_ends, np.zeros(vertex_count, _EDGE), self.edge, self.kind)
+        starts, tallies = np.zeros(vertex_count + 2, np.int32), np.zeros(vertex_count, _TALLY)
+        half_edges, upper_ends = np.empty_like(self.edge), np.empty_like(self.edge)
+        _sort_half_edges(faces, starts, half_edges, upper_ends)
+        _match_half_edges(starts, half_edges, upper_ends, tallies, self.edge, self.kind)
 
-    def sides(self, kind: EdgeKind) -> Ints:
-        """All the sides on edges of a kind, in order."""
+    def half_edges(self, kind: EdgeKind) -> Ints:
+        """Return all the half-edges on edges of one kind, in ascending order."""
         return np.flatnonzero(self.kind == kind.value)
 
+    sides = half_edges
+
     def edges(self, kind: EdgeKind) -> Ints:
-        """One side of each edge of a kind, in order."""
-        sides = self.sides(kind)
-        first: Bools = self.edge[sides] == sides
-        return sides[first]
+        """Return the lowest half-edge of each edge of one kind, in ascending order."""
+        half_edges = self.half_edges(kind)
+        first: Bools = self.edge[half_edges] == half_edges
+        return half_edges[first]
 
-    def ends(self, sides: Ints) -> Indices:
-        """The two vertices of each side, (k, 2)."""
+    def ends(self, half_edges: Ints) -> Indices:
+        """Return the start and end vertex of each half-edge, (k, 2)."""
         corners = self.faces.ravel()
-        return np.stack([corners[sides], corners[_following(sides)]], axis=1)
+        return np.stack([corners[half_edges], corners[_next_in_face(half_edges)]], axis=1)
 
-    @cached_property
+    @lazy
     def first_copy(self) -> Indices:
-        """For each face, the lowest one with the same three vertices in any order."""
+        """For each face, the lowest face with the same three vertices in any order."""
         a, b, c = self.faces.T
         low, high = np.minimum(a, b), np.maximum(a, b)
         ordered = np.empty(self.faces.shape)
@@ -68,50 +75,53 @@ class Topology:
         ordered[:, 1] = np.minimum(np.maximum(low, c), high)
         return weld_exactly(ordered)
 
-    @cached_property
+    @lazy
     def shell(self) -> Indices:
-        """For each face, the number of its shell: the faces that it reaches across edges."""
+        """For each face, the number of its shell: a group of faces connected by edges."""
         return connected_groups((self.edge // 3).reshape(-1, 3))
 
-    @cached_property
+    @lazy
     def shell_is_closed(self) -> Bools:
         """For each shell, whether all its edges are manifold, so that it bounds a volume."""
         closed = np.ones(self.shell.max(initial=-1) + 1, bool)
         closed[self.shell[np.flatnonzero(self.kind != EdgeKind.MANIFOLD.value) // 3]] = False
         return closed
 
-    @cached_property
+    @lazy
     def component(self) -> Indices:
-        """For each face, the number of its component: the faces that it reaches across vertices."""
+        """For each face, the number of its component: a group of faces connected by vertices."""
         face_at = np.empty(self.vertex_count, np.int32)
         face_at[self.faces] = np.arange(len(self.faces), dtype=np.int32)[:, None]
         return connected_groups(face_at[self.faces])
 
-    @cached_property
+    @lazy
     def fan(self) -> Indices:
-        """For each corner, the number of its fan: the corners that it reaches round its vertex."""
+        """For each corner, the number of its fan: the corners at one vertex that edges connect."""
         corners = self.faces.ravel()
-        arriving = np.roll(self.edge.reshape(-1, 3), 1, axis=1).ravel()
-        links = np.empty((len(corners), 2), np.int32)
-        for column, side in enumerate((self.edge, arriving)):
-            links[:, column] = np.where(corners[side] == corners, side, _following(side))
-        return connected_groups(links)
+        incoming = np.roll(self.edge.reshape(-1, 3), 1, axis=1).ravel()
+        neighbours = np.empty((len(corners), 2), np.int32)
+        for column, edge in enumerate((self.edge, incoming)):
+            neighbours[:, column] = np.where(corners[edge] == corners, edge, _next_in_face(edge))
+        return connected_groups(neighbours)
 
 
 def welded_topology(vertices: Floats, faces: Indices) -> Topology:
-    """How faces are joined when vertices with equal coordinates are one."""
+    """Build the topology in which vertices with equal coordinates count as one vertex."""
     return Topology(weld_exactly(vertices)[faces], len(vertices))
 
 
-def connected_groups(links: Indices) -> Indices:
-    """Number the groups of n items from 0, in order, where item `i` is joined to `links[i, :]`."""
-    groups = np.arange(len(links), dtype=np.int32)
-    _join(links, groups)
+def connected_groups(neighbours: Indices) -> Indices:
+    """Number the connected groups of a graph in which item `i` is joined to `neighbours[i, :]`.
+
+    The groups are numbered from 0, in the order of their lowest items.
+    """
+    groups = np.arange(len(neighbours), dtype=np.int32)
+    _union_find(neighbours, groups)
     return groups
 
 
-def _following(sides: Ints | Indices) -> Ints | Indices:
-    return np.where(sides % 3 == 2, sides - 2, sides + 1)
+def _next_in_face(half_edges: Ints | Indices) -> Ints | Indices:
+    return np.where(half_edges % 3 == 2, half_edges - 2, half_edges + 1)
 
 
 @inlined
@@ -121,86 +131,95 @@ def _is_collapsed(faces: Indices, face: int) -> bool:
 
 
 @inlined
-def _side_ends(faces: Indices, face: int, corner: int) -> tuple[int, int]:
+def _half_edge_ends(faces: Indices, face: int, corner: int) -> tuple[int, int]:
     return faces[face, corner], faces[face, 0 if corner == 2 else corner + 1]
 
 
 @kernel
-def _sort_sides(faces: Indices, starts: Indices, sides: Indices, far_ends: Indices) -> None:
-    """A counting sort by lower vertex: those of vertex `v` go to `starts[v]:starts[v + 1]`.
+def _sort_half_edges(
+    faces: Indices, starts: Indices, half_edges: Indices, upper_ends: Indices
+) -> None:
+    """Sort the half-edges by lower vertex. Those of vertex `v` go to `starts[v]:starts[v + 1]`.
 
-    `far_ends` gets each side's higher vertex, complemented if the side runs down from it.
+    `upper_ends` gets each half-edge's higher vertex `w`, or `~w` if the half-edge starts there.
+    The counts are stored two entries late, so that `starts[v + 1]` can serve as the cursor of `v`
+    and ends as the start of `v + 1`.
     """
     for face in range(len(faces)):
         if not _is_collapsed(faces, face):
             for corner in range(3):
-                start, end = _side_ends(faces, face, corner)
+                start, end = _half_edge_ends(faces, face, corner)
                 starts[(start if start < end else end) + 2] += 1
     for vertex in range(2, len(starts)):
         starts[vertex] += starts[vertex - 1]
     for face in range(len(faces)):
         if not _is_collapsed(faces, face):
             for corner in range(3):
-                start, end = _side_ends(faces, face, corner)
+                start, end = _half_edge_ends(faces, face, corner)
                 cursor = (start if start < end else end) + 1
-                sides[starts[cursor]] = 3 * face + corner
-                far_ends[starts[cursor]] = end if start < end else ~start
+                half_edges[starts[cursor]] = 3 * face + corner
+                upper_ends[starts[cursor]] = end if start < end else ~start
                 starts[cursor] += 1
 
 
 @inlined
-def _vertex_of(far_end: int) -> int:
-    return far_end if far_end >= 0 else ~far_end
+def _vertex_of(upper_end: int) -> int:
+    return upper_end if upper_end >= 0 else ~upper_end
 
 
 @inlined
-def _kind_of(uses: int, rising: int) -> int:
+def _kind_of(uses: int, ascending: int) -> int:
     if uses == 2:
-        return EdgeKind.MANIFOLD.value if rising == 1 else EdgeKind.INCONSISTENT.value
+        return EdgeKind.MANIFOLD.value if ascending == 1 else EdgeKind.INCONSISTENT.value
     return EdgeKind.OPEN.value if uses == 1 else EdgeKind.NONMANIFOLD.value
 
 
 @kernel
-def _match_sides(
+def _match_half_edges(
     starts: Indices,
-    sides: Indices,
-    far_ends: Indices,
-    edge_to: Records,
+    half_edges: Indices,
+    upper_ends: Indices,
+    tallies: Records,
     edge: Indices,
     kind: NDArray[np.uint8],
 ) -> None:
-    """Tally each vertex's edges in a table by far end, which is linear however many it has."""
-    for vertex in range(len(edge_to)):
+    """Fill `edge` and `kind` from the sorted half-edges.
+
+    For each vertex, count its half-edges in `tallies` by their upper vertex, read the counts back,
+    and clear them. That takes linear time even at a vertex with very many edges.
+    """
+    for vertex in range(len(tallies)):
         begin, end = starts[vertex], starts[vertex + 1]
         for index in range(begin, end):
-            tally = edge_to[_vertex_of(far_ends[index])]
-            tally.first = sides[index] if tally.uses == 0 else tally.first
+            tally = tallies[_vertex_of(upper_ends[index])]
+            tally.first = half_edges[index] if tally.uses == 0 else tally.first
             tally.uses += 1
-            tally.rising += far_ends[index] >= 0
+            tally.ascending += upper_ends[index] >= 0
         for index in range(begin, end):
-            tally = edge_to[_vertex_of(far_ends[index])]
-            edge[sides[index]] = tally.first
-            kind[sides[index]] = _kind_of(tally.uses, tally.rising)
+            tally = tallies[_vertex_of(upper_ends[index])]
+            edge[half_edges[index]] = tally.first
+            kind[half_edges[index]] = _kind_of(tally.uses, tally.ascending)
         for index in range(begin, end):
-            tally = edge_to[_vertex_of(far_ends[index])]
-            tally.uses = tally.rising = 0
+            tally = tallies[_vertex_of(upper_ends[index])]
+            tally.uses = tally.ascending = 0
 
 
 @inlined
 def _root(parent: Indices, item: int) -> int:
     while parent[item] != item:
-        parent[item] = parent[parent[item]]
+        parent[item] = parent[parent[item]]  # path halving
         item = parent[item]
     return item
 
 
 @kernel
-def _join(links: Indices, parent: Indices) -> None:
-    """Union-find with path halving. A parent precedes its children, so one pass numbers them."""
-    for item in range(len(links)):
-        for column in range(links.shape[1]):
-            a, b = _root(parent, item), _root(parent, int(links[item, column]))
+def _union_find(neighbours: Indices, parent: Indices) -> None:
+    """Turn `parent`, which starts as 0, 1, 2 and so on, into each item's group number."""
+    for item in range(len(neighbours)):
+        for column in range(neighbours.shape[1]):
+            a, b = _root(parent, item), _root(parent, int(neighbours[item, column]))
             parent[a if a > b else b] = b if a > b else a
+    # A parent has a lower index than its children, so it has its number before they read it.
     groups = 0
     for item in range(len(parent)):
         if parent[item] == item:

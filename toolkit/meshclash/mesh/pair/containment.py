@@ -20,7 +20,7 @@ from meshclash.kernel.poses import Pose, inverse, load_pose, map_point
 from meshclash.kernel.vectors import Vec3, highest, load3, lowest, magnitude, row_of, sub
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.pair.operands import Operand, Shape, mapped
-from meshclash.mesh.topology import welded_topology
+from meshclash.mesh.topology import Topology
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
 
@@ -65,7 +65,9 @@ def _probes_of(shape: Shape) -> Floats:
 
 def _extremes(mesh: Mesh) -> Floats:
     """Of each shell: the faces with area that are joined at their vertices."""
-    topology = welded_topology(mesh._vertices, mesh._faces[~mesh.degenerate])
+    topology = mesh._topology
+    if mesh.degenerate.any():
+        topology = Topology(topology.faces[~mesh.degenerate], topology.vertex_count)
     shell_of = np.full(len(mesh.vertices), -1)
     shell_of[topology.faces] = topology.component[:, None]
     points, shells = mesh.vertices[shell_of >= 0], shell_of[shell_of >= 0]
