@@ -1,15 +1,23 @@
-"""How a static triangle hierarchy lies in memory.
+"""The memory layout of the BVH: eight children to a node and up to eight faces to a leaf.
 
-The tree holds float32 coordinates in its own *frame*: `(vertex - centre) * scale`, within [-1, 1].
-It serves only to reject. What survives is decided in float64, on the mesh's own vertices.
+Nodes and leaves are stored as structures of arrays, so one SIMD instruction works on all eight.
+They hold float32 coordinates in the tree's *local space*, `(vertex - centre) * scale`, which is
+within [-1, 1]. Queries use these only to discard faces. The faces that remain are tested in
+float64, on the mesh's own vertices.
 
-A node is eight rows of eight 32-bit words, a lane for each child: six rows of bounds, the links
-and the sizes. A child's *place* is the index of its lane in the first row. Node 0 only holds the
-root's box, in place 0, and the root is node 1.
+A node is eight rows of eight 32-bit words, with one lane for each child:
 
-A link is 0 for no child, a node's number, or the complement of a leaf's first *slot* and count.
-Slots number the faces in the tree's order. A leaf is nine rows of `count` floats, a row for each
-coordinate of each corner, with no padding: the lanes past `count` hold other finite numbers.
+    min x, max x, min y, max y, min z, max z, child refs, sizes
+
+A *child offset* is the index of a child's word in the first row, `node * NODE_WORDS + lane`. Node 0
+only holds the root's box and ref, at `ROOT_OFFSET`. The root is node 1.
+
+A *child ref* is 0 for no child, positive for the index of a node, and negative for a leaf. A leaf's
+ref encodes its size and its first *primitive index*. Primitive indices number the faces in the
+order of the leaves, and `Tree.order` maps them to the mesh's face indices.
+
+A leaf is nine rows of `size` floats, one row for each coordinate of each corner. The rows have no
+padding, so a load of eight lanes finds unrelated finite numbers in the lanes past `size`.
 """
 
 from typing import NamedTuple
@@ -28,20 +36,20 @@ NODE_WORDS = 8 * WIDTH
 AXIS_WORDS = 2 * WIDTH  # the lower bounds along one axis, then the upper
 UPPER = WIDTH
 CHILD_REFS = 6 * WIDTH
-SIZES = 7 * WIDTH  # the sum of a child's sides; -1 for a leaf, which cannot be opened
+SIZES = 7 * WIDTH  # the sum of a child's extents along x, y and z; -1 for a leaf
 
 ROOT = 1
 ROOT_OFFSET = 0
 FACE_WORDS = 9
 
-MAX_FACES = 1 << 27  # so that places and links fit in an int32
+MAX_FACES = 1 << 27  # so that child offsets and child refs fit in an int32
 MAX_DEPTH = 48
-LEAF_WORDS = WIDTH * FACE_WORDS  # of a full one
-LINE_WORDS = CACHE_LINE // 4
-STACK_SIZE = WIDTH * (MAX_DEPTH + 1)  # on the stack of a depth-first walk, with a store's spill
+LEAF_WORDS = WIDTH * FACE_WORDS  # the size of a full leaf
+LINE_WORDS = CACHE_LINE // 4  # the size of a cache line
+STACK_SIZE = WIDTH * (MAX_DEPTH + 1)  # for a depth-first traversal that stores eight lanes at once
 F32_ROUNDOFF = 2.0**-24  # the largest relative error of one rounding to float32
 
-# A kernel reaches a tree through one such record, so one kernel can reach any number of trees.
+# A handle holds the addresses and sizes of a tree's arrays, so a kernel can take an array of trees.
 HANDLE = np.dtype(
     [
         *((address, np.int64) for address in ("nodes", "leaves", "order", "vertices", "faces")),
@@ -62,20 +70,20 @@ class Tree(NamedTuple):
     nodes: Singles
     child_refs: Indices  # the same memory as `nodes`
     leaves: Singles
-    order: Indices  # the face in each slot
+    order: Indices  # the face index for each primitive index
     vertices: Floats
     faces: Indices
     space: LocalSpace
 
 
 class Leaf(NamedTuple):
-    first: int
+    first: int  # a primitive index
     size: int
 
 
 @inlined
 def open_tree(handle: Record) -> Tree:
-    """The arrays behind a handle. It costs nothing for those that the caller doesn't use."""
+    """Return the arrays behind a handle. The compiler removes those that the caller doesn't use."""
     words, count = (handle.node_count * NODE_WORDS,), handle.face_count
     return Tree(
         array_at(handle.nodes, words, np.float32),
@@ -89,9 +97,9 @@ def open_tree(handle: Record) -> Tree:
 
 
 @inlined
-def to_local(frame: LocalSpace, point: Vec3) -> Vec3:
-    """Before the rounding to float32. Both steps are monotonic, so they keep boxes overlapping."""
-    return scaled(sub(point, frame.centre), frame.scale)
+def to_local(space: LocalSpace, point: Vec3) -> Vec3:
+    """Map a point to local space. Both steps are monotonic, so boxes that overlap still do."""
+    return scaled(sub(point, space.centre), space.scale)
 
 
 @inlined
@@ -119,8 +127,8 @@ def prefetch_corners(tree: Tree, face: int) -> None:
 
 
 @inlined
-def child_ref_at(links: Indices, place: int) -> int:
-    return int(links[unsigned(place + CHILD_REFS)])
+def child_ref_at(child_refs: Indices, offset: int) -> int:
+    return int(child_refs[unsigned(offset + CHILD_REFS)])
 
 
 @inlined
@@ -129,14 +137,14 @@ def leaf_ref(leaf: Leaf) -> int:
 
 
 @inlined
-def leaf_at(link: int) -> Leaf:
-    code = ~link
+def leaf_at(ref: int) -> Leaf:
+    code = ~ref
     return Leaf(code >> 3, (code & 7) + 1)
 
 
 @inlined
 def child_boxes(nodes: Singles, node: int) -> tuple[Vectors, Vectors]:
-    """The lower and upper corners. A lane with no child runs from infinity to minus infinity."""
+    """Return the children's minima and maxima. An empty lane has an inverted, infinite box."""
     x = node * NODE_WORDS
     y, z = x + AXIS_WORDS, x + 2 * AXIS_WORDS
     low = load(nodes, x), load(nodes, y), load(nodes, z)
@@ -144,9 +152,11 @@ def child_boxes(nodes: Singles, node: int) -> tuple[Vectors, Vectors]:
 
 
 @inlined
-def box_at(nodes: Singles, place: int) -> tuple[Vectors, Vectors]:
-    """One child's corners, in every lane."""
-    return _repeated(nodes, place, AXIS_WORDS), _repeated(nodes, place + UPPER, AXIS_WORDS)
+def box_at(nodes: Singles, offset: int) -> tuple[Vectors, Vectors]:
+    """Return one child's minimum and maximum, repeated in every lane."""
+    return _splat_vector(nodes, offset, AXIS_WORDS), _splat_vector(
+        nodes, offset + UPPER, AXIS_WORDS
+    )
 
 
 @inlined
@@ -156,6 +166,7 @@ def filled_lanes(leaf: Leaf) -> Mask:
 
 @inlined
 def row_start(leaf: Leaf, corner: int, axis: int) -> int:
+    """Return the index in `Tree.leaves` of the row for one coordinate of one corner."""
     return FACE_WORDS * leaf.first + (3 * corner + axis) * leaf.size
 
 
@@ -171,11 +182,11 @@ def leaf_triangles(leaves: Singles, leaf: Leaf) -> Triangles:
 
 @inlined
 def leaf_triangle(leaves: Singles, leaf: Leaf, index: int) -> Triangles:
-    """One of a leaf's triangles, in every lane."""
+    """Return one of a leaf's triangles, repeated in every lane."""
     return (
-        _repeated(leaves, row_start(leaf, 0, 0) + index, leaf.size),
-        _repeated(leaves, row_start(leaf, 1, 0) + index, leaf.size),
-        _repeated(leaves, row_start(leaf, 2, 0) + index, leaf.size),
+        _splat_vector(leaves, row_start(leaf, 0, 0) + index, leaf.size),
+        _splat_vector(leaves, row_start(leaf, 1, 0) + index, leaf.size),
+        _splat_vector(leaves, row_start(leaf, 2, 0) + index, leaf.size),
     )
 
 
@@ -196,6 +207,6 @@ def _corners(leaves: Singles, leaf: Leaf, corner: int) -> Vectors:
 
 
 @inlined
-def _repeated(words: Singles, x: int, step: int) -> Vectors:
+def _splat_vector(words: Singles, x: int, step: int) -> Vectors:
     y, z = x + step, x + 2 * step
     return splat(words[unsigned(x)]), splat(words[unsigned(y)]), splat(words[unsigned(z)])

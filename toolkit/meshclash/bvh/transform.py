@@ -1,48 +1,48 @@
-"""A tree under a pose: the maps between its frame and the world, and how far to trust them."""
+"""The affine maps between a posed BVH's local space and world space, with a bound on their error.
+
+The pose must be invertible. `margins/transform.py` derives the bound.
+"""
 
 from typing import NamedTuple
 
 from meshclash.bvh.layout import LocalSpace
-from meshclash.geometry.predicates import EPSILON
+from meshclash.bvh.margins.transform import MAP_ERROR as MAP_ERROR
+from meshclash.bvh.margins.transform import vertex_error
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.poses import Pose, compose, determinant, inverse, map_point
 from meshclash.kernel.vectors import ZERO, Triangle, Vec3, absolute, magnitude, scaled, sub
-
-# Generously, the relative error of a float64 point that goes through a few affine maps.
-MAP_ERROR = 32 * EPSILON
 
 
 class BvhTransform(NamedTuple):
     to_world: Pose
     to_local: Pose
     inverse_norm: float  # the most by which `to_local` magnifies an error
-    world_size: float  # bounds every term of every vertex's world coordinates
-    error_bound: float  # how far `to_local` may take those from the vertex's place in the frame
+    world_size: float  # bounds the sum of the terms in any world coordinate of any vertex
+    error_bound: float  # how far `to_local` may take a world vertex from its local coordinates
     mirrored: bool
 
 
 @out_of_line
-def make_transform(frame: LocalSpace, pose: Pose) -> BvhTransform:
-    size = 1.0 / frame.scale
+def make_transform(space: LocalSpace, pose: Pose) -> BvhTransform:
+    size = 1.0 / space.scale
     to_world = Pose(
         scaled(pose.x, size),
         scaled(pose.y, size),
         scaled(pose.z, size),
-        map_point(pose, frame.centre),
+        map_point(pose, space.centre),
     )
     to_local = inverse(to_world)
     inverse_norm = infinity_norm(to_local)
-    world_size = infinity_norm(pose) * (magnitude(frame.centre) + size) + magnitude(pose.shift)
-    loop = compose(to_local, to_world)
-    error = Pose(
-        sub(loop.x, (1.0, 0.0, 0.0)),
-        sub(loop.y, (0.0, 1.0, 0.0)),
-        sub(loop.z, (0.0, 0.0, 1.0)),
+    world_size = infinity_norm(pose) * (magnitude(space.centre) + size) + magnitude(pose.shift)
+    round_trip = compose(to_local, to_world)
+    deviation = Pose(
+        sub(round_trip.x, (1.0, 0.0, 0.0)),
+        sub(round_trip.y, (0.0, 1.0, 0.0)),
+        sub(round_trip.z, (0.0, 0.0, 1.0)),
         ZERO,
     )
-    error_bound = (
-        infinity_norm(error) + magnitude(loop.shift) + MAP_ERROR * inverse_norm * world_size
-    )
+    residual = infinity_norm(deviation) + magnitude(round_trip.shift)
+    error_bound = vertex_error(residual, inverse_norm, world_size)
     return BvhTransform(
         to_world, to_local, inverse_norm, world_size, error_bound, determinant(pose) < 0.0
     )
@@ -50,8 +50,8 @@ def make_transform(frame: LocalSpace, pose: Pose) -> BvhTransform:
 
 @compiled
 def infinity_norm(pose: Pose) -> float:
-    """The infinity norm of the linear part."""
-    return magnitude((_sum(pose.x), _sum(pose.y), _sum(pose.z)))
+    """Return the largest sum of magnitudes in a row of the linear part."""
+    return magnitude((_absolute_sum(pose.x), _absolute_sum(pose.y), _absolute_sum(pose.z)))
 
 
 @inlined
@@ -65,6 +65,6 @@ def map_triangle(pose: Pose, triangle: Triangle) -> Triangle:
 
 
 @inlined
-def _sum(row: Vec3) -> float:
+def _absolute_sum(row: Vec3) -> float:
     x, y, z = absolute(row)
     return x + y + z
