@@ -15,11 +15,20 @@ from meshclash.plugins.text import counted, inert
 if TYPE_CHECKING:
     from meshclash.scene.clash.result import Clash
     from meshclash.scene.scene import Scene
-    from meshclash.validation.inspection import Skip
 
 Status = Literal["failed", "unreadable", "passed"]
 _STATUSES: tuple[Status, ...] = ("failed", "unreadable", "passed")
 _REPR_LENGTH = 230  # pytest cuts the middle out of a longer one
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A rule that could not be applied to some parts, and the reason."""
+
+    rule: str
+    reason: str
+    parts: tuple[str, ...] = ()
+    """The names of the parts. It is empty for a rule whose scope is the scene."""
 
 
 class Resolved(NamedTuple):

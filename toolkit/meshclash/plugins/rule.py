@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from meshclash.errors import MeshclashError
+from meshclash.finding import Finding, Severity
 
 if TYPE_CHECKING:
-    from meshclash.finding import Finding, Severity
     from meshclash.plugins.context import RuleContext
     from meshclash.plugins.option import Option
+
+__all__ = ["SCOPES", "Finding", "Rule", "Scope", "Severity", "Skipped"]
 
 Scope = Literal["mesh", "part", "scene"]
 SCOPES: tuple[Scope, ...] = ("mesh", "part", "scene")

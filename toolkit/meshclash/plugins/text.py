@@ -1,33 +1,53 @@
-"""Users' text, made safe to print, and numbers for people."""
+"""Helpers for messages: escaping users' text, and formatting counts, points and lengths."""
 
 import re
 from collections.abc import Iterable
 
-# Control characters, line separators, direction overrides, the surrogates that stand for a file
-# name's undecodable bytes, and the two code points that XML forbids.
-_ACTIVE = re.compile(
+from meshclash.files.units import format_length, unit_factor
+
+__all__ = [
+    "coordinates",
+    "counted",
+    "escape_controls",
+    "format_length",
+    "inert",
+    "pluralize",
+    "unit_factor",
+]
+
+# This matches control characters, line separators, direction overrides, the surrogates that stand
+# for a file name's undecodable bytes, and the two code points that XML forbids.
+_CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-    r"|#(?=#(?:vso)?\[)"  # CI runners obey `##[command]` anywhere in a line
+    r"|#(?=#(?:vso)?\[)"  # CI runners execute `##[command]` anywhere in a line.
 )
 
 
-def inert(text: object) -> str:
-    r"""`text` on one line, with all that a terminal or a CI log would obey spelt out, as `\x1b`."""
-    return _ACTIVE.sub(_spell, str(text))
+def escape_controls(text: object) -> str:
+    r"""Return `text` on one line that is safe to print in a terminal or a CI log.
+
+    Each character that either would act on is replaced by its escape sequence, such as `\x1b`.
+    """
+    return _CONTROLS.sub(_escape, str(text))
 
 
-def counted(count: int, noun: str) -> str:
-    """A number of things: "1 face", "1,200 faces"."""
+def pluralize(count: int, noun: str) -> str:
+    """Format a count with its noun: "1 face", "1,200 faces"."""
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('sh') else 's'}"
 
 
 def coordinates(point: Iterable[float]) -> str:
-    """A point to six digits, with the rounding noise of its small coordinates hidden."""
+    """Format a point to six digits. A coordinate that is only rounding noise prints as 0."""
     values = list(point)
     noise = 1e-12 * max(map(abs, values))
     return f"({', '.join('0' if abs(value) <= noise else f'{value:.6g}' for value in values)})"
 
 
-def _spell(match: re.Match[str]) -> str:
+def _escape(match: re.Match[str]) -> str:
     code = ord(match[0])
     return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
+
+
+# These aliases are part of the public API.
+inert = escape_controls
+counted = pluralize

@@ -19,7 +19,7 @@ def fingerprint() -> str:
     that an edit is noticed before anyone raises a version.
     """
     package = Path(__file__).parents[1]
-    sources = sorted(package.rglob("*.py"))
+    sources = sorted([*package.rglob("*.py"), *package.rglob("*.pyi")])
     versions: list[object] = [
         next((package.version for package in metadata.distributions(name=name)), None)
         for name in _READING_PACKAGES

@@ -12,6 +12,7 @@ from meshclash.errors import NotFoundError
 from meshclash.finding import SEVERITIES, Finding
 from meshclash.plugins import discovery
 from meshclash.plugins.context import RuleContext
+from meshclash.plugins.results import Skip
 from meshclash.plugins.rule import Rule, Skipped
 from meshclash.plugins.settings import RuleSettings, Settings
 
@@ -20,15 +21,6 @@ if TYPE_CHECKING:
     from meshclash.mesh.surface import Surface
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
-
-
-@dataclass(frozen=True)
-class Skip:
-    """A rule that could not apply to these `parts`; to none, if it is about the whole scene."""
-
-    rule: str
-    reason: str
-    parts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

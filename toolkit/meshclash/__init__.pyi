@@ -1,0 +1,53 @@
+# The public names of `meshclash`. Type checkers read this file, and so does lazy_loader.
+
+from . import compat as compat
+from . import editor as editor
+from . import geometry as geometry
+from . import gjk as gjk
+from . import plugins as plugins
+from .broadphase.inspection import TreeStatistics as TreeStatistics
+from .broadphase.pairs import overlapping_pairs as overlapping_pairs
+from .broadphase.tree import AABBTree as AABBTree
+from .broadphase.tree import RayRows as RayRows
+from .bvh.tree import BVH as BVH
+from .bvh.tree import BVHStatistics as BVHStatistics
+from .convex.custom import SupportShape as SupportShape
+from .convex.shapes import Box as Box
+from .convex.shapes import Capsule as Capsule
+from .convex.shapes import Cone as Cone
+from .convex.shapes import Convex as Convex
+from .convex.shapes import Cylinder as Cylinder
+from .convex.shapes import Hull as Hull
+from .convex.shapes import Sphere as Sphere
+from .errors import ArgumentError as ArgumentError
+from .errors import LoadError as LoadError
+from .errors import MeshclashError as MeshclashError
+from .errors import NotFoundError as NotFoundError
+from .files.camera_view import CameraView as CameraView
+from .files.export import export_glb as export_glb
+from .files.limits import Limits as Limits
+from .files.scene_file import save as save
+from .geometry.exact import triangles_intersect as triangles_intersect
+from .kernel.threads import set_threads as set_threads
+from .mesh.contacts import Contacts as Contacts
+from .mesh.hits import AllRayHits as AllRayHits
+from .mesh.hits import RayHits as RayHits
+from .mesh.material import Material as Material
+from .mesh.measures import Pieces as Pieces
+from .mesh.mesh import Mesh as Mesh
+from .mesh.pair.distance import Distance as Distance
+from .mesh.pair.queries import contacts as contacts
+from .mesh.pair.queries import distance as distance
+from .mesh.pair.queries import intersects as intersects
+from .mesh.pair.queries import sweep as sweep
+from .mesh.points import ClosestPoints as ClosestPoints
+from .plugins.loading import load as load
+from .plugins.results import CheckResult as CheckResult
+from .scene.clash.result import Clash as Clash
+from .scene.part import Part as Part
+from .scene.part import Source as Source
+from .scene.picking import SceneHits as SceneHits
+from .scene.scene import Scene as Scene
+from .validation.checking import check as check
+
+__version__: str
