@@ -10,11 +10,11 @@ from meshclash.convex.bodies import shape_body
 from meshclash.convex.casts import cast
 from meshclash.convex.epa import signed_distance
 from meshclash.convex.gjk import touches
-from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel
-from meshclash.kernel.poses import Pose, determinant, load_pose
-from meshclash.kernel.vectors import Vec3, absolute, highest, load3, row_of
+from meshclash.kernel.poses import Pose, in_range
+from meshclash.kernel.poses import checked_pose as checked_pose
+from meshclash.kernel.vectors import Vec3, load3, row_of
 
 DONE, BAD_ARGUMENT, BAD_SUPPORT = range(3)
 
@@ -107,31 +107,7 @@ def _load_row(
     pose_a, sound_a = checked_pose(poses_a, row_of(poses_a, row))
     pose_b, sound_b = checked_pose(poses_b, row_of(poses_b, row))
     vector = load3(vectors, row_of(vectors, row))
-    return pose_a, pose_b, vector, sound_a & sound_b & _in_range(vector)
-
-
-@inlined
-def checked_pose(poses: Floats, index: int) -> tuple[Pose, bool]:
-    """The pose, and whether `arguments.as_poses` would take it."""
-    pose = load_pose(poses, index)
-    x, y, z, shift = pose
-    sound = _in_range(x) & _in_range(y) & _in_range(z) & _in_range(shift)
-    for column in range(4):
-        sound &= abs(poses[index, 3, column] - (column == 3)) <= 1e-9
-    columns = highest(highest(absolute(x), absolute(y)), absolute(z))
-    balanced = Pose(_divided(x, columns), _divided(y, columns), _divided(z, columns), shift)
-    return pose, sound & (abs(determinant(balanced)) >= 1e-14)
-
-
-@inlined
-def _in_range(vector: Vec3) -> bool:
-    x, y, z = absolute(vector)
-    return (x <= MAX_MAGNITUDE) & (y <= MAX_MAGNITUDE) & (z <= MAX_MAGNITUDE)
-
-
-@inlined
-def _divided(a: Vec3, b: Vec3) -> Vec3:
-    return a[0] / b[0], a[1] / b[1], a[2] / b[2]
+    return pose_a, pose_b, vector, sound_a & sound_b & in_range(vector)
 
 
 @inlined

@@ -9,7 +9,7 @@ import numpy as np
 
 from meshclash.convex.support_table import ROW, SupportTable, farthest_point
 from meshclash.kernel.arrays import Floats, Record
-from meshclash.kernel.callbacks import call_at
+from meshclash.kernel.instructions import call_at
 from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.memory import array_at, stack_array
 from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, along, load3, magnitude, store3, unit

@@ -1,1 +1,1 @@
-"""What compiled code is made of: the decorators, vectors, SIMD lanes and threads."""
+"""The building blocks of compiled code: decorators, vectors, SIMD lanes and threads."""

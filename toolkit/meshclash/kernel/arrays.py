@@ -1,4 +1,4 @@
-"""Names for the types of arrays."""
+"""Type aliases for arrays, and read-only views of them."""
 
 from typing import Any
 
@@ -10,12 +10,15 @@ Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Indices = NDArray[np.int32]
 Bools = NDArray[np.bool_]
-Records = NDArray[Any]  # of a structured dtype
+Records = NDArray[Any]  # an array with a structured dtype
 Record = Any  # one item of Records; compiled code reads its fields as attributes
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view to hand out. Kernels get the array itself: a read-only one compiles a second copy."""
+    """Return a read-only view to give to users.
+
+    Pass kernels the array itself, since Numba compiles a second copy for a read-only one.
+    """
     view = array.view()
     view.flags.writeable = False
     return view

@@ -1,4 +1,4 @@
-"""Compiled kernels on disk.
+"""The disk cache of compiled kernels.
 
 Numba's own cache misses a change in a callee's file. This one names each entry by a hash of every
 source file that the kernel's module imports, directly or not, so an entry cannot go stale.
@@ -28,7 +28,7 @@ _IMPORT = re.compile(rb"^from meshclash((?:\.\w+)*) import (\([^)]*\)|.*)", re.M
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """One file for each kernel, signature and target."""
+    """A Numba cache that keeps one file for each kernel, signature and target CPU."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -42,7 +42,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return compiler.CompileResult._rebuild(context, *payload)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # addresses that hold in this process only
+        if result.library.has_dynamic_globals:  # it holds addresses of this process
             return
         path = self._path(signature, result.codegen)
         with contextlib.suppress(OSError):  # without a cache, each process compiles for itself
@@ -66,7 +66,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
 @functools.cache
 def source_hash(path: Path) -> str:
-    """A hash of a source file and of all in this package that it imports at its top level."""
+    """Hash a source file and every meshclash file that its top-level imports lead to."""
     seen, pending = set(), [path]
     while pending:
         if (file := pending.pop()) not in seen:
@@ -77,7 +77,7 @@ def source_hash(path: Path) -> str:
 
 @functools.cache
 def _scan(path: Path) -> tuple[bytes, list[Path]]:
-    """A file's digest, and the files that it imports."""
+    """Return a file's digest, and the meshclash files that it imports directly."""
     source = path.read_bytes()
     candidates = []
     for module, names in _IMPORT.findall(source):

@@ -1,6 +1,6 @@
-"""Vectors and triangles stored a column each, so that the compiler can vectorise a loop over them.
+"""Vectors and triangles in structure-of-arrays layout, so that LLVM can vectorise loops over them.
 
-An array has three rows for vectors, or nine for triangles.
+Each item is one column of an array, which has three rows for vectors and nine for triangles.
 """
 
 from meshclash.kernel.arrays import Floats
@@ -8,7 +8,7 @@ from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.vectors import Triangle, Vec3
 
-COLUMNS = 8  # enough to fill any CPU's registers
+COLUMNS = 8  # eight float64s fill the widest SIMD register, that of AVX-512
 
 
 @inlined
@@ -34,12 +34,12 @@ def store_triangle(rows: Floats, column: int, triangle: Triangle) -> None:
 
 
 @inlined
-def _load(rows: Floats, x: int, column: int) -> Vec3:
+def _load(rows: Floats, first_row: int, column: int) -> Vec3:
     i = unsigned(column)
-    return rows[x, i], rows[x + 1, i], rows[x + 2, i]
+    return rows[first_row, i], rows[first_row + 1, i], rows[first_row + 2, i]
 
 
 @inlined
-def _store(rows: Floats, x: int, column: int, vector: Vec3) -> None:
+def _store(rows: Floats, first_row: int, column: int, vector: Vec3) -> None:
     i = unsigned(column)
-    rows[x, i], rows[x + 1, i], rows[x + 2, i] = vector
+    rows[first_row, i], rows[first_row + 1, i], rows[first_row + 2, i] = vector

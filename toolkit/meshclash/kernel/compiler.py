@@ -1,8 +1,8 @@
-"""How kernels and their helpers go through Numba.
+"""A Numba pipeline that optimises each kernel once, together with its helpers.
 
-Left alone, Numba optimises every function and generates machine code for it together with all
-that it calls, so a helper five calls deep is compiled five times. Here a helper stops at LLVM IR,
-and only the kernel, with each of its helpers linked in once, goes further.
+By default, Numba optimises every function and generates machine code for it and all its callees, so
+a helper five calls deep is compiled five times. Here a helper is compiled only to LLVM IR. The
+kernel links in each helper once, and only the kernel is optimised and turned into machine code.
 """
 
 import functools
@@ -18,7 +18,7 @@ from numba.core.typing import templates
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """One helper's LLVM IR, without what it calls."""
+    """The unoptimised LLVM IR of one helper, without its callees."""
 
     _linking_libraries: list[Any]
 
@@ -27,7 +27,10 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
     def with_callees(self) -> list[Any]:
-        """Each comes after one of its callers: the linker drops what nothing has called yet."""
+        """List this library and those of its callees, each after one of its callers.
+
+        The order matters because the linker drops a function that nothing has called yet.
+        """
         return [self, *self._linking_libraries]
 
     def _optimize_functions(self, module: Any) -> None:
@@ -52,7 +55,7 @@ class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         collecting = gc.isenabled()
-        gc.disable()  # its sweeps over the compiler's objects take a tenth of the time
+        gc.disable()  # garbage collection would take a tenth of the compile time
         try:
             return super().compile_extra(function)
         finally:
@@ -70,7 +73,7 @@ def register_helper(function: Callable[..., Any], attribute: str | None) -> None
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             if keywords or len(arguments) != function.__code__.co_argcount:
                 return None
-            return specialise(tuple(map(_plain, arguments))).signature
+            return specialise(tuple(map(_widened, arguments))).signature
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         helper = specialise(signature.args)
@@ -81,8 +84,8 @@ def register_helper(function: Callable[..., Any], attribute: str | None) -> None
     lower_builtin(function, types.VarArg(types.Any))(call)
 
 
-def _plain(kind: Any) -> Any:
-    """Every signed integer is an int64, so that a helper is compiled once for them all."""
+def _widened(kind: Any) -> Any:
+    """Widen a signed integer type to int64, so that a helper is compiled once for all widths."""
     kind = types.unliteral(kind)
     return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 

@@ -1,4 +1,4 @@
-"""Scalar machine instructions that Python has no word for."""
+"""Scalar machine instructions that Python has no operator for."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 @primitive
 def fused_multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c` in float64 with one rounding, on any CPU."""
+    """Compute `a * b + c` in float64 with one rounding, on any CPU."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return call_llvm(builder, "llvm.fma.f64", ir.DoubleType(), *arguments)
@@ -36,7 +36,7 @@ def count_bits(typing: Any, value: Any) -> Any:
 
 @primitive
 def lowest_bit(typing: Any, value: Any) -> Any:
-    """The position of the lowest set bit; 64 if there is none."""
+    """Return the position of the lowest set bit, or 64 if there is none."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
@@ -46,7 +46,7 @@ def lowest_bit(typing: Any, value: Any) -> Any:
 
 @primitive
 def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
-    """`a if condition else b` without a branch, for a condition that cannot be predicted."""
+    """Compute `a if condition else b` without a branch, for an unpredictable condition."""
     kind = typing.unify_types(types.unliteral(a), types.unliteral(b))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -56,7 +56,8 @@ def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
 
 
 def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
-    if isinstance(a.type, ir.ArrayType):  # item by item, or no loop round it would be vectorised
+    # A tuple is selected item by item, because LLVM vectorises no loop that selects a whole one.
+    if isinstance(a.type, ir.ArrayType):
         pairs = zip(cgutils.unpack_tuple(builder, a), cgutils.unpack_tuple(builder, b))
         return cgutils.pack_array(builder, [_select(builder, condition, *pair) for pair in pairs])
     choice = builder.select(condition, a, b)
@@ -66,13 +67,13 @@ def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
 
 @primitive
 def unsigned(typing: Any, index: Any) -> Any:
-    """An index known not to be negative, which spares the test for Python's wrap-around."""
+    """Mark an index as not negative, so that Numba omits its test for wrap-around."""
     return types.uintp(types.intp), lambda context, builder, signature, arguments: arguments[0]
 
 
 @primitive
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to load the cache line at a flat index. Out of range, it does no harm."""
+    """Start to load the cache line at a flat index. An index out of range is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -81,3 +82,23 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data_cache)
 
     return types.none(array, types.intp), generate
+
+
+@primitive
+def call_at(typing: Any, address: Any, first: Any, second: Any) -> Any:
+    """Call the C function `void f(double *, double *)` at `address` on two arrays.
+
+    A kernel that takes a user's function by its address does not depend on it, and so can be
+    cached.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointers = [
+            context.make_array(array)(context, builder, value).data
+            for array, value in zip(signature.args[1:], arguments[1:])
+        ]
+        function = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(builder.inttoptr(arguments[0], function.as_pointer()), pointers)
+        return context.get_dummy_value()
+
+    return types.none(types.intp, first, second), generate

@@ -1,11 +1,12 @@
 """The decorators that compile a function.
 
 A `kernel` is called from Python. It calls helpers, marked `compiled`, `inlined` or `out_of_line`,
-which take positional arguments only and have no defaults. From Python a helper is still the plain
-function that it was.
+which take positional arguments only and have no defaults. A helper that is called from Python runs
+as plain Python.
 
 Compiled code never allocates: it works in arrays that its caller made, or in `memory.stack_array`.
-That frees it of reference counts. Arithmetic is IEEE 754 as written, which exactness depends on.
+It therefore needs no reference counts. Arithmetic follows IEEE 754 in the order written, with no
+fast-math and no implicit fused multiply-add. The exact predicates depend on that.
 """
 
 from collections.abc import Callable
@@ -36,18 +37,18 @@ def kernel(function: F) -> F:
 
 
 def compiled(function: F) -> F:
-    """A helper that LLVM inlines where it sees fit."""
+    """Mark a helper that LLVM may inline."""
     register_helper(function, attribute=None)
     return function
 
 
 def inlined(function: F) -> F:
-    """A helper that is always inlined: one in a hot loop that takes a tuple of arrays, say."""
+    """Mark a helper that is always inlined, such as one that takes arrays in a hot loop."""
     register_helper(function, attribute="alwaysinline")
     return function
 
 
 def out_of_line(function: F) -> F:
-    """A helper that is never inlined: a long one with many callers, or a rare path."""
+    """Mark a helper that is never inlined, such as a long one with many callers or a rare path."""
     register_helper(function, attribute="noinline")
     return function

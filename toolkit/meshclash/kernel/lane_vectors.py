@@ -1,4 +1,7 @@
-"""Eight 3D vectors at once, as three sets of lanes. `vectors.add`, `sub` and `cross` take them."""
+"""Eight 3D vectors at once, as one SIMD register for each coordinate.
+
+`add`, `sub` and `cross` of `vectors.py` work on them too.
+"""
 
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lanes import Lanes, maximum, minimum, multiply_add, shuffle, splat
@@ -30,6 +33,7 @@ def greatest_of(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
 
 @inlined
 def bounds_of(triangles: Triangles) -> tuple[Vectors, Vectors]:
+    """Return the lower and upper corners of each triangle's bounding box."""
     (ax, ay, az), (bx, by, bz), (cx, cy, cz) = triangles
     low = least_of(ax, bx, cx), least_of(ay, by, cy), least_of(az, bz, cz)
     return low, (greatest_of(ax, bx, cx), greatest_of(ay, by, cy), greatest_of(az, bz, cz))
@@ -37,7 +41,7 @@ def bounds_of(triangles: Triangles) -> tuple[Vectors, Vectors]:
 
 @inlined
 def least_lane(lanes: Lanes) -> Lanes:
-    """The least of the eight, in every lane."""
+    """Return the minimum of the eight lanes, broadcast to every lane."""
     lanes = minimum(lanes, shuffle(lanes, lanes, "45670123"))
     lanes = minimum(lanes, shuffle(lanes, lanes, "23016745"))
     return minimum(lanes, shuffle(lanes, lanes, "10325476"))

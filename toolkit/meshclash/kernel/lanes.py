@@ -1,7 +1,8 @@
-"""Eight float32s, int32s or booleans in one SIMD register. LLVM lowers them for any CPU.
+"""A SIMD type of eight float32, int32 or boolean lanes, which LLVM compiles for any CPU.
 
-Lanes take Python's arithmetic, comparison and bitwise operators. A scalar operand stands for
-itself in every lane, and a comparison with NaN is false. They exist in compiled code only.
+Lanes take Python's arithmetic, comparison and bitwise operators. A scalar operand is broadcast to
+every lane, and every comparison with NaN is false, even `!=`. The type exists only in compiled
+code.
 """
 
 import functools
@@ -22,7 +23,7 @@ from meshclash.kernel.memory import primitive
 
 WIDTH = 8
 
-Lanes = Any  # of float32 or int32
+Lanes = Any  # lanes of float32 or int32
 Mask = Any  # lanes of booleans
 
 _I32 = ir.IntType(32)
@@ -53,7 +54,7 @@ def _constant(values: Sequence[int]) -> Any:
 
 
 def _common(*operands: Any) -> LanesType:
-    """The lanes that a mix of lanes and scalars is computed in."""
+    """Return the lanes type in which a mix of lanes and scalars is computed."""
     for operand in operands:
         if isinstance(operand, LanesType):
             return operand
@@ -61,7 +62,7 @@ def _common(*operands: Any) -> LanesType:
 
 
 def _widen(context: Any, builder: Any, lanes: LanesType, kinds: Any, values: Any) -> list[Any]:
-    """The values as lanes: scalars are converted and repeated."""
+    """Convert each scalar among the values to the lanes' type, and broadcast it."""
     widened = []
     for kind, value in zip(kinds, values):
         if not isinstance(kind, LanesType):
@@ -74,7 +75,7 @@ def _widen(context: Any, builder: Any, lanes: LanesType, kinds: Any, values: Any
 
 
 def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
-    """The signature and generator of a primitive whose result is in its operands' lanes."""
+    """Return the signature and code generator of a primitive that works lane by lane."""
     lanes = _common(*operands)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -147,13 +148,13 @@ _define(abs, lambda builder, a: call_llvm(builder, "llvm.fabs.v8f32", a.type, a)
 
 @primitive
 def splat(typing: Any, value: Any) -> Any:
-    """A float or an int in every lane."""
+    """Broadcast a float or an int to every lane."""
     return _lanewise(lambda builder, a: a, value)
 
 
 @primitive
 def lanes_of(typing: Any, values: Any) -> Any:
-    """A tuple of eight floats or ints as lanes."""
+    """Convert a tuple of eight floats or ints to lanes."""
     lanes = _common(*values)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -168,13 +169,13 @@ def lanes_of(typing: Any, values: Any) -> Any:
 
 @primitive
 def lane_numbers(typing: Any) -> Any:
-    """0 to 7."""
+    """Return the ints 0 to 7."""
     return _INTS(), lambda context, builder, signature, arguments: _constant(range(WIDTH))
 
 
 @primitive
 def lane(typing: Any, lanes: Any, index: Any) -> Any:
-    """One lane's value."""
+    """Extract the value of one lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.extract_element(*arguments)
@@ -184,7 +185,7 @@ def lane(typing: Any, lanes: Any, index: Any) -> Any:
 
 @primitive
 def shuffle(typing: Any, a: Any, b: Any, order: Any) -> Any:
-    """Lanes picked by a constant string of hex digits: 0 to 7 from `a`, 8 to f from `b`."""
+    """Pick lanes by a constant string of hex digits: 0 to 7 are `a`'s, and 8 to f are `b`'s."""
     if not isinstance(order, types.StringLiteral):
         return None
 
@@ -197,30 +198,30 @@ def shuffle(typing: Any, a: Any, b: Any, order: Any) -> Any:
 
 @primitive
 def minimum(typing: Any, a: Any, b: Any) -> Any:
-    """The lesser in each lane; `b` if either is NaN."""
+    """Return the lesser value in each lane, or `b` if either is NaN."""
     return _lanewise(functools.partial(_extreme, "min", "<"), a, b)
 
 
 @primitive
 def maximum(typing: Any, a: Any, b: Any) -> Any:
-    """The greater in each lane; `b` if either is NaN."""
+    """Return the greater value in each lane, or `b` if either is NaN."""
     return _lanewise(functools.partial(_extreme, "max", ">"), a, b)
 
 
 def _extreme(name: str, symbol: str, builder: Any, a: Any, b: Any) -> Any:
-    """x86's instruction is asked for by name: LLVM would often make a slower masked move."""
-    if _is_float(a) and _has("avx"):
+    """Emit a minimum or maximum. With AVX, name the instruction: LLVM often picks a slower one."""
+    if _is_float(a) and _cpu_has("avx"):
         return call_llvm(builder, f"llvm.x86.avx.{name}.ps.256", a.type, a, b)
     return builder.select(_compare(builder, symbol, a, b), a, b)
 
 
-def _has(feature: str) -> bool:
+def _cpu_has(feature: str) -> bool:
     return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
 
 @primitive
 def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c`, rounded once or twice as the CPU likes."""
+    """Compute `a * b + c`, with one rounding if the CPU has FMA and otherwise with two."""
     return _lanewise(
         lambda builder, *xs: call_llvm(builder, "llvm.fmuladd.v8f32", xs[0].type, *xs), a, b, c
     )
@@ -233,7 +234,7 @@ def square_root(typing: Any, a: Any) -> Any:
 
 @primitive
 def select(typing: Any, mask: Any, a: Any, b: Any) -> Any:
-    """`a` where the mask is set, `b` elsewhere."""
+    """Return `a` in the lanes where the mask is set, and `b` in the others."""
     lanes = _common(a, b)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -251,19 +252,19 @@ def _conversion(source: LanesType, result: LanesType, instruction: str) -> Any:
 
 @primitive
 def truncate(typing: Any, floats: Any) -> Any:
-    """Floats rounded toward zero, as ints. They must fit."""
+    """Round floats toward zero and convert them to int32. They must be in its range."""
     return _conversion(_FLOATS, _INTS, "fptosi")
 
 
 @primitive
 def reinterpret(typing: Any, lanes: Any) -> Any:
-    """The bits of floats as ints, or of ints as floats."""
+    """Reinterpret the bits of floats as ints, or of ints as floats."""
     return _conversion(lanes, _INTS if lanes == _FLOATS else _FLOATS, "bitcast")
 
 
 @primitive
 def bits(typing: Any, mask: Any) -> Any:
-    """A mask as an integer, lane 0 in its lowest bit."""
+    """Pack a mask into an integer, with lane 0 in the lowest bit."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.zext(builder.bitcast(arguments[0], ir.IntType(WIDTH)), ir.IntType(64))
@@ -272,7 +273,7 @@ def bits(typing: Any, mask: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of the eight items from `array[index]` on. There is no wrap-around."""
+    """Emit a pointer to the eight items that start at `array[index]`. `index` is not negative."""
     kind, index = signature.args[0], arguments[1]
     array = context.make_array(kind)(context, builder, arguments[0])
     if context.enable_boundscheck:
@@ -284,7 +285,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @primitive
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """Eight items of a contiguous array, from a flat index on."""
+    """Load eight consecutive items of a contiguous array, starting at a flat index."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -302,14 +303,14 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 @primitive
 def compress(typing: Any, lanes: Any, mask: Any) -> Any:
-    """The chosen lanes moved to the front, in order. The others hold anything."""
+    """Move the masked lanes to the front, in order. The remaining lanes are unspecified."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         ints = builder.bitcast(arguments[0], _vector(_INTS))
-        if _has("avx512vl"):
+        if _cpu_has("avx512vl"):
             name = "llvm.x86.avx512.mask.compress.v8i32"
             packed = call_llvm(builder, name, ints.type, ints, ints, arguments[1])
-        elif _has("avx2"):
+        elif _cpu_has("avx2"):
             order = _packing_order(builder, arguments[1])
             packed = call_llvm(builder, "llvm.x86.avx2.permd", ints.type, ints, order)
         else:
@@ -324,13 +325,13 @@ def compress(typing: Any, lanes: Any, mask: Any) -> Any:
 
 @inlined
 def append(items: Any, count: int, values: Lanes, chosen: Mask) -> int:
-    """Add the chosen lanes to a list that has room for eight more. Returns the new count."""
+    """Append the chosen lanes to a list that has room for eight more. Return the new count."""
     store(items, count, compress(values, chosen))
     return count + int(count_bits(bits(chosen)))
 
 
 def _packing_order(builder: Any, mask: Any) -> Any:
-    """The numbers of the set lanes, from a table: LLVM's own compress is slow without AVX-512."""
+    """Look up the indices of the set lanes in a table. LLVM's compress is slow without AVX-512."""
     rows = bytearray()
     for chosen in range(1 << WIDTH):
         rows += bytes(index for index in range(WIDTH) if chosen >> index & 1).ljust(WIDTH, b"\0")

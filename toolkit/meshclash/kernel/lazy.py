@@ -7,9 +7,10 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """As `cached_property`, but of threads that race to compute it, all get the same value.
+    """A cached attribute like `functools.cached_property`, on which racing threads agree.
 
-    Kernels hold bare addresses, so a tree that one thread built must not give way to another's.
+    If several threads compute the value at once, all of them get the first one that was stored.
+    Kernels hold raw addresses, so an array that one thread is using must not be replaced and freed.
     """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:

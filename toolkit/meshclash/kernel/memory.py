@@ -1,4 +1,4 @@
-"""Arrays that compiled code can have without allocating."""
+"""Arrays for compiled code, which cannot allocate: on the stack, or at a known address."""
 
 import math
 from collections.abc import Callable
@@ -14,13 +14,16 @@ CACHE_LINE = 64
 
 
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba's `intrinsic`: a function that is written as LLVM IR."""
+    """Mark a function that is written as LLVM IR. This is Numba's `intrinsic`, with types."""
     return cast(Callable[..., Any], intrinsic(prefer_literal=True)(definition))
 
 
 @primitive
 def stack_array(typing: Any, count: Any, dtype: Any) -> Any:
-    """`stack_array(count, dtype)`: a constant number of uninitialised items, until the return."""
+    """Reserve `count` uninitialised items on the stack. `count` must be a constant.
+
+    The array is valid until the calling function returns.
+    """
     if not isinstance(count, types.IntegerLiteral):
         return None
     array = types.Array(dtype.dtype, 1, "C")
@@ -29,7 +32,7 @@ def stack_array(typing: Any, count: Any, dtype: Any) -> Any:
 
 @primitive
 def stack_points(typing: Any, count: Any) -> Any:
-    """As `stack_array`, for float64s of shape `(count, 3)`."""
+    """Reserve float64s of shape `(count, 3)` on the stack, as `stack_array` does."""
     if not isinstance(count, types.IntegerLiteral):
         return None
     array = types.Array(types.float64, 2, "C")
@@ -49,9 +52,9 @@ def _on_stack(array: Any, *shape: int) -> Callable[..., Any]:
 
 @primitive
 def array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
-    """`array_at(address, shape, dtype)`: the array that `address_of` was asked about.
+    """View the memory at an address from `address_of` as an array.
 
-    This lets one kernel reach any number of meshes. The caller keeps the array alive.
+    This lets one kernel read any number of meshes. The caller must keep the array alive.
     """
     axes = types.UniTuple(types.intp, len(shape))
     array = types.Array(dtype.dtype, len(shape), "C")
@@ -69,10 +72,10 @@ def address_of(array: NDArray[Any]) -> int:
 
 
 def aligned_empty(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An uninitialised array that starts a cache line."""
+    """Allocate an uninitialised array that is aligned to a cache line."""
     size = count * np.dtype(dtype).itemsize
-    room = np.empty(size + CACHE_LINE, np.uint8)
-    return room[-address_of(room) % CACHE_LINE :][:size].view(dtype)
+    buffer = np.empty(size + CACHE_LINE, np.uint8)
+    return buffer[-address_of(buffer) % CACHE_LINE :][:size].view(dtype)
 
 
 def _array_over(context: Any, builder: Any, array: Any, data: Any, shape: list[Any]) -> Any:

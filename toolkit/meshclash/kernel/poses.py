@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+from meshclash.kernel.arguments import AFFINE_TOLERANCE, MAX_MAGNITUDE, MIN_DETERMINANT
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import compiled, inlined
-from meshclash.kernel.vectors import Vec3, add, cross, dot, negated, scaled
+from meshclash.kernel.vectors import Vec3, absolute, add, cross, dot, highest, negated, scaled
 
 
 class Pose(NamedTuple):
-    """The rows of the linear part, and the translation."""
+    """An affine map, as the three rows of its matrix and its translation, `shift`."""
 
     x: Vec3
     y: Vec3
@@ -18,7 +19,7 @@ class Pose(NamedTuple):
 
 @compiled
 def load_pose(poses: Floats, index: int) -> Pose:
-    """From a stack of 4x4 matrices."""
+    """Load one of a stack of 4x4 matrices."""
     m = poses[index]
     return Pose(
         (m[0, 0], m[0, 1], m[0, 2]),
@@ -35,13 +36,16 @@ def map_vector(pose: Pose, vector: Vec3) -> Vec3:
 
 @inlined
 def map_point(pose: Pose, point: Vec3) -> Vec3:
-    """`((m0*x + m1*y) + m2*z) + m3`: by definition the world coordinates, rounding included."""
+    """Transform a point, computing each coordinate as `((m0*x + m1*y) + m2*z) + m3`.
+
+    The result, rounding included, is by definition the world position that exact queries refer to.
+    """
     return add(map_vector(pose, point), pose.shift)
 
 
 @inlined
 def map_transposed(pose: Pose, vector: Vec3) -> Vec3:
-    """The transposed linear part times `vector`: it takes a world normal to the local frame."""
+    """Multiply by the transposed matrix, which takes a world normal to local space."""
     return add(add(scaled(pose.x, vector[0]), scaled(pose.y, vector[1])), scaled(pose.z, vector[2]))
 
 
@@ -62,10 +66,39 @@ def inverse(pose: Pose) -> Pose:
 
 @compiled
 def compose(outer: Pose, inner: Pose) -> Pose:
-    """The pose that applies `inner`, then `outer`."""
+    """Return the pose that applies `inner`, then `outer`."""
     return Pose(
         map_transposed(inner, outer.x),
         map_transposed(inner, outer.y),
         map_transposed(inner, outer.z),
         map_point(outer, inner.shift),
     )
+
+
+@inlined
+def checked_pose(poses: Floats, index: int) -> tuple[Pose, bool]:
+    """Load a pose, and return whether `arguments.require_poses` would accept it as regular.
+
+    NumPy takes longer over that check than a convex query takes in all. A caller that gets false
+    calls `as_poses` to raise the error.
+    """
+    pose = load_pose(poses, index)
+    x, y, z, shift = pose
+    valid = in_range(x) & in_range(y) & in_range(z) & in_range(shift)
+    for column in range(4):
+        valid &= abs(poses[index, 3, column] - (column == 3)) <= AFFINE_TOLERANCE
+    largest = highest(highest(absolute(x), absolute(y)), absolute(z))
+    equilibrated = Pose(_divided(x, largest), _divided(y, largest), _divided(z, largest), shift)
+    return pose, valid & (abs(determinant(equilibrated)) >= MIN_DETERMINANT)
+
+
+@inlined
+def in_range(vector: Vec3) -> bool:
+    """Return whether `arguments.require_finite` would accept the vector."""
+    x, y, z = absolute(vector)
+    return (x <= MAX_MAGNITUDE) & (y <= MAX_MAGNITUDE) & (z <= MAX_MAGNITUDE)
+
+
+@inlined
+def _divided(a: Vec3, b: Vec3) -> Vec3:
+    return a[0] / b[0], a[1] / b[1], a[2] / b[2]

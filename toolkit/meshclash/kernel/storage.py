@@ -1,4 +1,4 @@
-"""Where the cache lives, and how any file is written."""
+"""The location of the cache folder, and atomic writing of files."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ import platformdirs
 
 
 def cache_folder() -> Path:
-    """`MESHCLASH_CACHE_DIR`, or the user's cache folder. It may not exist yet."""
+    """Return `MESHCLASH_CACHE_DIR`, or the user's cache folder. It may not exist yet."""
     return Path(os.environ.get("MESHCLASH_CACHE_DIR") or platformdirs.user_cache_dir("meshclash"))
 
 

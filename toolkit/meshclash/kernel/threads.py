@@ -1,4 +1,4 @@
-"""Spreading a batch over the cores. Kernels release the GIL, so plain threads do it."""
+"""Run a batch on several cores. Kernels release the GIL, so a thread pool is enough."""
 
 import functools
 import os
@@ -12,21 +12,21 @@ from meshclash.errors import ArgumentError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_NAME = "meshclash-batch"
-_chosen: int | None = None
+_THREAD_NAME = "meshclash-batch"
+_requested_count: int | None = None
 
 
 def set_threads(count: int | None) -> None:
     """Use `count` threads for big batches. `None` restores `MESHCLASH_THREADS`, or all cores."""
-    global _chosen
+    global _requested_count
     if count is not None and not (isinstance(count, Integral) and count >= 1):
         raise ArgumentError(f"count must be a whole number of threads, 1 or more, not {count!r}")
-    _chosen = count
+    _requested_count = count
 
 
 def thread_count() -> int:
-    if _chosen is not None:
-        return _chosen
+    if _requested_count is not None:
+        return _requested_count
     if setting := os.environ.get("MESHCLASH_THREADS"):
         if not setting.isdecimal() or int(setting) < 1:
             raise ArgumentError(f"MESHCLASH_THREADS must be 1 or more, not {setting!r}")
@@ -35,9 +35,10 @@ def thread_count() -> int:
 
 
 def run_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`[work(item) for item in items]` on all threads. Ctrl-C drops the items not yet begun.
+    """Compute `[work(item) for item in items]` on all threads.
 
-    The caller works too, so a call from inside `work` cannot starve.
+    An error or Ctrl-C cancels the items not yet begun. The calling thread takes items too, so a
+    nested call from inside `work` cannot deadlock on a busy pool.
     """
     if len(items) <= 1 or (threads := thread_count()) == 1:
         return [work(item) for item in items]
@@ -51,19 +52,19 @@ def run_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
         finally:
             queue.clear()
 
-    assistants = [_pool(threads - 1).submit(drain) for _ in range(min(threads, len(items)) - 1)]
+    futures = [_pool(threads - 1).submit(drain) for _ in range(min(threads, len(items)) - 1)]
     drain()
-    for assistant in assistants:
-        if not assistant.cancel():
-            assistant.result()
+    for future in futures:
+        if not future.cancel():
+            future.result()
     return [results[index] for index in range(len(items))]
 
 
 def run_chunks(work: Callable[[int, int], Result], count: int, chunk: int) -> list[Result]:
-    """Call `work(start, stop)` on `range(count)` in pieces of `chunk`; the results, in order.
+    """Call `work(start, stop)` on `range(count)` in pieces of `chunk`. Return the results in order.
 
-    The pieces don't depend on the number of threads, so neither do the results. A piece should
-    take a millisecond or a few: enough to outweigh the call, and soon over on Ctrl-C.
+    The pieces don't depend on the number of threads, so neither do the results. A piece should take
+    a few milliseconds: long enough to outweigh the call, and short enough for a prompt Ctrl-C.
     """
     if count <= chunk:
         return [work(0, count)]
@@ -79,7 +80,7 @@ def _pop(queue: list[int]) -> int | None:
 
 @functools.lru_cache(maxsize=1)
 def _pool(workers: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(workers, _NAME)
+    return ThreadPoolExecutor(workers, _THREAD_NAME)
 
 
 if hasattr(os, "register_at_fork"):  # a child inherits the pool, but none of its threads

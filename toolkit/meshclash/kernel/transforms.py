@@ -1,4 +1,7 @@
-"""Poses in NumPy, where no verdict hangs on the rounding. `poses.py` has them for compiled code."""
+"""Poses in NumPy, for uses in which rounding does not matter.
+
+Exact queries use `poses.map_point`, whose order of operations is fixed.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,5 +10,5 @@ from meshclash.kernel.arrays import Floats
 
 
 def transformed(pose: NDArray[np.floating], points: ArrayLike) -> Floats:
-    """Points, (..., 3), taken through a 4x4 pose."""
+    """Apply a 4x4 pose to points of shape (..., 3)."""
     return np.asarray(np.asarray(points, float) @ pose[:3, :3].T + pose[:3, 3])

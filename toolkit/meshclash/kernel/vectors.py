@@ -35,7 +35,7 @@ def negated(a: Vec3) -> Vec3:
 
 @inlined
 def along(origin: Vec3, direction: Vec3, t: float) -> Vec3:
-    """`origin + t * direction`."""
+    """Return `origin + t * direction`."""
     return add(origin, scaled(direction, t))
 
 
@@ -56,7 +56,7 @@ def length(a: Vec3) -> float:
 
 @inlined
 def unit(a: Vec3) -> Vec3:
-    """`a` at length 1; zero stays zero."""
+    """Normalise a vector. The zero vector stays zero."""
     size = length(a)
     return scaled(a, 1.0 / size) if size > 0.0 else ZERO
 
@@ -68,13 +68,13 @@ def absolute(a: Vec3) -> Vec3:
 
 @inlined
 def lesser(a: float, b: float) -> float:
-    """`min` as one instruction. If either is NaN, `b`."""
+    """Return the minimum in one instruction, or `b` if either is NaN."""
     return a if a < b else b
 
 
 @inlined
 def greater(a: float, b: float) -> float:
-    """`max` as one instruction. If either is NaN, `b`."""
+    """Return the maximum in one instruction, or `b` if either is NaN."""
     return a if a > b else b
 
 
@@ -90,13 +90,13 @@ def highest(a: Vec3, b: Vec3) -> Vec3:
 
 @inlined
 def magnitude(a: Vec3) -> float:
-    """The largest absolute coordinate."""
+    """Return the largest absolute coordinate, which is the infinity norm."""
     return greater(greater(abs(a[0]), abs(a[1])), abs(a[2]))
 
 
 @inlined
 def row_of(stack: Floats, index: int) -> int:
-    """Where item `index` of a batch is in a stack from `arguments.broadcast`."""
+    """Return the row that holds query `index` in a stack from `arguments.broadcast`."""
     return index if stack.shape[0] > 1 else 0
 
 
