@@ -12,10 +12,22 @@ from numpy.typing import NDArray
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Bools, Floats, read_only
 
-BoolOrArray = bool | Bools
-IntOrArray = int | NDArray[np.signedinteger]
-FloatOrArray = float | Floats
-StrOrArray = str | NDArray[np.str_]
+if TYPE_CHECKING:
+    # An array's type does not hold its shape, so a type checker cannot tell one query from a stack.
+    # A union would make every use an error until it is narrowed. These types allow both uses.
+    class BoolOrArray(Bools, bool): ...  # type: ignore[misc]
+
+    class IntOrArray(NDArray[np.signedinteger], int): ...  # type: ignore[misc]
+
+    class FloatOrArray(Floats, float): ...  # type: ignore[misc]
+
+    class StrOrArray(NDArray[np.str_], str): ...  # type: ignore[misc]
+
+else:
+    BoolOrArray = bool | Bools
+    IntOrArray = int | NDArray[np.signedinteger]
+    FloatOrArray = float | Floats
+    StrOrArray = str | NDArray[np.str_]
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
