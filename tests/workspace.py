@@ -14,9 +14,9 @@ import pytest
 from meshclash import cli
 from meshclash.kernel.storage import cache_folder
 from meshclash.plugins import discovery
-from meshclash.validation import pool
-from meshclash.validation.fingerprint import fingerprint
-from meshclash.validation.runner import run_here
+from meshclash.validation.run import pool
+from meshclash.validation.run.fingerprint import fingerprint
+from meshclash.validation.run.runner import run_here
 from oracles.faults import box, flipped, of_triangles, triangles
 
 TESTS = Path(__file__).parent

@@ -1,5 +1,5 @@
 from meshclash.plugins import discovery
-from meshclash.validation.profiles import PROFILES
+from meshclash.validation.config.profiles import PROFILES
 
 
 def test_every_rule_is_listed_and_explained(workspace):

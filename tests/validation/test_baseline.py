@@ -7,7 +7,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.validation.baseline import Baseline
-from meshclash.validation.config import Policy
+from meshclash.validation.config.policy import Policy
 from mutation import damaged_bytes, damaged_values
 from oracles.faults import ball, flipped, of_triangles, triangles
 from workspace import CLEAN, FLIPPED, HOLED, TESTS

@@ -14,8 +14,8 @@ from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
     from meshclash.plugins.results import CheckResult
-    from meshclash.validation.config import Config
-    from meshclash.validation.runner import Executor
+    from meshclash.validation.config.policy import Config
+    from meshclash.validation.run.runner import Executor
 
 
 def check(
@@ -70,10 +70,10 @@ def check(
     Exits with 0 if all passed, 1 on an error-level finding, and 2 if a file could not be checked.
     """
     from meshclash.plugins.report import Illustrator
-    from meshclash.validation.cache import ResultCache
-    from meshclash.validation.config_files import Configs, read_config
-    from meshclash.validation.runner import run
-    from meshclash.validation.walking import survey
+    from meshclash.validation.config.files import Configs, read_config
+    from meshclash.validation.run.cache import ResultCache
+    from meshclash.validation.run.runner import run
+    from meshclash.validation.run.targets import survey
 
     report = choose_report("check", format, output, paths)
     if root is not None and not Path(root).is_dir():
@@ -116,8 +116,8 @@ def _flags(
     limits: dict[str, str | None],
 ) -> "Config":
     """The flags as a config of their own, so that one schema vets both."""
-    from meshclash.validation.config import Config, Layer
-    from meshclash.validation.config_files import config_from
+    from meshclash.validation.config.files import config_from
+    from meshclash.validation.config.policy import Config, Layer
 
     given = {
         "profile": profile,
@@ -135,8 +135,8 @@ def _names(lists: list[str] | None) -> list[str]:
 
 
 def _executor(jobs: int | None, scheduler: str | None) -> "Executor":
-    from meshclash.validation.cluster import run_on_cluster
-    from meshclash.validation.pool import run_in_processes
+    from meshclash.validation.run.cluster import run_on_cluster
+    from meshclash.validation.run.pool import run_in_processes
 
     if scheduler:
         return functools.partial(run_on_cluster, address=scheduler)

@@ -10,7 +10,7 @@ from meshclash.cli.reporting import PlainFormat, PlainFormatOption, terminal_wid
 from meshclash.plugins import discovery
 from meshclash.plugins.page import Page
 from meshclash.plugins.rule import Rule
-from meshclash.validation.profiles import PROFILES
+from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.spelling import unknown
 
 _STYLES = {"error": "red", "warning": "yellow", "note": "cyan", "off": "dim"}

@@ -18,7 +18,7 @@ from meshclash.errors import LoadError, MeshclashError
 from meshclash.finding import SEVERITIES, Finding, Severity
 from meshclash.kernel.storage import write_atomically
 from meshclash.plugins.results import FileResult, Resolved
-from meshclash.validation.config import Policy, relative_name
+from meshclash.validation.config.policy import Policy, relative_name
 from meshclash.validation.documents import read_document
 
 VERSION = 1

@@ -12,14 +12,14 @@ import meshclash
 from meshclash.errors import ArgumentError, LoadError
 from meshclash.files.paths import PathName, as_paths
 from meshclash.plugins.results import CheckResult
-from meshclash.validation.config import Config, Layer
-from meshclash.validation.config_files import Configs, config_from, read_config
-from meshclash.validation.job import check_scene
-from meshclash.validation.pool import run_in_processes
-from meshclash.validation.profiles import PROFILES
-from meshclash.validation.runner import plugin_errors, run, run_here
+from meshclash.validation.config.files import Configs, config_from, read_config
+from meshclash.validation.config.policy import Config, Layer
+from meshclash.validation.config.profiles import PROFILES
+from meshclash.validation.run.job import check_scene
+from meshclash.validation.run.pool import run_in_processes
+from meshclash.validation.run.runner import plugin_errors, run, run_here
+from meshclash.validation.run.targets import survey
 from meshclash.validation.spelling import unknown
-from meshclash.validation.walking import survey
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh

@@ -9,9 +9,9 @@ from meshclash.kernel.threads import run_each
 from meshclash.plugins import discovery
 from meshclash.plugins.results import CheckResult, FileResult
 from meshclash.validation.baseline import Baseline
-from meshclash.validation.cache import ResultCache
-from meshclash.validation.job import Job, check_file
-from meshclash.validation.walking import Survey, Target
+from meshclash.validation.run.cache import ResultCache
+from meshclash.validation.run.job import Job, check_file
+from meshclash.validation.run.targets import Survey, Target
 
 Outcomes = Generator[tuple[Job, FileResult], None, None]
 Executor = Callable[[Sequence[Job]], Outcomes]

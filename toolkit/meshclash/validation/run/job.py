@@ -13,7 +13,7 @@ from meshclash.finding import Finding
 from meshclash.plugins import discovery
 from meshclash.plugins.report import Illustrator
 from meshclash.plugins.results import FileResult
-from meshclash.validation.config import CheckLimits, Policy, relative_name
+from meshclash.validation.config.policy import CheckLimits, Policy, relative_name
 from meshclash.validation.inspection import inspect_scene
 
 if TYPE_CHECKING:

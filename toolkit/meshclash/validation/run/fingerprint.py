@@ -18,7 +18,7 @@ def fingerprint() -> str:
     Beside their versions it covers the source of meshclash and of each plugin item's module, so
     that an edit is noticed before anyone raises a version.
     """
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     sources = sorted([*package.rglob("*.py"), *package.rglob("*.pyi")])
     versions: list[object] = [
         next((package.version for package in metadata.distributions(name=name)), None)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from meshclash.files.reading import supported_extensions
 from meshclash.plugins import discovery
-from meshclash.validation.config import Config
-from meshclash.validation.config_files import Configs
+from meshclash.validation.config.files import Configs
+from meshclash.validation.config.policy import Config
 
 # A pass should not be taken to cover these, so a report says that they were left out.
 _OTHER_MODELS = (".3ds", ".blend", ".fbx", ".iges", ".igs", ".usd", ".usda", ".usdc", ".usdz")

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from importlib import import_module
 from typing import Any, NoReturn
 
-from meshclash.validation.job import check_file
+from meshclash.validation.run.job import check_file
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # parsers make lists by the million, and few cycles
 

@@ -22,12 +22,12 @@ import psutil
 
 from meshclash.kernel.threads import thread_count
 from meshclash.plugins.results import FileResult
-from meshclash.validation.job import Job
-from meshclash.validation.worker import Signal
+from meshclash.validation.run.job import Job
+from meshclash.validation.run.worker import Signal
 
 DEFAULT_SECONDS = 900.0
 _WATCH_SECONDS = 0.02
-_START = "from meshclash.validation.worker import serve; serve()"
+_START = "from meshclash.validation.run.worker import serve; serve()"
 
 _compiler = threading.Lock()
 log = logging.getLogger("meshclash.compile")

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from meshclash.validation import cluster
+from meshclash.validation.run import cluster
 from workspace import FLIPPED, HOLED, finish, has_ended, until
 
 pytest.importorskip("distributed")

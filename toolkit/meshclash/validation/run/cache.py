@@ -15,9 +15,9 @@ from pathlib import Path
 
 from meshclash.kernel.storage import cache_folder, write_atomically
 from meshclash.plugins.results import FileResult
-from meshclash.validation.config import relative_name
-from meshclash.validation.fingerprint import fingerprint
-from meshclash.validation.job import Job
+from meshclash.validation.config.policy import relative_name
+from meshclash.validation.run.fingerprint import fingerprint
+from meshclash.validation.run.job import Job
 
 _KEPT_SECONDS = 30 * 24 * 3600
 

@@ -11,8 +11,8 @@ from meshclash.errors import ArgumentError
 from meshclash.files.units import parse_length
 from meshclash.finding import SEVERITIES
 from meshclash.plugins import discovery
-from meshclash.validation.config import Change, Config, Layer, compile_patterns
-from meshclash.validation.profiles import PROFILES
+from meshclash.validation.config.policy import Change, Config, Layer, compile_patterns
+from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.spelling import unknown
 
 VERSION = 1

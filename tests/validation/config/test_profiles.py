@@ -3,8 +3,8 @@ import pytest
 
 import meshclash as mc
 from meshclash.plugins import discovery
+from meshclash.validation.config.profiles import OPT_IN, PROFILES
 from meshclash.validation.inspection import Settings, inspect_scene
-from meshclash.validation.profiles import OPT_IN, PROFILES
 from oracles.corpus import MESHES, ROOT, TRUTH
 from oracles.faults import ball, box, count, fan, of_triangles, scene, triangles
 

@@ -4,7 +4,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.plugins import discovery
-from meshclash.validation.config_files import config_from, read_config
+from meshclash.validation.config.files import config_from, read_config
 from mutation import ODD_VALUES, damaged_bytes, damaged_values
 from oracles.faults import nudged, scene
 from workspace import CLEAN, FLIPPED, HOLED, TESTS

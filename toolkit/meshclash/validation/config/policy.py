@@ -15,7 +15,7 @@ from meshclash.files.units import parse_length
 from meshclash.finding import Severity
 from meshclash.plugins import discovery
 from meshclash.plugins.settings import RuleSettings, Settings
-from meshclash.validation.profiles import PROFILES
+from meshclash.validation.config.profiles import PROFILES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

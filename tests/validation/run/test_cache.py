@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from meshclash.plugins import discovery
-from meshclash.validation import runner
-from meshclash.validation.fingerprint import fingerprint
+from meshclash.validation.run import runner
+from meshclash.validation.run.fingerprint import fingerprint
 from workspace import CLEAN, FLIPPED
 
 

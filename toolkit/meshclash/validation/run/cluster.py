@@ -14,9 +14,9 @@ from typing import Any
 
 from meshclash.errors import MeshclashError
 from meshclash.plugins.results import FileResult
-from meshclash.validation.fingerprint import fingerprint
-from meshclash.validation.job import Job
-from meshclash.validation.pool import Pool
+from meshclash.validation.run.fingerprint import fingerprint
+from meshclash.validation.run.job import Job
+from meshclash.validation.run.pool import Pool
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 300  # a cluster that scales on demand takes minutes to bring up a worker

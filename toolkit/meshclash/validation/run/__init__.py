@@ -1,0 +1,1 @@
+"""Checking many files: finding them, caching their results, and the workers that check them."""
