@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from meshclash.files.reading import supported_extensions
+from meshclash.plugins import discovery
 from oracles.faults import nudged
 from workspace import CLEAN, FLIPPED, HOLED, SAMPLES, TESTS
 
@@ -174,7 +175,8 @@ def test_the_corpus(workspace, corpus):
 def test_the_pre_commit_hook(workspace):
     hook = dict(re.findall(r"(\w+): (.*)", (TESTS.parent / ".pre-commit-hooks.yaml").read_text()))
     wanted = hook["files"].strip("'")
-    assert all(re.search(wanted, f"art/A{ending.upper()}") for ending in supported_extensions())
+    endings = supported_extensions(discovery.readers())
+    assert all(re.search(wanted, f"art/A{ending.upper()}") for ending in endings)
     assert not re.search(wanted, "package.json")
     command = shlex.split(hook["entry"])[1:]
     workspace.write("meshclash.toml", 'exclude = ["wip/"]')

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meshclash.plugins import Page, inert
+from meshclash.plugins import Page, escape_controls
 
 
 def test_columns_line_up_and_the_last_wraps_under_itself():
@@ -21,5 +21,5 @@ def test_wrapping_and_colour_lose_no_text(texts, width):
     page = Page(color=True, width=width)
     page.line("x", *((text, "bold red") for text in texts), indent=2, hang=3)
     shown = re.sub("\x1b\\[[0-9;]+m", "", str(page)).replace("\\::", "::")
-    wanted = "x" + "".join(map(inert, texts)).replace("\\::", "::")
+    wanted = "x" + "".join(map(escape_controls, texts)).replace("\\::", "::")
     assert "".join(shown.split()) == "".join(wanted.split())

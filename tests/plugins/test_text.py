@@ -1,6 +1,6 @@
 import pytest
 
-from meshclash.plugins.text import coordinates, inert
+from meshclash.plugins.text import coordinates, escape_controls
 
 
 @pytest.mark.parametrize(
@@ -15,15 +15,15 @@ from meshclash.plugins.text import coordinates, inert
     ],
 )
 def test_what_a_terminal_would_obey_is_spelt_out(text, shown):
-    assert inert(text) == shown
-    assert inert(shown) == shown
+    assert escape_controls(text) == shown
+    assert escape_controls(shown) == shown
 
 
 @pytest.mark.parametrize(
     "text", ["歯車 ⚙.stl", "[red]", "<b>", "rig::arm::hand", r"C:\models", "#2"]
 )
 def test_ordinary_names_are_left_alone(text):
-    assert inert(text) == text
+    assert escape_controls(text) == text
 
 
 def test_coordinates_hide_rounding_noise_but_not_small_models():

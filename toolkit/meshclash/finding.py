@@ -1,4 +1,4 @@
-"""What a rule reports."""
+"""Findings, which are what a rule reports."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,9 +11,9 @@ Point = tuple[float, float, float]
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One kind of fault in one part. Plain data, which pickles.
+    """One kind of fault in one part. It is plain data and can be pickled.
 
-    A rule makes these with `RuleContext.finding`. Points are in world space, and finite.
+    A rule makes findings with `RuleContext.finding`. All points are finite and in world space.
     """
 
     rule: str
@@ -21,13 +21,13 @@ class Finding:
     message: str
     remedy: str = ""
     kind: str = ""
-    """Tells apart the findings that one rule makes on one part, the same way on every run."""
+    """A label that tells one rule's findings on one part apart. It is the same on every run."""
     part: str | None = None
-    """`None` for a finding about the whole file."""
+    """The name of the part, or `None` for a finding about the whole file."""
     other: str | None = None
-    """The second part of a finding about two."""
+    """The name of the second part, for a finding about a pair."""
     instances: tuple[str, ...] = ()
-    """The further parts that share the faulty mesh. They get no finding of their own."""
+    """The other parts that share the faulty mesh. They get no finding of their own."""
     count: int = 1
     complete: bool = True
     """False if the search stopped early, so that `count` is a lower bound."""
@@ -36,6 +36,6 @@ class Finding:
     edges: tuple[tuple[Point, Point], ...] = ()
     points: tuple[Point, ...] = ()
     point: Point | None = None
-    """The one place to look at."""
+    """The point that a viewer should focus on."""
     cut_short: bool = False
-    """Whether `faces`, `edges` or `points` lists only some."""
+    """Whether `faces`, `edges` or `points` was truncated."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, counted
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, pluralize
 from meshclash_overhang.slopes import STEEPEST, overhanging
 
 ANGLE = Option("angle", STEEPEST, "The most degrees that a face may lean out.", maximum=90)
@@ -23,7 +23,7 @@ class SteepOverhang:
         faces = overhanging(surface.triangles, context.part.pose, angle)
         if len(faces):
             yield context.finding(
-                f"an overhang of more than {angle:g} degrees in {counted(len(faces), 'face')}",
+                f"an overhang of more than {angle:g} degrees in {pluralize(len(faces), 'face')}",
                 count=len(faces),
                 faces=surface.face_index[faces],
             )

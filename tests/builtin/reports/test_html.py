@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from meshclash.cli.reporting import choose_report, publish
-from meshclash.plugins import CheckResult, ClashResult, inert
+from meshclash.plugins import CheckResult, ClashResult, escape_controls
 from oracles.faults import box, pose, scene
 from results import HOSTILE, MIXED, file, finding, named
 from workspace import SAMPLES
@@ -100,7 +100,7 @@ def test_hostile_names_stay_text(show):
     for text in HOSTILE:
         page = show(named(text))
         assert page.evaluate(elements) == usual
-        assert column(page, 2)[1] == column(page, 3)[2] == inert(text)
+        assert column(page, 2)[1] == column(page, 3)[2] == escape_controls(text)
 
 
 def test_each_finding_has_a_picture_that_enlarges(show, workspace):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from meshclash.plugins import CheckResult, ReportContext, discovery, inert
+from meshclash.plugins import CheckResult, ReportContext, discovery, escape_controls
 from results import HOSTILE, MIXED, file, finding, named
 from workspace import FLIPPED, SAMPLES, TESTS
 
@@ -100,16 +100,16 @@ def test_a_hostile_name_stays_text(text):
         assert output.replace("\n", "").isprintable(), name
         assert not re.search(r"##(vso)?\[", output), name
         assert name == "github" or not annotations(output), name
-    assert inert(text) in render("text", result)
+    assert escape_controls(text) in render("text", result)
     first, _ = json.loads(outputs["json"])["files"]
     assert first["path"] == first["findings"][0]["part"] == text
-    assert ElementTree.fromstring(outputs["junit"])[0][0].get("name") == inert(text)
+    assert ElementTree.fromstring(outputs["junit"])[0][0].get("name") == escape_controls(text)
     sarif = json.loads(outputs["sarif"])["runs"][0]["results"][0]
-    assert sarif["locations"][0]["logicalLocations"][0]["name"] == inert(text)
+    assert sarif["locations"][0]["logicalLocations"][0]["name"] == escape_controls(text)
     assert not re.search(r"[^\\]\]\(|[^{]\{0", sarif["message"]["text"])
     plugin, fault, unreadable = annotations(outputs["github"])
-    assert (plugin[2], fault[1]["title"]) == (inert(text), "open-boundary")
-    assert unreadable[2] == inert(f"{text}: {text}")
+    assert (plugin[2], fault[1]["title"]) == (escape_controls(text), "open-boundary")
+    assert unreadable[2] == escape_controls(f"{text}: {text}")
 
 
 @pytest.mark.parametrize("report", REPORTS)

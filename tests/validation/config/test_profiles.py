@@ -3,7 +3,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.plugins import discovery
-from meshclash.validation.config.profiles import OPT_IN, PROFILES
+from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.inspection import Settings, inspect_scene
 from oracles.corpus import MESHES, ROOT, TRUTH
 from oracles.faults import ball, box, count, fan, of_triangles, scene, triangles
@@ -25,7 +25,7 @@ def findings(model, profile="default", **settings):
     return inspection.findings
 
 
-def verdicts(model, profile="default"):
+def severities(model, profile="default"):
     return {(finding.rule, finding.severity) for finding in findings(model, profile)}
 
 
@@ -36,14 +36,13 @@ def test_profiles_name_real_rules_and_options_and_use_every_rule():
             options = {option.name: option for option in rules[name].options}
             for key, value in settings.options.items() if settings else ():
                 assert options[key].parse(value) == value
-    assert set(rules) >= OPT_IN
     assert {name for each in PROFILES.values() for name in each.rules(rules)} == set(rules)
 
 
 def test_the_manual_has_each_rules_severities_and_options():
     page = (ROOT / "docs" / "rules.md").read_text()
     for name, rule in discovery.rules().items():
-        chosen = [profile.rules([name]).get(name) for profile in PROFILES.values()]
+        chosen = [profile.rules({name: rule}).get(name) for profile in PROFILES.values()]
         levels = [(each.severity or rule.severity) if each else "-" for each in chosen]
         assert f"| `{name}` | {rule.summary.rstrip('.')} | {' | '.join(levels)} |" in page
         for option in rule.options:
@@ -51,16 +50,15 @@ def test_the_manual_has_each_rules_severities_and_options():
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-def test_another_plugins_rule_runs_and_a_ball_is_clean(profile):
-    assert list(PROFILES[profile].rules(["theirs"])) == ["theirs"]
+def test_a_ball_is_clean(profile):
     assert findings(scene(ball=ball(10)), profile) == ()
 
 
 def test_an_open_edge_fails_a_print_and_is_normal_in_a_game():
     model = scene(cup=of_triangles(triangles(box(0, 10))[1:]))
-    assert verdicts(model) == {("open-boundary", "warning")}
-    assert verdicts(model, "print") == {("open-boundary", "error")}
-    assert verdicts(model, "game") == set()
+    assert severities(model) == {("open-boundary", "warning")}
+    assert severities(model, "print") == {("open-boundary", "error")}
+    assert severities(model, "game") == set()
 
 
 @pytest.mark.parametrize("rule", discovery.rules())
@@ -107,10 +105,10 @@ def test_the_default_verdict(corpus, path, passed):
 
 @pytest.mark.parametrize("path", ["Duck.glb", "fox/Fox.gltf", "kenney/decoration-forest.glb"])
 def test_shipped_game_assets_get_at_most_notes(corpus, path):
-    assert {severity for _, severity in verdicts(mc.load(corpus / path), "game")} <= {"note"}
+    assert {severity for _, severity in severities(mc.load(corpus / path), "game")} <= {"note"}
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("path", ["spot.obj", "featuretype.ply", "plate_holes.stl"])
 def test_clean_models_get_at_most_notes(corpus, path, profile):
-    assert {severity for _, severity in verdicts(mc.load(corpus / path), profile)} <= {"note"}
+    assert {severity for _, severity in severities(mc.load(corpus / path), profile)} <= {"note"}

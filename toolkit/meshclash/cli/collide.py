@@ -16,7 +16,7 @@ from meshclash.cli.reporting import (
 )
 from meshclash.errors import ArgumentError, LoadError
 from meshclash.files.units import parse_length
-from meshclash.plugins.text import counted
+from meshclash.plugins.text import pluralize
 
 if TYPE_CHECKING:
     from meshclash.plugins.results import ClashResult
@@ -134,4 +134,4 @@ def _export(result: "ClashResult", path: Path) -> None:
     scene = meshclash.Scene((p for p in result.scene if p.name in names), units=result.scene.units)
     crossed = [clash for clash in faults if clash.kind != "duplicate"]  # or every edge is a curve
     meshclash.export_glb(scene, path, curves=[c for each in crossed for c in each.contacts.curves])
-    tell(f"Wrote {counted(len(scene), 'clashing part')} to {path}")
+    tell(f"Wrote {pluralize(len(scene), 'clashing part')} to {path}")

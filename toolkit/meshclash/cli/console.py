@@ -1,6 +1,6 @@
 """What every command prints with: results to stdout or a file, all else to stderr.
 
-Pass any text that came from a user, such as a path or a part's name, through `inert`.
+Pass any text that came from a user, such as a path or a part's name, through `escape_controls`.
 """
 
 import contextlib
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.storage import write_atomically
-from meshclash.plugins.text import inert
+from meshclash.plugins.text import escape_controls
 
 _LOG_SECONDS = 15
 
@@ -32,7 +32,7 @@ class Status(IntEnum):
 def tell(message: object) -> None:
     """Say something that is not the result."""
     with contextlib.suppress(BrokenPipeError):
-        print(inert(message), file=sys.stderr, flush=True)
+        print(escape_controls(message), file=sys.stderr, flush=True)
 
 
 def complain(message: object) -> None:
@@ -102,7 +102,7 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        task = bar.add_task(inert(label), total=total)
+        task = bar.add_task(escape_controls(label), total=total)
         yield lambda: bar.advance(task)
 
 

@@ -37,7 +37,9 @@ def rules(
 
 def _facts(rule: Rule) -> dict[str, Any]:
     provider = discovery.installed().provider_of("rules", rule.name)
-    settings = {name: each.rules([rule.name]).get(rule.name) for name, each in PROFILES.items()}
+    settings = {
+        name: each.rules({rule.name: rule}).get(rule.name) for name, each in PROFILES.items()
+    }
     return {
         "name": rule.name,
         "plugin": provider and provider.name,

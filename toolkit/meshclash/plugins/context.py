@@ -1,4 +1,4 @@
-"""The one argument of a rule: what to look at, its options, and the making of findings."""
+"""The argument of `Rule.check`: the parts to inspect, the options, and a factory for findings."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from meshclash.files.units import parse_length
 from meshclash.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.kernel.transforms import transformed
 from meshclash.plugins.option import Option, Value
-from meshclash.plugins.rule import Rule
+from meshclash.plugins.rule_info import RuleInfo
 from meshclash.plugins.settings import RuleSettings, Settings
 
 if TYPE_CHECKING:
@@ -24,29 +24,32 @@ if TYPE_CHECKING:
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
-_FACES_NAMED = 4
+_FACES_IN_MESSAGE = 4
 _UNIT = re.compile(r"[^\d.]+$")
 
 
 @dataclass(frozen=True, kw_only=True)
 class RuleContext:
-    """What one call of `Rule.check` is about."""
+    """The input of one call of `Rule.check`."""
 
-    rule: Rule
+    rule: RuleInfo
     settings: Settings
     scene: Scene
     parts: Sequence[Part]
-    """By the rule's scope: one mesh's instances, one part, or all the parts that it is on for."""
+    """The parts to inspect: one mesh's instances, one part, or all parts, by the rule's scope.
+
+    Parts for which the rule is turned off are left out.
+    """
     surface_of: Callable[[Part], Surface]
-    """Any part's welded surface, made once and shared by the rules."""
+    """Returns any part's welded surface, which is built once and shared by all rules."""
     notes: Sequence[str]
-    """What the reader had to say about the file."""
+    """The reader's notes about the file."""
     missing_textures: Mapping[str, Sequence[str]]
-    """By part name, the images that the file names and the reader did not find."""
+    """The images that the file refers to and the reader did not find, by part name."""
 
     @property
     def part(self) -> Part:
-        """The first of `parts`, which findings are about unless they say otherwise."""
+        """The first of `parts`. A finding is about this part unless it names another."""
         return self.parts[0]
 
     @property
@@ -60,12 +63,15 @@ class RuleContext:
         return self.surface_of(self.part)
 
     def option(self, option: Option[Value], part: Part | None = None) -> Value:
-        """An option's value here. A scene rule may ask for its value at one `part`."""
+        """Return an option's value. A scene rule may ask for its value for one `part`."""
         chosen = self._settings_at(self._subject(part)).options
         return option.parse(chosen[option.name]) if option.name in chosen else option.default
 
     def length(self, option: Option[str], part: Part | None = None) -> float:
-        """A length option in the scene's units. A scene without any is taken to be in its unit."""
+        """Return a length option in the scene's unit.
+
+        A scene that has no unit is assumed to be in the unit that the option is written in.
+        """
         text, units = self.option(option, part), self.scene.units
         return parse_length(text if units else _UNIT.sub("", text), units)
 
@@ -84,28 +90,28 @@ class RuleContext:
         part: Part | None = None,
         other: Part | None = None,
     ) -> Finding:
-        """A finding of this rule, its lists cut to the limit and its first faces named.
+        """Make a finding of this rule. Long lists are truncated, and the message gets face numbers.
 
         `faces` are indices into the part's own mesh, in any shape; repeats are dropped. `edges`,
-        (n, 2, 3), and `points`, (n, 3), are in that mesh's coordinates, but a scene rule gives
-        them in world space. Put the worst first. `at_most` caps the severity of a lesser fault.
+        (n, 2, 3), and `points`, (n, 3), are in that mesh's coordinates, but a scene rule gives them
+        in world space. Put the worst first. `at_most` caps the severity of a minor fault.
         """
         subject = self._subject(part)
         limit = self.settings.max_listed
         pose = None if subject is None or self.rule.scope == "scene" else subject.pose
-        all_faces = _distinct(faces, max(limit, _FACES_NAMED) + 1)
+        all_faces = _distinct(faces, max(limit, _FACES_IN_MESSAGE) + 1)
         all_edges = np.asarray(edges, float).reshape(-1, 2, 3)
         all_points = np.asarray(points, float).reshape(-1, 3)
-        world_edges = _finite(_posed(all_edges[: limit + 1], pose))
-        world_points = _finite(_posed(all_points[: limit + 1], pose))
-        places = [world_points, world_edges.mean(axis=1)]
+        world_edges = _finite_rows(_to_world(all_edges[: limit + 1], pose))
+        world_points = _finite_rows(_to_world(all_points[: limit + 1], pose))
+        locations = [world_points, world_edges.mean(axis=1)]
         if all_faces:
             if subject is None:
                 raise ValueError("a scene rule that lists faces must say of which part")
             mesh = subject.mesh
-            corners = mesh.vertices[mesh.faces[all_faces[:_FACES_NAMED]]]
-            places.append(_posed(_finite(corners), subject.pose).mean(axis=1))
-            message += _named(mesh.source_face[all_faces].tolist())
+            corners = mesh.vertices[mesh.faces[all_faces[:_FACES_IN_MESSAGE]]]
+            locations.append(_to_world(_finite_rows(corners), subject.pose).mean(axis=1))
+            message += _face_list(mesh.source_face[all_faces].tolist())
         shared = self.rule.scope == "mesh" and part is None
         severity = self._settings_at(subject).severity or self.rule.severity
         longest = max(len(all_faces), len(all_edges), len(all_points))
@@ -123,7 +129,7 @@ class RuleContext:
             faces=tuple(all_faces[:limit]),
             edges=tuple((tuple(a), tuple(b)) for a, b in world_edges[:limit].tolist()),
             points=tuple(map(tuple, world_points[:limit].tolist())),
-            point=next((_point(place[0]) for place in places if len(place)), None),
+            point=next((_point(rows[0]) for rows in locations if len(rows)), None),
             cut_short=not complete or longest > limit,
         )
 
@@ -135,33 +141,33 @@ class RuleContext:
         return rules.get(self.rule.name, RuleSettings())
 
 
-def _distinct(faces: ArrayLike, most: int) -> list[int]:
-    """The first `most` different ones, in order."""
+def _distinct(faces: ArrayLike, limit: int) -> list[int]:
+    """Return the first `limit` distinct face indices, in their given order."""
     flat = np.ravel(faces)
-    if flat.dtype == bool:  # it would pass for faces 0 and 1
+    if flat.dtype == bool:  # A mask would be read as the indices 0 and 1.
         raise TypeError("faces must be indices, not a mask; np.flatnonzero(mask) gives them")
     found: dict[int, None] = {}
     for start in range(0, len(flat), 4096):
         found.update(dict.fromkeys(flat[start : start + 4096].astype(np.intp).tolist()))
-        if len(found) >= most:
+        if len(found) >= limit:
             break
-    return list(found)[:most]
+    return list(found)[:limit]
 
 
-def _named(source_faces: list[int]) -> str:
-    numbers = list(dict.fromkeys(source_faces))  # a polygon's triangles share a number
-    more = ", ..." if len(numbers) > _FACES_NAMED else ""
+def _face_list(source_faces: list[int]) -> str:
+    numbers = list(dict.fromkeys(source_faces))  # A polygon's triangles share one number.
+    more = ", ..." if len(numbers) > _FACES_IN_MESSAGE else ""
     noun = "face" if len(numbers) == 1 else "faces"
-    return f" ({noun} {', '.join(map(str, numbers[:_FACES_NAMED]))}{more})"
+    return f" ({noun} {', '.join(map(str, numbers[:_FACES_IN_MESSAGE]))}{more})"
 
 
-def _posed(points: Floats, pose: Floats | None) -> Floats:
+def _to_world(points: Floats, pose: Floats | None) -> Floats:
     if pose is None or not len(points):
         return points
-    return transformed(pose, _finite(points))
+    return transformed(pose, _finite_rows(points))
 
 
-def _finite(items: Floats) -> Floats:
+def _finite_rows(items: Floats) -> Floats:
     if not len(items):
         return items
     kept: Floats = items[np.isfinite(items).reshape(len(items), -1).all(axis=1)]

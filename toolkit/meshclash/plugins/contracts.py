@@ -1,48 +1,72 @@
-"""What each kind of item in a plugin must have, checked when the plugin is found."""
+"""The attributes that each kind of plugin item must have, checked when the plugin is loaded.
+
+The required attributes never change, because a new one would reject every existing plugin. A new
+attribute of any kind of item is optional, and is added in three steps:
+
+1. List it here with `_optional`, so that its value is checked if an item has it.
+2. Give it a default on the protocol under `if not TYPE_CHECKING`. A type checker would otherwise
+   demand it of every class that does not derive from the protocol, even though it has a default.
+3. Read it through one function beside the protocol, such as `is_enabled_by_default`, which
+   supplies the default for an item that lacks it.
+"""
 
 import re
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from meshclash.finding import SEVERITIES
 from meshclash.plugins.option import Option
-from meshclash.plugins.rule import SCOPES
+from meshclash.plugins.rule_info import SCOPES
 
 Kind = Literal["rules", "overlays", "tools", "readers", "reports"]
-_Demand = tuple[str, Callable[[Any], object]]
 
 
-def _list_of(kind: type) -> Callable[[Any], bool]:
-    return lambda items: isinstance(items, list | tuple) and all(isinstance(i, kind) for i in items)
+class _Attribute(NamedTuple):
+    expected: str
+    """The valid values, in words that follow "must be" in an error message."""
+    is_valid: Callable[[Any], object]
+    required: bool = True
 
 
-def _one_of(choices: tuple[str, ...]) -> _Demand:
-    return f"one of {', '.join(choices)}", lambda value: value in choices
+def _optional(attribute: _Attribute) -> _Attribute:
+    return attribute._replace(required=False)
 
 
-_TEXT: _Demand = "text", lambda value: isinstance(value, str) and value
-_ANY_TEXT: _Demand = "text", lambda value: isinstance(value, str)
-_FLAG: _Demand = "True or False", lambda value: isinstance(value, bool)
-_CONTROLS: _Demand = "a list of controls", _list_of(object)
-_METHOD: _Demand = "a method", callable
-_CONTRACTS: dict[Kind, dict[str, _Demand]] = {
+def _list_of(kind: type, description: str) -> _Attribute:
+    return _Attribute(
+        f"a list of {description}",
+        lambda items: isinstance(items, list | tuple) and all(isinstance(i, kind) for i in items),
+    )
+
+
+def _one_of(choices: tuple[str, ...]) -> _Attribute:
+    return _Attribute(f"one of {', '.join(choices)}", lambda value: value in choices)
+
+
+_TEXT = _Attribute("text", lambda value: isinstance(value, str) and value)
+_TEXT_OR_EMPTY = _Attribute("text", lambda value: isinstance(value, str))
+_FLAG = _Attribute("True or False", lambda value: isinstance(value, bool))
+_CONTROLS = _list_of(object, "controls")
+_METHOD = _Attribute("a method", callable)
+_CONTRACTS: dict[Kind, dict[str, _Attribute]] = {
     "rules": {
-        "name": (
+        "name": _Attribute(
             "lower-case words joined by hyphens",
             lambda name: isinstance(name, str) and re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name),
         ),
-        "version": ("a whole number", lambda version: type(version) is int),
+        "version": _Attribute("a whole number", lambda version: type(version) is int),
         "severity": _one_of(SEVERITIES),
         "scope": _one_of(SCOPES),
         "summary": _TEXT,
         "help": _TEXT,
         "remedy": _TEXT,
-        "options": ("a list of Option", _list_of(Option)),
+        "options": _list_of(Option, "Option"),
         "check": _METHOD,
+        "enabled_by_default": _optional(_FLAG),
     },
     "overlays": {
         "name": _TEXT,
-        "help": _ANY_TEXT,
+        "help": _TEXT_OR_EMPTY,
         "shown": _FLAG,
         "follows_camera": _FLAG,
         "controls": _CONTROLS,
@@ -50,8 +74,8 @@ _CONTRACTS: dict[Kind, dict[str, _Demand]] = {
     },
     "tools": {
         "name": _TEXT,
-        "help": _ANY_TEXT,
-        "key": _ANY_TEXT,
+        "help": _TEXT_OR_EMPTY,
+        "key": _TEXT_OR_EMPTY,
         "instant": _FLAG,
         "controls": _CONTROLS,
         "handle": _METHOD,
@@ -59,28 +83,29 @@ _CONTRACTS: dict[Kind, dict[str, _Demand]] = {
     },
     "readers": {
         "name": _TEXT,
-        "extensions": ("a list of file names' endings", _list_of(str)),
+        "extensions": _list_of(str, "file extensions"),
         "read": _METHOD,
     },
     "reports": {
         "name": _TEXT,
         "summary": _TEXT,
-        "extension": _ANY_TEXT,
-        "commands": ("a list of commands' names", _list_of(str)),
+        "extension": _TEXT_OR_EMPTY,
+        "commands": _list_of(str, "command names"),
         "render": _METHOD,
     },
 }
 KINDS = tuple(_CONTRACTS)
 
 
-def breach(kind: Kind, item: object) -> str | None:
-    """What is wrong with an item, naming it and the attribute; `None` if nothing is."""
+def find_violation(kind: Kind, item: object) -> str | None:
+    """Return a message that names the item's first missing or invalid attribute, or `None`."""
     if isinstance(item, type):
         return f"{kind} holds the class {item.__name__}, where an instance of it belongs"
     label = f"{kind.removesuffix('s')} {getattr(item, 'name', type(item).__name__)!r}"
-    for attribute, (wanted, holds) in _CONTRACTS[kind].items():
-        if not hasattr(item, attribute):
-            return f"{label} has no attribute {attribute!r}"
-        if not holds(value := getattr(item, attribute)):
-            return f"{label}: {attribute!r} must be {wanted}, not {value!r}"
+    for name, attribute in _CONTRACTS[kind].items():
+        if not hasattr(item, name):
+            if attribute.required:
+                return f"{label} has no attribute {name!r}"
+        elif not attribute.is_valid(value := getattr(item, name)):
+            return f"{label}: {name!r} must be {attribute.expected}, not {value!r}"
     return None

@@ -1,4 +1,4 @@
-"""A rule's setting."""
+"""The options of rules."""
 
 import math
 import re
@@ -10,12 +10,12 @@ from meshclash.files.units import parse_length
 
 Value = TypeVar("Value", bool, int, float, str)
 
-_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass(frozen=True)
 class Option(Generic[Value]):
-    """A setting by its `name` in the config. Its type is that of its `default`."""
+    """A rule's option, which the config sets by `name`. Its type is that of its `default`."""
 
     name: str
     default: Value
@@ -26,17 +26,17 @@ class Option(Generic[Value]):
     choices: tuple[str, ...] = ()
     regex: bool = False
     length: bool = False
-    """For text such as "0.1" or "0.1mm", which `RuleContext.length` reads. A number will do too."""
+    """Whether the value is a length, such as 0.1 or "0.1mm". `RuleContext.length` reads it."""
 
     def parse(self, value: object) -> Value:
-        """`value` as this option's type, or an `ArgumentError` that says what is wanted."""
+        """Convert `value` to this option's type, or raise an `ArgumentError` if it is invalid."""
         kind = type(self.default)
         if kind is float and type(value) is int:
             value = float(value)
         if self.length and type(value) in (int, float):
             value = str(value)
         if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
-            raise self._refusal(_WORDS[kind], value)
+            raise self._invalid(_TYPE_NAMES[kind], value)
         if isinstance(value, str):
             self._check_text(value)
         elif not isinstance(value, bool):
@@ -46,21 +46,21 @@ class Option(Generic[Value]):
     def _check_number(self, value: float) -> None:
         if not self.minimum <= value <= self.maximum or value == math.inf:
             end = f"to {self.maximum:g}" if self.maximum < math.inf else "up"
-            raise self._refusal(f"a finite number from {self.minimum:g} {end}", value)
+            raise self._invalid(f"a finite number from {self.minimum:g} {end}", value)
 
     def _check_text(self, value: str) -> None:
         if self.choices and value not in self.choices:
-            raise self._refusal(f"one of {', '.join(self.choices)}", value)
+            raise self._invalid(f"one of {', '.join(self.choices)}", value)
         if self.length and not _is_length(value):
-            raise self._refusal('a length from 0 up, such as 0.1 or "0.1mm"', value)
+            raise self._invalid('a length from 0 up, such as 0.1 or "0.1mm"', value)
         if self.regex:
             try:
                 re.compile(value)
             except re.error as error:
-                raise self._refusal(f"a regular expression ({error})", value) from None
+                raise self._invalid(f"a regular expression ({error})", value) from None
 
-    def _refusal(self, wanted: str, value: object) -> ArgumentError:
-        return ArgumentError(f"{self.name} must be {wanted}, not {value!r}")
+    def _invalid(self, expected: str, value: object) -> ArgumentError:
+        return ArgumentError(f"{self.name} must be {expected}, not {value!r}")
 
 
 def _is_length(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""What an entry point in the group `meshclash.plugins` names."""
+"""The object that an entry point in the group `meshclash.plugins` refers to."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from meshclash.plugins import Overlay, Reader, Report, Rule, Tool
+    from meshclash.plugins.editing import Overlay, Tool
+    from meshclash.plugins.reader import Reader
+    from meshclash.plugins.report import Report
+    from meshclash.plugins.rule import Rule
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plugin:
-    """All that one package adds to meshclash."""
+    """Everything that one package adds to meshclash."""
 
     rules: Sequence[Rule] = ()
     overlays: Sequence[Overlay] = ()

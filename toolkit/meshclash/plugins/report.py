@@ -1,4 +1,4 @@
-"""What a report implements."""
+"""The protocol of reports."""
 
 from __future__ import annotations
 
@@ -7,64 +7,71 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from meshclash.errors import ArgumentError
-from meshclash.plugins import discovery
+from meshclash.plugins.results import CheckResult, ClashResult
 
 if TYPE_CHECKING:
     from meshclash.finding import Finding
-    from meshclash.plugins.results import CheckResult, ClashResult
     from meshclash.plugins.rule import Rule
     from meshclash.scene.scene import Scene
 
 
+def _installed_rules() -> Mapping[str, Rule]:
+    # `discovery` imports this module. pyproject.toml lists this as an allowed circular import.
+    from meshclash.plugins import discovery
+
+    return discovery.rules()
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReportContext:
-    """A result, and how it is wanted. Escape its paths, names and messages: users wrote them."""
+    """The argument of `Report.render`: a result, and the options for presenting it.
+
+    Paths, names and messages in the result come from users' files, so a report must escape them.
+    """
 
     result: CheckResult | ClashResult
-    rules: Mapping[str, Rule] = field(default_factory=discovery.rules)
-    """The installed rules, for their help."""
+    rules: Mapping[str, Rule] = field(default_factory=_installed_rules)
+    """The installed rules by name, for a report that quotes their help."""
     color: bool = False
-    """Whether ANSI colours are welcome."""
+    """Whether the report may use ANSI colours."""
     width: int | None = None
-    """The terminal's columns, if the report goes to one."""
+    """The width of the terminal in columns, or `None` if the report does not go to one."""
     verbose: bool = False
     touching: bool = False
-    """Whether to list the pairs that only touch, in a report that would just count them."""
+    """Whether to list the pairs that only touch, in a report that would otherwise count them."""
 
     @property
     def check(self) -> CheckResult:
-        """The result, for a report that renders only those of `check`."""
-        from meshclash.plugins.results import CheckResult
-
+        """The result as a `CheckResult`, for a report that supports only the `check` command."""
         if not isinstance(self.result, CheckResult):
             raise ArgumentError("this report shows the findings of check, not clashes")
         return self.result
 
 
 class Report(Protocol):
-    """One value of `--format`. Plain class attributes will do for the properties."""
+    """An output format, which `--format` selects. The properties can be plain class attributes."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def summary(self) -> str:
-        """What it is for, in one line."""
+        """One line that says what the report is for."""
 
     @property
     def extension(self) -> str:
-        """The ending of an `--output` file that chooses this report, such as ".html", or ""."""
+        """The extension of an `--output` file that selects this report, such as ".html", or ""."""
 
     @property
     def commands(self) -> Sequence[str]:
-        """Whose results it renders: "check", "collide" or both."""
+        """The commands whose results it renders: "check", "collide" or both."""
 
     def render(self, context: ReportContext) -> str: ...
 
 
 @runtime_checkable
 class Illustrator(Protocol):
-    """A report that draws findings. It draws where the file is checked, and the work is cached."""
+    """A report with pictures. They are drawn by the worker that checks the file, and are cached."""
 
     def illustrate(self, scene: Scene, findings: Sequence[Finding]) -> Sequence[str]:
-        """Pictures of the first findings, in any text form, for `FileResult.pictures`."""
+        """Return a picture of each of the first findings, as text, for `FileResult.pictures`."""

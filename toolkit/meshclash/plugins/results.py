@@ -1,4 +1,4 @@
-"""What `check` and `collide` found, as reports and `meshclash.check` give it."""
+"""The results of `check` and `collide`, which reports receive and `meshclash.check` returns."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from meshclash.finding import SEVERITIES, Finding
-from meshclash.plugins import discovery
-from meshclash.plugins.report import ReportContext
-from meshclash.plugins.text import counted, inert
+from meshclash.plugins.text import escape_controls, pluralize
 
 if TYPE_CHECKING:
     from meshclash.scene.clash.result import Clash
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 
 Status = Literal["failed", "unreadable", "passed"]
 _STATUSES: tuple[Status, ...] = ("failed", "unreadable", "passed")
-_REPR_LENGTH = 230  # pytest cuts the middle out of a longer one
+_REPR_LENGTH = 230  # pytest cuts the middle out of a longer repr.
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Skip:
 
 
 class Resolved(NamedTuple):
-    """A fault in the baseline that is gone, or has fallen from `was` to `now` items."""
+    """A baseline entry whose count has fallen from `was` to `now`. It is gone if `now` is 0."""
 
     rule: str
     part: str | None
@@ -42,24 +40,24 @@ class Resolved(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class FileResult:
-    """The verdict on one file, or on one scene in memory."""
+    """The result of checking one file, or one scene in memory."""
 
     path: str
-    """As the user gave it."""
+    """The path as the user wrote it."""
     faces: int | None = None
-    """Triangles, each instance counted. `None` if the file could not be read and checked."""
+    """The number of triangles over all instances, or `None` if the file could not be checked."""
     parts: int | None = None
     error: str | None = None
     """Why the file could not be checked, or which rules crashed on it."""
     findings: tuple[Finding, ...] = ()
-    """Worst first, without those that the baseline accepts."""
+    """The findings that the baseline does not accept, worst first."""
     accepted: tuple[Finding, ...] = ()
     resolved: tuple[Resolved, ...] = ()
     skipped: tuple[Skip, ...] = ()
     dependencies: tuple[str, ...] = ()
-    """The other files that reading it used or looked for, relative to its folder."""
+    """The other files that the reader used or looked for, relative to this file's folder."""
     pictures: Mapping[Finding, str] = field(default_factory=dict, repr=False)
-    """What the report's `illustrate` made, if it has one."""
+    """The picture of each finding, if the report is an `Illustrator`."""
 
     @property
     def status(self) -> Status:
@@ -71,13 +69,13 @@ class FileResult:
 
 @dataclass(frozen=True, repr=False)
 class CheckResult:
-    """The verdict on some files. It is true if they passed, and prints as the text report."""
+    """The result of checking some files. It is true if they passed, and prints as the text report."""
 
     files: tuple[FileResult, ...]
     errors: tuple[str, ...] = ()
-    """What went wrong with no one file: plugins that did not load."""
+    """Errors that belong to no file, which are plugins that did not load."""
     unsupported: tuple[str, ...] = ()
-    """Models in the folders, such as FBX files, that were left out for want of a reader."""
+    """Models in the checked folders that were left out because no reader supports them."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -93,18 +91,22 @@ class CheckResult:
         """One line, such as "1 file failed, 2 passed: 1 error, 4 warnings"."""
         statuses = Counter(file.status for file in self.files)
         severities = Counter(finding.severity for finding in self.findings)
-        verdicts: list[str] = []
+        outcomes: list[str] = []
         for status in filter(statuses.get, _STATUSES):
-            number = f"{statuses[status]:,}" if verdicts else counted(statuses[status], "file")
-            verdicts.append(f"{number} {status}")
-        faults = [counted(severities[each], each) for each in SEVERITIES if each in severities]
-        faults += [counted(len(self.errors), "broken plugin")] if self.errors else []
-        return ": ".join(filter(None, (", ".join(verdicts) or "No files", ", ".join(faults))))
+            number = f"{statuses[status]:,}" if outcomes else pluralize(statuses[status], "file")
+            outcomes.append(f"{number} {status}")
+        faults = [pluralize(severities[each], each) for each in SEVERITIES if each in severities]
+        faults += [pluralize(len(self.errors), "broken plugin")] if self.errors else []
+        return ": ".join(filter(None, (", ".join(outcomes) or "No files", ", ".join(faults))))
 
     def __bool__(self) -> bool:
         return self.passed
 
     def __str__(self) -> str:
+        # Both modules import this one. pyproject.toml lists these as allowed circular imports.
+        from meshclash.plugins import discovery
+        from meshclash.plugins.report import ReportContext
+
         return discovery.reports()["text"].render(ReportContext(result=self))
 
     def __repr__(self) -> str:
@@ -113,7 +115,7 @@ class CheckResult:
             causes = [file.error] if file.error else []
             causes += [f"{f.rule}: {f.message}" for f in file.findings if f.severity == "error"]
             faults += [f"{file.path}: {'; '.join(causes)}"] if causes else []
-        text = inert(". ".join([self.summary, *faults[:10]]))
+        text = escape_controls(". ".join([self.summary, *faults[:10]]))
         return f"<{text[:_REPR_LENGTH]}{'...' * (len(text) > _REPR_LENGTH)}>"
 
 
@@ -124,10 +126,10 @@ class ClashResult:
     paths: Sequence[str]
     scene: Scene
     clashes: Sequence[Clash]
-    """What `Scene.clashes` returned."""
+    """The clashes as `Scene.clashes` returned them."""
     clearance: float = 0.0
     unreadable: Sequence[str] = ()
-    """The files that were asked for, but are not among `paths`."""
+    """The files that could not be read. They are not among `paths`."""
 
     @property
     def faults(self) -> list[Clash]:

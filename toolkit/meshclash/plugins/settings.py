@@ -8,7 +8,7 @@ from meshclash.finding import Severity
 
 @dataclass(frozen=True)
 class RuleSettings:
-    """What is changed from a rule's own defaults."""
+    """The overrides of one rule's default severity and options."""
 
     severity: Severity | None = None
     options: Mapping[str, object] = field(default_factory=dict)
@@ -16,18 +16,18 @@ class RuleSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """How to inspect one file."""
+    """The settings for inspecting one file."""
 
     rules: Mapping[str, RuleSettings]
     """The rules that run, by name."""
     part_rules: Callable[[str], Mapping[str, RuleSettings]] | None = None
-    """The same for a part's name, in place of `rules`."""
+    """Returns the rules that run on the part of a given name. If set, it overrides `rules`."""
     weld_tolerance: float | None = None
-    """In world units. `None` is 1e-7 of each mesh's diagonal; 0 welds equal vertices only."""
+    """The weld distance in world units. `None` means 1e-7 of each mesh's diagonal."""
     max_listed: int = 1000
-    """The most faces, edges or points that a finding lists."""
+    """The maximum number of faces, edges or points that a finding lists."""
     max_counted: int = 1_000_000
-    """The most pairs that a search counts."""
+    """The maximum number of face pairs that a search counts."""
 
     def rules_for(self, part: str | None) -> Mapping[str, RuleSettings]:
         return self.rules if part is None or self.part_rules is None else self.part_rules(part)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from meshclash.plugins import ClashResult, counted
+from meshclash.plugins import ClashResult, pluralize
 
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
@@ -44,7 +44,7 @@ def sum_up(faults: Sequence[Clash]) -> str:
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c.kind for c in faults).items())
     faceted = sum(clash.faceted for clash in faults)
     doubt = f"; {faceted:,} may be only facets" if faceted else ""
-    return f"{counted(len(faults), 'clash')}: {kinds}{doubt}"
+    return f"{pluralize(len(faults), 'clash')}: {kinds}{doubt}"
 
 
 def _repeats(clashes: Sequence[Clash], scene: Scene, alike: float) -> list[list[Clash]]:

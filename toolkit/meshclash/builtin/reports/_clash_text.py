@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from meshclash.builtin.reports._clash_groups import FACET_REMEDY, group_clashes, sum_up
-from meshclash.plugins import ClashResult, Page, coordinates, counted, format_length
+from meshclash.plugins import ClashResult, Page, coordinates, format_length, pluralize
 
 if TYPE_CHECKING:
     from meshclash import Clash
@@ -30,7 +30,7 @@ _FACETED = "No deeper than the facets of their round surfaces, as exact fits wou
 def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
     """What needs a cure comes first, then what facets may explain, then what only touches."""
     scene, units = result.scene, result.scene.units
-    page.line((", ".join(result.paths), "bold"), (f"  {counted(len(scene), 'part')}", "dim"))
+    page.line((", ".join(result.paths), "bold"), (f"  {pluralize(len(scene), 'part')}", "dim"))
     plain, faceted, resting = group_clashes(result, verbose=verbose)
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     sections = [
@@ -52,7 +52,7 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
         page.line((note, "dim"), hang=2)
     page.line(
         (f"{sum_up(result.faults)}.", "bold green" if result.passed else "bold red"),
-        f" {counted(sum(map(len, resting)), 'pair')} touching." if resting else "",
+        f" {pluralize(sum(map(len, resting)), 'pair')} touching." if resting else "",
     )
 
 

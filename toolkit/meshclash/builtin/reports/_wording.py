@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from meshclash.plugins import CheckResult, FileResult, Finding, coordinates, counted
+from meshclash.plugins import CheckResult, FileResult, Finding, coordinates, pluralize
 
 
 def subject(finding: Finding) -> str:
     """The parts that a finding is about: "bolt and 3 more instances". Empty for a whole file."""
     if finding.part is None:
         return ""
-    more = f" and {counted(len(finding.instances), 'more instance')}" if finding.instances else ""
+    more = f" and {pluralize(len(finding.instances), 'more instance')}" if finding.instances else ""
     return finding.part + more
 
 
@@ -34,18 +34,18 @@ def caveats(result: CheckResult) -> list[str]:
             skips.setdefault((skip.rule, skip.reason), []).append(_skipped_parts(file, skip.parts))
     lines = []
     for (rule, reason), where in skips.items():
-        extent = f" in {counted(len(where), 'file')}" if len(result.files) > 1 else where[0]
+        extent = f" in {pluralize(len(where), 'file')}" if len(result.files) > 1 else where[0]
         lines.append(f"Skipped {rule}{extent}: {reason}")
     if others := result.unsupported:
         names = ", ".join(others[:3]) + ", ..." * (len(others) > 3)
-        lines.append(f"Left out {counted(len(others), 'file')} with no reader: {names}")
+        lines.append(f"Left out {pluralize(len(others), 'file')} with no reader: {names}")
     return lines
 
 
 def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
     if len(parts) in (0, file.parts):
         return ""
-    return f" on {parts[0] if len(parts) == 1 else counted(len(parts), 'part')}"
+    return f" on {parts[0] if len(parts) == 1 else pluralize(len(parts), 'part')}"
 
 
 def repository_path(path: str) -> str:

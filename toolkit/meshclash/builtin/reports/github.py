@@ -1,7 +1,7 @@
 """GitHub Actions workflow commands, which become annotations on the run and the pull request."""
 
 from meshclash.builtin.reports._wording import repository_path, sentence
-from meshclash.plugins import ReportContext, inert
+from meshclash.plugins import ReportContext, escape_controls
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25"})
@@ -30,5 +30,7 @@ class GitHubReport:
 
 
 def _command(level: str, message: str, **properties: str) -> str:
-    listed = ",".join(f"{k}={inert(v).translate(_IN_PROPERTY)}" for k, v in properties.items())
-    return f"::{level} {listed}::{inert(message).translate(_IN_MESSAGE)}"
+    listed = ",".join(
+        f"{k}={escape_controls(v).translate(_IN_PROPERTY)}" for k, v in properties.items()
+    )
+    return f"::{level} {listed}::{escape_controls(message).translate(_IN_MESSAGE)}"

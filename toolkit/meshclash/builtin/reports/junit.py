@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from meshclash.builtin.reports._wording import sentence
-from meshclash.plugins import FileResult, Finding, ReportContext, inert
+from meshclash.plugins import FileResult, Finding, ReportContext, escape_controls
 
 
 class JUnitReport:
@@ -18,7 +18,7 @@ class JUnitReport:
         for file in context.check.files:
             _fill(_case(suite, file.path), file)
         for error in context.check.errors:
-            ElementTree.SubElement(_case(suite, "plugins"), "error", message=inert(error))
+            ElementTree.SubElement(_case(suite, "plugins"), "error", message=escape_controls(error))
         for element in (root, suite):
             element.attrib.update(
                 name="meshclash",
@@ -32,23 +32,27 @@ class JUnitReport:
 
 
 def _case(suite: ElementTree.Element, name: str) -> ElementTree.Element:
-    return ElementTree.SubElement(suite, "testcase", classname="meshclash", name=inert(name))
+    return ElementTree.SubElement(
+        suite, "testcase", classname="meshclash", name=escape_controls(name)
+    )
 
 
 def _fill(case: ElementTree.Element, file: FileResult) -> None:
-    case.set("file", inert(file.path))
+    case.set("file", escape_controls(file.path))
     errors = [finding for finding in file.findings if finding.severity == "error"]
     if file.error:
-        ElementTree.SubElement(case, "error", message=inert(file.error)).text = inert(file.error)
+        ElementTree.SubElement(
+            case, "error", message=escape_controls(file.error)
+        ).text = escape_controls(file.error)
     elif errors:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in errors))
         failure = ElementTree.SubElement(case, "failure", message=rules, type=errors[0].rule)
         failure.text = "\n".join(map(_line, errors))
     lines = [_line(f) for f in file.findings if file.error or f.severity != "error"]
-    lines += [inert(f"skipped {skip.rule}: {skip.reason}") for skip in file.skipped]
+    lines += [escape_controls(f"skipped {skip.rule}: {skip.reason}") for skip in file.skipped]
     if lines:
         ElementTree.SubElement(case, "system-out").text = "\n".join(lines)
 
 
 def _line(finding: Finding) -> str:
-    return inert(f"{finding.severity} {finding.rule}: {sentence(finding)}")
+    return escape_controls(f"{finding.severity} {finding.rule}: {sentence(finding)}")

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import meshclash
 from meshclash.builtin.reports._wording import repository_path, sentence
-from meshclash.plugins import Finding, ReportContext, Rule, inert
+from meshclash.plugins import Finding, ReportContext, Rule, escape_controls
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
@@ -64,7 +64,9 @@ def _rule(rule: Rule) -> dict[str, Any]:
 def _result(path: str, finding: Finding) -> dict[str, Any]:
     place = _place(path)
     if parts := [part for part in dict.fromkeys((finding.part, finding.other)) if part is not None]:
-        place["logicalLocations"] = [{"name": inert(part), "kind": "object"} for part in parts]
+        place["logicalLocations"] = [
+            {"name": escape_controls(part), "kind": "object"} for part in parts
+        ]
     identity = (repository_path(path), finding.rule, finding.kind, sorted(parts))
     return {
         "ruleId": finding.rule,
@@ -85,5 +87,5 @@ def _place(path: str) -> dict[str, Any]:
 
 def _message(text: str) -> dict[str, str]:
     """In a message `[text](target)` is a link, and `{0}` a placeholder."""
-    plain = inert(text).replace("{", "{{").replace("}", "}}")
+    plain = escape_controls(text).replace("{", "{{").replace("}", "}}")
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", plain) if "](" in plain else plain}

@@ -12,7 +12,7 @@ from meshclash.plugins import (
     Finding,
     Page,
     ReportContext,
-    counted,
+    pluralize,
 )
 
 _STYLES = {
@@ -63,8 +63,8 @@ def _check(page: Page, result: CheckResult, verbose: bool) -> None:
 
 
 def _heading(page: Page, file: FileResult) -> None:
-    sizes = [counted(file.parts, "part")] if file.parts and file.parts > 1 else []
-    sizes += [counted(file.faces, "face")] if file.faces is not None else []
+    sizes = [pluralize(file.parts, "part")] if file.parts and file.parts > 1 else []
+    sizes += [pluralize(file.faces, "face")] if file.faces is not None else []
     status = (file.status, _STYLES[file.status])
     page.line((file.path, "bold"), "  ", status, (f"  {', '.join(sizes)}", "dim"), hang=4)
 
@@ -96,7 +96,7 @@ def _digest(page: Page, result: CheckResult) -> None:
     page.line(("What to do", "bold"))
     for key in sorted(files, key=lambda key: (list(_STYLES).index(key[0]), -files[key], key[1])):
         severity, rule = key
-        spread = (f"  in {counted(files[key], 'file')}", "dim")
+        spread = (f"  in {pluralize(files[key], 'file')}", "dim")
         page.line((f"{severity:9}", _STYLES[severity]), (rule, "bold"), spread, indent=2)
         for remedy in _remedies(groups[key]):
             page.line(remedy, indent=11)
@@ -106,7 +106,7 @@ def _footnotes(page: Page, result: CheckResult) -> None:
     for caveat in caveats(result):
         page.line((caveat, "dim"), hang=2)
     if accepted := sum(len(file.accepted) for file in result.files):
-        page.line((f"The baseline accepts {counted(accepted, 'finding')}.", "dim"))
+        page.line((f"The baseline accepts {pluralize(accepted, 'finding')}.", "dim"))
     if any(file.resolved for file in result.files):
         page.line(("--update-baseline locks in what was resolved.", "dim"))
     for error in result.errors:

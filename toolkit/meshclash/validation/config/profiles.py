@@ -1,31 +1,10 @@
-"""The profiles: which rules run, how severely, and with what limits, for one use of a model."""
+"""The profiles. Each chooses the rules, severities and options for one use of a model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from meshclash.plugins.rule_info import RuleInfo, is_enabled_by_default
 from meshclash.plugins.settings import RuleSettings
-
-# Built-in rules that find faults for some uses only. A profile must name one to run it.
-OPT_IN = frozenset(
-    {
-        "collider-convex",
-        "collider-fit",
-        "floating-debris",
-        "hidden-shell",
-        "mirrored-transform",
-        "nonmanifold-vertex",
-        "normal-mismatch",
-        "part-clash",
-        "size",
-        "sliver-face",
-        "t-junction",
-        "thin-wall",
-        "triangle-budget",
-        "uv-degenerate",
-        "uv-overlap",
-        "z-fighting",
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -35,11 +14,14 @@ class Profile:
     summary: str
     changes: Mapping[str, RuleSettings | None]
 
-    def rules(self, installed: Iterable[str]) -> dict[str, RuleSettings]:
-        """Those of the installed rules that run. Another plugin's rules run in every profile."""
+    def rules(self, installed: Mapping[str, RuleInfo]) -> dict[str, RuleSettings]:
+        """Return the settings of each installed rule that runs in this profile.
+
+        A rule that the profile does not name runs if it is enabled by default.
+        """
         chosen = {
-            name: self.changes.get(name, None if name in OPT_IN else RuleSettings())
-            for name in installed
+            name: self.changes.get(name, RuleSettings() if is_enabled_by_default(rule) else None)
+            for name, rule in installed.items()
         }
         return {name: settings for name, settings in chosen.items() if settings is not None}
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import meshclash
 from meshclash.builtin.reports._clash_groups import group_clashes
 from meshclash.builtin.reports.html.tables import clash_table, finding_table
-from meshclash.plugins import ClashResult, Finding, ReportContext, inert
+from meshclash.plugins import ClashResult, Finding, ReportContext, escape_controls
 
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
@@ -46,7 +46,7 @@ class HtmlReport:
         environment = jinja2.Environment(
             autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
         )
-        environment.filters["inert"] = inert
+        environment.filters["escape_controls"] = escape_controls
         script = _asset("page.js")
         page = environment.from_string(_asset("page.html")).render(
             table=table,

@@ -15,8 +15,8 @@ from meshclash.plugins import (
     Finding,
     Rule,
     coordinates,
-    counted,
     format_length,
+    pluralize,
 )
 
 # The labels of rows, worst first, and the colour that the style sheet gives each.
@@ -103,7 +103,7 @@ def finding_table(result: CheckResult, rules: Mapping[str, Rule]) -> Table:
         command="check",
         passed=result.passed,
         headline=result.summary,
-        extent=f"{counted(len(result.files), 'file')}, {counted(faces, 'face')}",
+        extent=f"{pluralize(len(result.files), 'file')}, {pluralize(faces, 'face')}",
         label_title="Severity",
         tones=_FINDING_TONES,
         columns=(
@@ -129,7 +129,7 @@ def _file_rows(file: FileResult) -> Iterator[Row]:
         message = f"{gain.now:,} left of the {gain.was:,} that the baseline accepts"
         yield Row("resolved", _cells(file.path, gain.part, gain.rule), message)
     if not (file.error or file.findings or file.accepted):
-        message = f"Nothing found in {counted(file.faces or 0, 'face')}"
+        message = f"Nothing found in {pluralize(file.faces or 0, 'face')}"
         yield Row("clean", _cells(file.path, None, ""), message)
 
 
@@ -149,8 +149,8 @@ def clash_table(
 ) -> Table:
     units = result.scene.units
     touching = len(result.clashes) - len(result.faults)
-    extent = [*result.paths, counted(len(result.scene), "part")]
-    extent += [counted(touching, "touching pair")] if touching else []
+    extent = [*result.paths, pluralize(len(result.scene), "part")]
+    extent += [pluralize(touching, "touching pair")] if touching else []
     extent += [f"clearance {format_length(result.clearance, units)}"] if result.clearance else []
     figures = [Column(title, "number") for title in ("Depth", "Gap", "Pairs")]
     return Table(
