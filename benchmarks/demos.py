@@ -1,4 +1,4 @@
-"""A frame of `meshclash demo aabb`, drawing aside, against the time that it may take."""
+"""The time of one frame of `meshclash demo aabb`, without rendering, against a time budget."""
 
 import statistics
 import time
@@ -14,7 +14,7 @@ BOXES, FRAME_BUDGET = 2000, 0.016
 
 
 def demo_aabb(quick: bool) -> Iterator[Row]:
-    """The median frame: move every box, update the tree, find the pairs and make the drawings."""
+    """Time the median frame: move every box, update the tree, find the pairs, make the drawings."""
     demo, times = AABBDemo(), []
     demo.settings["boxes"], demo.settings["drift"] = BOXES, True
     for _ in range(120 if quick else 1200):

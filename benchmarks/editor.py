@@ -1,4 +1,4 @@
-"""The editor's answers to the pointer, drawing aside, against the time that it may take."""
+"""The editor's response time to the pointer, without rendering, against a time budget."""
 
 import statistics
 import time
@@ -22,7 +22,7 @@ def opened(path: Path) -> Editor:
 
 
 def timed(editor: Editor, event: PointerEvent) -> float:
-    """All that the window's thread does for one event, short of handing drawings to Open3D."""
+    """Time what the window's thread does for one event, up to handing drawings to Open3D."""
     start = time.perf_counter()
     editor.send(event)
     editor.draw()
@@ -40,7 +40,7 @@ def pixels_on_parts(editor: Editor, count: int) -> dict[tuple[float, float], str
 
 
 def editor_pick(quick: bool) -> Iterator[Row]:
-    """The median click with the pick tool: the ray, the hit's details and the new selection."""
+    """Time the median click with the pick tool: the ray, the hit's details and the selection."""
     for path in GEARBOXES:
         editor, times = opened(path), []
         for pixel, part in pixels_on_parts(editor, 100 if quick else 1000).items():
@@ -54,25 +54,27 @@ def editor_pick(quick: bool) -> Iterator[Row]:
 
 
 def editor_drag(quick: bool) -> Iterator[Row]:
-    """The median step as each part in sight is dragged through the others, contacts and all."""
+    """Time the median step, contacts included, as each visible part is dragged through others."""
     for path in GEARBOXES:
-        editor, times, pending_clashes = opened(path), [], 0
+        editor, times, contacts = opened(path), [], 0
         editor.use_tool("move")
-        grips = {part: pixel for pixel, part in pixels_on_parts(editor, 1000).items()}
+        grab_pixels = {part: pixel for pixel, part in pixels_on_parts(editor, 1000).items()}
         middle = np.array(editor.camera.size) / 2
-        for pixel in list(grips.values())[: 4 if quick else None]:
+        for pixel in list(grab_pixels.values())[: 4 if quick else None]:
             editor.send(PointerEvent("press", *pixel))
             heading = (middle - pixel) / np.linalg.norm(middle - pixel)
             for step in range(1, 41):
                 times.append(timed(editor, PointerEvent("drag", *(pixel + heading * 4 * step))))
-                pending_clashes += len(editor.review.pending_clashes)
+                contacts += len(editor.review.pending_clashes)
             editor.cancel()  # the drag
             editor.send(PointerEvent("release", *pixel))
             editor.cancel()  # the selection
             editor.wait_until_idle()
-        if not pending_clashes:
-            raise AssertionError("no dragged part ever met another")
-        answers = f"median of {len(times):,} steps, with {pending_clashes / len(times):.1f} parts met in each"
+        if not contacts:
+            raise AssertionError("no dragged part ever intersected another")
+        answers = (
+            f"median of {len(times):,} steps, with {contacts / len(times):.1f} contacts in each"
+        )
         yield Row(
             "editor-drag",
             path.name,

@@ -101,7 +101,7 @@ def test_clashes_follow_the_limits_and_the_ignored_pairs():
     assert kinds(editor) == {("a", "b"): "touching"}
 
 
-def test_looking_at_a_clash_flies_there_and_fades_the_rest_until_it_is_cured():
+def test_looking_at_a_clash_flies_there_and_fades_the_rest_until_it_is_resolved():
     editor = editor_of(cubes(a=at(0), b=at(30), c=at(30.5, 0.2, 0.2)))
     press(editor, "n")
     editor.wait_until_idle()
@@ -114,16 +114,16 @@ def test_looking_at_a_clash_flies_there_and_fades_the_rest_until_it_is_cured():
     assert {each.opacity for each in editor.draw() if isinstance(each, Solid)} == {1}
 
 
-def test_a_buried_part_that_is_looked_at_can_be_dragged_out_past_the_faded_ones():
-    scene = cubes(screen=at(0, -3, scale=(9, 1, 9)), block=at(0, scale=3), buried=at(0))
+def test_an_enclosed_part_that_is_looked_at_can_be_dragged_out_past_the_faded_ones():
+    scene = cubes(screen=at(0, -3, scale=(9, 1, 9)), block=at(0, scale=3), enclosed=at(0))
     editor = editor_of(scene, "move")
     press(editor, "n")
     editor.wait_until_idle()
     drag(editor, (0, -0.5, 0), (3, -0.5, 0))
-    assert (editor.selection.parts, kinds(editor)) == (("buried",), {})
+    assert (editor.selection.parts, kinds(editor)) == (("enclosed",), {})
 
 
-def test_a_drag_that_rests_is_judged_before_it_ends():
+def test_a_drag_that_pauses_is_classified_before_it_ends():
     editor = editor_of(two_cubes(), "move")
     drag(editor, (-1, -0.5, 0), (0.4, -0.5, 0.2), release=False)
     assert kinds(editor) == {}
@@ -149,7 +149,7 @@ def test_checks_run_off_the_callers_thread_and_do_not_hold_it_up():
     assert editor.problems == ["The rule 'x' crashed"]
 
 
-def test_a_part_with_a_nan_can_be_picked_and_judged_and_stays_as_it_was():
+def test_a_part_with_a_nan_can_be_picked_and_classified_and_stays_as_it_was():
     damaged = mc.Mesh([*CUBE.vertices, (np.nan, 0, 0)], [(0, 1, 8), *CUBE.faces])
     editor = editor_of(
         mc.Scene([mc.Part("bad", damaged), mc.Part("good", CUBE, at(0.5, 0.2, 0.2))])

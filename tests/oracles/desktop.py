@@ -1,6 +1,6 @@
-"""A person at a real window: xdotool's mouse and keys, and a look at the screen.
+"""Drives a real window with xdotool's mouse and keys, and reads the screen.
 
-Import it only in a process of its own, under Xvfb. Open3D aborts when it is unhappy.
+Import it only in a process of its own, under Xvfb, because Open3D aborts on some errors.
 """
 
 import subprocess
@@ -10,12 +10,12 @@ import numpy as np
 from open3d.visualization import gui
 from PIL import ImageGrab
 
-_PATIENCE = 240  # seconds; kernels may be compiling
+_TIMEOUT = 240  # seconds; kernels may be compiling
 _BUTTONS = {"left": "1", "middle": "2", "right": "3"}
 
 
 class Person:
-    """Places are pixels of the window. Open3D needs a frame or two between any two actions."""
+    """A simulated user. Positions are window pixels. Open3D needs a few frames between actions."""
 
     def __init__(self, window):
         self.window, self.viewport = window, window.viewport
@@ -23,18 +23,13 @@ class Person:
         self.wait(lambda: self.screen().any() and not self.viewport.busy)
 
     def wait(self, done=lambda: True):
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT
         while self.open:
             for _ in range(4):
                 self.open = self.open and self.window.step()
             if done():
                 return
             assert time.monotonic() < deadline, "the window never got there"
-
-    def wait_until_idle(self):
-        self.viewport.wait_until_idle()
-        self.window.refresh()
-        self.wait()
 
     def screen(self):
         frame = self.window.native.os_frame
@@ -46,7 +41,7 @@ class Person:
         return frame.x + round(x), frame.y + round(y)
 
     def at(self, point):
-        """Where a point of the world is drawn."""
+        """Return the window pixel at which a world point is drawn."""
         return self.in_view(*self.viewport.camera.project(point))
 
     def widgets(self, kind):
@@ -75,8 +70,8 @@ class Person:
     def drag(self, start, *path, button="left"):
         self.point(*start)
         self._do("mousedown", _BUTTONS[button])
-        for place in path:
-            self.point(*place)
+        for pixel in path:
+            self.point(*pixel)
         self._do("mouseup", _BUTTONS[button])
 
     def scroll_up(self):

@@ -1,4 +1,4 @@
-"""Small scenes whose answers are known, and a hand that works a windowless editor."""
+"""Small scenes whose answers are known, and helpers that drive an editor without a window."""
 
 import numpy as np
 import trimesh
@@ -24,7 +24,7 @@ def cubes(**poses):
 
 
 def two_cubes():
-    """With a gap of 1 between them."""
+    """Return two unit cubes that are 1 apart."""
     return cubes(left=at(-1), right=at(1))
 
 
@@ -39,7 +39,7 @@ def editor_of(scene, tool=None, *, camera=FRONT, settings=(), **more):
 
 
 def send(editor, action, point, **keys):
-    """A pointer event at the pixel of a world point."""
+    """Send a pointer event at the pixel of a world point."""
     editor.send(PointerEvent(action, *editor.camera.project(point), **keys))
 
 
@@ -62,7 +62,7 @@ def press(editor, *keys):
 
 
 def state(scene):
-    """All of a scene, bit for bit."""
+    """Return a value that captures a scene bit for bit."""
     parts = [(p.name, id(p.mesh), p.pose.tobytes(), p.visible, p.source) for p in scene]
     return parts, set(scene.ignored), scene.units
 
@@ -73,7 +73,7 @@ def kinds(editor):
 
 
 def drawn(editor, overlay, kind, **settings):
-    """What one overlay draws of one kind."""
+    """Return one overlay's drawings of one type."""
     layer = editor.layers[overlay]
     layer.shown = True
     for name, value in settings.items():
@@ -83,7 +83,7 @@ def drawn(editor, overlay, kind, **settings):
     return [each for each in layer.drawings if isinstance(each, kind)]
 
 
-def places(drawings):
-    """The world positions of some points, lines or triangles, in one array."""
+def world_positions(drawings):
+    """Return the world positions of some points, lines or triangles, in one array."""
     posed = [d.positions if d.pose is None else transformed(d.pose, d.positions) for d in drawings]
     return np.concatenate(posed)

@@ -38,7 +38,7 @@ def picture(path):
 
 
 @needs_open3d
-def test_size_and_place_change_nothing_and_textures_are_upright(tmp_path):
+def test_size_and_position_change_nothing_and_textures_are_upright(tmp_path):
     code = """
 import meshclash as mc, meshclash_viewers as viewers
 from oracles.editing import FRONT, at, cubes
@@ -76,7 +76,7 @@ def test_the_command_draws_the_overlays_that_are_asked_for(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cure"),
+    ("fault", "remedy"),
     [
         ("no display", "--screenshot"),
         ("no Open3D", "pip install 'meshclash[viewers]'"),
@@ -84,8 +84,8 @@ def test_the_command_draws_the_overlays_that_are_asked_for(tmp_path):
         pytest.param("no driver", "mesa-vulkan-drivers", marks=needs_open3d),
     ],
 )
-@pytest.mark.skipif(sys.platform != "linux", reason="the cures are for Linux")
-def test_what_is_missing_gives_exit_2_and_the_cure(fault, cure, tmp_path):
+@pytest.mark.skipif(sys.platform != "linux", reason="the remedies are for Linux")
+def test_what_is_missing_gives_exit_2_and_the_remedy(fault, remedy, tmp_path):
     if fault == "no library":
         (tmp_path / "open3d.py").write_text("raise ImportError('libGL.so.1: cannot open')")
     done = view(
@@ -96,7 +96,7 @@ def test_what_is_missing_gives_exit_2_and_the_cure(fault, cure, tmp_path):
         VK_ICD_FILENAMES=str(tmp_path / "none.json"),
     )
     assert done.returncode == 2
-    assert cure in done.stderr
+    assert remedy in done.stderr
     assert "Traceback" not in done.stderr
 
 

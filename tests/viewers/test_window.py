@@ -1,4 +1,4 @@
-"""The real window, worked with real clicks, drags and keys under Xvfb."""
+"""The real window, driven by real clicks, drags and keys under Xvfb."""
 
 import importlib.util
 import os

@@ -23,8 +23,10 @@ def a_click_picks_the_face_that_is_drawn_under_it(folder):
     """Each face has a colour of its own, so the screen says which one a pixel shows."""
     colors = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (1, 0, 1), (0, 1, 1.0)])
     angles = np.radians(np.arange(7) * 60 + 10)
-    rim = np.column_stack([np.cos(angles), np.zeros(7), np.sin(angles)])
-    corners = np.array([((0, -0.3, 0), rim[i], rim[i + 1]) for i in range(6)]).reshape(-1, 3)
+    outline = np.column_stack([np.cos(angles), np.zeros(7), np.sin(angles)])
+    corners = np.array([((0, -0.3, 0), outline[i], outline[i + 1]) for i in range(6)]).reshape(
+        -1, 3
+    )
     fan = mc.Mesh(corners, np.arange(18).reshape(6, 3), colors=colors.repeat(3, axis=0))
     editor = open_editor(mc.Part("fan", fan, at(1e6, -1e6, 1e6, scale=1e-2)))
     for layer in editor.layers.values():
@@ -32,13 +34,13 @@ def a_click_picks_the_face_that_is_drawn_under_it(folder):
     with Window(editor, SIZE) as window:
         person = Person(window)
         x, y = person.at(editor.scene["fan"].pose[:3] @ (0, -0.3, 0, 1))
-        places = [(x + dx, y + dy) for dx, dy in ((9, 2), (-4, 9), (-8, -3), (30, -60), (20, 50))]
-        person.wait(lambda: all(person.screen()[y, x].max() > 100 for x, y in places))
+        pixels = [(x + dx, y + dy) for dx, dy in ((9, 2), (-4, 9), (-8, -3), (30, -60), (20, 50))]
+        person.wait(lambda: all(person.screen()[y, x].max() > 100 for x, y in pixels))
         screen = person.screen()
-        shown = [colors.tolist().index((screen[y, x] > 80).tolist()) for x, y in places]
+        shown = [colors.tolist().index((screen[y, x] > 80).tolist()) for x, y in pixels]
         assert len(set(shown)) >= 4
-        for place, face in zip(places, shown):
-            person.click(*place)
+        for pixel, face in zip(pixels, shown):
+            person.click(*pixel)
             assert editor.document.picks[-1].face == face
         assert f"{face} of fan" in person.texts()
 

@@ -1,4 +1,4 @@
-"""Keeps an Open3D scene in step with a list of drawings, touching only what changed."""
+"""Keeps an Open3D scene in step with a list of drawings, and updates only what has changed."""
 
 import itertools
 import math
@@ -19,68 +19,72 @@ from meshclash.editor.view.camera import perpendicular
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash_viewers import geometry, theme
-from meshclash_viewers.labels import Card, arranged
+from meshclash_viewers.labels import Rect, arranged
 
-# Open3D always tests depth. Shrunk towards the eye, a drawing covers the same pixels but is
-# nearer: a little, to win against the surface it lies on, or a lot, to be in front of everything.
+# Open3D always tests depth. A drawing that is scaled towards the eye covers the same pixels but is
+# nearer. These factors bring it a little nearer, to win against the surface that it lies on, or
+# much nearer, to be in front of everything.
 _ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
 _ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
-_LABEL_DEPTH = 0.002  # these three are in units of the camera's distance
+_LABEL_DEPTH = 0.002  # this, _NEAR and _FAR are in units of the camera's distance
 _NEAR, _FAR = 0.001, 1000.0
 _SUN_LUX, _SKY_LUX = 36_000, 24_000
-_DRIFT = 4.0  # how far the camera may stray from the anchor, in its distances and in ratio
+# The anchor is reset when the target moves by this many camera distances, or when the distance
+# changes by this factor.
+_MAX_DRIFT = 4.0
 
 
 @dataclass
 class _Shown:
     drawing: Drawing  # holding it keeps the ids in its key from being reused
     names: list[str]
-    frame: Floats
+    to_drawing: Floats
 
 
 class Canvas:
     """Draws on a window's scene or on an offscreen one.
 
-    Open3D works in float32, so it gets coordinates relative to an anchor near the camera's target,
-    in units of about its distance. Models of any size, anywhere, then look the same.
+    Open3D works in float32. So it is given coordinates relative to an anchor near the camera's
+    target, in units of about the camera's distance. Models of any size and position then style the
+    same.
 
-    A mesh that takes longer than `patience` seconds to convert is left out, and `complete` is
-    false: call `show` again.
+    A mesh that takes longer than `timeout` seconds to convert is left out. `complete` is then
+    false, and `show` must be called again.
     """
 
     def __init__(
-        self, scene: Any, *, fine: bool, scaling: float = 1.0, patience: float | None = None
+        self, scene: Any, *, antialias: bool, scaling: float = 1.0, timeout: float | None = None
     ) -> None:
         self.complete = True
-        self._scene, self._scaling, self._patience = scene, scaling, patience
+        self._scene, self._scaling, self._timeout = scene, scaling, timeout
         self._converter = ThreadPoolExecutor(1, "meshclash-canvas")
         self._shown: dict[tuple[object, int], _Shown] = {}
         self._surfaces: WeakKeyDictionary[Mesh, Future[geometry.Surface]] = WeakKeyDictionary()
         self._names = map(str, itertools.count())
         self._camera: Camera | None = None
         self._anchor = Camera()
-        self._upright = np.eye(3)  # turns the camera's up into y, where Open3D has its sky
-        _set_up(scene, fine)
+        self._upright = np.eye(3)  # rotates the camera's up to y, where Open3D's sky is
+        _set_up(scene, antialias)
 
     def show(self, camera: Camera, drawings: Iterable[Drawing]) -> bool:
-        """Make the scene show these drawings and no others. True if anything changed."""
+        """Show these drawings and no others. Return whether anything changed."""
         drawings = self._ready(list(drawings))
-        turned, anchored = camera is not self._camera, False
-        if turned:
-            anchored = self._aim(camera)
+        camera_moved, anchored = camera is not self._camera, False
+        if camera_moved:
+            anchored = self._set_camera(camera)
         previous, self._shown = self._shown, {}
         repeats: Counter[object] = Counter()
-        changed = turned
+        changed = camera_moved
         for drawing in drawings:
-            look = geometry.look_of(drawing)
-            repeats[look] += 1
-            old = previous.pop((look, repeats[look]), None)
-            shown = self._shown[look, repeats[look]] = old or self._add(drawing)
-            stale = anchored if isinstance(drawing, Solid) else turned
-            if stale or old is None or not _same_place(old.drawing, drawing):
+            style = geometry.style_of(drawing)
+            repeats[style] += 1
+            old = previous.pop((style, repeats[style]), None)
+            shown = self._shown[style, repeats[style]] = old or self._add(drawing)
+            stale = anchored if isinstance(drawing, Solid) else camera_moved
+            if stale or old is None or not _same_transform(old.drawing, drawing):
                 shown.drawing, changed = drawing, True
                 if not isinstance(drawing, Label):
-                    self._place(shown, _from_eye(drawing, shown.frame, camera), camera)
+                    self._set_transform(shown, _from_eye(drawing, shown.to_drawing, camera), camera)
         if changed or previous:
             self._place_labels(camera)
         for gone in previous.values():
@@ -92,23 +96,26 @@ class Canvas:
         self._converter.shutdown(cancel_futures=True)
 
     def _ready(self, drawings: list[Drawing]) -> list[Drawing]:
+        """Start to convert any new meshes, and return the drawings that are ready to show."""
         surfaces = self._surfaces
         meshes = dict.fromkeys(each.mesh for each in drawings if isinstance(each, Solid))
         for mesh in meshes:
             if mesh not in surfaces:
                 surfaces[mesh] = self._converter.submit(geometry.surface_of, mesh)
-        late = wait([surfaces[mesh] for mesh in meshes], self._patience).not_done
+        late = wait([surfaces[mesh] for mesh in meshes], self._timeout).not_done
         self.complete = not late
         return [
             d for d in drawings if not (late and isinstance(d, Solid) and surfaces[d.mesh] in late)
         ]
 
-    def _aim(self, camera: Camera) -> bool:
-        """Point the camera and the light. True if the anchor had to move."""
+    def _set_camera(self, camera: Camera) -> bool:
+        """Set the camera and the light. Return whether the anchor had to move."""
         ratio = camera.distance / self._anchor.distance
-        strayed = math.dist(camera.target, self._anchor.target) > _DRIFT * camera.distance
-        tipped = not np.array_equal(camera.up, self._anchor.up)
-        moved = self._camera is None or strayed or tipped or not 1 / _DRIFT < ratio < _DRIFT
+        strayed = math.dist(camera.target, self._anchor.target) > _MAX_DRIFT * camera.distance
+        up_changed = not np.array_equal(camera.up, self._anchor.up)
+        moved = (
+            self._camera is None or strayed or up_changed or not 1 / _MAX_DRIFT < ratio < _MAX_DRIFT
+        )
         if moved:
             self._anchor, ratio = camera, 1.0
             side = perpendicular(camera.up)
@@ -116,12 +123,12 @@ class Canvas:
         self._camera = camera
         right, up, forward = camera.axes @ self._upright.T
         eye = self._upright @ (camera.eye - self._anchor.target) / self._anchor.distance
-        lens, (width, height) = self._scene.camera, camera.size
+        native, (width, height) = self._scene.camera, camera.size
         vertical = rendering.Camera.FovType.Vertical
-        lens.set_projection(
+        native.set_projection(
             camera.field_of_view, width / height, _NEAR * ratio, _FAR * ratio, vertical
         )
-        lens.look_at(eye + forward * ratio, eye, up)
+        native.look_at(eye + forward * ratio, eye, up)
         sun = 0.85 * forward - 0.35 * up + 0.4 * right  # from over the left shoulder
         self._scene.scene.set_sun_light(sun, (1, 1, 1), _SUN_LUX)
         return moved
@@ -136,20 +143,22 @@ class Canvas:
         names = [next(self._names) for _ in model.pieces]
         for name, (shape, material) in zip(names, model.pieces):
             self._scene.add_geometry(name, shape, material, False)
-        return _Shown(drawing, names, model.frame)
+        return _Shown(drawing, names, model.to_drawing)
 
     def _place_labels(self, camera: Camera) -> None:
-        labels, cards = [], []
+        labels, rects = [], []
         for shown in self._shown.values():
             if isinstance(shown.drawing, Label):
                 pixel = np.nan_to_num(camera.project(shown.drawing.position), nan=-1)
                 labels.append(shown)
-                cards.append(Card(*map(round, (*pixel, *shown.frame.diagonal()[:2]))))
-        for shown, card in zip(labels, arranged(cards, camera.size)):
-            self._place(shown, _facing(card, camera) if card else np.full((4, 4), np.nan), camera)
+                rects.append(Rect(*map(round, (*pixel, *shown.to_drawing.diagonal()[:2]))))
+        for shown, rect in zip(labels, arranged(rects, camera.size)):
+            self._set_transform(
+                shown, _facing(rect, camera) if rect else np.full((4, 4), np.nan), camera
+            )
 
-    def _place(self, shown: _Shown, matrix: Floats, camera: Camera) -> None:
-        """`matrix` leads to the world as measured from the eye. A NaN in it hides the drawing."""
+    def _set_transform(self, shown: _Shown, matrix: Floats, camera: Camera) -> None:
+        """Position a drawing by its matrix to eye-relative world space. A NaN hides it."""
         matrix[:3, 3] += camera.eye - self._anchor.target
         matrix[:3] = self._upright @ matrix[:3] / self._anchor.distance
         drawable = bool(np.abs(matrix).max() < 1e18)
@@ -160,46 +169,49 @@ class Canvas:
 
 
 def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:
-    """A picture of the camera's size, with no window."""
+    """Render a picture of the camera's size, without a window."""
     renderer = rendering.OffscreenRenderer(*camera.size)
-    with closing(Canvas(renderer.scene, fine=True)) as canvas:
+    with closing(Canvas(renderer.scene, antialias=True)) as canvas:
         canvas.show(camera, drawings)
     return Image.fromarray(np.array(renderer.render_to_image()))
 
 
-def _from_eye(drawing: Solid | Triangles | Lines | Points, frame: Floats, camera: Camera) -> Floats:
-    matrix = frame.copy() if drawing.pose is None else drawing.pose @ frame
+def _from_eye(
+    drawing: Solid | Triangles | Lines | Points, to_drawing: Floats, camera: Camera
+) -> Floats:
+    """Return a drawing's matrix to eye-relative world space, with its depth bias applied."""
+    matrix = to_drawing.copy() if drawing.pose is None else drawing.pose @ to_drawing
     matrix[:3, 3] -= camera.eye
     on_top = not isinstance(drawing, Solid) and drawing.on_top
     matrix[:3] *= (_ON_TOP if on_top else _ON_SURFACE)[type(drawing)]
     return matrix
 
 
-def _facing(card: Card, camera: Camera) -> Floats:
-    """From the unit square to just in front of the eye, where it covers the card's pixels."""
+def _facing(rect: Rect, camera: Camera) -> Floats:
+    """Return the matrix that puts the unit square over `rect`'s pixels, just before the eye."""
     pixel = camera.pixel_size(camera.target) * _LABEL_DEPTH
-    corner = camera.direction(card.x - 0.5, card.y + card.height - 0.5)
+    corner = camera.direction(rect.x - 0.5, rect.y + rect.height - 0.5)
     matrix = np.eye(4)
-    matrix[:3, :3] = camera.axes.T * (card.width, card.height, -card.height) * pixel
+    matrix[:3, :3] = camera.axes.T * (rect.width, rect.height, -rect.height) * pixel
     matrix[:3, 3] = corner * _LABEL_DEPTH * camera.distance
     return matrix
 
 
-def _same_place(a: Drawing, b: Drawing) -> bool:
+def _same_transform(a: Drawing, b: Drawing) -> bool:
     if isinstance(a, Label) or isinstance(b, Label):
         return isinstance(a, Label) and isinstance(b, Label) and bool(all(a.position == b.position))
-    lifted_alike = getattr(a, "on_top", False) == getattr(b, "on_top", False)
-    return lifted_alike and (a.pose is b.pose or np.array_equal(a.pose, b.pose))  # type: ignore[arg-type]
+    same_bias = getattr(a, "on_top", False) == getattr(b, "on_top", False)
+    return same_bias and (a.pose is b.pose or np.array_equal(a.pose, b.pose))  # type: ignore[arg-type]
 
 
-def _set_up(scene: Any, fine: bool) -> None:
+def _set_up(scene: Any, antialias: bool) -> None:
     view = scene.view
     # With no tone mapping, a flat colour comes out as it was given, and text stays sharp.
     view.set_post_processing(False)
     view.set_shadowing(False)
-    view.set_antialiasing(fine)
+    view.set_antialiasing(antialias)
     view.set_ambient_occlusion(False)
-    view.set_sample_count(4 if fine else 1)
+    view.set_sample_count(4 if antialias else 1)
     scene.scene.enable_sun_light(True)
     scene.scene.set_indirect_light_intensity(_SKY_LUX)
     scene.set_background(theme.as_unlit(theme.BACKGROUND))

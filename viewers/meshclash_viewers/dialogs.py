@@ -1,4 +1,4 @@
-"""What the window asks and tells in front of everything else."""
+"""The window's modal dialogs: questions, messages and file choosers."""
 
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
@@ -11,11 +11,11 @@ from open3d.visualization import gui
 from meshclash_viewers import theme
 from meshclash_viewers.widgets import STRETCH, Action, Kit, Widget
 
-_LINE_LETTERS = 78
+_LINE_LENGTH = 78
 
 
 class Dialogs:
-    """One at a time. A new one takes the place of any that is open."""
+    """Shows one dialog at a time. A new dialog replaces the one that is open."""
 
     def __init__(self, kit: Kit, window: Any) -> None:
         self.current: Widget | None = None
@@ -27,8 +27,8 @@ class Dialogs:
             self.current = None
 
     def ask(self, title: str, text: str, answers: Mapping[str, Action | None]) -> None:
-        """The last answer is the one that stands out. `None` only closes the dialog."""
-        lines = (line for each in text.split("\n") for line in textwrap.wrap(each, _LINE_LETTERS))
+        """Show a question. The last answer is highlighted, and a `None` action only closes it."""
+        lines = (line for each in text.split("\n") for line in textwrap.wrap(each, _LINE_LENGTH))
         self._show(title, self._kit.column(*map(self._kit.label, lines), spacing=0), answers)
 
     def list_keys(self, groups: Mapping[str, Iterable[tuple[str, str]]]) -> None:
@@ -50,7 +50,7 @@ class Dialogs:
     def file_to_write(
         self, title: str, default: Path, ending: str, done: Callable[[Path], object]
     ) -> None:
-        """Asks again before it lets a file be replaced."""
+        """Ask for a file to write, and for confirmation if it already exists."""
 
         def confirm(path: Path) -> None:
             if not path.name.lower().endswith(ending):
@@ -62,7 +62,7 @@ class Dialogs:
                 done(path)
 
         dialog = self._file_dialog(gui.FileDialog.SAVE, title, default, confirm)
-        _enable_all(dialog)  # or Save stays disabled until the name that we suggest is edited
+        _enable_all(dialog)  # otherwise Save is disabled until the suggested name is edited
         self._open(dialog)
 
     def _file_dialog(

@@ -1,4 +1,4 @@
-"""Open, add, save, export and screenshot, with the questions that go before them."""
+"""The open, add, save, export and screenshot actions, with the dialogs that they need."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -44,7 +44,7 @@ class FileActions:
         self._dialogs.file_to_write("Export as GLB", default, ".glb", self._workspace.export)
 
     def when_saved(self, then: Action) -> None:
-        """Go on once the changes are saved or given up. If saving fails, do not."""
+        """Call `then` once the changes are saved or discarded, but not if saving fails."""
         if not self._workspace.modified:
             then()
             return
@@ -68,7 +68,7 @@ def take_screenshot(viewport: Viewport, dialogs: Dialogs, picture: Callable[[], 
 
 
 def default_path(viewport: Viewport, ending: str) -> Path:
-    """Beside the first file that was opened, and named after it."""
+    """Return a path beside the first file that was opened, and named after it."""
     first = (
         viewport.paths[0]
         if isinstance(viewport, Workspace) and viewport.paths

@@ -1,6 +1,6 @@
-"""Our drawings as Open3D geometry and materials.
+"""Converts drawings to Open3D geometry and materials.
 
-Each is moved and scaled to about the unit cube, where float32 does it justice.
+Each drawing is moved and scaled to about the unit cube, where float32 is precise enough.
 """
 
 from collections.abc import Iterator
@@ -14,25 +14,26 @@ from PIL import Image, ImageDraw
 
 from meshclash.editor import Color, Drawing, Label, Lines, Points, Solid, Triangles
 from meshclash.editor.view.creases import corner_normals
-from meshclash.kernel.arrays import Floats
+from meshclash.kernel.arrays import Bools, Floats
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
 from meshclash.plugins.text import inert
 from meshclash_viewers import theme
 
-_MOST_FACES_SMOOTHED = 300_000  # beyond this the facets are about as small as pixels
-_LARGEST_TEXTURE = 4096
-_LONGEST_LABEL = 160
+_MAX_SMOOTHED_FACES = 300_000  # beyond this the facets are about as small as pixels
+_MAX_TEXTURE_SIZE = 4096
+_MAX_LABEL_LENGTH = 160
 _TEXTURE_LEVELS = [round(255 * theme.encoded(level / 255)) for level in range(256)] * 3
-# Open3D reads UVs that were never set, or divides by their gradient, so all meshes get some.
+# Open3D reads UVs even if they were never set, and divides by their gradient. So every mesh is
+# given UVs that vary.
 _UV_PROJECTION = np.array([[0.31, 0.12], [0.17, 0.35], [-0.23, 0.29]])
 
 
 class Model(NamedTuple):
-    """Geometries with their materials, and the 4x4 matrix from their coordinates to ours."""
+    """Geometries with their materials, and the 4x4 matrix from their space to the drawing's."""
 
     pieces: list[tuple[Any, Any]]
-    frame: Floats
+    to_drawing: Floats
 
 
 class Piece(NamedTuple):
@@ -42,20 +43,20 @@ class Piece(NamedTuple):
 
 
 class Surface(NamedTuple):
-    """A mesh split by material. It is made once, however many parts and colours it has."""
+    """A mesh split by material. It is converted once, however many parts use it."""
 
     pieces: list[Piece]
-    frame: Floats
+    to_drawing: Floats
 
 
 def surface_of(mesh: Mesh) -> Surface:
     corners = mesh.vertices[mesh.faces]
-    sound = np.isfinite(corners).all(axis=(1, 2))
-    local, frame = _normalised(corners[sound])
-    normals = _shading_normals(mesh, local, sound)
+    finite = np.asarray(np.isfinite(corners).all(axis=(1, 2)))
+    local, to_drawing = _normalised(corners[finite])
+    normals = _shading_normals(mesh, local, finite)
     pieces = []
-    for material, chosen in _by_material(mesh, sound):
-        faces = mesh.faces[sound][chosen]
+    for material, chosen in _by_material(mesh, finite):
+        faces = mesh.faces[finite][chosen]
         uv = texture = None
         if material.texture is not None and mesh.uv is not None:
             uv, texture = np.nan_to_num(mesh.uv[faces]), _texture(material.texture)
@@ -64,31 +65,32 @@ def surface_of(mesh: Mesh) -> Surface:
             colors = np.nan_to_num(mesh.colors[faces][..., :3], nan=1.0)
             geometry.vertex.colors = _tensor(colors.reshape(-1, 3))
         pieces.append(Piece(geometry, material.color, texture))
-    return Surface(pieces, frame)
+    return Surface(pieces, to_drawing)
 
 
 def solid_model(solid: Solid, surface: Surface) -> Model:
     pieces = []
     for geometry, color, texture in surface.pieces:
-        # A part that can't be seen at all could still be picked, and would puzzle.
+        # A fully transparent material is drawn faintly, because its part can still be picked.
         opacity = solid.opacity * max(color[3], 0.25)
         record = _lit(solid.color or color[:3], opacity)
         if texture is not None and solid.opacity > 0.5:
             record.albedo_img = texture
         pieces.append((geometry, record))
-    return Model(pieces, surface.frame)
+    return Model(pieces, surface.to_drawing)
 
 
 def flat_model(drawing: Points | Lines | Triangles, scaling: float) -> Model:
     items = drawing.positions
-    local, frame = _normalised(items[np.isfinite(items).all(axis=tuple(range(1, items.ndim)))])
+    local, to_drawing = _normalised(items[np.isfinite(items).all(axis=tuple(range(1, items.ndim)))])
     if isinstance(drawing, Points):
         geometry = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(local))
         geometry.paint_uniform_color((1, 1, 1))
         record = _unlit(drawing.color)
         record.point_size = drawing.size * scaling
     elif isinstance(drawing, Lines):
-        local = local[np.abs(local[:, 0] - local[:, 1]).max(axis=1) > 1e-7]  # else Open3D crashes
+        # Open3D crashes on a line set whose segments all have zero length.
+        local = local[np.abs(local[:, 0] - local[:, 1]).max(axis=1) > 1e-7]
         ends = np.arange(2 * len(local), dtype=np.int32).reshape(-1, 2)
         points = o3d.utility.Vector3dVector(local.reshape(-1, 3))
         geometry = o3d.geometry.LineSet(points, o3d.utility.Vector2iVector(ends))
@@ -98,26 +100,31 @@ def flat_model(drawing: Points | Lines | Triangles, scaling: float) -> Model:
         geometry = _triangles(local, _flat_normals(local))
         opaque = drawing.opacity == 1  # the unlit translucent shader crashes
         record = _unlit(drawing.color) if opaque else _lit(drawing.color, drawing.opacity)
-    return Model([(geometry, record)] if len(local) else [], frame)
+    return Model([(geometry, record)] if len(local) else [], to_drawing)
 
 
 def label_model(label: Label, scaling: float) -> Model:
-    """A card with the text on it. It is the unit square, and its frame scales that to pixels.
+    """Return a label's text on the unit square, with a matrix that scales it to pixels.
 
-    Open3D's own labels are left out of screenshots, and know only Latin-1.
+    Open3D's own labels are missing from screenshots, and support only Latin-1.
     """
     font, pad = theme.font(round(theme.FONT_SIZE * scaling)), round(5 * scaling)
-    text = "\n".join(inert(line)[:_LONGEST_LABEL] for line in label.text.split("\n")[:20])
+    text = "\n".join(inert(line)[:_MAX_LABEL_LENGTH] for line in label.text.split("\n")[:20])
     right = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox((0, 0), text, font)[2]
     bottom = (text.count("\n") + 1) * (font.getbbox("A")[3] + 4)
     width, height = int(right) + 2 * pad, int(bottom) + pad
-    card = Image.new("RGB", (width, height), theme.as_bytes(theme.BAR))
-    ImageDraw.Draw(card).text((pad, pad // 2), text, theme.as_bytes(label.color), font)
-    return Model([(_mosaic(np.array(card)), _unlit((1, 1, 1)))], np.diag([width, height, 1.0, 1.0]))
+    image = Image.new("RGB", (width, height), theme.as_bytes(theme.BAR))
+    ImageDraw.Draw(image).text((pad, pad // 2), text, theme.as_bytes(label.color), font)
+    return Model(
+        [(_image_mesh(np.array(image)), _unlit((1, 1, 1)))], np.diag([width, height, 1.0, 1.0])
+    )
 
 
-def _mosaic(pixels: NDArray[np.uint8]) -> Any:
-    """An image on the unit square, a rectangle to each run of a colour. A texture would blur."""
+def _image_mesh(pixels: NDArray[np.uint8]) -> Any:
+    """Build an image on the unit square from one rectangle for each run of equal pixels.
+
+    A texture would be blurred by filtering.
+    """
     height, width, _ = pixels.shape
     starts = np.ones((height, width), np.bool_)
     starts[:, 1:] = (pixels[:, 1:] != pixels[:, :-1]).any(axis=2)
@@ -134,8 +141,8 @@ def _mosaic(pixels: NDArray[np.uint8]) -> Any:
     return geometry
 
 
-def look_of(drawing: Drawing) -> tuple[object, ...]:
-    """Equal for two drawings that differ only in where they are."""
+def style_of(drawing: Drawing) -> tuple[object, ...]:
+    """Return a key that is equal for two drawings that differ only in their pose or position."""
     match drawing:
         case Solid():
             return Solid, id(drawing.mesh), drawing.color, drawing.opacity
@@ -150,29 +157,29 @@ def look_of(drawing: Drawing) -> tuple[object, ...]:
 
 
 def _normalised(points: Floats) -> tuple[Floats, Floats]:
-    frame = np.eye(4)
+    to_drawing = np.eye(4)
     if not len(points):
-        return points, frame
+        return points, to_drawing
     low, high = points.reshape(-1, 3).min(axis=0), points.reshape(-1, 3).max(axis=0)
     size = (high - low).max() or 1.0
-    frame[:3, :3] *= size
-    frame[:3, 3] = (low + high) / 2
-    return (points - frame[:3, 3]) / size, frame
+    to_drawing[:3, :3] *= size
+    to_drawing[:3, 3] = (low + high) / 2
+    return (points - to_drawing[:3, 3]) / size, to_drawing
 
 
-def _by_material(mesh: Mesh, sound: Any) -> Iterator[tuple[Material, Any]]:
-    indices = mesh.face_material[sound]
+def _by_material(mesh: Mesh, finite: Bools) -> Iterator[tuple[Material, Bools]]:
+    indices = mesh.face_material[finite]
     for index in np.unique(indices):
         known = 0 <= index < len(mesh.materials)
         yield mesh.materials[index] if known else Material(), indices == index
 
 
-def _shading_normals(mesh: Mesh, corners: Floats, sound: Any) -> Floats:
+def _shading_normals(mesh: Mesh, corners: Floats, finite: Bools) -> Floats:
     flat = _flat_normals(corners)
     if mesh.normals is not None:
-        normals = mesh.normals[mesh.faces[sound]]
-    elif 0 < len(corners) <= _MOST_FACES_SMOOTHED:
-        normals = corner_normals(mesh)[sound]
+        normals = mesh.normals[mesh.faces[finite]]
+    elif 0 < len(corners) <= _MAX_SMOOTHED_FACES:
+        normals = corner_normals(mesh)[finite]
     else:
         return flat
     # Files hold zero, NaN and backward normals, which would show as black.
@@ -207,7 +214,7 @@ def _tensor(array: ArrayLike) -> Any:
 
 def _texture(image: Image.Image) -> Any:
     copy = image.convert("RGB")
-    copy.thumbnail((_LARGEST_TEXTURE, _LARGEST_TEXTURE))
+    copy.thumbnail((_MAX_TEXTURE_SIZE, _MAX_TEXTURE_SIZE))
     return o3d.geometry.Image(np.array(copy.point(_TEXTURE_LEVELS)))
 
 

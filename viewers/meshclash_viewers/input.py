@@ -1,4 +1,4 @@
-"""Open3D's mouse and key events as the editor's."""
+"""Translates Open3D's mouse and key events into the editor's."""
 
 from typing import Any
 
@@ -47,8 +47,8 @@ class Input:
             return KeyEvent("+".join([*sorted(self.held), name]))
         return None
 
-    def pointer(self, event: Any, frame: Any) -> PointerEvent:
-        """`frame` is the 3D view's place in the window."""
+    def pointer(self, event: Any, view: Any) -> PointerEvent:
+        """Translate a mouse event. `view` is the 3D view's rectangle in the window."""
         down, modifier = event.is_modifier_down, gui.KeyModifier
         shift, ctrl = down(modifier.SHIFT), down(modifier.CTRL) or down(modifier.META)
         action = _ACTIONS[event.type]
@@ -58,6 +58,6 @@ class Input:
         scroll = 0.0
         if action == "scroll":
             scroll = event.wheel_dy * (_TRACKPAD_NOTCHES if event.wheel_is_trackpad else 1)
-        x, y = event.x - frame.x, event.y - frame.y
+        x, y = event.x - view.x, event.y - view.y
         button: Button = pressed[0] if pressed else "left"
         return PointerEvent(action, x, y, button=button, shift=shift, ctrl=ctrl, scroll=scroll)

@@ -1,4 +1,4 @@
-"""A window or a picture of anything that can be shown."""
+"""The entry points that open a window or take a screenshot."""
 
 import os
 from pathlib import Path
@@ -8,23 +8,23 @@ from PIL import Image
 from meshclash.editor import Viewport
 from meshclash.errors import ArgumentError
 from meshclash_viewers.pictures import save_picture
-from meshclash_viewers.system import require_graphics, sole_use
+from meshclash_viewers.system import exclusive_renderer, require_graphics
 from meshclash_viewers.workspace import Subject, open_editor
 
-_SIDES = range(64, 8193)
+_VALID_SIZES = range(64, 8193)
 
 
 def show(subject: Viewport | Subject = (), *, size: tuple[int, int] = (1280, 800)) -> None:
-    """Open a window, and return when it is closed. Call it from the main thread.
+    """Open a window, and return when it is closed. Call this from the main thread.
 
-    `subject` is a scene, which is edited in place, a part, a mesh, paths, or a ready `Editor` or
-    `Viewport`. Raises `ViewerError`, with the cure, where there can be no window.
+    `subject` is a scene, which is edited in place, a part, a mesh, paths, or an existing `Editor`
+    or `Viewport`. If no window can be opened, a `ViewerError` says what to install or change.
     """
     check_size(size)
     require_graphics(window=True)
     from meshclash_viewers.window import Window
 
-    with sole_use(), Window(_as_viewport(subject), size) as window:
+    with exclusive_renderer(), Window(_as_viewport(subject), size) as window:
         while window.step():
             pass
 
@@ -35,7 +35,10 @@ def screenshot(
     *,
     size: tuple[int, int] = (1280, 800),
 ) -> Image.Image:
-    """The 3D view of what `show` takes, also written to `path`, a PNG file. Needs no display."""
+    """Render the 3D view of anything that `show` takes. No display is needed.
+
+    The image is returned, and is also written as a PNG file if `path` is given.
+    """
     check_size(size)
     if path is not None:
         check_picture_name(path)
@@ -46,7 +49,7 @@ def screenshot(
     viewport.resize(*size)
     viewport.wait_until_idle()
     drawings = list(viewport.draw())
-    with sole_use():
+    with exclusive_renderer():
         picture = render(viewport.camera, drawings)
     if path is not None:
         save_picture(picture, path, viewport)
@@ -54,8 +57,10 @@ def screenshot(
 
 
 def check_size(size: tuple[int, int]) -> None:
-    if len(size) != 2 or not all(isinstance(side, int) and side in _SIDES for side in size):
-        wanted = f"a width and a height from {_SIDES[0]} to {_SIDES[-1]} pixels"
+    if len(size) != 2 or not all(
+        isinstance(pixels, int) and pixels in _VALID_SIZES for pixels in size
+    ):
+        wanted = f"a width and a height from {_VALID_SIZES[0]} to {_VALID_SIZES[-1]} pixels"
         raise ArgumentError(f"size must be {wanted}, not {size!r}")
 
 

@@ -1,4 +1,4 @@
-"""Whether Open3D can run here. Without a display or a driver it aborts, so we ask first."""
+"""Checks that Open3D can run here. Without a display or a driver, it would abort the process."""
 
 import contextlib
 import ctypes
@@ -18,7 +18,7 @@ _ENGINE = threading.Lock()
 
 
 class ViewerError(MeshclashError):
-    """Something that drawing needs is missing. The message gives the cure."""
+    """Something that drawing needs is missing. The message says how to fix it."""
 
 
 def require_graphics(*, window: bool) -> None:
@@ -35,8 +35,11 @@ def require_graphics(*, window: bool) -> None:
 
 
 @contextlib.contextmanager
-def sole_use() -> Iterator[None]:
-    """Windows and pictures share one engine, and the first to finish would abort the others."""
+def exclusive_renderer() -> Iterator[None]:
+    """Allow only one window or screenshot at a time.
+
+    They share Open3D's one rendering engine, and the first to finish would abort the others.
+    """
     if not _ENGINE.acquire(blocking=False):
         raise ViewerError(
             "a window is open or a picture is being drawn; there can be one at a time"
@@ -67,22 +70,22 @@ def _require_open3d() -> None:
 
 
 def _require_display() -> None:
-    cure = "Run on a desktop, under ssh -X or xvfb-run, or use --screenshot OUT.png"
+    remedy = "Run on a desktop, under ssh -X or xvfb-run, or use --screenshot OUT.png"
     if not (name := os.environ.get("DISPLAY")):
-        raise ViewerError(f"there is no display for a window: DISPLAY is not set. {cure}")
+        raise ViewerError(f"there is no display for a window: DISPLAY is not set. {remedy}")
     try:
         x11 = ctypes.CDLL("libX11.so.6")
     except OSError as error:
         raise ViewerError(f"{error} (Debian, Ubuntu: apt install libx11-6)") from error
     x11.XOpenDisplay.restype = ctypes.c_void_p
     if not (display := x11.XOpenDisplay(None)):
-        raise ViewerError(f"the display {name!r} cannot be opened. {cure}")
+        raise ViewerError(f"the display {name!r} cannot be opened. {remedy}")
     x11.XCloseDisplay(ctypes.c_void_p(display))
 
 
 @functools.cache
 def _vulkan_devices() -> list[int]:
-    """The type of each device."""
+    """Return the VkPhysicalDeviceType of each Vulkan device."""
     try:
         vulkan = ctypes.CDLL("libvulkan.so.1")
     except OSError:

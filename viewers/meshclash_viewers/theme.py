@@ -1,4 +1,4 @@
-"""The colours and the type of the window."""
+"""The window's colours and fonts."""
 
 import functools
 from pathlib import Path
@@ -25,7 +25,7 @@ _LATIN_GREEK_CYRILLIC = range(0x100, 0x500)
 
 
 class Fonts(NamedTuple):
-    """Open3D's ids."""
+    """Open3D's ids of the window's fonts."""
 
     title: int
     heading: int
@@ -33,7 +33,7 @@ class Fonts(NamedTuple):
 
 @functools.cache
 def start_application() -> Fonts:
-    """Once in a process, before its first window."""
+    """Initialise Open3D's GUI and fonts. This runs once, before the first window opens."""
     app = gui.Application.instance
     app.initialize()
     app.set_font(app.DEFAULT_FONT_ID, _typeface("Roboto-Medium", _LINE_HEIGHT))
@@ -47,13 +47,13 @@ def _typeface(name: str, line_height: int) -> gui.FontDescription:
 
 
 def muted(color: Color) -> Color:
-    """Dark enough to carry white text."""
+    """Darken a colour until white text is readable on it."""
     red, green, blue = (0.42 * channel + 0.5 * ground for channel, ground in zip(color, PANEL))
     return red, green, blue
 
 
 def font_file(name: str = "Roboto-Medium") -> str:
-    """One of the typefaces that come with Open3D."""
+    """Return the path of one of the typefaces that come with Open3D."""
     return str(Path(o3d.__file__).with_name("resources") / f"{name}.ttf")
 
 
@@ -67,7 +67,10 @@ def as_bytes(color: Color) -> tuple[int, int, int]:
 
 
 def encoded(level: float) -> float:
-    """What comes out as `level`. Open3D decodes sRGB, and encodes again only as it maps tones."""
+    """Encode a colour level as sRGB, so that Open3D displays it unchanged.
+
+    Open3D decodes sRGB inputs, but encodes its output only when tone mapping is on.
+    """
     return 12.92 * level if level < 0.0031308 else 1.055 * level ** (1 / 2.4) - 0.055
 
 

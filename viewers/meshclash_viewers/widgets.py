@@ -1,4 +1,4 @@
-"""Open3D's widgets in the editor's style, and made in one call."""
+"""Builds Open3D's widgets in the editor's style."""
 
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -15,15 +15,15 @@ from meshclash_viewers import theme
 Widget = Any
 Action = Callable[[], object]
 STRETCH = object()
-_LONGEST_TEXT = 2000
+_MAX_TEXT_LENGTH = 2000
 _VALUE_POINTS = 235
 
 
 class Kit:
     """Makes the widgets of one window. Sizes are in points, which it scales to the screen.
 
-    What a widget is to do waits in `actions` until Open3D has finished its frame, because a widget
-    that is replaced from inside its own callback takes the process with it.
+    A widget's callback is queued in `actions` until Open3D has finished its frame, because
+    replacing a widget from inside its own callback crashes the process.
     """
 
     def __init__(self, scaling: float, fonts: theme.Fonts) -> None:
@@ -38,22 +38,22 @@ class Kit:
         return lambda *arguments: self.actions.append(partial(action, *arguments))
 
     def fitted(self, text: str, points: float) -> str:
-        """`text`, cut in the middle to fit: names tend to differ at their ends."""
+        """Shorten `text` to fit. The middle is cut, since names tend to differ at their ends."""
         text, font = inert(text), theme.font(theme.FONT_SIZE)
-        if (width := font.getlength(text[:_LONGEST_TEXT])) <= points:
+        if (width := font.getlength(text[:_MAX_TEXT_LENGTH])) <= points:
             return text
-        kept = max(int(min(len(text), _LONGEST_TEXT) * (points - 14) / width), 2)
+        kept = max(int(min(len(text), _MAX_TEXT_LENGTH) * (points - 14) / width), 2)
         return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
 
     def label(self, text: str, color: Color = theme.TEXT, *, font: int | None = None) -> Widget:
-        label = gui.Label(inert(text)[:_LONGEST_TEXT])
+        label = gui.Label(inert(text)[:_MAX_TEXT_LENGTH])
         label.text_color = theme.as_gui(color)
         if font is not None:
             label.font_id = font
         return label
 
     def caption(self, text: str, color: Color = theme.QUIET) -> Widget:
-        """A label that is level with the text of a button or field beside it."""
+        """Make a label that is level with the text of a button or field beside it."""
         return self.column(3, self.label(text, color), spacing=0)
 
     def heading(self, text: str) -> Widget:
@@ -103,7 +103,7 @@ class Kit:
     def panel(
         self, *children: object, color: Color = theme.PANEL, margins: tuple[float, float] = (12, 8)
     ) -> Widget:
-        """A column that scrolls if it must. Only in such a one do buttons have no border."""
+        """Make a column that scrolls when needed. Only inside one do buttons have no border."""
         panel = gui.ScrollableVert(self.pixels(6), self._margins(*margins))
         panel.background_color = theme.as_gui(color)
         return self._filled(panel, children)
@@ -121,7 +121,7 @@ class Kit:
         return [self._control(control, values) for control in values.controls.values()]
 
     def _control(self, control: Control, values: ControlValues) -> Widget:
-        """A switch, slider or choice, with its name, that sets its own entry of `values`."""
+        """Make a named switch, slider or choice that sets its own entry of `values`."""
         name, value = title_of(control.name), values[control.name]
         assign = partial(values.__setitem__, control.name)
         match control:
@@ -131,7 +131,7 @@ class Kit:
                 widget = gui.Slider(gui.Slider.INT if control.whole else gui.Slider.DOUBLE)
                 widget.set_limits(control.low, control.high)
                 widget.double_value = value
-                low, high = control.low, control.high  # its float32 can be a hair past them
+                low, high = control.low, control.high  # the slider's float32 value can exceed these
                 widget.set_on_value_changed(self.later(lambda to: assign(min(max(to, low), high))))
             case Choice():
                 widget = gui.Combobox()
@@ -146,7 +146,7 @@ class Kit:
         return gui.Margins(*(self.pixels(each) for each in (across, down, across, down)))
 
     def _filled(self, layout: Widget, children: tuple[object, ...]) -> Widget:
-        """A number among the children is a gap, and `STRETCH` one that takes all the room."""
+        """Add children to a layout. An integer is a fixed space, and `STRETCH` a flexible one."""
         for child in children:
             if child is STRETCH:
                 layout.add_stretch()
@@ -158,7 +158,10 @@ class Kit:
 
 
 class Live:
-    """A widget that `build` makes anew whenever what `state` gives has changed. It may be None."""
+    """A widget that is rebuilt by `build` whenever the value of `state()` changes.
+
+    `build` may return `None` to show nothing.
+    """
 
     def __init__(self, state: Callable[[], object], build: Callable[[], Widget]) -> None:
         self.widget = gui.WidgetProxy()
@@ -166,7 +169,7 @@ class Live:
         self._shown: object = object()
 
     def refresh(self) -> bool:
-        """True if it was rebuilt."""
+        """Rebuild the widget if its state has changed, and return whether it was rebuilt."""
         if (state := self._state()) == self._shown:
             return False
         self._shown = state

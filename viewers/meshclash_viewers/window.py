@@ -1,4 +1,4 @@
-"""The window. It passes events in and draws what has changed; the editor does the rest."""
+"""The window. It forwards input events to a viewport, and draws what has changed."""
 
 import time
 from functools import partial
@@ -21,12 +21,13 @@ from meshclash_viewers.system import draws_in_software
 from meshclash_viewers.widgets import Action, Kit, key_title, title_of
 from meshclash_viewers.workspace import Workspace
 
-_LONGEST_TICK = 0.1  # seconds; after a stall, an animation should go on and not leap
-# Open3D drops a frame when the one before is still being drawn, and would leave the old picture
-# up. So we ask again at growing intervals, in seconds, for a while after each change.
-_FIRST_ECHO, _SLOWEST_ECHO, _LAST_ECHO = 0.05, 0.5, 30.0
-_PATIENCE = 0.03  # seconds that a frame waits for a new mesh
-_MOST_PROBLEMS = 6
+_MAX_TICK = 0.1  # seconds; after a stall, an animation continues without a jump
+# Open3D drops a frame while the previous one is being drawn, which would leave an old picture up.
+# So for a while after each change, the redraw is requested again at growing intervals. These times
+# are in seconds.
+_FIRST_REDRAW, _MAX_REDRAW_INTERVAL, _LAST_REDRAW = 0.05, 0.5, 30.0
+_MESH_TIMEOUT = 0.03  # seconds that a frame waits for a new mesh
+_MAX_PROBLEMS = 6
 
 
 class Window:
@@ -41,9 +42,10 @@ class Window:
         self._input = Input()
         self._pending: PointerEvent | None = None
         self._open = self._stale = True
-        self._frame_faults: set[str] = set()  # told at every frame, one would bar the way to Save
+        # An error that recurs in every frame is reported once, or its dialog would block saving.
+        self._frame_errors: set[str] = set()
         self._clock = self._changed_at = time.monotonic()
-        self._echo = _FIRST_ECHO
+        self._next_redraw = _FIRST_REDRAW
         self.dialogs = Dialogs(kit, self.native)
         self._files = (
             FileActions(viewport, self.dialogs) if isinstance(viewport, Workspace) else None
@@ -56,9 +58,9 @@ class Window:
         self.view.set_on_mouse(self._on_mouse)
         self._canvas = Canvas(
             self.view.scene,
-            fine=not draws_in_software(),
+            antialias=not draws_in_software(),
             scaling=self.native.scaling,
-            patience=_PATIENCE,
+            timeout=_MESH_TIMEOUT,
         )
         self.chrome = Chrome(kit, viewport, self._menu, self._input)
         for widget in (self.view, *self.chrome.widgets):
@@ -71,7 +73,7 @@ class Window:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Open3D hangs or crashes at exit if a window is still open."""
+        """Close the window. Open3D hangs or crashes at exit if one is still open."""
         self._open = False
         self._canvas.close()
         self.dialogs.close()
@@ -79,19 +81,19 @@ class Window:
         self._app.run_one_tick()
 
     def step(self) -> bool:
-        """Take the waiting events, let time pass and draw. False once the user has closed it."""
+        """Process events, advance time and draw. Return false once the window is closed."""
         self._app.run_one_tick()
         self._flush_pointer()
         while self._kit.actions and self._open:
             self._attempt(self._kit.actions.popleft(), set())
             self._stale = True
         if self._open:
-            self._attempt(self._advance, self._frame_faults)
-            self._tell_problems()
+            self._attempt(self._advance, self._frame_errors)
+            self._show_problems()
         return self._open
 
     def refresh(self) -> None:
-        """Look at the viewport again, after a change that did not come through the window."""
+        """Redraw after a change to the viewport that did not come through the window."""
         self._stale = True
 
     def ask_to_close(self) -> None:
@@ -123,7 +125,7 @@ class Window:
 
     def _advance(self) -> None:
         before, self._clock = self._clock, time.monotonic()
-        changed = self.viewport.tick(min(self._clock - before, _LONGEST_TICK)) or self._stale
+        changed = self.viewport.tick(min(self._clock - before, _MAX_TICK)) or self._stale
         self._stale = False
         if changed and self._canvas.show(self.viewport.camera, self.viewport.draw()):
             self.view.force_redraw()
@@ -132,31 +134,34 @@ class Window:
             self.native.title = self.chrome.title
             self.native.set_needs_layout()
         if changed:
-            self._changed_at, self._echo = self._clock, _FIRST_ECHO
+            self._changed_at, self._next_redraw = self._clock, _FIRST_REDRAW
             self.native.post_redraw()
-        elif self._echo < min(self._clock - self._changed_at, _LAST_ECHO):
-            self._echo += min(self._echo, _SLOWEST_ECHO)
+        elif self._next_redraw < min(self._clock - self._changed_at, _LAST_REDRAW):
+            self._next_redraw += min(self._next_redraw, _MAX_REDRAW_INTERVAL)
             self.native.post_redraw()
 
-    def _attempt(self, action: Action, told: set[str]) -> None:
-        """Whatever fails, the window and the work in it stay. What was `told` is not repeated."""
+    def _attempt(self, action: Action, reported: set[str]) -> None:
+        """Run an action. If it fails, report the error, unless it is in `reported` already."""
         try:
             action()
         except PLUGIN_ERRORS as error:
-            if (problem := explain(error)) not in told:
-                told.add(problem)
+            if (problem := explain(error)) not in reported:
+                reported.add(problem)
                 self.viewport.report(problem)
 
-    def _tell_problems(self) -> None:
+    def _show_problems(self) -> None:
         problems = self.viewport.problems
         if problems and self.dialogs.current is None:
             self.dialogs.ask(
-                "Something went wrong", "\n".join(problems[:_MOST_PROBLEMS]), {"OK": None}
+                "Something went wrong", "\n".join(problems[:_MAX_PROBLEMS]), {"OK": None}
             )
-            del problems[:_MOST_PROBLEMS]
+            del problems[:_MAX_PROBLEMS]
 
     def _picture(self) -> Image.Image:
-        """An offscreen renderer will not do: when it goes, it takes the window's engine with it."""
+        """Render the view with the window's own renderer.
+
+        Freeing an offscreen renderer would destroy the engine that the window uses.
+        """
         drawn = self._app.render_to_image(self.view.scene, *self.viewport.camera.size)
         self.view.force_redraw()
         return Image.fromarray(np.array(drawn))
@@ -175,8 +180,8 @@ class Window:
         self.dialogs.list_keys({"View": NAVIGATION_KEYS, **titled})
 
     def _on_layout(self, _: Any) -> None:
-        self.view.frame = frame = self.chrome.lay_out(self.native.content_rect)
-        if (size := (frame.width, frame.height)) != self.viewport.camera.size:
+        self.view.frame = rect = self.chrome.lay_out(self.native.content_rect)
+        if (size := (rect.width, rect.height)) != self.viewport.camera.size:
             self._kit.actions.append(partial(self.viewport.resize, *size))
 
     def _on_mouse(self, event: Any) -> Any:
@@ -184,7 +189,7 @@ class Window:
         if self._pending and self._pending.action != pointer.action:
             self._flush_pointer()
         self._pending = pointer
-        if pointer.action not in ("hover", "drag"):  # of a run of those, only the last matters
+        if pointer.action not in ("hover", "drag"):  # of several in a row, only the last matters
             self._flush_pointer()
         return gui.Widget.EventCallbackResult.CONSUMED
 

@@ -22,13 +22,14 @@ from meshclash.validation.inspection import inspect_scene
 
 Subject = mc.Scene | mc.Part | mc.Mesh | PathName | Iterable[PathName]
 
-_MOST_DRAWN = 20_000  # faces, edges or points of one finding
-_NO_PART_CLASH = Config(layers=(Layer(rules={"part-clash": Change(False)}),))  # listed anyway
+_MAX_DRAWN = 20_000  # faces, edges or points of one finding
+# The editor lists clashes itself, so the rule that reports them is turned off.
+_NO_PART_CLASH = Config(layers=(Layer(rules={"part-clash": Change(False)}),))
 
 
 @dataclass(frozen=True)
 class _Contents:
-    """What is opened, with the rules that apply to it."""
+    """A model that was opened, with its paths and the rules that apply to it."""
 
     model: Model
     paths: Sequence[Path]
@@ -40,7 +41,7 @@ class _Contents:
         return Camera(view.eye, view.target, view.up, view.field_of_view) if view else None
 
     def check(self, scene: mc.Scene) -> tuple[Sequence[Finding], Sequence[str]]:
-        settings = replace(self.policy.settings(scene.units), max_listed=_MOST_DRAWN)
+        settings = replace(self.policy.settings(scene.units), max_listed=_MAX_DRAWN)
         notes, missing = self.model.notes, self.model.missing_textures
         found = inspect_scene(scene, settings, notes=notes, missing_textures=missing)
         return found.findings, [f"The {crash}" for crash in found.crashed]
@@ -63,7 +64,7 @@ class Workspace(Editor):
             camera=contents.camera,
         )
         self._reader = Worker(self._failed_to_read)
-        self._note(contents.paths)
+        self._mark_saved(contents.paths)
         for failure in discovery.failures():
             self.report(f"The {failure}")
 
@@ -77,7 +78,7 @@ class Workspace(Editor):
         return self._reader.busy or super().busy
 
     def open(self, path: PathName) -> None:
-        """Drop the scene for that of a file, unless it is edited while the file is read."""
+        """Replace the scene with a file's, unless the scene is edited while the file is read."""
         before = Snapshot.of(self.document)
 
         def done(contents: _Contents) -> None:
@@ -89,17 +90,17 @@ class Workspace(Editor):
         self._read(path, done)
 
     def add(self, path: PathName) -> None:
-        """Add a file's parts to the scene, as one step of undo."""
+        """Add a file's parts to the scene, as one undo step."""
         self._read(path, self._added if len(self.scene) else self._opened)
 
     def save(self, path: PathName | None = None) -> None:
-        """Write a scene file: by default `scene_file`, the one last opened or saved."""
+        """Write a scene file. The default path is `scene_file`, the one last opened or saved."""
         if (path := path or self.scene_file) is None:
             raise mc.ArgumentError("the scene has no file yet, so save needs a path")
         camera = self.camera
         eye, target, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
         mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.field_of_view))
-        self._note([Path(path)])
+        self._mark_saved([Path(path)])
         self.do(SetStatus(f"Saved {path}"))
 
     def export(self, path: PathName) -> None:
@@ -124,7 +125,7 @@ class Workspace(Editor):
 
     def _opened(self, contents: _Contents) -> None:
         self.replace_scene(contents.model.scene, checker=contents.check, camera=contents.camera)
-        self._note(contents.paths)
+        self._mark_saved(contents.paths)
 
     def _added(self, contents: _Contents) -> None:
         both = combine([self.scene, contents.model.scene])
@@ -140,8 +141,8 @@ class Workspace(Editor):
         )
         self.fly_to_all()
 
-    def _note(self, paths: Sequence[Path]) -> None:
-        """Remember that the scene is now just what these files hold."""
+    def _mark_saved(self, paths: Sequence[Path]) -> None:
+        """Record that the scene matches these files, and so has no unsaved changes."""
         alone = len(paths) == 1 and paths[0].name.lower().endswith(SCENE_EXTENSION)
         self.paths = [path.absolute() for path in paths]
         self.scene_file = self.paths[0] if alone else None
@@ -171,7 +172,7 @@ class Workspace(Editor):
 
 
 def open_editor(subject: Subject = (), *, profile: str | None = None) -> Workspace:
-    """An editor with every installed tool, overlay and rule, and no window.
+    """Return an editor, without a window, that has every installed tool, overlay and rule.
 
     `subject` is a scene, which is edited in place, a part, a mesh, or paths. The rules are those of
     the nearest config, or of `profile`.

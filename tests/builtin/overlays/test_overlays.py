@@ -15,9 +15,9 @@ from oracles.editing import (
     drag,
     drawn,
     editor_of,
-    places,
     press,
     two_cubes,
+    world_positions,
 )
 
 SPHERE = trimesh.creation.icosphere(3)
@@ -29,7 +29,7 @@ def length(segments):
 
 
 def corner_in_corner():
-    """They share a cube of side 0.5, six of whose edges are where the surfaces cross."""
+    """The cubes a and b share a cube of side 0.5. Their surfaces cross on six of its edges."""
     return cubes(a=at(0), b=at(0.5, 0.5, 0.5), far=at(5), resting=at(6))
 
 
@@ -42,48 +42,50 @@ def test_hits_show_the_point_its_face_its_normal_and_its_ray():
     editor, point = editor_of(two_cubes()), np.array([1.1, -0.5, 0.3])
     click(editor, (-1, 0, 0))
     click(editor, point)
-    assert places(drawn(editor, "hits", Points)) == pytest.approx(point[None])
-    (face,) = places(drawn(editor, "hits", Triangles))
+    assert world_positions(drawn(editor, "hits", Points)) == pytest.approx(point[None])
+    (face,) = world_positions(drawn(editor, "hits", Triangles))
     assert (trimesh.triangles.points_to_barycentric([face], [point]) >= 0).all()
     normal, ray = (each.positions[0] for each in drawn(editor, "hits", Lines))
     assert trimesh.unitize(normal[1] - normal[0]) == pytest.approx([0, -1, 0])
     assert FRONT.project(ray[0]) == pytest.approx(FRONT.project(point))
-    assert len(places(drawn(editor, "hits", Points, earlier=True))) == 2
+    assert len(world_positions(drawn(editor, "hits", Points, earlier=True))) == 2
 
 
 @pytest.mark.parametrize(("of", "count"), [("faces", 1280), ("vertices", 642)])
 def test_normals_point_out_of_a_stretched_and_mirrored_ball(of, count):
     scale = np.array([-3, 1, 0.5])
     editor = editor_of(mc.Scene([mc.Part("egg", BALL, at(0, scale=scale))]))
-    roots, tips = places(drawn(editor, "normals", Lines, of=of)).swapaxes(0, 1)
-    assert len(roots) == count
-    assert (trimesh.unitize(tips - roots) * trimesh.unitize(roots / scale**2)).sum(1).min() > 0.99
+    origins, tips = world_positions(drawn(editor, "normals", Lines, of=of)).swapaxes(0, 1)
+    assert len(origins) == count
+    assert (trimesh.unitize(tips - origins) * trimesh.unitize(origins / scale**2)).sum(
+        1
+    ).min() > 0.99
 
 
 def test_back_faces_follow_the_camera():
     sheet = mc.Mesh([(0, 0, 0), (1, 0, 0), (0, 0, 1)], [(0, 1, 2)])  # its front is towards -y
     editor = editor_of(mc.Scene([mc.Part("sheet", sheet, at(0, scale=(-1, 1, 1)))]))
-    assert len(places(drawn(editor, "back-faces", Triangles))) == 0
+    assert len(world_positions(drawn(editor, "back-faces", Triangles))) == 0
     editor.camera = FRONT.seen_from((0, 1, 0))
-    assert len(places(drawn(editor, "back-faces", Triangles))) == 1
+    assert len(world_positions(drawn(editor, "back-faces", Triangles))) == 1
 
 
 def test_each_level_of_the_triangle_tree_holds_every_face():
     editor = editor_of(mc.Scene([mc.Part("ball", BALL, at(3))]))
     counts, corners = [], SPHERE.triangles[:, :, None] + (3, 0, 0)
     for depth in (0, 1, 2):
-        low, high = boxes_of(places(drawn(editor, "tree", Lines, depth=depth)))
+        low, high = boxes_of(world_positions(drawn(editor, "tree", Lines, depth=depth)))
         held = ((low - 1e-6 <= corners) & (corners <= high + 1e-6)).all(axis=(1, 3))
         assert held.any(axis=1).all()
         counts.append(len(low))
     assert 1 == counts[0] < counts[1] < counts[2]
-    assert len(places(drawn(editor, "tree", Lines, depth=12)))
+    assert len(world_positions(drawn(editor, "tree", Lines, depth=12)))
 
 
 def test_the_scenes_tree_follows_a_move():
     editor = editor_of(two_cubes())
     editor.do(Move({"right": at(4)}))
-    low, high = boxes_of(places(drawn(editor, "tree", Lines, of="parts", depth=0)))
+    low, high = boxes_of(world_positions(drawn(editor, "tree", Lines, of="parts", depth=0)))
     assert np.array([*low, *high]) == pytest.approx(np.array([(-1.5, -0.5, -0.5), (4.5, 0.5, 0.5)]))
 
 
@@ -91,7 +93,7 @@ def test_the_boxes_that_a_pick_visited_all_lie_on_its_ray():
     editor = editor_of(mc.Scene([mc.Part("ball", BALL, at(1, scale=2))]), camera=CORNER)
     click(editor, (1.3, 0, 0.4))
     hit = editor.document.picks[-1]
-    bounds = np.array(boxes_of(places(drawn(editor, "tree", Lines, of="last-pick"))))
+    bounds = np.array(boxes_of(world_positions(drawn(editor, "tree", Lines, of="last-pick"))))
     t = np.sort((bounds - hit.origin) / hit.direction, axis=0)
     assert 2 < bounds.shape[1] < 30
     assert (t[0].max(axis=1) <= t[1].min(axis=1) + 1e-4).all()
@@ -105,15 +107,15 @@ def test_contact_curves_are_seen_through_and_leave_out_what_only_touches():
     assert length(curve.positions) >= 3 - 1e-9
     assert len(drawn(editor, "contacts", Triangles, faces=True)) == 2
     assert len(drawn(editor, "contacts", Lines, touching=True)) == 2
-    assert places(drawn(editor, "contacts", Lines, worst=1)).max() == 0.5
+    assert world_positions(drawn(editor, "contacts", Lines, worst=1)).max() == 0.5
     editor.do(Select(["far"]))
-    assert places(drawn(editor, "contacts", Lines))[..., 0] == pytest.approx(5.5)
+    assert world_positions(drawn(editor, "contacts", Lines))[..., 0] == pytest.approx(5.5)
 
 
 def test_contact_curves_are_drawn_during_a_drag():
     editor = editor_of(two_cubes(), "move")
     drag(editor, (-1, -0.5, 0), (0.3, -0.5, 0.2), release=False)
-    x = places(drawn(editor, "contacts", Lines))[..., 0]
+    x = world_positions(drawn(editor, "contacts", Lines))[..., 0]
     assert (x.min(), x.max()) == pytest.approx((0.5, 0.8))
 
 
@@ -127,21 +129,21 @@ def test_the_focus_shows_the_ball_that_proves_the_depth():
     assert len(drawn(editor, "focus", Triangles)) == 2
 
 
-def test_the_focus_spans_the_gap_of_a_near_miss():
+def test_the_focus_spans_the_closest_points_of_a_near_miss():
     editor = editor_of(two_cubes(), clearance=1.5)
     press(editor, "n")
-    assert length(places(drawn(editor, "focus", Lines))) == pytest.approx(1)
+    assert length(world_positions(drawn(editor, "focus", Lines))) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
     ("x", "span", "words"), [(2.5, 1.5, "are 1.5 apart"), (0.75, 0.25, "move b 0.25")]
 )
-def test_hulls_show_the_gap_or_the_way_out(x, span, words):
+def test_hulls_show_the_distance_or_the_penetration_vector(x, span, words):
     editor = editor_of(cubes(a=at(0), b=at(x), other=at(9)))
     assert len(drawn(editor, "hulls", Solid)) == 3
     editor.do(Select(["a", "b"]))
     *outlines, gap = drawn(editor, "hulls", Lines)
-    assert length(places(outlines)) == pytest.approx(24)
+    assert length(world_positions(outlines)) == pytest.approx(24)
     assert gap.positions[0, 1] - gap.positions[0, 0] == pytest.approx([span, 0, 0], abs=1e-6)
     assert words in drawn(editor, "hulls", Label)[0].text
 
@@ -149,8 +151,8 @@ def test_hulls_show_the_gap_or_the_way_out(x, span, words):
 def test_findings_are_drawn_where_the_part_now_is():
     editor = open_editor(mc.Mesh(CUBE.vertices, CUBE.faces[1:]))
     editor.do(Move({"mesh": at(5)}))
-    rim = places(drawn(editor, "findings", Lines))
-    assert np.unique(rim.reshape(-1, 3), axis=0).tolist() == sorted(
+    boundary = world_positions(drawn(editor, "findings", Lines))
+    assert np.unique(boundary.reshape(-1, 3), axis=0).tolist() == sorted(
         (CUBE.vertices[CUBE.faces[0]] + (5, 0, 0)).tolist()
     )
     assert [label.text for label in drawn(editor, "findings", Label)] == ["open-boundary"]
@@ -160,10 +162,10 @@ def test_findings_are_drawn_where_the_part_now_is():
 def test_wireframe_and_outlines():
     editor = editor_of(two_cubes())
     editor.do(Select(["right"]))
-    wires = places(drawn(editor, "wireframe", Lines))
+    wires = world_positions(drawn(editor, "wireframe", Lines))
     assert (len(wires), wires[..., 0].min()) == (18, 0.5)
     plain, selected = drawn(editor, "outlines", Lines)
-    assert length(places([plain, selected])) == pytest.approx(24)
+    assert length(world_positions([plain, selected])) == pytest.approx(24)
     assert plain.color != selected.color
 
 

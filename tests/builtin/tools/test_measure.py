@@ -27,6 +27,6 @@ def test_between_two_snapped_points_in_the_scenes_unit():
 def test_the_least_distance_between_two_parts(pose, said):
     editor = editor_of(cubes(a=at(0), b=pose), "measure", settings={"between": "parts"})
     click(editor, (0, 0, 0))
-    click(editor, (0.1, 0, 0))  # the same part again is no answer
+    click(editor, (0.1, 0, 0))  # a second click on the same part starts again
     click(editor, pose[:3, 3])
     assert editor.status() == f"a and b {said}"

@@ -43,7 +43,7 @@ def test_a_free_drag_rolls_the_near_side_after_the_pointer():
     assert turn @ turn.T == pytest.approx(np.eye(3))
 
 
-def test_a_turn_stops_where_a_corner_meets_the_floor():
+def test_a_turn_stops_where_a_corner_hits_the_floor():
     scene = cubes(cube=at(0), floor=at(0, 0, -1.1, scale=(4, 4, 1)))
     editor = editor_of(scene, "rotate", settings={"axis": "y", "stop-at-contact": True})
     drag(editor, around_y(0), around_y(10), around_y(85))  # which would be free again

@@ -40,7 +40,7 @@ def test_orbiting_keeps_its_distance_and_never_turns_over():
 
 
 @pytest.mark.parametrize(("size", "offset"), [(1, 0), (1e-4, 0), (1, 1e6), (1e9, -1e9)])
-def test_framing_fills_the_view_at_any_size_and_place(size, offset):
+def test_framing_fills_the_view_at_any_size_and_position(size, offset):
     points = box_edges(np.array([(0, 0, 0), (1, 2, 3)]) * size + offset).reshape(-1, 3)
     pixels = CORNER.framing(points, margin=1).project(points)
     assert (pixels[:, 1].min(), pixels[:, 1].max()) == pytest.approx((-0.5, 479.5), abs=1e-3)
@@ -64,14 +64,14 @@ def test_an_impossible_camera_is_refused(bad):
         ({"shift": True}, CORNER.pan(40, 0)),
     ],
 )
-def test_a_drag_that_nothing_takes_steers_the_camera(keys, expected):
+def test_a_drag_that_nothing_captures_moves_the_camera(keys, expected):
     viewport = Viewport(CORNER)
     for action, x in (("press", 100), ("drag", 140), ("release", 140)):
         viewport.send(PointerEvent(action, x, 100, **keys))
     assert viewport.camera.eye == pytest.approx(expected.eye)
 
 
-def test_a_flight_passes_between_and_ends_at_its_goal():
+def test_a_camera_animation_passes_between_and_ends_at_its_goal():
     viewport = Viewport(CORNER)
     viewport.fly_to(FRONT)
     assert viewport.tick(0.15)

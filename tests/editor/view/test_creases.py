@@ -14,7 +14,7 @@ def test_a_cube_has_twelve_creases_among_eighteen_edges_even_as_a_soup():
     assert np.linalg.norm(np.diff(crease_edges(soup), axis=1), axis=2).tolist() == [[1]] * 12
 
 
-def test_a_cylinder_is_smooth_around_and_sharp_at_its_rims():
+def test_a_cylinder_is_smooth_around_and_sharp_at_its_caps():
     cylinder = trimesh.creation.cylinder(radius=1, height=2, sections=24)
     normals = corner_normals(mc.Mesh(cylinder.vertices, cylinder.faces))
     wall = np.abs(cylinder.face_normals[:, 2]) < 0.5

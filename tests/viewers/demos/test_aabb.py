@@ -18,7 +18,7 @@ def tops(demo, color):
     return found[0].reshape(-1, 12, 3)
 
 
-def meeting_pairs(bounds):
+def overlapping_pairs(bounds):
     low, high = bounds[:, 0], bounds[:, 1]
     return np.argwhere(np.triu(((low[:, None] <= high) & (low <= high[:, None])).all(axis=2), 1))
 
@@ -60,7 +60,7 @@ def test_the_tree_and_the_red_boxes_follow_the_drift():
     tree.validate()
     assert (bounds != start).all() and (np.abs(bounds) <= ROOM[1] + 1e-12).all()
     assert np.array_equal([tree.bounds(id) for id in tree], bounds)
-    pairs = meeting_pairs(bounds)
+    pairs = overlapping_pairs(bounds)
     assert demo.readout()["Overlaps"] == str(len(pairs))
     assert np.array_equal(tops(demo, Colors.RED).min(axis=1), bounds[np.unique(pairs), 0])
 

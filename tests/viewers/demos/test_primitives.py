@@ -25,7 +25,7 @@ def test_closest_points():
     assert demo.readout()["To ray"] == "100.0"
 
 
-def test_the_ray_is_aimed_by_its_tip_and_carried_by_its_origin():
+def test_the_ray_is_directed_by_its_tip_and_carried_by_its_origin():
     demo = PrimitivesDemo()
     put(demo, demo.tip, -380, -90)
     put(demo, demo.origin, -430, 160)

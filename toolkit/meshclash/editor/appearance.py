@@ -1,4 +1,4 @@
-"""How the parts look: their own colours, the selection, and the fading around a focus."""
+"""How the parts key: their own colours, the selection, and the fading around a focus."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 _SELECTED: Color = (1.0, 0.66, 0.28)
 _LARGER: Color = (0.84, 0.85, 0.86)
 _SMALLER: Color = (0.36, 0.6, 0.95)
-_DWARFED = 5  # a part this many times the other's size is likely to be in the way
+_OCCLUDING_RATIO = 5  # a part this many times larger than the other probably hides it
 _FADED: Color = (0.72, 0.77, 0.85)
-# For meshes that bring no colour: quiet, and none of them near the selection's.
+# Colours for meshes that have none. They are muted, and unlike the selection's colour.
 _PALETTE: tuple[Color, ...] = (
     (0.7, 0.73, 0.78),
     (0.5, 0.65, 0.8),
@@ -33,7 +33,7 @@ _PALETTE: tuple[Color, ...] = (
 
 
 class Appearance:
-    """Remembers the colour that it gave each plain mesh, so that an edit changes no other."""
+    """Turns parts into solids. A mesh keeps its palette colour when other parts are edited."""
 
     def __init__(self) -> None:
         self._colors: dict[Mesh, Color | None] = {}
@@ -44,7 +44,7 @@ class Appearance:
     ) -> Iterator[Drawing]:
         selection = document.selection
         selected = set(selection.parts) - set(selection.faces)
-        pair = pair_looks([document.scene[name] for name in focused], focus)
+        pair = pair_styles([document.scene[name] for name in focused], focus)
         known, self._solids = self._solids, {}
         for part in document.scene:
             color, opacity = self._color(part.mesh), 1.0
@@ -56,11 +56,11 @@ class Appearance:
                 color = _SELECTED
             elif focused and part.name not in focused:
                 color, opacity = _FADED, 0.05
-            look = part, color, opacity
-            self._solids[look] = known.get(look) or Solid(
+            key = part, color, opacity
+            self._solids[key] = known.get(key) or Solid(
                 part.mesh, color, pose=part.pose, opacity=opacity
             )
-            yield self._solids[look]
+            yield self._solids[key]
             if part.name in selection.faces:
                 corners = part.mesh.vertices[part.mesh.faces[selection.faces[part.name]]]
                 yield Triangles(corners, Colors.ORANGE, pose=part.pose)
@@ -72,12 +72,14 @@ class Appearance:
         return self._colors[mesh]
 
 
-def pair_looks(parts: Sequence[Part], focus: Issue | None) -> dict[str, tuple[Color, float]]:
-    """A colour and an opacity for each of two parts that are looked at together."""
+def pair_styles(parts: Sequence[Part], focus: Issue | None) -> dict[str, tuple[Color, float]]:
+    """Return a colour and an opacity for each of two parts that are in focus together."""
     if len(parts) != 2:
         return {}
     smaller, larger = sorted(parts, key=_size)
-    hides = (focus and focus.kind == "enclosed") or _size(larger) > _DWARFED * _size(smaller)
+    hides = (focus and focus.kind == "enclosed") or _size(larger) > _OCCLUDING_RATIO * _size(
+        smaller
+    )
     return {smaller.name: (_SMALLER, 1.0), larger.name: (_LARGER, 0.2 if hides else 1.0)}
 
 

@@ -9,7 +9,7 @@ from meshclash.errors import ArgumentError, NotFoundError
 
 @dataclass(frozen=True)
 class Switch:
-    """On or off."""
+    """A control that is either on or off."""
 
     name: str
     default: bool = False
@@ -24,7 +24,7 @@ class Switch:
 
 @dataclass(frozen=True)
 class Slider:
-    """A number from `low` to `high`; a whole one if `default` is an int."""
+    """A control for a number from `low` to `high`, which is an integer if `default` is one."""
 
     name: str
     low: float
@@ -49,7 +49,7 @@ class Slider:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of a few words. The first is the default."""
+    """A control for one of a few words. The first word is the default."""
 
     name: str
     choices: tuple[str, ...]
@@ -70,7 +70,7 @@ Control = Switch | Slider | Choice
 
 
 class ControlValues(Mapping[str, Any]):
-    """The values of some controls, by name. A value may be set as itself or as text."""
+    """The current values of some controls, by name. A value may be assigned as text."""
 
     def __init__(self, controls: Iterable[Control] = ()) -> None:
         self.controls = {control.name: control for control in controls}
@@ -78,7 +78,10 @@ class ControlValues(Mapping[str, Any]):
 
     @property
     def choices(self) -> tuple[object, ...]:
-        """The values of all but the sliders, which a panel must not rebuild as they are dragged."""
+        """The values of all controls but the sliders.
+
+        A panel is rebuilt when these change. Rebuilding a slider would interrupt its drag.
+        """
         return tuple(self[c.name] for c in self.controls.values() if not isinstance(c, Slider))
 
     def __getitem__(self, name: str) -> Any:

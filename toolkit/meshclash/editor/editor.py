@@ -1,4 +1,4 @@
-"""The scene editor, whole but for its window."""
+"""The scene editor's state and behaviour, independent of any window."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from meshclash.editor.appearance import Appearance, pair_looks
+from meshclash.editor.appearance import Appearance, pair_styles
 from meshclash.editor.controls import ControlValues
 from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
-from meshclash.editor.failures import PLUGIN_ERRORS, admitted, checked_drawings, explain
-from meshclash.editor.framing import extent_of, opening_view, view_of
+from meshclash.editor.failures import PLUGIN_ERRORS, checked_drawings, explain, valid_plugins
+from meshclash.editor.framing import extent_of, initial_view, view_of
 from meshclash.editor.layers import Layers
 from meshclash.editor.overlay import Overlay, OverlayContext
 from meshclash.editor.review.background_checks import Checker, Review
@@ -31,15 +31,15 @@ from meshclash.kernel.arrays import Floats
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
-_PAUSE_SECONDS = 0.3  # a drag that rests this long has its clashes judged
+_PAUSE_SECONDS = 0.3  # clashes are classified when a drag pauses for this long
 
 
 class Editor(Viewport):
     """A scene with its selection, tools, overlays, history, clashes and findings.
 
-    It edits `scene` in place. Feed it events with `send`, let time pass with `tick` or wait for
-    all background work with `wait_until_idle`, and read what to show from `draw`. What goes wrong in a
-    plugin is added to `problems`, and leaves the scene as it was.
+    The editor changes `scene` in place. `send` takes input events, `tick` advances time,
+    `wait_until_idle` waits for all background work, and `draw` returns what to show. An error in a
+    plugin is added to `problems` and leaves the scene unchanged.
     """
 
     def __init__(
@@ -54,12 +54,12 @@ class Editor(Viewport):
         clearance: float = 0.0,
     ) -> None:
         super().__init__(camera)
-        self.revision = 0  # rises whenever anything but the camera changes
-        self.tools: dict[str, Tool] = {t.name: t for t in admitted(tools, Tool, self.report)}
+        self.revision = 0  # incremented whenever anything but the camera changes
+        self.tools: dict[str, Tool] = {t.name: t for t in valid_plugins(tools, Tool, self.report)}
         self.tool_settings = {name: ControlValues(t.controls) for name, t in self.tools.items()}
         self.tool: Tool | None = None
         self._drawing_failed: Tool | None = None
-        self.layers = Layers(admitted(overlays, Overlay, self.report), self.report)
+        self.layers = Layers(valid_plugins(overlays, Overlay, self.report), self.report)
         self.shortcuts: dict[str, tuple[str, Callable[[], None]]] = {
             "ctrl+z": ("Undo", self.undo),
             "ctrl+shift+z": ("Redo", self.redo),
@@ -73,16 +73,16 @@ class Editor(Viewport):
             "u": ("Put another axis up", self._next_up),
             "escape": ("Cancel the drag, or select nothing", self.cancel),
         }
-        self._begin(scene, checker, camera, tolerance, clearance)
+        self._load(scene, checker, camera, tolerance, clearance)
 
     def replace_scene(
         self, scene: Scene, *, checker: Checker | None = None, camera: Camera | None = None
     ) -> None:
-        """Start afresh on another scene."""
+        """Switch to another scene, and reset the selection, the history and the clash limits."""
         self.layers.clear_drawings()
-        self._begin(scene, checker, camera, None, 0.0)
+        self._load(scene, checker, camera, None, 0.0)
 
-    def _begin(
+    def _load(
         self,
         scene: Scene,
         checker: Checker | None,
@@ -97,10 +97,12 @@ class Editor(Viewport):
         self._solids: tuple[int, list[Drawing]] = -1, []
         self._focus: tuple[Hashable, tuple[str, ...]] | None = None
         self._drag_start: Snapshot | None = None
-        self._finite, self._resting = finite_scene(scene), 0.0
+        self._finite_scene, self._paused_seconds = finite_scene(scene), 0.0
         size = self.camera.size
-        self._steer(replace(camera, size=size) if camera else opening_view(self._finite, size))
-        self._opening = None if camera else self.camera
+        self._set_camera(
+            replace(camera, size=size) if camera else initial_view(self._finite_scene, size)
+        )
+        self._initial_camera = None if camera else self.camera
         self.set_limits(tolerance, clearance)
         if first := next((name for name, tool in self.tools.items() if not tool.instant), None):
             self.use_tool(first)
@@ -115,7 +117,7 @@ class Editor(Viewport):
 
     @property
     def focus(self) -> Issue | None:
-        """The clash or finding being looked at. It outlasts a move, until it is cured."""
+        """The clash or finding being looked at. It stays in focus until an edit resolves it."""
         if self._focus is None:
             return None
         return next((i for i in self.review.issues if identity(i) == self._focus[0]), None)
@@ -125,7 +127,7 @@ class Editor(Viewport):
         return self.review.busy or self.layers.worker.busy
 
     def do(self, *commands: Command, label: str = "edit") -> None:
-        """Apply commands as one step of undo. If one raises, none has any effect."""
+        """Apply commands as one undo step. If one of them raises, none has any effect."""
         before = Snapshot.of(self.document)
         try:
             for command in commands:
@@ -139,13 +141,13 @@ class Editor(Viewport):
         self._changed(scene=before != after)
 
     def undo(self) -> None:
-        self._travel(self.history.undo, "undo", "Undid")
+        self._step_history(self.history.undo, "undo", "Undid")
 
     def redo(self) -> None:
-        self._travel(self.history.redo, "redo", "Redid")
+        self._step_history(self.history.redo, "redo", "Redid")
 
     def use_tool(self, name: str) -> None:
-        """Make a tool the active one or, if it is an instant one, run it."""
+        """Make a tool the active one, or run it once if it is an instant tool."""
         if name not in self.tools:
             raise NotFoundError(f"there is no tool named {name!r}")
         self._end_drag()
@@ -160,18 +162,18 @@ class Editor(Viewport):
         self._run(tool, StartEvent())
 
     def set_limits(self, tolerance: float | None, clearance: float) -> None:
-        """Judge clashes with another tolerance, `None` for the default, and clearance."""
+        """Set the tolerance (`None` for the default) and the clearance of the clash search."""
         tolerance = None if tolerance is None else as_length(tolerance, "tolerance")
         self.review.tolerance, self.review.clearance = tolerance, as_length(clearance, "clearance")
         self._changed(scene=True)
 
     def set_up(self, axis: str) -> None:
-        """Start the view afresh, with "x", "y" or "z" pointing up."""
-        self._steer(opening_view(self._finite, self.camera.size, axis))
-        self._opening = self.camera
+        """Reset the camera, with the axis "x", "y" or "z" pointing up."""
+        self._set_camera(initial_view(self._finite_scene, self.camera.size, axis))
+        self._initial_camera = self.camera
 
     def look_at(self, issue: Issue) -> None:
-        """Fly to a clash or a finding, show its parts and fade the others."""
+        """Move the camera to a clash or a finding, show its parts and fade the others."""
         names = parts_of(issue)
         self._focus = identity(issue), names
         self.do(SetVisible(dict.fromkeys(names, True)), Select(), label="show")
@@ -187,21 +189,23 @@ class Editor(Viewport):
         self.do(Select(part.name for part in self.scene if part.visible))
 
     def frame_selection(self) -> None:
-        points = extent_of(self._finite[name] for name in self._chosen())
+        points = extent_of(self._finite_scene[name] for name in self._selected_or_focused())
         self.fly_to(self.camera.framing(points if len(points) else self.extent()))
 
     def hide(self) -> None:
-        self.do(SetVisible(dict.fromkeys(self._chosen(), False)), Select(), label="hide")
+        self.do(
+            SetVisible(dict.fromkeys(self._selected_or_focused(), False)), Select(), label="hide"
+        )
 
     def isolate(self) -> None:
-        if chosen := set(self._chosen()):
+        if chosen := set(self._selected_or_focused()):
             self.do(SetVisible({p.name: p.name in chosen for p in self.scene}), label="isolate")
 
     def show_all(self) -> None:
         self.do(SetVisible({part.name: True for part in self.scene}), label="show all")
 
     def cancel(self) -> None:
-        """Put back what is being dragged; otherwise drop the focus, selection and picks."""
+        """Cancel the current drag. If there is none, clear the focus, selection and picks."""
         if self._drag_start is not None:
             self._drag_start.restore(self.document)
             self._changed(scene=True)
@@ -218,8 +222,8 @@ class Editor(Viewport):
             return False
         if event.action == "press":
             self._drag_start = Snapshot.of(self.document)
-        elif event.action in ("drag", "release") and self._drag_start is None:  # it was cancelled
-            return True
+        elif event.action in ("drag", "release") and self._drag_start is None:
+            return True  # the drag was cancelled, so the rest of the gesture is dropped
         used = self._run(self.tool, event)
         if event.action == "release" or (event.action == "press" and not used):
             self._end_drag()
@@ -227,23 +231,24 @@ class Editor(Viewport):
 
     def advance(self, seconds: float) -> bool:
         if self._drag_start is not None:
-            rested, self._resting = self._resting, self._resting + seconds
-            if rested < _PAUSE_SECONDS <= self._resting:
-                self.review.judge(self.scene)
-        judged = [worker.poll() for worker in self.review.workers]
-        if any(judged):
-            self._reviewed()
+            before = self._paused_seconds
+            self._paused_seconds += seconds
+            if before < _PAUSE_SECONDS <= self._paused_seconds:
+                self.review.start(self.scene)
+        reviewed = [worker.poll() for worker in self.review.workers]
+        if any(reviewed):
+            self._apply_review()
         drawn = self.layers.worker.poll()
-        self.layers.refresh(self.revision, self.camera, self._describe)
-        return any(judged) or drawn
+        self.layers.refresh(self.revision, self.camera, self._overlay_context)
+        return any(reviewed) or drawn
 
     def wait_until_idle(self) -> None:
         super().wait_until_idle()
         for worker in self.review.workers:
             worker.finish()
-        self._reviewed()
+        self._apply_review()
         self.layers.worker.finish()
-        self.layers.refresh(self.revision, self.camera, self._describe)
+        self.layers.refresh(self.revision, self.camera, self._overlay_context)
         self.layers.worker.finish()
 
     def draw(self) -> list[Drawing]:
@@ -256,7 +261,7 @@ class Editor(Viewport):
         return self.document.message or (self.tool.help if self.tool else "")
 
     def extent(self) -> Floats:
-        return extent_of(part for part in self._finite if part.visible)
+        return extent_of(part for part in self._finite_scene if part.visible)
 
     def _next_up(self) -> None:
         axis = "yzx"[abs(self.camera.up).argmax()]
@@ -283,7 +288,8 @@ class Editor(Viewport):
         return bool(commands)
 
     def _draw_tool(self) -> list[Drawing]:
-        if self.tool is None or self.tool is self._drawing_failed:  # or it would at every frame
+        # A tool whose `draw` failed is not asked again, since it would fail in every frame.
+        if self.tool is None or self.tool is self._drawing_failed:
             return []
         try:
             return checked_drawings(self.tool.draw(self._tool_context(self.tool, None)))
@@ -294,28 +300,29 @@ class Editor(Viewport):
 
     def _tool_context(self, tool: Tool, event: Event | None) -> ToolContext:
         return ToolContext(
-            scene=self._finite,
+            scene=self._finite_scene,
             selection=self.selection,
             clashes=self.review.clashes,
             settings=self.tool_settings[tool.name],
             camera=self.camera,
             event=event,
-            _in_sight=self._in_sight(),
+            _pick_groups=self._pick_groups(),
         )
 
-    def _in_sight(self) -> list[list[str]]:
+    def _pick_groups(self) -> list[list[str]]:
+        """Return the groups of parts that a click tries while an issue is in focus, opaque first."""
         if not (focused := self._focused()):
             return []
-        looks = pair_looks([self.scene[name] for name in focused], self.focus)
-        veiled = [name for name, (_, opacity) in looks.items() if opacity < 1]
+        styles = pair_styles([self.scene[name] for name in focused], self.focus)
+        translucent = [name for name, (_, opacity) in styles.items() if opacity < 1]
         kept = dict.fromkeys((*focused, *self.selection.parts))
-        return [[name for name in kept if name not in veiled], veiled]
+        return [[name for name in kept if name not in translucent], translucent]
 
-    def _describe(self) -> OverlayContext:
+    def _overlay_context(self) -> OverlayContext:
         focused = self._focused()
         kept = {*focused, *self.selection.parts}
         return OverlayContext(
-            scene=self._finite.copy(),
+            scene=self._finite_scene.copy(),
             camera=self.camera,
             selection=self.selection,
             settings=ControlValues(),
@@ -330,34 +337,38 @@ class Editor(Viewport):
     def _focused(self) -> tuple[str, ...]:
         return tuple(name for name in self._focus[1] if name in self.scene) if self._focus else ()
 
-    def _chosen(self) -> tuple[str, ...]:
+    def _selected_or_focused(self) -> tuple[str, ...]:
         return self.selection.parts or self._focused()
 
     def _end_drag(self) -> None:
         start, self._drag_start = self._drag_start, None
         if start is not None and self.tool:
             self.history.record(Step(self.tool.name, start, Snapshot.of(self.document)))
-            self.review.judge(self.scene)
+            self.review.start(self.scene)
 
-    def _travel(self, go: Callable[[Document], Step | None], verb: str, past: str) -> None:
+    def _step_history(self, move: Callable[[Document], Step | None], verb: str, past: str) -> None:
         self._end_drag()
-        step = go(self.document)
+        step = move(self.document)
         self.document.message = f"{past} {step.label}" if step else f"Nothing to {verb}"
         self._changed(scene=step is not None)
 
     def _changed(self, *, scene: bool) -> None:
+        """Note a change. `scene` says whether it affects the scene, or only the editor's state."""
         self.revision += 1
         if scene:
             document = self.document
             document.selection = document.selection.within(self.scene)
-            self._finite, self._resting = finite_scene(self.scene), 0.0
-            document.picks = tuple(each for each in document.picks if each.lies_on(self._finite))
-            self.review.follow(self.scene)
+            self._finite_scene, self._paused_seconds = finite_scene(self.scene), 0.0
+            document.picks = tuple(
+                each for each in document.picks if each.lies_on(self._finite_scene)
+            )
+            self.review.update(self.scene)
             if self._drag_start is None:
-                self.review.judge(self.scene)
+                self.review.start(self.scene)
 
-    def _reviewed(self) -> None:
+    def _apply_review(self) -> None:
+        """Take in the results of background work, and drop the focus if its issue is resolved."""
         self.revision += 1
-        self.review.follow(self.scene)
+        self.review.update(self.scene)
         if self._drag_start is None and not self.review.busy and self.focus is None:
             self._focus = None

@@ -1,4 +1,4 @@
-"""What a person does, in terms that no window toolkit appears in."""
+"""Input events, independent of any window toolkit."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
@@ -9,7 +9,7 @@ Button = Literal["left", "middle", "right"]
 
 @dataclass(frozen=True)
 class PointerEvent:
-    """The pointer at (`x`, `y`), in pixels from the top left corner of the 3D view.
+    """A pointer event at (`x`, `y`), in pixels from the top left corner of the 3D view.
 
     A gesture is a press, any number of drags and a release. A click follows the release if the
     pointer stayed where it was pressed. `scroll` counts wheel notches away from the user.
@@ -27,14 +27,14 @@ class PointerEvent:
 
 @dataclass(frozen=True)
 class KeyEvent:
-    """A key went down: "x", "escape", "ctrl+shift+z". Lower case, and ctrl before shift."""
+    """A key press, such as "x", "escape" or "ctrl+shift+z": lower case, with ctrl before shift."""
 
     key: str
 
 
 @dataclass(frozen=True)
 class StartEvent:
-    """The tool was just chosen, by its button or its key."""
+    """The event that a tool receives when it is chosen, by its button or its key."""
 
 
 Event = PointerEvent | KeyEvent | StartEvent

@@ -1,4 +1,4 @@
-"""Putting an error in words, so that the editor can report it and go on."""
+"""Checks and messages that let the editor report a faulty plugin and keep running."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, get_args
@@ -17,8 +17,10 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def admitted(items: Iterable[Any], protocol: type, report: Callable[[str], None]) -> Iterator[Any]:
-    """The tools or overlays that have all that their protocol asks for. Others are reported."""
+def valid_plugins(
+    items: Iterable[Any], protocol: type, report: Callable[[str], None]
+) -> Iterator[Any]:
+    """Yield the tools or overlays that have every member of `protocol`, and report the others."""
     wanted = [name for name in vars(protocol) if not name.startswith("_")]
     for item in items:
         culprit = f"The {protocol.__name__.lower()} {item.name!r} was left out"
@@ -34,7 +36,7 @@ def admitted(items: Iterable[Any], protocol: type, report: Callable[[str], None]
 
 
 def checked_drawings(drawings: Iterable[Drawing]) -> list[Drawing]:
-    """What a plugin's `draw` gave, as a list."""
+    """Return the result of a plugin's `draw` as a list. Raise if an item is not a drawing."""
     listed = list(drawings)
     for drawing in listed:
         if not isinstance(drawing, Drawing):

@@ -15,7 +15,7 @@ from meshclash.errors import NotFoundError
 
 @dataclass(eq=False)
 class Layer:
-    """One overlay in one editor. Set `shown` and `settings`; the editor notices."""
+    """The state of one overlay in one editor. A change to `shown` or `settings` redraws it."""
 
     overlay: Overlay
     shown: bool
@@ -39,7 +39,7 @@ class Layers(dict[str, Layer]):
             self[overlay.name] = Layer(overlay, overlay.shown, ControlValues(overlay.controls))
         self.worker = Worker(lambda error: report(explain(error)))
         self._report = report
-        self._drawn: object = None
+        self._drawn_state: object = None
 
     def __missing__(self, name: str) -> Layer:
         raise NotFoundError(f"there is no overlay named {name!r}; use one of {', '.join(self)}")
@@ -52,16 +52,16 @@ class Layers(dict[str, Layer]):
             layer.drawings = []
 
     def refresh(
-        self, revision: int, camera: Camera, describe: Callable[[], OverlayContext]
+        self, revision: int, camera: Camera, make_context: Callable[[], OverlayContext]
     ) -> None:
-        """Start to draw again, if the editor or a setting has changed and the worker is free."""
+        """Start a redraw if the editor or a setting has changed and the worker is idle."""
         shown = [layer for layer in self.values() if layer.shown]
         view = camera if any(layer.overlay.follows_camera for layer in shown) else None
-        wanted = revision, view, [(layer, dict(layer.settings)) for layer in shown]
-        if wanted == self._drawn or self.worker.busy:
+        state = revision, view, [(layer, dict(layer.settings)) for layer in shown]
+        if state == self._drawn_state or self.worker.busy:
             return
-        self._drawn = wanted
-        context = describe()
+        self._drawn_state = state
+        context = make_context()
         jobs = {layer: replace(context, settings=deepcopy(layer.settings)) for layer in shown}
         self.worker.submit(lambda: {each: each.render(jobs[each]) for each in jobs}, self._accept)
 

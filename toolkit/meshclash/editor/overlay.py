@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 @dataclass
 class Memo:
-    """The values that one drawing of an overlay used, and those that the one before it did."""
+    """The values that an overlay cached in its current `draw` call, and in the previous one."""
 
     previous: dict[Hashable, Any] = field(default_factory=dict)
     current: dict[Hashable, Any] = field(default_factory=dict)
@@ -45,13 +45,15 @@ def _with_meetings_keyword(cls: type[Value]) -> type[Value]:
 @_with_meetings_keyword
 @dataclass(frozen=True, kw_only=True)
 class OverlayContext(SceneContext):
+    """What an overlay is given to draw from."""
+
     picks: Sequence[Pick] = ()
-    """The last few, oldest first."""
+    """The most recent picks, oldest first."""
     pending_clashes: Sequence[PendingClash] = ()
-    """The contacts of the parts that are being moved."""
+    """The contacts of moved parts that have not been classified yet."""
     findings: Sequence[Finding] = ()
     focus: Issue | None = None
-    """The clash, meeting or finding that the user is looking at."""
+    """The clash, pending clash or finding that the user is looking at."""
     faded: frozenset[str] = frozenset()
     """The parts that are drawn faintly, so that the focus can be seen."""
     _memo: Memo = field(default_factory=Memo, repr=False)
@@ -63,12 +65,15 @@ class OverlayContext(SceneContext):
 
     @property
     def subjects(self) -> list[Part]:
-        """The parts to draw on: those selected, or else all, but for hidden and faded ones."""
+        """The parts to draw on: the selection, or else all parts, without hidden or faded ones."""
         parts = self.selected or self.scene
         return [part for part in parts if part.visible and part.name not in self.faded]
 
     def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """`make()`, or what it gave for `key` last time. A mesh or a part makes a good key."""
+        """Return `make()`, or reuse the value that the previous `draw` call cached under `key`.
+
+        A mesh or a part makes a good key.
+        """
         memo = self._memo
         if key not in memo.current:
             memo.current[key] = memo.previous[key] if key in memo.previous else make()
@@ -89,4 +94,4 @@ class Overlay(Protocol):
     controls: Sequence[Control] = ()
 
     def draw(self, context: OverlayContext) -> Iterable[Drawing]:
-        """Called on a background thread when anything in `context` has changed."""
+        """Return the drawings. This runs on a background thread whenever `context` changes."""

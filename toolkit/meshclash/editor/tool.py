@@ -29,7 +29,7 @@ class SceneContext:
     selection: Selection
     camera: Camera
     clashes: Sequence[Clash]
-    """Those that are known so far. A part's clashes are left out while it moves."""
+    """The clashes that are known so far. A part's clashes are left out while it moves."""
     settings: ControlValues
     """The values of the plugin's own `controls`."""
 
@@ -38,24 +38,27 @@ class SceneContext:
         return [self.scene[name] for name in self.selection.parts]
 
     def length(self, value: float) -> str:
-        """A length as people read it, with the scene's unit."""
+        """Format a length for people to read, with the scene's unit."""
         return format_length(value, self.scene.units)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ToolContext(SceneContext):
+    """What a tool is given with each event."""
+
     event: Event | None
-    """What to react to; `None` in `Tool.draw`."""
-    _in_sight: Sequence[Sequence[str]] = ()
-    """While most parts are faded: the others, in groups, of which the most opaque is first."""
+    """The event to react to. It is `None` in `Tool.draw`."""
+    _pick_groups: Sequence[Sequence[str]] = ()
+    """The groups of parts that `pick` tries in turn, opaque first. If empty, it tries all."""
 
     def pick(self, snap: Snap = "face") -> Pick | None:
-        """What is under the pointer, if the event is the pointer's. Faded parts are passed over."""
+        """Pick what is under the pointer, skipping faded parts. Other events give `None`."""
         if not isinstance(self.event, PointerEvent):
             return None
-        groups = [type(self.scene)(self.scene[name] for name in names) for names in self._in_sight]
+        scene = self.scene
+        groups = [scene.with_parts(scene[name] for name in names) for names in self._pick_groups]
         x, y = self.event.x, self.event.y
-        hits = (pick(scene, self.camera, x, y, snap) for scene in groups or [self.scene])
+        hits = (pick(group, self.camera, x, y, snap) for group in groups or [scene])
         return next(filter(None, hits), None)
 
 
@@ -76,12 +79,12 @@ class Tool(Protocol):
     controls: Sequence[Control] = ()
 
     def handle(self, context: ToolContext) -> Iterable[Command]:
-        """The commands that `context.event` calls for.
+        """Return the commands that `context.event` calls for.
 
-        Answer a press with any command to take the drags and the release that follow, which
-        then make one step of undo. Otherwise they turn the camera.
+        A tool that answers a press with any command receives the drags and the release that follow,
+        and they make one undo step. Otherwise those events move the camera.
         """
 
     def draw(self, context: ToolContext) -> Iterable[Drawing]:
-        """Handles and measurements, shown while the tool is active."""
+        """Return the handles or measurements to show while the tool is active."""
         return ()

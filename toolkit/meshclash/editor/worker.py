@@ -1,4 +1,4 @@
-"""Long work on another thread, with its result handed back on the owner's."""
+"""Runs slow work on a background thread, and delivers its result on the caller's thread."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -16,14 +16,15 @@ class _Job(NamedTuple):
     def run(self) -> None:
         try:
             self.outcome.set_result(self.work())
-        except BaseException as error:  # a plugin's sys.exit() too: the owner waits for an outcome
+        # Catch a plugin's sys.exit() too, or the caller would wait for the result for ever.
+        except BaseException as error:
             self.outcome.set_exception(error)
 
 
 class Worker:
-    """Runs one job at a time. Of those that wait, only the newest is kept.
+    """Runs one job at a time. Of the jobs that are waiting, only the newest is kept.
 
-    The threads are daemons, so that closing a window need not wait for an answer nobody wants.
+    The threads are daemons, so closing a window does not wait for a result that nobody needs.
     """
 
     def __init__(self, failed: Callable[[BaseException], None]) -> None:

@@ -1,4 +1,4 @@
-"""The demos. Each is a `Viewport`: give one to `show` or `screenshot`, or drive it with no window."""
+"""The demos. Each is a `Viewport`, which `show` and `screenshot` accept and a script can drive."""
 
 from collections.abc import Callable
 

@@ -25,11 +25,12 @@ from meshclash_viewers.demos.demo import Demo, Figure, mixed
 
 ROOM = np.array([[-8.0, -5.0, -3.0], [8.0, 5.0, 3.0]])
 _FILL = 0.025  # the share of the room that the boxes take up, however many they are
-_SPEED = 0.6  # along each axis, at most, in a second
-_SHADES = (0.45, 0.25, 0.0)  # of the sides across x, y and z
-# A box's four triangles across z. A corner is 0 for the minimum or 1 for the maximum, by axis.
+_SPEED = 0.6  # the largest speed along each axis, per second
+_SHADES = (0.45, 0.25, 0.0)  # how much the box faces normal to x, y and z are darkened
+# The four triangles of a box that are normal to z. A corner is 0 (the minimum) or 1 (the maximum)
+# on each axis.
 _SQUARE = [[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]]
-_LIDS = np.array([[(*corner, z) for corner in half] for z in (0, 1) for half in _SQUARE])
+_Z_FACES = np.array([[(*corner, z) for corner in half] for z in (0, 1) for half in _SQUARE])
 
 
 class Swarm:
@@ -64,10 +65,10 @@ class AABBDemo(Demo):
     hint = "Click a box. Space starts and stops the drift."
     controls = (
         Switch("drift", help="Move every box in every frame."),
-        Switch("overlaps", True, "Show in red the boxes that meet another."),
+        Switch("overlaps", True, "Show in red the boxes that overlap another."),
         Switch("tree", help="Show all the tree's boxes at one depth."),
-        Slider("depth", 0, 16, 3, "Of the tree's boxes that are shown; the root's is 0."),
-        Slider("boxes", 1, 2000, 120, "How many there are."),
+        Slider("depth", 0, 16, 3, "The depth of the tree's boxes that are shown. The root is 0."),
+        Slider("boxes", 1, 2000, 120, "The number of boxes."),
     )
 
     def __init__(self) -> None:
@@ -111,14 +112,14 @@ class AABBDemo(Demo):
     def compose(self, figure: Figure) -> None:
         tree, bounds = self.swarm.tree, self.swarm.bounds
         pairs, statistics = tree.pairs(), tree.statistics()
-        plain, meeting = np.ones(len(bounds), bool), np.zeros(len(bounds), bool)
-        meeting[pairs] = self.settings["overlaps"]
+        plain, overlapping = np.ones(len(bounds), bool), np.zeros(len(bounds), bool)
+        overlapping[pairs] = self.settings["overlaps"]
         figure.readout = {"Tree's height": str(statistics.height), "Overlaps": f"{len(pairs):,}"}
         if self.selected is not None:
-            plain[self.selected] = meeting[self.selected] = False
-            self._add_lineage(figure, self.selected)
-        figure.add(*_blocks(bounds[plain & ~meeting], Colors.GREY))
-        figure.add(*_blocks(bounds[meeting], Colors.RED))
+            plain[self.selected] = overlapping[self.selected] = False
+            self._add_ancestors(figure, self.selected)
+        figure.add(*_shaded_boxes(bounds[plain & ~overlapping], Colors.GREY))
+        figure.add(*_shaded_boxes(bounds[overlapping], Colors.RED))
         if self.settings["tree"]:
             levels = tree.boxes_by_depth()
             level = levels[min(self.settings["depth"], len(levels) - 1)]
@@ -126,10 +127,10 @@ class AABBDemo(Demo):
         if self._update_seconds is not None:
             figure.readout["Last update"] = f"{self._update_seconds * 1000:.1f} ms"
 
-    def _add_lineage(self, figure: Figure, id: int) -> None:
+    def _add_ancestors(self, figure: Figure, id: int) -> None:
         box, ancestors = self.swarm.tree.bounds(id), self.swarm.tree.ancestors(id)
-        figure.add(*_blocks(box[None], Colors.YELLOW))
-        # Ancestors often share edges, so each is drawn a hair larger than the one before.
+        figure.add(*_shaded_boxes(box[None], Colors.YELLOW))
+        # Ancestors often share edges, so each is drawn slightly larger than the one before.
         for step, share in enumerate(np.linspace(0, 1, len(ancestors))):
             grown = ancestors[step] + [[-0.025 * (step + 1)], [0.025 * (step + 1)]]
             figure.add(Lines(box_edges(grown), _on_ramp(share)))
@@ -137,11 +138,11 @@ class AABBDemo(Demo):
         figure.readout["Ancestors"] = str(len(ancestors))
 
 
-def _blocks(bounds: Floats, color: Color) -> Iterator[Drawing]:
-    """Boxes shaded by hand: a lit mesh would have to be converted again in every frame."""
+def _shaded_boxes(bounds: Floats, color: Color) -> Iterator[Drawing]:
+    """Draw boxes with fixed shading. A lit mesh would have to be converted in every frame."""
     for axis, shade in enumerate(_SHADES):
-        sides = bounds[:, np.roll(_LIDS, axis + 1, axis=2), range(3)]
-        yield Triangles(sides, mixed(color, Colors.BLACK, shade))
+        triangles = bounds[:, np.roll(_Z_FACES, axis + 1, axis=2), range(3)]
+        yield Triangles(triangles, mixed(color, Colors.BLACK, shade))
 
 
 def _on_ramp(share: float) -> Color:

@@ -1,4 +1,4 @@
-"""What the demos share: things to drag, and a figure that is made again only after a change."""
+"""The base of the demos: objects to drag, and a figure that is rebuilt only after a change."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from meshclash.editor import Camera, Color, Drawing, KeyEvent, PointerEvent, Viewport
 from meshclash.kernel.arrays import Floats
 
-_REACH_PIXELS = 12
+_GRAB_PIXELS = 12
 
 
 class Movable:
@@ -22,7 +22,7 @@ class Movable:
 
 
 class Grip(NamedTuple):
-    """A thing, and the point of it that is under the pointer."""
+    """A grabbed object, and its point that is under the pointer."""
 
     thing: Movable
     point: Floats
@@ -40,28 +40,28 @@ class Figure:
 
 
 class Demo(Viewport):
-    """A subclass has `reset`, `compose` and `extent`, and `grip` if things can be dragged."""
+    """A subclass defines `reset`, `compose` and `extent`, and `grip` if objects can be dragged."""
 
     hint = ""
 
     def __init__(self, camera: Camera) -> None:
         super().__init__(camera)
-        self._held: tuple[Grip, Floats] | None = None  # and where the thing was when it was taken
+        self._held: tuple[Grip, Floats] | None = None  # the grip, and the position at the press
         self._composed: tuple[dict[str, object], Figure] | None = None
         self.reset()
         self.frame_all()
-        self._opening = self.camera
+        self._initial_camera = self.camera
 
     def reset(self) -> None:
         """Put everything where it starts."""
         raise NotImplementedError
 
     def compose(self, figure: Figure) -> None:
-        """Ask the library about the present state, and put the answers in `figure`."""
+        """Run the demo's queries on the current state, and put the results in `figure`."""
         raise NotImplementedError
 
     def grip(self, x: float, y: float) -> Grip | None:
-        """What a press at this pixel takes hold of."""
+        """Return what a press at this pixel grabs."""
         return None
 
     def move(self, thing: Movable, position: ArrayLike) -> None:
@@ -72,10 +72,12 @@ class Demo(Viewport):
         self._composed = None
 
     def handle_near(self, x: float, y: float, handles: Iterable[Movable]) -> Grip | None:
-        """The nearest of some dots, if it is within reach of a pixel."""
-        away = {each: math.dist(self.camera.project(each.position), (x, y)) for each in handles}
-        near = [each for each in away if away[each] <= _REACH_PIXELS]
-        nearest = min(near, key=away.__getitem__, default=None)
+        """Grab the handle that is nearest to a pixel, if one is close enough."""
+        distances = {
+            each: math.dist(self.camera.project(each.position), (x, y)) for each in handles
+        }
+        near = [each for each in distances if distances[each] <= _GRAB_PIXELS]
+        nearest = min(near, key=distances.__getitem__, default=None)
         return Grip(nearest, nearest.position) if nearest else None
 
     def draw(self) -> list[Drawing]:
@@ -114,6 +116,6 @@ class Demo(Viewport):
 
 
 def mixed(a: Color, b: Color, share: float) -> Color:
-    """`a`, with `share` of `b` in it."""
+    """Interpolate from the colour `a` to `b` by the fraction `share`."""
     red, green, blue = (min(x + (y - x) * share, 1.0) for x, y in zip(a, b))
     return red, green, blue

@@ -28,7 +28,7 @@ class Circle(Dot):
     def outline(self) -> Floats:
         return circle(self.position, (0, 0, 1), self.radius)
 
-    def holds(self, point: Floats) -> bool:
+    def contains(self, point: Floats) -> bool:
         return bool(geometry.point_sphere(point, self.xy, self.radius))
 
     def closest(self, point: Floats) -> Closest:
@@ -50,7 +50,7 @@ class Rectangle(Dot):
     def outline(self) -> Floats:
         return outline_of(self.bounds)
 
-    def holds(self, point: Floats) -> bool:
+    def contains(self, point: Floats) -> bool:
         return bool(self.closest(point).distance == 0)
 
     def closest(self, point: Floats) -> Closest:
@@ -78,5 +78,5 @@ def outline_of(bounds: Floats) -> Floats:
 
 
 def lifted(points: ArrayLike) -> Floats:
-    """(..., 2) points, as (..., 3) ones at z = 0."""
+    """Turn (..., 2) points into (..., 3) points at z = 0."""
     return np.insert(np.asarray(points, float), 2, 0.0, axis=-1)

@@ -1,4 +1,4 @@
-"""The demo `gjk`: gaps, depths and a cast between convex shapes."""
+"""The demo `gjk`: distances, penetration depths and a shape cast between convex shapes."""
 
 import functools
 
@@ -35,11 +35,11 @@ SHAPES: dict[str, mc.Convex] = {
 }
 BALL = mc.Sphere(0.5)
 _LABEL_OFFSET = np.array([-1.0, -0.5, -2.35])
-_REACH = 1000.0  # of the pointer's ray, in distances from the eye to its target
+_PICK_RAY_LENGTH = 1000.0  # in units of the camera's distance
 
 
 class Body(Movable):
-    """A shape in a place, turned about the y axis and then about z, in degrees."""
+    """A shape with a position. It is rotated by `tilt` degrees about y, then `spin` about z."""
 
     def __init__(
         self, shape: mc.Convex, position: ArrayLike, tilt: float = 0.0, spin: float = 0.0
@@ -63,13 +63,13 @@ class GJKDemo(Demo):
     help = (
         "Drag any shape. The blue one is measured against the others: a gap is green, and a depth "
         "is red. The violet ball is cast towards the violet dot.\nThe iterations are those of the "
-        "intersection test: from cold, and warm, from the vector that it found a moment before. "
+        "intersection test, from a cold start and warm-started from its previous vector. "
         "They differ most close to contact."
     )
     hint = "Drag a shape or the violet dot, or drag elsewhere to turn the view."
     controls = (
-        Choice("shape", tuple(SHAPES), "Of the blue one."),
-        Slider("tilt", -180, 180, 30, "Of the blue shape, in degrees."),
+        Choice("shape", tuple(SHAPES), "Which shape the blue one is."),
+        Slider("tilt", -180, 180, 30, "The blue shape's tilt, in degrees."),
         Switch("distances", True, "Show the gaps and depths."),
         Switch("cast", True, "Show the shape cast."),
     )
@@ -101,8 +101,8 @@ class GJKDemo(Demo):
         if self.settings["cast"] and (grip := self.handle_near(x, y, [self.goal])):
             return grip
         origin, direction = self.camera.ray(x, y)
-        reach = direction * _REACH * self.camera.distance
-        hits = {b: mc.gjk.raycast(origin, reach, b.shape, b.pose) for b in self._bodies()}
+        ray_vector = direction * _PICK_RAY_LENGTH * self.camera.distance
+        hits = {b: mc.gjk.raycast(origin, ray_vector, b.shape, b.pose) for b in self._bodies()}
         nearest = min(hits, key=lambda body: hits[body].distance)
         return Grip(nearest, hits[nearest].point) if hits[nearest] else None
 
@@ -141,9 +141,9 @@ class GJKDemo(Demo):
         figure.add(Lines(np.array([start, stop]), Colors.VIOLET))
         figure.add(Lines(np.array([stop, goal]), Colors.GREY, width=1, on_top=True))
         figure.add(Points(goal, Colors.VIOLET, size=13, on_top=True))
-        verdict = f"hits after {first.distance:.2f}" if first else "meets nothing"
-        figure.add(Label((start + stop) / 2, f"the cast {verdict}", Colors.VIOLET))
-        figure.readout["Cast"] = verdict
+        outcome = f"hits after {first.distance:.2f}" if first else "meets nothing"
+        figure.add(Label((start + stop) / 2, f"the cast {outcome}", Colors.VIOLET))
+        figure.readout["Cast"] = outcome
         if first:
             figure.add(Points(first.point, Colors.YELLOW, on_top=True))
             normal = arrow(first.point, first.point + 1.3 * first.normal)
@@ -158,6 +158,7 @@ def _mesh_of(shape: mc.Convex) -> mc.Mesh:
     mesh = mc.Mesh(shape.vertices, shape.faces)
     if not isinstance(shape, mc.Hull):
         return mesh
-    corners = shape.vertices[shape.faces].reshape(-1, 3)  # apart, or shallow edges look rounded
+    # The faces get vertices of their own, or shallow edges would look rounded.
+    corners = shape.vertices[shape.faces].reshape(-1, 3)
     normals = mesh.face_normals.repeat(3, axis=0)
     return mc.Mesh(corners, np.arange(len(corners)).reshape(-1, 3), normals=normals)

@@ -29,7 +29,7 @@ from meshclash_viewers.demos.flat_shapes import (
     overlap,
 )
 
-_RAY_LENGTH = 5000.0  # as drawn; it has no end
+_RAY_LENGTH = 5000.0  # the length that is drawn; the ray itself is infinite
 
 
 class PrimitivesDemo(Demo):
@@ -42,9 +42,9 @@ class PrimitivesDemo(Demo):
     hint = "Drag a dot or a shape, or drag elsewhere to pan."
     orbits = False
     controls = (
-        Switch("closest-points", True, "On each shape and on the ray."),
-        Switch("ray-hits", True, "Where the ray enters and leaves each shape."),
-        Switch("overlaps", True, "Of circles and boxes, with the region that two boxes share."),
+        Switch("closest-points", True, "Show the closest point on each shape and on the ray."),
+        Switch("ray-hits", True, "Show where the ray enters and leaves each shape."),
+        Switch("overlaps", True, "Show which shapes overlap, and the region that two boxes share."),
     )
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class PrimitivesDemo(Demo):
             return grip
         if (point := self.camera.on_plane(x, y, (0, 0, 0))) is None:
             return None
-        under = [shape for shape in self.shapes.values() if shape.holds(point[:2])]
+        under = [shape for shape in self.shapes.values() if shape.contains(point[:2])]
         nearest = min(under, key=lambda s: np.linalg.norm(s.position - point), default=None)
         return Grip(nearest, point) if nearest else None
 
@@ -90,11 +90,11 @@ class PrimitivesDemo(Demo):
 
     def _add_shapes(self, figure: Figure) -> None:
         pairs = itertools.combinations(self.shapes.values(), 2) if self.settings["overlaps"] else ()
-        meeting = [pair for pair in pairs if overlap(*pair)]
+        overlapping = [pair for pair in pairs if overlap(*pair)]
         for shape in self.shapes.values():
-            color = Colors.GREEN if any(shape in pair for pair in meeting) else Colors.GREY
+            color = Colors.GREEN if any(shape in pair for pair in overlapping) else Colors.GREY
             figure.add(_filled(shape.outline(), color, 0.15), Lines(shape.outline(), color))
-        for a, b in meeting:
+        for a, b in overlapping:
             if isinstance(a, Rectangle) and isinstance(b, Rectangle):
                 shared = geometry.aabb_aabb(a.bounds, b.bounds).bounds
                 figure.add(_filled(outline_of(shared), Colors.GREEN, 0.5))
@@ -104,7 +104,7 @@ class PrimitivesDemo(Demo):
         found = {name: shape.closest(point) for name, shape in self.shapes.items()}
         found["ray"] = geometry.closest_on_ray(point, origin, direction)
         for name, closest in found.items():
-            inside = name in self.shapes and self.shapes[name].holds(point)
+            inside = name in self.shapes and self.shapes[name].contains(point)
             text = "inside" if inside else f"{closest.distance:.1f}"
             ends = lifted([point, closest.point])
             figure.add(Lines(ends, Colors.CYAN, width=1), Points(ends[1], Colors.CYAN, size=8))
@@ -129,6 +129,6 @@ def _dots(points: ArrayLike, color: Color) -> Points:
 
 
 def _filled(outline: Floats, color: Color, opacity: float) -> Triangles:
-    """A fan over the segments of a convex outline."""
-    hub = np.broadcast_to(outline[0, 0], (len(outline), 1, 3))
-    return Triangles(np.concatenate([hub, outline], axis=1), color, opacity=opacity)
+    """Fill a convex outline with a triangle fan."""
+    apex = np.broadcast_to(outline[0, 0], (len(outline), 1, 3))
+    return Triangles(np.concatenate([apex, outline], axis=1), color, opacity=opacity)

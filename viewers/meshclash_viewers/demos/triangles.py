@@ -29,7 +29,7 @@ BLUE = FIXED["D"] - FIXED["D"].mean(axis=0)
 _EDGES = BLUE[1:] - BLUE[0]
 # B is too small to carry its label, which goes by a corner.
 _LABEL_POINTS = {name: each.mean(axis=0) for name, each in FIXED.items()} | {"B": FIXED["B"][1]}
-_STEP = 2.0**-10  # of an edge; sums of such steps are not rounded
+_STEP = 2.0**-10  # a fraction of an edge; sums of such steps are exact in float64
 
 
 class TrianglesDemo(Demo):
@@ -41,7 +41,7 @@ class TrianglesDemo(Demo):
     )
     hint = "Drag the blue triangle, or drag elsewhere to turn the view."
     controls = (
-        Switch("textbook", help="Judge by two normals and nine cross products of edges alone."),
+        Switch("textbook", help="Test only the two normals and the nine edge cross products."),
         Switch("keep-in-plane", help="Drag the blue triangle within the plane of D."),
     )
 
@@ -75,12 +75,12 @@ class TrianglesDemo(Demo):
             hit = shared.hit
             if self.settings["textbook"]:
                 hit = geometry.separating_axis(self.corners, other, textbook=True).hit
-            verdict = "false hit" if hit != shared.hit else "intersects" if hit else "apart"
+            outcome = "false hit" if hit != shared.hit else "intersects" if hit else "apart"
             color = Colors.GREEN if hit else Colors.RED
             _add_triangle(figure, other, color)
-            ink = color if hit == shared.hit else Colors.YELLOW
-            figure.add(Label(_LABEL_POINTS[name], f"{name}: {verdict}", ink))
-            figure.readout[name] = verdict
+            label_color = color if hit == shared.hit else Colors.YELLOW
+            figure.add(Label(_LABEL_POINTS[name], f"{name}: {outcome}", label_color))
+            figure.readout[name] = outcome
             if shared:
                 corners = shared.corners[: shared.count]
                 outline = polyline(corners, closed=len(corners) > 2)

@@ -1,1 +1,4 @@
-"""The panels around the 3D view. Each has a `widget`, and `live` pieces that follow the editor."""
+"""The panels around the 3D view.
+
+Each has a `widget`, and a list `live` of the pieces that are rebuilt when the editor changes.
+"""

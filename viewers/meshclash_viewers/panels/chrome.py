@@ -1,4 +1,4 @@
-"""All that surrounds the 3D view, and where it goes."""
+"""The bars and panels that surround the 3D view, and their layout."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from meshclash_viewers.workspace import Workspace
 
 _LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 220, 350, 38, 28
 _SMALLEST_VIEW = 64
-_ISSUES_SHARE = 0.5  # of the right side's height
+_ISSUES_SHARE = 0.5  # the issue list's share of the right panel's height
 
 
 class Entry(NamedTuple):
@@ -40,9 +40,10 @@ class Panel(Protocol):
 
 
 class Chrome:
-    """An editor has tools, tabs at the left, and its clashes and inspector at the right.
+    """The bars and panels of one window.
 
-    A viewport that has `help` or `controls` gets a tab of its own, which comes first.
+    An editor has a toolbar, tabs at the left, and its issues and inspector at the right. A viewport
+    that has `help` or `controls` gets a tab of its own, which comes first.
     """
 
     def __init__(self, kit: Kit, viewport: Viewport, menu: Menu, keys: Input) -> None:
@@ -82,7 +83,7 @@ class Chrome:
         return f"{inert(self._name)} - meshclash"
 
     def refresh(self) -> bool:
-        """Follow the viewport. True if anything was rebuilt."""
+        """Update the panels from the viewport. Return whether anything was rebuilt."""
         return any([live.refresh() for live in self._live])  # noqa: C419, as all must run
 
     def lay_out(self, whole: Any) -> Any:

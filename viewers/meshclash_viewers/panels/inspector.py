@@ -19,7 +19,7 @@ _NAME_POINTS, _VALUE_POINTS = 62, 230
 class Inspector:
     def __init__(self, kit: Kit, editor: Editor) -> None:
         self._kit, self._editor = kit, editor
-        # The pose's fields stay, so that Tab can go from one to the next.
+        # The pose's fields are never rebuilt, so that Tab can move from one to the next.
         self._fields = {
             (quantity, axis): kit.field(partial(self._set_number, quantity, axis))
             for quantity in get_args(Quantity)
@@ -36,19 +36,19 @@ class Inspector:
 
     def _focus_state(self) -> object:
         focus = self._editor.focus
-        return id(focus), focus  # by identity, as a clash holds arrays
+        return id(focus), focus  # compared by identity, since a clash holds arrays
 
     def _build_focus(self) -> Widget:
         kit, issue = self._kit, self._editor.focus
         if issue is None:
             return None
-        words = headline(issue, self._editor.scene.units)
-        title = kit.label(title_of(words.kind), words.color, font=kit.fonts.title)
+        summary = headline(issue, self._editor.scene.units)
+        title = kit.label(title_of(summary.kind), summary.color, font=kit.fonts.title)
         if isinstance(issue, Finding):
             texts = kit.label(issue.message), kit.label(issue.remedy, theme.QUIET)
             return kit.column(title, *texts, 6)
         ignore = partial(self._editor.do, SetIgnored(issue.a, issue.b), label="ignore")
-        button = kit.button("Ignore this pair", ignore, tip="It is meant to be so.", slim=True)
+        button = kit.button("Ignore this pair", ignore, tip="The clash is intended.", slim=True)
         facts = _clash_facts(issue, self._editor.scene.units)
         return kit.column(kit.row(title, STRETCH, button), kit.table(facts), 6)
 
@@ -92,7 +92,8 @@ class Inspector:
         if len(parts := self._selected()) != 1:
             return
         self._show_pose(part := parts[0])
-        if text == self._fields[quantity, axis].text_value:  # what is shown is rounded
+        # The text is rounded, so keep the exact value.
+        if text == self._fields[quantity, axis].text_value:
             return
         value = parse_length(text, editor.scene.units) if quantity == "position" else _number(text)
         editor.do(Move({part.name: with_number(part.pose, quantity, axis, value)}), label=quantity)
@@ -120,7 +121,7 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     if faces:
         bounds = mc.Scene(parts).bounds
         facts["Bounds"] = " \N{MULTIPLICATION SIGN} ".join(
-            format_length(side, units) for side in bounds[1] - bounds[0]
+            format_length(extent, units) for extent in bounds[1] - bounds[0]
         )
     if chosen := sum(map(len, editor.selection.faces.values())):
         facts["Selected"] = counted(chosen, "face")

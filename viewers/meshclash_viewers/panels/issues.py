@@ -1,4 +1,4 @@
-"""The list of clashes and findings, and the limits that clashes are judged by."""
+"""The list of clashes and findings, and the fields for the tolerance and the clearance."""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from meshclash.plugins import Finding, counted
 from meshclash_viewers import theme
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_MOST_LISTED = 150  # every row is drawn in every frame
+_MAX_ROWS = 150  # every row is drawn in every frame
 _ROW_POINTS = 285
 
 
@@ -18,7 +18,8 @@ class IssueList:
     def __init__(self, kit: Kit, editor: Editor) -> None:
         self._kit, self._editor = kit, editor
         self._touching = False
-        self._entries = 0  # counted, so that one that is refused is wiped from its field
+        # Counting the entries rebuilds the fields after each one, which clears a refused value.
+        self._entries = 0
         self.live = [
             Live(lambda: (self._limits(), self._entries), self._build_limits),
             Live(self._state, self._build),
@@ -64,15 +65,15 @@ class IssueList:
         pairs = [issue for issue in review.issues if not isinstance(issue, Finding)]
         touching = [issue for issue in pairs if issue.kind == "touching"]
         clashes = [issue for issue in pairs if issue.kind != "touching"]
-        rows = self._section("Clashes", clashes, review.judged)
-        rows += self._section("Findings", review.findings, review.checked)
+        rows = self._section("Clashes", clashes, review.clashes_known)
+        rows += self._section("Findings", review.findings, review.findings_known)
         if touching:
             text = f"Show the {counted(len(touching), 'pair')} that only touch"
             rows += [8, kit.checkbox(text, self._touching, partial(setattr, self, "_touching"))]
             rows += self._rows(touching) if self._touching else []
         if ignored := sorted(map(sorted, self._editor.scene.ignored)):
             rows += [8, kit.heading(f"Ignored pairs  {len(ignored):,}")]
-            rows += [self._ignored_row(*pair) for pair in ignored[:_MOST_LISTED]]
+            rows += [self._ignored_row(*pair) for pair in ignored[:_MAX_ROWS]]
         return kit.column(*rows, spacing=2)
 
     def _section(self, title: str, issues: Sequence[Issue], known: bool) -> list[Widget]:
@@ -89,27 +90,29 @@ class IssueList:
 
     def _rows(self, issues: Sequence[Issue]) -> list[Widget]:
         focus = self._editor.focus
-        rows = [self._row(issue, issue is focus) for issue in issues[:_MOST_LISTED]]
-        if len(issues) > _MOST_LISTED:
-            more = f"{len(issues) - _MOST_LISTED:,} more; N steps through them all"
+        rows = [self._row(issue, issue is focus) for issue in issues[:_MAX_ROWS]]
+        if len(issues) > _MAX_ROWS:
+            more = f"{len(issues) - _MAX_ROWS:,} more; N steps through them all"
             rows.append(self._kit.label(more, theme.QUIET))
         return rows
 
     def _row(self, issue: Issue, focused: bool) -> Widget:
-        kit, words = self._kit, headline(issue, self._editor.scene.units)
+        kit, summary = self._kit, headline(issue, self._editor.scene.units)
         look = partial(self._look_at, identity(issue))
-        room = _ROW_POINTS - theme.font(theme.FONT_SIZE).getlength(words.kind + words.figure)
+        room = _ROW_POINTS - theme.font(theme.FONT_SIZE).getlength(summary.kind + summary.figure)
         color = theme.ACCENT if focused else theme.PANEL
         return kit.row(
-            kit.button(words.kind, look, theme.muted(words.color), slim=True),
-            kit.button(kit.fitted(words.subject, room), look, color, tip=words.subject, slim=True),
+            kit.button(summary.kind, look, theme.muted(summary.color), slim=True),
+            kit.button(
+                kit.fitted(summary.subject, room), look, color, tip=summary.subject, slim=True
+            ),
             STRETCH,
-            kit.caption(words.figure),
+            kit.caption(summary.figure),
             spacing=2,
         )
 
     def _look_at(self, wanted: Hashable) -> None:
-        """A row can outlast its issue, which is made anew each time that it is judged."""
+        """Look at an issue by its identity, since each search creates new issue objects."""
         for issue in self._editor.review.issues:
             if identity(issue) == wanted:
                 self._editor.look_at(issue)

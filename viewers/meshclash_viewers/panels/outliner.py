@@ -8,7 +8,7 @@ from meshclash_viewers import theme
 from meshclash_viewers.input import Input
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_MOST_LISTED = 250  # every row is drawn in every frame
+_MAX_ROWS = 250  # every row is drawn in every frame
 _NAME_POINTS = 150
 
 
@@ -16,7 +16,8 @@ class Outliner:
     def __init__(self, kit: Kit, editor: Editor, keys: Input) -> None:
         self._kit, self._editor, self._keys = kit, editor, keys
         self._filter = kit.field(lambda _: None, "Filter by name")
-        self._filter.set_on_text_changed(kit.later(lambda _: None))  # any action refreshes us
+        # Any action refreshes the panels.
+        self._filter.set_on_text_changed(kit.later(lambda _: None))
         self.live = [Live(self._state, self._build)]
         buttons = kit.row(
             kit.button("Hide", editor.hide, tip="Hide the selection  (H)"),
@@ -35,9 +36,9 @@ class Outliner:
 
     def _build(self) -> Widget:
         kit, parts = self._kit, self._matches()
-        rows = [self._row(part) for part in parts[:_MOST_LISTED]]
-        if len(parts) > _MOST_LISTED:
-            more = len(parts) - _MOST_LISTED
+        rows = [self._row(part) for part in parts[:_MAX_ROWS]]
+        if len(parts) > _MAX_ROWS:
+            more = len(parts) - _MAX_ROWS
             rows.append(kit.label(f"{more:,} more; filter to reach them", theme.QUIET))
         elif not parts:
             rows.append(kit.label("No parts", theme.QUIET))

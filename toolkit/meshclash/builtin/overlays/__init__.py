@@ -1,4 +1,4 @@
-"""The built-in overlays, one a file."""
+"""The built-in overlays, one in each file."""
 
 from meshclash.builtin.overlays.back_faces import BackFaces
 from meshclash.builtin.overlays.contacts import ContactCurves

@@ -9,12 +9,12 @@ from meshclash.editor import Colors, Drawing, Overlay, OverlayContext, Triangles
 
 class BackFaces(Overlay):
     name = "back-faces"
-    help = "Faces seen from behind, in red. A sound solid shows none."
+    help = "Faces seen from behind, in red. A correctly wound solid shows none."
     follows_camera = True
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         for part in context.subjects:
             mesh, eye = part.mesh, transformed(np.linalg.inv(part.pose), context.camera.eye)
-            sight = mesh.vertices[mesh.faces[:, 0]] - eye
-            behind = (mesh.face_normals * sight).sum(axis=1) > 0
+            from_eye = mesh.vertices[mesh.faces[:, 0]] - eye
+            behind = (mesh.face_normals * from_eye).sum(axis=1) > 0
             yield Triangles(mesh.vertices[mesh.faces[behind]], Colors.RED, pose=part.pose)

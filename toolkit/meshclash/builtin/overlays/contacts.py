@@ -10,11 +10,11 @@ from meshclash.editor import Drawing, Overlay, OverlayContext, PendingClash, Sli
 
 class ContactCurves(Overlay):
     name = "contacts"
-    help = "The curves where clashing parts meet, seen through the parts."
+    help = "The curves where clashing parts intersect, seen through the parts."
     shown = True
     controls = (
         Slider("worst", 1, 200, 10, "How many clashes to draw. Select parts to see only theirs."),
-        Switch("faces", help="Also light up the faces that meet."),
+        Switch("faces", help="Also highlight the faces that intersect."),
         Switch("touching", help="Also show the parts that only touch."),
     )
 

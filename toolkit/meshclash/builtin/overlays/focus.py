@@ -26,28 +26,28 @@ class Focus(Overlay):
     name = "focus"
     help = "The faces, curves and depth of the clash or finding that you are looking at."
     shown = True
-    controls = (Switch("faces", True, "Light up the faces that meet."),)
+    controls = (Switch("faces", True, "Highlight the faces that intersect."),)
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         issue, scene = context.focus, context.scene
         if issue is None:
             return
-        words = headline(issue, scene.units)
+        summary = headline(issue, scene.units)
         if isinstance(issue, Finding):
             yield from finding_marks(issue, scene)
             if issue.point:
-                yield Label(np.array(issue.point), issue.message, words.color)
+                yield Label(np.array(issue.point), issue.message, summary.color)
             return
         yield from contact_marks(issue, scene, faces=context.settings["faces"], width=2.0)
         if isinstance(issue, PendingClash):
             return
-        yield Label(issue.point, ", ".join(filter(None, (words.kind, words.figure))))
+        yield Label(issue.point, ", ".join(filter(None, (summary.kind, summary.figure))))
         if issue.kind == "near":
             a, b = scene[issue.a], scene[issue.b]
             closest = mc.distance(a.mesh, b.mesh, a.pose, b.pose)
             ends = np.array([closest.point_a, closest.point_b])
-            yield Lines(ends, words.color, width=3.0, on_top=True)
-            yield Points(ends, words.color, on_top=True)
-        elif words.figure:  # the ball that proves the depth
+            yield Lines(ends, summary.color, width=3.0, on_top=True)
+            yield Points(ends, summary.color, on_top=True)
+        elif summary.figure:  # draw the ball inside both parts whose diameter is the depth
             rings = [circle(issue.point, axis, issue.depth / 2) for axis in np.eye(3)]
             yield Lines(np.array(rings), Colors.WHITE, width=1.5, on_top=True)

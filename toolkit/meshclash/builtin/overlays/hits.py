@@ -17,7 +17,7 @@ from meshclash.editor import (
     arrow,
 )
 
-_NORMAL_LENGTH = 0.055  # of the ray, so that it is the same on the screen at any zoom
+_NORMAL_LENGTH = 0.055  # a fraction of the ray's length, so that it looks the same at any zoom
 
 
 class Hits(Overlay):
@@ -33,15 +33,16 @@ class Hits(Overlay):
         if not context.picks:
             return
         for pick in context.picks if context.settings["earlier"] else context.picks[-1:]:
-            mesh, reach = pick.source.mesh, np.linalg.norm(pick.point - pick.origin)
+            mesh, distance = pick.source.mesh, np.linalg.norm(pick.point - pick.origin)
             yield Triangles(
                 mesh.vertices[mesh.faces[pick.face]], Colors.BLUE, pose=pick.source.pose
             )
             yield Points(pick.point, Colors.WHITE, on_top=True)
-            tip = pick.point + pick.normal * reach * _NORMAL_LENGTH
+            tip = pick.point + pick.normal * distance * _NORMAL_LENGTH
             yield Lines(arrow(pick.point, tip), Colors.CYAN, on_top=True)
-            if context.settings["rays"]:  # from the eye itself, it would smear across the view
-                start = pick.origin + pick.direction * reach / 4
+            # A line that started at the eye would smear across the view.
+            if context.settings["rays"]:
+                start = pick.origin + pick.direction * distance / 4
                 yield Lines(np.array([start, pick.point]), Colors.YELLOW, width=1.5)
         last = context.picks[-1]
         yield Label(last.point, f"face {last.source.mesh.source_face[last.face]}")

@@ -27,28 +27,29 @@ _FLAT_DEGREES = 0.5  # an edge that bends less only splits a facet of the hull i
 
 class Hulls(Overlay):
     name = "hulls"
-    help = "Convex hulls. Select two parts for GJK's closest points, or the way out of an overlap."
+    help = "Convex hulls. Select two parts for GJK's closest points, or the penetration vector."
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         parts = [part for part in context.subjects if len(part.mesh.faces)]
         for part in parts:
-            skin, edges = context.cached(part.mesh, partial(_skin, part.mesh))
-            yield Solid(skin, Colors.CYAN, pose=part.pose, opacity=0.16)
+            hull, edges = context.cached(part.mesh, partial(_hull_and_edges, part.mesh))
+            yield Solid(hull, Colors.CYAN, pose=part.pose, opacity=0.16)
             yield Lines(edges, Colors.CYAN, pose=part.pose, width=1.0)
         if len(parts) == 2:
             yield from _separation(context, *parts)
 
 
-def _skin(mesh: mc.Mesh) -> tuple[mc.Mesh, Floats]:
-    skin = mc.Mesh(mesh.convex_hull.vertices, mesh.convex_hull.faces)
-    return skin, editor.crease_edges(skin, _FLAT_DEGREES)
+def _hull_and_edges(mesh: mc.Mesh) -> tuple[mc.Mesh, Floats]:
+    hull = mc.Mesh(mesh.convex_hull.vertices, mesh.convex_hull.faces)
+    return hull, editor.crease_edges(hull, _FLAT_DEGREES)
 
 
 def _separation(context: OverlayContext, a: mc.Part, b: mc.Part) -> Iterator[Drawing]:
     found = mc.gjk.distance(a.mesh.convex_hull, b.mesh.convex_hull, a.pose, b.pose)
     ends = np.array([found.point_a, found.point_b])
     if found.depth > 0:
-        color, text = Colors.RED, f"move {b.name} {context.length(found.depth)} to part the hulls"
+        color = Colors.RED
+        text = f"move {b.name} {context.length(found.depth)} to separate the hulls"
         yield Lines(arrow(found.point_b, found.point_a), color, width=3.0, on_top=True)
     else:
         color, text = Colors.YELLOW, f"the hulls are {context.length(found.distance)} apart"

@@ -22,12 +22,12 @@ from meshclash.editor import (
     transformed,
 )
 
-_MOST_DRAWN = 20_000  # on one part; more would only be fur
+_MAX_NORMALS = 20_000  # for each part; more would hide the surface
 
 
 class Normals(Overlay):
     name = "normals"
-    help = "Which way the faces or vertices of the selected parts point, or those of all."
+    help = "The face or vertex normals of the selected parts, or of all parts."
     controls = (
         Choice("of", ("faces", "vertices"), "A vertex has the file's normal, or its faces' mean."),
         Slider("length", 0.5, 20.0, 3.0, "In percent of the part's size."),
@@ -36,23 +36,25 @@ class Normals(Overlay):
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         of, percent = context.settings["of"], context.settings["length"]
         for part in context.subjects:
-            spikes = context.cached((part, of, percent), partial(_spikes, part, of, percent))
-            yield Lines(spikes, Colors.CYAN if of == "faces" else Colors.VIOLET, width=1.0)
+            segments = context.cached(
+                (part, of, percent), partial(_normal_segments, part, of, percent)
+            )
+            yield Lines(segments, Colors.CYAN if of == "faces" else Colors.VIOLET, width=1.0)
 
 
-def _spikes(part: mc.Part, of: str, percent: float) -> Floats:
+def _normal_segments(part: mc.Part, of: str, percent: float) -> Floats:
     mesh = part.mesh
     if of == "faces":
-        roots, normals = mesh.vertices[mesh.faces].mean(axis=1), mesh.face_normals
+        origins, normals = mesh.vertices[mesh.faces].mean(axis=1), mesh.face_normals
     else:
-        roots, normals = mesh.vertices, _vertex_normals(mesh)
-    every = max(1, math.ceil(len(roots) / _MOST_DRAWN))
-    roots = transformed(part.pose, roots[::every])
-    normals = normals[::every] @ np.linalg.inv(part.pose[:3, :3])
+        origins, normals = mesh.vertices, _vertex_normals(mesh)
+    stride = max(1, math.ceil(len(origins) / _MAX_NORMALS))
+    origins = transformed(part.pose, origins[::stride])
+    normals = normals[::stride] @ np.linalg.inv(part.pose[:3, :3])
     lengths = np.linalg.norm(normals, axis=1, keepdims=True)
-    sound = lengths[:, 0] > 0
-    reach = normals[sound] / lengths[sound] * size_of(part) * percent / 100
-    return np.stack([roots[sound], roots[sound] + reach], axis=1)
+    valid = lengths[:, 0] > 0
+    offsets = normals[valid] / lengths[valid] * size_of(part) * percent / 100
+    return np.stack([origins[valid], origins[valid] + offsets], axis=1)
 
 
 def _vertex_normals(mesh: mc.Mesh) -> Floats:

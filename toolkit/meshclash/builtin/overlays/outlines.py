@@ -6,13 +6,13 @@ from functools import partial
 from meshclash import editor
 from meshclash.editor import Color, Colors, Drawing, Lines, Overlay, OverlayContext
 
-_MOST_FACES = 300_000  # a larger mesh is a scan, whose creases are only noise
+_MAX_FACES = 300_000  # a larger mesh is a scan, whose creases are only noise
 _DARK: Color = (0.13, 0.14, 0.18)
 
 
 class Outlines(Overlay):
     name = "outlines"
-    help = "Sharp edges and rims, white on what is selected."
+    help = "Sharp edges and boundary edges, white on the selected parts."
     shown = True
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
@@ -21,7 +21,7 @@ class Outlines(Overlay):
             if (
                 part.visible
                 and part.name not in context.faded
-                and len(part.mesh.faces) <= _MOST_FACES
+                and len(part.mesh.faces) <= _MAX_FACES
             ):
                 edges = context.cached(part.mesh, partial(editor.crease_edges, part.mesh))
                 color = Colors.WHITE if part.name in whole else _DARK

@@ -28,7 +28,7 @@ _BY_DEPTH = (Colors.GREEN, Colors.CYAN, Colors.YELLOW, Colors.VIOLET, Colors.BLU
 
 class TreeBounds(Overlay):
     name = "tree"
-    help = "The boxes of each mesh's triangle hierarchy, of the scene's tree, or on the last ray."
+    help = "The boxes of each mesh's BVH, of the scene's tree, or those that the last pick entered."
     controls = (
         Choice("of", ("triangles", "parts", "last-pick"), "Whose boxes to draw."),
         Slider("depth", 0, 12, 1, "The root is 0. Past the last level, that level is drawn."),

@@ -1,4 +1,4 @@
-"""The built-in tools, one a file."""
+"""The built-in tools, one in each file."""
 
 from meshclash.builtin.tools.box_select import BoxSelect
 from meshclash.builtin.tools.delete import Delete

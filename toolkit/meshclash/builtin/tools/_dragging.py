@@ -1,4 +1,4 @@
-"""What moving and rotating share: handles on the selection, and the course of a drag."""
+"""The base of the move and rotate tools: handles on the selection, and the state of a drag."""
 
 from __future__ import annotations
 
@@ -39,11 +39,11 @@ _GRAB_PIXELS = 7
 
 @dataclass
 class Drag:
-    """The parts as they were at the press, and the rigid `motion` that they have made since."""
+    """One drag: the parts as they were at the press, and their rigid `motion` since then."""
 
     parts: Sequence[mc.Part]
     press: PointerEvent
-    grip: Floats  # the point that was pressed
+    grab_point: Floats  # the point that was pressed
     pivot: Floats
     axis: int | None
     obstacles: Obstacles | None
@@ -52,7 +52,7 @@ class Drag:
 
 
 class DragTool(Tool):
-    """A subclass has one handle for each axis, as segments of about unit size, and `follow`."""
+    """A subclass defines `follow`, and `handles`: segments of about unit size for each axis."""
 
     controls = (
         Choice("axis", ("free", *AXES), "Keep to one axis. The keys X, Y and Z set it too."),
@@ -85,8 +85,8 @@ class DragTool(Tool):
         elif event.action == "drag" and drag:
             self.follow(drag, event, context)
             yield Move({part.name: drag.motion @ part.pose for part in drag.parts})
-            stopper = drag.obstacles and drag.obstacles.stopper
-            yield SetStatus(f"{drag.caption}, stopped by {stopper}" if stopper else drag.caption)
+            blocker = drag.obstacles and drag.obstacles.blocker
+            yield SetStatus(f"{drag.caption}, stopped by {blocker}" if blocker else drag.caption)
         elif event.action == "release":
             self._drag = None
         elif event.action == "click" and self._handle_at(event, context) is None:
@@ -96,10 +96,10 @@ class DragTool(Tool):
         if not (parts := _movable(context)):
             return
         drag, pose = self._drag, _handle_pose(parts, context.camera)
-        lit = drag.axis if drag else self._hovered
+        highlighted = drag.axis if drag else self._hovered
         for axis, segments in enumerate(self.handles):
             if not drag or drag.axis in (axis, None):
-                width = 5.0 if axis == lit else 3.0
+                width = 5.0 if axis == highlighted else 3.0
                 yield Lines(segments, _AXIS_COLORS[axis], pose=pose, width=width, on_top=True)
         if drag and drag.caption:
             yield Label(pose[:3, 3], drag.caption)
@@ -107,16 +107,16 @@ class DragTool(Tool):
     def _begin(self, event: PointerEvent, context: ToolContext) -> Iterator[Command]:
         parts, axis = _movable(context), self._handle_at(event, context)
         if axis is not None:
-            grip = _pivot(parts)
+            grab_point = _pivot(parts)
         elif (hit := context.pick()) and not event.shift and not event.ctrl:
-            grip, axis = hit.point, _chosen_axis(context)
+            grab_point, axis = hit.point, _chosen_axis(context)
             if hit.part not in context.selection.parts:
                 parts = [hit.source]
                 yield Select([hit.part])
         else:
             return
         obstacles = Obstacles(context, parts) if context.settings["stop-at-contact"] else None
-        self._drag = Drag(parts, event, grip, _pivot(parts), axis, obstacles, np.eye(4))
+        self._drag = Drag(parts, event, grab_point, _pivot(parts), axis, obstacles, np.eye(4))
         yield SetStatus("")
 
     def _handle_at(self, event: PointerEvent, context: ToolContext) -> int | None:
@@ -124,8 +124,8 @@ class DragTool(Tool):
             return None
         camera, pose = context.camera, _handle_pose(parts, context.camera)
         drawn = (camera.project(transformed(pose, segments)) for segments in self.handles)
-        gaps = [_least_distance(segments - (event.x, event.y)) for segments in drawn]
-        return int(np.argmin(gaps)) if min(gaps) <= _GRAB_PIXELS else None
+        distances = [_least_distance(segments - (event.x, event.y)) for segments in drawn]
+        return int(np.argmin(distances)) if min(distances) <= _GRAB_PIXELS else None
 
 
 def _chosen_axis(context: ToolContext) -> int | None:
@@ -138,7 +138,7 @@ def _movable(context: ToolContext) -> list[mc.Part]:
 
 
 def _pivot(parts: Sequence[mc.Part]) -> Floats:
-    """The mean of the parts' centres, which a turn about it leaves in place."""
+    """Return the mean of the parts' centres. A rotation about it does not move it."""
     return np.asarray(np.mean([transformed(p.pose, p.mesh.bounds.mean(axis=0)) for p in parts], 0))
 
 
@@ -150,8 +150,11 @@ def _handle_pose(parts: Sequence[mc.Part], camera: Camera) -> Floats:
 
 
 def _least_distance(segments: Floats) -> float:
-    """From the origin to (n, 2, 2) segments. Those with a NaN are behind the eye, and far."""
+    """Return the distance from the origin to the nearest of (n, 2, 2) segments.
+
+    A segment with a NaN is behind the eye, and is skipped.
+    """
     start, span = segments[:, 0], segments[:, 1] - segments[:, 0]
     along = -(start * span).sum(axis=1) / np.maximum((span**2).sum(axis=1), 1e-9)
-    gaps = np.linalg.norm(start + along.clip(0, 1)[:, None] * span, axis=1)
-    return float(np.nan_to_num(gaps, nan=np.inf).min())
+    distances = np.linalg.norm(start + along.clip(0, 1)[:, None] * span, axis=1)
+    return float(np.nan_to_num(distances, nan=np.inf).min())

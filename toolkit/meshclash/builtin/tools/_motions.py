@@ -14,12 +14,15 @@ def translation(offset: Floats) -> Floats:
 
 
 def rotation(pivot: Floats, axis: Floats, degrees: float) -> Floats:
-    """About a unit axis through `pivot`, by Rodrigues' formula. Quarter turns are exact."""
+    """Return the rotation about a unit axis through `pivot`, by Rodrigues' formula.
+
+    Multiples of 90 degrees are exact.
+    """
     sine, cosine = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
     if degrees % 90 == 0:
         sine, cosine = round(sine), round(cosine)
-    across = np.cross(np.eye(3), axis)
+    skew = np.cross(np.eye(3), axis)
     motion = np.eye(4)
-    motion[:3, :3] += sine * across + (1 - cosine) * across @ across
+    motion[:3, :3] += sine * skew + (1 - cosine) * skew @ skew
     motion[:3, 3] = pivot - motion[:3, :3] @ pivot
     return motion

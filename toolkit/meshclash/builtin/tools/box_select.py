@@ -28,7 +28,7 @@ from meshclash.editor import (
 )
 from meshclash.plugins import counted
 
-_MOST_RAYS = 250_000  # a larger rectangle is sampled at less than a ray a pixel
+_MAX_RAYS = 250_000  # a larger rectangle is sampled with fewer rays than pixels
 
 
 class BoxSelect(Tool):
@@ -66,7 +66,7 @@ class BoxSelect(Tool):
     def draw(self, context: ToolContext) -> Iterator[Drawing]:
         if len(self._corners) == 2:
             camera = context.camera
-            edges = _edges(camera, np.sort(self._corners, axis=0))
+            edges = _frustum_edges(camera, np.sort(self._corners, axis=0))
             outline = polyline(camera.eye + edges * camera.distance, closed=True)
             yield Lines(outline, Colors.WHITE, width=1.5, on_top=True)
 
@@ -86,35 +86,39 @@ def _select(context: ToolContext, rectangle: Floats, extend: bool) -> Iterator[C
         yield SetStatus(f"Selected {parts}")
 
 
-def _edges(camera: Camera, rectangle: Floats) -> Floats:
-    """The directions through a rectangle's corners, clockwise on the screen."""
+def _frustum_edges(camera: Camera, rectangle: Floats) -> Floats:
+    """Return the directions through a rectangle's corners, clockwise on the screen."""
     (left, top), (right, bottom) = rectangle + np.array([[-0.5], [0.5]])
     return camera.direction([left, right, right, left], [top, top, bottom, bottom])
 
 
 def _faces_within(part: mc.Part, camera: Camera, rectangle: Floats) -> Ints:
-    """The faces that reach into the pyramid from the eye through the rectangle.
+    """Return the faces that intersect the frustum from the eye through the rectangle.
 
-    A face makes such a pyramid too, and two that miss are parted by a side of one of them.
+    A face spans a pyramid from the eye too. The two are disjoint exactly if a side plane of one of
+    them separates them.
     """
-    edges = _edges(camera, rectangle)
+    edges = _frustum_edges(camera, rectangle)
     inward = np.vstack([np.cross(edges, np.roll(edges, -1, axis=0)), camera.forward])
     vertices = transformed(part.pose, part.mesh.vertices) - camera.eye
     outside = np.asarray((vertices @ inward.T < 0)[part.mesh.faces].all(axis=1))
     near = np.flatnonzero(~outside.any(axis=1))
     corners = vertices[part.mesh.faces[near]]
-    sides = np.cross(corners, np.roll(corners, -1, axis=1))
-    sides *= np.sign((sides[:, 0] * corners[:, 2]).sum(axis=1))[:, None, None]
-    parted = np.asarray((sides @ edges.T < 0).all(axis=2))
-    return np.asarray(near[~parted.any(axis=1)])
+    side_normals = np.cross(corners, np.roll(corners, -1, axis=1))
+    side_normals *= np.sign((side_normals[:, 0] * corners[:, 2]).sum(axis=1))[:, None, None]
+    separated = np.asarray((side_normals @ edges.T < 0).all(axis=2))
+    return np.asarray(near[~separated.any(axis=1)])
 
 
 def _faces_seen(
     scene: mc.Scene, camera: Camera, rectangle: Floats, within: dict[str, Ints]
 ) -> dict[str, Ints]:
-    """What rays meet first: one a pixel, and one to each face's centre, for the tiny faces."""
+    """Return the visible faces. One ray goes through each pixel, and one to each face's centre.
+
+    The rays to the centres find the faces that are smaller than a pixel.
+    """
     low, high = rectangle
-    step = max(1.0, math.sqrt(np.prod(high - low) / _MOST_RAYS))
+    step = max(1.0, math.sqrt(np.prod(high - low) / _MAX_RAYS))
     x, y = np.meshgrid(*(np.arange(a, b + 0.5, step) for a, b in zip(low, high)))
     directions = [camera.direction(x.ravel(), y.ravel())]
     for name, faces in within.items():
@@ -123,7 +127,7 @@ def _faces_seen(
         pixels = camera.project(centres)
         directions.append(centres[((pixels >= low) & (pixels <= high)).all(axis=1)] - camera.eye)
     hits = scene.raycast(camera.eye, np.concatenate(directions))
-    struck = np.unique(np.column_stack([hits.part_index, hits.face])[hits.hit], axis=0)
-    indices, starts = np.unique(struck[:, 0], return_index=True)
+    seen = np.unique(np.column_stack([hits.part_index, hits.face])[hits.hit], axis=0)
+    indices, starts = np.unique(seen[:, 0], return_index=True)
     parts = scene.parts
-    return {parts[i].name: faces for i, faces in zip(indices, np.split(struck[:, 1], starts[1:]))}
+    return {parts[i].name: faces for i, faces in zip(indices, np.split(seen[:, 1], starts[1:]))}

@@ -29,7 +29,7 @@ class Measure(Tool):
     help = "Click two points, or two parts for the least distance between them."
     controls = (
         Choice("between", ("points", "parts"), "What to measure between."),
-        Choice("snap", ("face", "vertex", "edge"), "What a measured point sticks to."),
+        Choice("snap", ("face", "vertex", "edge"), "What a measured point snaps to."),
     )
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class Measure(Tool):
             return
         by_parts = context.settings["between"] == "parts"
         hit = context.pick(context.settings["snap"])
-        first = self._picks if len(self._picks) == 1 and self._holds(context) else []
+        first = self._picks if len(self._picks) == 1 and self._is_current(context) else []
         if hit and first and by_parts and hit.part == first[0].part:
             first = []
         self._picks = [*first, hit] if hit else []
@@ -59,7 +59,7 @@ class Measure(Tool):
             )
 
     def draw(self, context: ToolContext) -> Iterator[Drawing]:
-        if not self._holds(context):
+        if not self._is_current(context):
             return
         yield Points(self._ends, Colors.YELLOW, on_top=True)
         if len(self._ends) == 2:
@@ -81,6 +81,6 @@ class Measure(Tool):
     def _length(self, context: ToolContext) -> str:
         return context.length(float(np.linalg.norm(self._ends[1] - self._ends[0])))
 
-    def _holds(self, context: ToolContext) -> bool:
-        """Whether there is a measurement, and its parts have stayed where they were."""
+    def _is_current(self, context: ToolContext) -> bool:
+        """Return whether there is a measurement whose parts have not moved since."""
         return bool(self._picks) and all(each.lies_on(context.scene) for each in self._picks)

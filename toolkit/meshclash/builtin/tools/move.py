@@ -21,8 +21,8 @@ class MoveTool(DragTool):
         if offset is None:
             return
         if drag.obstacles:
-            reached = drag.motion[:3, 3]
-            offset = reached + (offset - reached) * drag.obstacles.slide(reached, offset)
+            current = drag.motion[:3, 3]
+            offset = current + (offset - current) * drag.obstacles.free_translation(current, offset)
         drag.motion = translation(offset)
         if drag.axis is None:
             drag.caption = context.length(float(np.linalg.norm(offset)))
@@ -31,13 +31,16 @@ class MoveTool(DragTool):
 
 
 def _offset(drag: Drag, event: PointerEvent, camera: Camera) -> Floats | None:
-    """How far the gripped point must go to stay under the pointer, or as near as its axis lets."""
-    normal, kept = camera.forward, np.ones(3)
+    """Return the offset that keeps the grabbed point under the pointer, within any axis lock."""
+    normal, mask = camera.forward, np.ones(3)
     if drag.axis is not None:
-        kept = np.eye(3)[drag.axis]
-        sight = drag.grip - camera.eye
-        normal = sight * (1 - kept)  # of the plane that holds the axis and best faces the eye
-        if normal @ normal < _END_ON * (sight @ sight):
-            return np.asarray(kept * (drag.press.y - event.y) * camera.pixel_size(drag.grip))
-    start, end = (camera.on_plane(at.x, at.y, drag.grip, normal) for at in (drag.press, event))
-    return None if start is None or end is None else np.asarray((end - start) * kept)
+        mask = np.eye(3)[drag.axis]
+        from_eye = drag.grab_point - camera.eye
+        # The drag plane contains the axis and faces the eye as directly as it can.
+        normal = from_eye * (1 - mask)
+        if normal @ normal < _END_ON * (from_eye @ from_eye):
+            return np.asarray(mask * (drag.press.y - event.y) * camera.pixel_size(drag.grab_point))
+    start, end = (
+        camera.on_plane(at.x, at.y, drag.grab_point, normal) for at in (drag.press, event)
+    )
+    return None if start is None or end is None else np.asarray((end - start) * mask)

@@ -11,7 +11,7 @@ class PickTool(Tool):
     name = "pick"
     key = "p"
     help = "Click a part to select it and inspect the point. Shift + click selects several."
-    controls = (Choice("snap", ("face", "vertex", "edge"), "What the picked point sticks to."),)
+    controls = (Choice("snap", ("face", "vertex", "edge"), "What the picked point snaps to."),)
 
     def handle(self, context: ToolContext) -> Iterator[Command]:
         event = context.event

@@ -20,44 +20,45 @@ class RotateTool(DragTool):
     handles = tuple(circle((0, 0, 0), axis, 1.0) for axis in np.eye(3))
 
     def follow(self, drag: Drag, event: PointerEvent, context: ToolContext) -> None:
-        axis, degrees = _turn(drag, event, context.camera)
+        axis, degrees = _requested_rotation(drag, event, context.camera)
         if event.ctrl:
             degrees = round(degrees / _SNAP_DEGREES) * _SNAP_DEGREES
-        wanted, reached = rotation(drag.pivot, axis, degrees), drag.motion
+        wanted, current = rotation(drag.pivot, axis, degrees), drag.motion
         if drag.obstacles:
-            step_axis, step = _axis_and_angle(wanted[:3, :3] @ reached[:3, :3].T)
+            step_axis, step = _axis_and_angle(wanted[:3, :3] @ current[:3, :3].T)
 
             def path(fraction: float) -> Floats:
-                return rotation(drag.pivot, step_axis, step * fraction) @ reached
+                return rotation(drag.pivot, step_axis, step * fraction) @ current
 
-            if (free := drag.obstacles.travel(path)) < 1:
+            if (free := drag.obstacles.free_fraction(path)) < 1:
                 wanted = path(free)
-                turned, degrees = _axis_and_angle(wanted[:3, :3])
-                degrees = math.copysign(degrees, turned @ axis)
+                actual_axis, degrees = _axis_and_angle(wanted[:3, :3])
+                degrees = math.copysign(degrees, actual_axis @ axis)
         drag.motion = wanted
         about = "" if drag.axis is None else f" about {AXES[drag.axis]}"
         drag.caption = f"{degrees:.1f}\N{DEGREE SIGN}{about}"
 
 
-def _turn(drag: Drag, event: PointerEvent, camera: Camera) -> tuple[Floats, float]:
-    """The axis and the degrees that the pointer asks for."""
+def _requested_rotation(drag: Drag, event: PointerEvent, camera: Camera) -> tuple[Floats, float]:
+    """Return the axis and the angle, in degrees, that the pointer asks for."""
     right, up, forward = camera.axes
-    # As if a ball the size of the rings were rolled under the pointer.
+    # The pointer rolls a virtual trackball that has the size of the rings.
     roll = ((event.x - drag.press.x) * up + (event.y - drag.press.y) * right) / HANDLE_PIXELS
     if drag.axis is None:
         angle = float(np.linalg.norm(roll))
         return (roll / angle if angle else forward), math.degrees(angle)
-    axis, sight = np.eye(3)[drag.axis], drag.pivot - camera.eye
+    axis, from_eye = np.eye(3)[drag.axis], drag.pivot - camera.eye
     start, end = (camera.on_plane(at.x, at.y, drag.pivot, axis) for at in (drag.press, event))
-    if start is None or end is None or abs(sight @ axis) < _EDGE_ON * np.linalg.norm(sight):
+    if start is None or end is None or abs(from_eye @ axis) < _EDGE_ON * np.linalg.norm(from_eye):
         return axis, math.degrees(roll @ axis)
     start, end = start - drag.pivot, end - drag.pivot
     return axis, math.degrees(math.atan2(np.cross(start, end) @ axis, start @ end))
 
 
-def _axis_and_angle(turn: Floats) -> tuple[Floats, float]:
-    from scipy.spatial.transform import Rotation  # slow to import, and every command loads plugins
+def _axis_and_angle(matrix: Floats) -> tuple[Floats, float]:
+    # Imported here, because it is slow and every command loads the plugins.
+    from scipy.spatial.transform import Rotation
 
-    vector = Rotation.from_matrix(turn).as_rotvec(degrees=True)
+    vector = Rotation.from_matrix(matrix).as_rotvec(degrees=True)
     degrees = float(np.linalg.norm(vector))
     return (vector / degrees if degrees else np.eye(3)[0]), degrees

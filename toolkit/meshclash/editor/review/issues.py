@@ -1,4 +1,4 @@
-"""Clashes, pending_clashes and findings, treated alike: what the editor lists and flies to."""
+"""Issues: the clashes, pending clashes and findings that the editor lists and can focus on."""
 
 from __future__ import annotations
 
@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from meshclash.editor.view.drawing import Color, Colors
 from meshclash.files.units import format_length
+from meshclash.finding import Finding
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeIs
-
-    from meshclash.finding import Finding
     from meshclash.mesh.contacts import Contacts
     from meshclash.scene.clash.result import Clash
 
@@ -29,7 +27,7 @@ _COLORS = {
 
 
 class PendingClash(NamedTuple):
-    """Two parts whose surfaces meet. It stands in for their clash until that has been judged."""
+    """Two parts whose surfaces intersect. It replaces their clash until they are classified."""
 
     a: str
     b: str
@@ -52,13 +50,10 @@ class Headline(NamedTuple):
     color: Color
 
 
-def is_finding(issue: Issue) -> TypeIs[Finding]:
-    return hasattr(issue, "rule")  # its class is in a layer above this one
-
-
 def headline(issue: Issue, units: str | None) -> Headline:
+    """Summarise an issue for a list or a label, with its length in `units`."""
     subject = " and ".join(parts_of(issue)) or "the whole scene"
-    if is_finding(issue):
+    if isinstance(issue, Finding):
         count = f"{issue.count:,}{'' if issue.complete else '+'}"
         return Headline(issue.rule, subject, count, _COLORS[issue.severity])
     figure = ""
@@ -70,14 +65,14 @@ def headline(issue: Issue, units: str | None) -> Headline:
 
 
 def parts_of(issue: Issue) -> tuple[str, ...]:
-    """The names of the parts that a clash, a meeting or a finding is about."""
-    if is_finding(issue):
+    """Return the names of the parts that an issue is about."""
+    if isinstance(issue, Finding):
         return tuple(name for name in (issue.part, issue.other) if name is not None)
     return issue.a, issue.b
 
 
 def identity(issue: Issue) -> Hashable:
-    """What stays the same when an issue is judged again."""
-    if is_finding(issue):
+    """Return a key that stays the same when an issue is computed again."""
+    if isinstance(issue, Finding):
         return issue.rule, issue.kind, issue.part, issue.other
     return frozenset(parts_of(issue))

@@ -1,7 +1,7 @@
 """The changes that a tool can ask for.
 
-A command only says how to do something. The editor undoes it by keeping the parts as they were,
-so undo is exact for every command, a plugin's own included.
+A command has no undo method. The editor undoes it by restoring a snapshot of the scene, so undo is
+exact for every command, including a plugin's own.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ class Add:
 
 @dataclass(frozen=True)
 class Remove:
-    """Take parts out, along with the ignored pairs that name them."""
+    """Remove parts, along with the ignored pairs that name them."""
 
     names: Sequence[str]
 
@@ -78,7 +78,7 @@ class SetVisible:
 
 @dataclass(frozen=True)
 class SetIgnored:
-    """Leave a pair of parts out of the clashes, or take it back in."""
+    """Exclude a pair of parts from the clash search, or include it again."""
 
     a: str
     b: str
@@ -95,7 +95,7 @@ class SetIgnored:
 
 @dataclass(frozen=True)
 class Select:
-    """Select parts, and the parts of any `faces`; with `extend`, as well as what is selected."""
+    """Select `parts`, and the `faces` of any parts. With `extend`, keep the current selection."""
 
     parts: Iterable[str] = ()
     _: KW_ONLY
@@ -116,7 +116,7 @@ class Select:
 
 @dataclass(frozen=True)
 class Toggle:
-    """Add a part to the selection, or take it out if it is in."""
+    """Add a part to the selection, or remove it if it is already selected."""
 
     name: str
 
@@ -132,7 +132,7 @@ class Toggle:
 
 @dataclass(frozen=True)
 class AddPick:
-    """Keep a pick, for the inspector and the overlays."""
+    """Store a pick, for the inspector and the overlays to show."""
 
     pick: Pick
 

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The selected parts' names, oldest first, and for some of them their selected faces."""
+    """The names of the selected parts, oldest first, and the selected faces of some of them."""
 
     parts: tuple[str, ...] = ()
     faces: Mapping[str, Ints] = field(default_factory=dict)
 
     def within(self, scene: Scene) -> Selection:
-        """Without what the scene no longer has."""
+        """Return the selection without the parts and faces that are not in `scene`."""
         parts = tuple(name for name in self.parts if name in scene)
         faces = {
             name: chosen[chosen < len(scene[name].mesh.faces)]
@@ -33,7 +33,10 @@ class Selection:
 
 @dataclass
 class Document:
-    """`picks` are the last few, oldest first. `message` goes in the status line."""
+    """The state that commands change.
+
+    `picks` holds the most recent picks, oldest first. `message` is shown in the status line.
+    """
 
     scene: Scene
     selection: Selection = field(default_factory=Selection)

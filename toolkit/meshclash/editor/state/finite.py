@@ -1,4 +1,4 @@
-"""Scenes that queries accept. A damaged model is just the kind that people open to look at."""
+"""Replaces NaN and infinite vertices, which queries refuse, so that a damaged model opens."""
 
 from __future__ import annotations
 
@@ -16,25 +16,28 @@ _STAND_INS: WeakKeyDictionary[Mesh, Mesh | None] = WeakKeyDictionary()
 
 
 def finite_scene(scene: Scene) -> Scene:
-    """`scene` itself, or a copy in which each face with a NaN or an infinity is just a point."""
+    """Return `scene`, or a copy in which each face with a NaN or an infinity is a single point."""
     finite = scene
     for part in scene:
         if part.mesh not in _STAND_INS:
-            _STAND_INS[part.mesh] = _stand_in(part.mesh)
+            _STAND_INS[part.mesh] = _finite_mesh(part.mesh)
         if (mesh := _STAND_INS[part.mesh]) is not None:
             finite = scene.copy() if finite is scene else finite
             finite.replace(replace(part, mesh=mesh))
     return finite
 
 
-def _stand_in(mesh: Mesh) -> Mesh | None:
-    sound = np.asarray(np.isfinite(mesh.vertices).all(axis=1))
-    if sound.all():
+def _finite_mesh(mesh: Mesh) -> Mesh | None:
+    """Return a copy with each non-finite face collapsed to one vertex, or `None` if none is."""
+    finite = np.asarray(np.isfinite(mesh.vertices).all(axis=1))
+    if finite.all():
         return None
-    anchor = sound.argmax()
+    anchor = finite.argmax()
     return type(mesh)(
-        np.where(sound[:, None], mesh.vertices, np.where(sound[anchor], mesh.vertices[anchor], 0)),
-        np.where(sound[mesh.faces].all(axis=1, keepdims=True), mesh.faces, anchor),
+        np.where(
+            finite[:, None], mesh.vertices, np.where(finite[anchor], mesh.vertices[anchor], 0)
+        ),
+        np.where(finite[mesh.faces].all(axis=1, keepdims=True), mesh.faces, anchor),
         uv=mesh.uv,
         normals=mesh.normals,
         colors=mesh.colors,

@@ -1,4 +1,4 @@
-"""Undo and redo. Parts are immutable and share their meshes, so a whole state is cheap to keep."""
+"""Undo and redo by snapshots, which are cheap because parts are immutable and share meshes."""
 
 from __future__ import annotations
 
@@ -8,30 +8,30 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from meshclash.editor.state.document import Document, Selection
 
 if TYPE_CHECKING:
+    from meshclash.scene.info import SceneInfo
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A document at one moment. Two are equal if their scenes are, whatever was selected."""
+    """A document at one moment. Snapshots of equal scenes are equal, whatever was selected."""
 
     parts: tuple[Part, ...]
-    ignored: frozenset[frozenset[str]]
-    units: str | None
+    info: SceneInfo
     selection: Selection = field(compare=False)
 
     @classmethod
     def of(cls, document: Document) -> Self:
         scene = document.scene
-        return cls(tuple(scene.parts), frozenset(scene.ignored), scene.units, document.selection)
+        return cls(tuple(scene.parts), scene._info, document.selection)
 
     def restore(self, document: Document) -> None:
         self.restore_scene(document.scene)
         document.selection = self.selection
 
     def restore_scene(self, scene: Scene) -> None:
-        """Touch only the parts that differ, so that the scene keeps what it knows of the rest."""
+        """Replace only the parts that differ, so that the scene keeps its caches for the rest."""
         kept = [part.name for part in self.parts if part.name in scene]
         staying = set(kept)
         if kept != [part.name for part in scene if part.name in staying]:  # they were reordered
@@ -44,7 +44,7 @@ class Snapshot:
                 scene.add(part, index=index if index < len(scene) else None)
             elif scene[part.name] is not part:
                 scene.replace(part)
-        scene.ignored, scene.units = set(self.ignored), self.units
+        scene._info = self.info
 
 
 class Step(NamedTuple):
@@ -54,7 +54,7 @@ class Step(NamedTuple):
 
 
 class History:
-    """The steps that can be undone and redone, the next one last."""
+    """The stacks of steps that can be undone and redone."""
 
     def __init__(self) -> None:
         self.done: list[Step] = []

@@ -1,4 +1,4 @@
-"""A pose as nine numbers that a person can read and change."""
+"""A pose as the position, rotation and scale that the inspector shows and edits."""
 
 import math
 from typing import Literal, NamedTuple, Self
@@ -13,7 +13,11 @@ Quantity = Literal["position", "rotation", "scale"]
 
 
 class PoseFields(NamedTuple):
-    """`rotation` is in degrees about the world's x, then y, then z. A mirror has a negative x."""
+    """The nine numbers of a pose.
+
+    `rotation` is in degrees about the world's x axis, then y, then z. A mirrored pose has a
+    negative x scale.
+    """
 
     position: Floats
     rotation: Floats
@@ -22,12 +26,12 @@ class PoseFields(NamedTuple):
     @classmethod
     def of(cls, pose: Floats) -> Self:
         scale = _scale(pose)
-        angles = _turn(pose).as_euler("xyz", degrees=True, suppress_warnings=True)
+        angles = _rotation(pose).as_euler("xyz", degrees=True, suppress_warnings=True)
         return cls(pose[:3, 3].copy(), angles.round(9) + 0.0, scale)
 
 
 def with_number(pose: Floats, quantity: Quantity, axis: int, value: float) -> Floats:
-    """The pose with one of its numbers changed. The others, and any shear, stay as they are."""
+    """Return the pose with one of its numbers changed. The others, and any shear, are kept."""
     if not math.isfinite(value) or (quantity == "scale" and value == 0):
         raise ArgumentError(f"the {quantity} cannot be {value:g}")
     changed = pose.copy()
@@ -38,8 +42,8 @@ def with_number(pose: Floats, quantity: Quantity, axis: int, value: float) -> Fl
     else:
         angles = PoseFields.of(pose).rotation
         angles[axis] = value
-        turn = Rotation.from_euler("xyz", angles, degrees=True) * _turn(pose).inv()
-        changed[:3, :3] = turn.as_matrix() @ pose[:3, :3]
+        change = Rotation.from_euler("xyz", angles, degrees=True) * _rotation(pose).inv()
+        changed[:3, :3] = change.as_matrix() @ pose[:3, :3]
     return changed
 
 
@@ -49,5 +53,5 @@ def _scale(pose: Floats) -> Floats:
     return np.asarray(scale)
 
 
-def _turn(pose: Floats) -> Rotation:
+def _rotation(pose: Floats) -> Rotation:
     return Rotation.from_matrix(pose[:3, :3] / _scale(pose))

@@ -12,18 +12,19 @@ from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_stack, require_finite
 from meshclash.kernel.arrays import Floats
 
-_STEEPEST = math.radians(89.9)
+_MAX_ELEVATION = math.radians(89.9)
 _RADIANS_PER_PIXEL = 0.007
-# Nearer than this, relative to the coordinates, float64 could not tell one pixel from the next.
-_CLOSEST = 1e-11
+# The least camera distance, relative to the target's coordinates. Any closer, float64 could not
+# tell one pixel from the next.
+_MIN_RELATIVE_DISTANCE = 1e-11
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class Camera:
-    """Looks from `eye` at `target`, and turns about `up`. Immutable: each move gives a new one.
+    """An immutable camera that looks from `eye` at `target`, and orbits about `up`.
 
-    `field_of_view` is vertical, in degrees, and `size` is the view's width and height.
-    Pixels count from the top left corner, and a pixel's centre has whole coordinates.
+    `field_of_view` is vertical, in degrees, and `size` is the view's width and height. Pixels count
+    from the top left corner, and a pixel's centre has integer coordinates.
     """
 
     eye: Floats
@@ -57,7 +58,7 @@ class Camera:
 
     @cached_property
     def axes(self) -> Floats:
-        """Rows: the view's right, up and forward directions."""
+        """The view's right, up and forward directions, as the rows of a matrix."""
         forward = unit(self.target - self.eye)
         right = np.cross(forward, self.up)
         right = unit(right) if np.linalg.norm(right) > 1e-9 else perpendicular(self.up)
@@ -68,79 +69,85 @@ class Camera:
         return np.asarray(self.axes[2])
 
     def direction(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        """From the eye through pixels, (..., 3), scaled so that a ray's `t` is the view depth."""
+        """Return (..., 3) ray directions through pixels, scaled so that `t` is the view depth."""
         right, up, forward = self.axes
-        across = (np.asarray(x, float) - (self.size[0] - 1) / 2) * self._slope
-        down = (np.asarray(y, float) - (self.size[1] - 1) / 2) * self._slope
+        across = (np.asarray(x, float) - (self.size[0] - 1) / 2) * self._unit_pixel_size
+        down = (np.asarray(y, float) - (self.size[1] - 1) / 2) * self._unit_pixel_size
         return np.asarray(forward + across[..., None] * right - down[..., None] * up)
 
     def ray(self, x: float, y: float) -> tuple[Floats, Floats]:
-        """The origin and the unit direction of the ray through a pixel."""
+        """Return the origin and the unit direction of the ray through a pixel."""
         return self.eye, unit(self.direction(x, y))
 
     def project(self, points: ArrayLike) -> Floats:
-        """The pixels of world points, (..., 2); NaN for a point that is not ahead of the eye."""
+        """Return the (..., 2) pixels of world points, or NaN for a point behind the eye."""
         local = (np.asarray(points, float) - self.eye) @ self.axes.T
         depth = np.where(local[..., 2:] > 0, local[..., 2:], np.nan)
         centre = (np.array(self.size) - 1) / 2
-        return np.asarray(centre + local[..., :2] * (1, -1) / (depth * self._slope))
+        return np.asarray(centre + local[..., :2] * (1, -1) / (depth * self._unit_pixel_size))
 
     def on_plane(
         self, x: float, y: float, point: ArrayLike, normal: ArrayLike | None = None
     ) -> Floats | None:
-        """Where a pixel's ray meets a plane through `point`, by default the one facing the eye."""
+        """Intersect a pixel's ray with a plane through `point`, which by default faces the eye."""
         normal = self.forward if normal is None else np.asarray(normal, float)
         direction = self.direction(x, y)
-        height, rate = (np.asarray(point, float) - self.eye) @ normal, direction @ normal
-        return self.eye + direction * (height / rate) if height * rate > 0 else None
+        offset, rate = (np.asarray(point, float) - self.eye) @ normal, direction @ normal
+        return self.eye + direction * (offset / rate) if offset * rate > 0 else None
 
     def pixel_size(self, point: ArrayLike) -> float:
-        """The length that one pixel covers at the depth of `point`."""
-        return abs(float((np.asarray(point, float) - self.eye) @ self.forward)) * self._slope
+        """Return the world length that one pixel covers at the depth of `point`."""
+        return (
+            abs(float((np.asarray(point, float) - self.eye) @ self.forward)) * self._unit_pixel_size
+        )
 
     def orbit(self, dx: float, dy: float) -> Self:
-        """Turn about the target as if the scene were dragged by so many pixels."""
+        """Orbit about the target as if the scene were dragged by (`dx`, `dy`) pixels."""
         elevation = math.asin(np.clip(-self.forward @ self.up, -1, 1))
-        elevation = min(max(elevation + dy * _RADIANS_PER_PIXEL, -_STEEPEST), _STEEPEST)
+        elevation = min(max(elevation + dy * _RADIANS_PER_PIXEL, -_MAX_ELEVATION), _MAX_ELEVATION)
         right, turn = self.axes[0], -dx * _RADIANS_PER_PIXEL
         level = math.cos(turn) * np.cross(right, self.up) + math.sin(turn) * right
         return self.seen_from(math.cos(elevation) * level + math.sin(elevation) * self.up)
 
     def pan(self, dx: float, dy: float) -> Self:
-        """Slide, so that what lies at the target's depth follows the pointer."""
+        """Move sideways, so that whatever lies at the target's depth follows the pointer."""
         shift = (dy * self.axes[1] - dx * self.axes[0]) * self.pixel_size(self.target)
         return replace(self, eye=self.eye + shift, target=self.target + shift)
 
     def zoom(self, factor: float, x: float, y: float) -> Self:
-        """Multiply the distance by `factor`; what is under the pixel stays under it."""
-        if not max(_CLOSEST * np.abs(self.target).max(), 1e-60) < self.distance * factor < 1e60:
+        """Multiply the distance by `factor`, and keep what is under the pixel in place."""
+        if (
+            not max(_MIN_RELATIVE_DISTANCE * np.abs(self.target).max(), 1e-60)
+            < self.distance * factor
+            < 1e60
+        ):
             return self
         fixed = self.eye + self.direction(x, y) * self.distance
         eye, target = (fixed + (point - fixed) * factor for point in (self.eye, self.target))
         return replace(self, eye=eye, target=target)
 
     def seen_from(self, direction: ArrayLike) -> Self:
-        """Put the eye in `direction` from the target, as far away as it is now."""
+        """Put the eye in `direction` from the target, at the same distance."""
         return replace(self, eye=self.target + unit(direction) * self.distance)
 
     def framing(self, points: ArrayLike, *, margin: float = 1.15) -> Self:
-        """Look the same way, from where the (..., 3) points fill the view but for a margin."""
+        """Keep the view direction, and move so that (..., 3) points fill the view up to a margin."""
         cloud = np.reshape(points, (-1, 3))
         if not len(cloud := cloud[np.isfinite(cloud).all(axis=1)]):
             return self
         local = (cloud - cloud[0]) @ self.axes.T
         middle = (local[:, 2].min() + local[:, 2].max()) / 2
-        slopes = np.array(self.size) / 2 * self._slope / margin
-        # How far out each side of the view must be at the middle depth, to hold every point.
+        slopes = np.array(self.size) / 2 * self._unit_pixel_size / margin
+        # Find where each side of the frustum must be, at the middle depth, to hold every point.
         widening = (local[:, 2:] - middle) * slopes
         low, high = (local[:, :2] + widening).min(axis=0), (local[:, :2] - widening).max(axis=0)
         target = cloud[0] + np.array([*(low + high) / 2, middle]) @ self.axes
         distance = max(((high - low) / 2 / slopes).max(), 0.6 * np.ptp(local[:, 2]))
-        distance = max(distance or self.distance, _CLOSEST * np.abs(target).max())
+        distance = max(distance or self.distance, _MIN_RELATIVE_DISTANCE * np.abs(target).max())
         return replace(self, eye=target - self.forward * distance, target=target)
 
     def towards(self, other: "Camera", fraction: float) -> Self:
-        """Part of the way to `other`, with the distance changing at an even ratio."""
+        """Interpolate towards `other`. The distance is interpolated geometrically."""
         target = self.target + (other.target - self.target) * fraction
         distance = self.distance * (other.distance / self.distance) ** fraction
         forward = self.forward + (other.forward - self.forward) * fraction
@@ -148,7 +155,8 @@ class Camera:
         return replace(self, eye=target - forward * distance, target=target)
 
     @property
-    def _slope(self) -> float:
+    def _unit_pixel_size(self) -> float:
+        """The size of one pixel at a depth of 1."""
         return 2 * math.tan(math.radians(self.field_of_view) / 2) / self.size[1]
 
 
@@ -158,7 +166,10 @@ def unit(vector: ArrayLike) -> Floats:
 
 
 def perpendicular(vector: Floats) -> Floats:
-    """A unit vector across `vector`, along the x axis as far as that can be."""
+    """Return the unit vector perpendicular to `vector` that is nearest to the x axis.
+
+    If `vector` is itself near the x axis, the y axis is used instead.
+    """
     axis = np.eye(3)[0 if abs(vector[0]) < 0.9 * math.hypot(*vector) else 1]
     return unit(np.cross(np.cross(vector, axis), vector))
 

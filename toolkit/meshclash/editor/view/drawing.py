@@ -1,7 +1,7 @@
 """Plain data that says what to draw. Overlays, tools and demos return it, and a viewer shows it.
 
-A viewer uploads an array once and knows it again by identity: hand back the same float64 array
-with another `pose` to move a drawing cheaply, and never change an array that you have returned.
+A viewer uploads an array once and recognises it by identity. To move a drawing cheaply, return the
+same float64 array with another `pose`. Never change an array that you have returned.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ class _Primitives:
     color: Color = Colors.WHITE
     _: KW_ONLY
     pose: Floats | None = None
-    on_top: bool = False  # seen through whatever is in front
+    on_top: bool = False  # drawn in front of everything else
 
     _item: ClassVar[tuple[int, ...]]
 
@@ -106,7 +106,7 @@ class Solid:
     opacity: float = 1.0
 
     def __post_init__(self) -> None:
-        from meshclash.mesh.mesh import Mesh  # not at the top, since it loads Numba
+        from meshclash.mesh.mesh import Mesh  # imported here, since it loads Numba
 
         if not isinstance(self.mesh, Mesh):
             raise ArgumentError(f"Solid.mesh must be a Mesh, not {type(self.mesh).__name__}")
@@ -118,35 +118,36 @@ class Solid:
 
 Drawing = Points | Lines | Triangles | Label | Solid
 
-# The twelve pairs of a box's corners that differ on one axis; a corner is 0 or 1 on each axis.
+# A box's edges are the twelve pairs of corners that differ on one axis. A corner is 0 (the minimum)
+# or 1 (the maximum) on each axis.
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 _BOX_EDGES = _CORNERS[[(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit]]
 
 
 def box_edges(bounds: ArrayLike) -> Floats:
-    """The segments, (12 n, 2, 3), that outline one box, (2, 3), or a stack of them."""
+    """Return the (12 n, 2, 3) edges of one box, (2, 3), or of a stack of boxes."""
     boxes = as_stack(bounds, "bounds", (2, 3)).reshape(-1, 2, 3)
     return np.ascontiguousarray(boxes[:, _BOX_EDGES, range(3)].reshape(-1, 2, 3))
 
 
 def polyline(points: ArrayLike, *, closed: bool = False) -> Floats:
-    """The segments that join (n, 3) points in order."""
+    """Return the segments that join (n, 3) points in order."""
     path = as_stack(points, "points", (3,))
     segments = np.stack([path, np.roll(path, -1, axis=0)], axis=1)
     return segments if closed else segments[:-1]
 
 
 def circle(center: ArrayLike, normal: ArrayLike, radius: float) -> Floats:
-    """The segments of a circle about `normal`."""
+    """Return the segments of a circle in the plane perpendicular to `normal`."""
     axis = unit(normal)
     across = perpendicular(axis)
     angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
-    rim = np.cos(angles) * across + np.sin(angles) * np.cross(axis, across)
-    return polyline(np.asarray(center, float) + radius * rim, closed=True)
+    offsets = np.cos(angles) * across + np.sin(angles) * np.cross(axis, across)
+    return polyline(np.asarray(center, float) + radius * offsets, closed=True)
 
 
 def arrow(tail: ArrayLike, tip: ArrayLike, *, head: float = 0.16) -> Floats:
-    """The segments of an arrow, whose head is the fraction `head` of its length."""
+    """Return the segments of an arrow, whose head is the fraction `head` of its length."""
     start, end = np.asarray(tail, float), np.asarray(tip, float)
     shaft = end - start
     if not shaft.any():

@@ -1,4 +1,4 @@
-"""What lies under a pixel."""
+"""Picking: finding the point of a part that lies under a pixel."""
 
 from __future__ import annotations
 
@@ -34,16 +34,16 @@ class Pick:
     origin: Floats
     direction: Floats
     source: Part = field(repr=False)
-    """The part as it was then."""
+    """The part as it was when it was picked."""
 
     def lies_on(self, scene: Scene) -> bool:
-        """Whether the part is still there, visible and unmoved."""
+        """Return whether the picked part is still in `scene`, visible and unmoved."""
         there = self.part in scene and scene[self.part].visible
-        return there and same_place(scene[self.part], self.source)
+        return there and same_mesh_and_pose(scene[self.part], self.source)
 
 
 def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") -> Pick | None:
-    """The nearest visible face at a pixel. It can snap to that face's nearest vertex or edge."""
+    """Pick the nearest visible face at a pixel, and optionally snap to its vertices or edges."""
     origin, direction = camera.ray(x, y)
     hit = scene.pick(origin, direction)
     if not hit:
@@ -55,7 +55,7 @@ def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") 
     color = hit.color if part.mesh.materials or part.mesh.colors is not None else None
     if snap != "face":
         corners = transformed(part.pose, part.mesh.vertices[indices])
-        candidates = np.eye(3) if snap == "vertex" else _feet_on_edges(corners, point)
+        candidates = np.eye(3) if snap == "vertex" else _closest_on_edges(corners, point)
         weights = candidates[np.linalg.norm(candidates @ corners - point, axis=1).argmin()]
         point = weights @ corners
         uv = None if part.mesh.uv is None else weights @ part.mesh.uv[indices]
@@ -66,8 +66,8 @@ def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") 
         point=point,
         normal=hit.normal,
         barycentric=weights,
-        uv=_if_known(uv),
-        color=_if_known(color),
+        uv=_if_finite(uv),
+        color=_if_finite(color),
         vertices=() if snap == "face" else tuple(indices[weights > 0].tolist()),
         origin=origin,
         direction=direction,
@@ -75,17 +75,17 @@ def pick(scene: Scene, camera: Camera, x: float, y: float, snap: Snap = "face") 
     )
 
 
-def same_place(a: Part, b: Part) -> bool:
-    """Whether two parts fill the same space, whatever else differs."""
+def same_mesh_and_pose(a: Part, b: Part) -> bool:
+    """Return whether two parts fill the same space, whatever their names or visibility."""
     return a is b or (a.mesh is b.mesh and np.array_equal(a.pose, b.pose))
 
 
-def _if_known(values: Floats | None) -> Floats | None:
+def _if_finite(values: Floats | None) -> Floats | None:
     return values if values is not None and np.isfinite(values).all() else None
 
 
-def _feet_on_edges(corners: Floats, point: Floats) -> Floats:
-    """For each edge of a triangle, the barycentric weights of its closest point to `point`."""
+def _closest_on_edges(corners: Floats, point: Floats) -> Floats:
+    """Return the barycentric weights of the closest point to `point` on each triangle edge."""
     edges = np.roll(corners, -1, axis=0) - corners
     along = np.clip(((point - corners) * edges).sum(axis=1) / (edges**2).sum(axis=1), 0, 1)
     return np.asarray(np.diag(1 - along) + np.roll(np.diag(along), 1, axis=1))

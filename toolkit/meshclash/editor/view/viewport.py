@@ -1,4 +1,4 @@
-"""What a window or a screenshot shows: drawings, seen through a camera that the user steers."""
+"""What a window or a screenshot shows: drawings, seen through a camera that the user moves."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,10 +12,11 @@ from meshclash.editor.events import KeyEvent, PointerEvent
 from meshclash.editor.view.camera import Camera, perpendicular
 from meshclash.editor.view.drawing import Drawing
 
-_CLICK_PIXELS = 3  # a hand is not perfectly still
+_CLICK_PIXELS = 3  # a press that moves no further than this is still a click
 _ZOOM_PER_NOTCH = 0.85
-_FLIGHT_SECONDS = 0.35
-# Where the eye goes, as right, front and up. The top view leans a hair, to keep its heading.
+_ANIMATION_SECONDS = 0.35
+# The direction of the eye for each number key, as (right, front, up). The top view is tilted
+# slightly, so that its heading is defined.
 _VIEWS = {"0": (0.6, 0.8, 0.62), "1": (0, 1, 0), "3": (1, 0, 0), "7": (0, 1e-4, 1)}
 
 NAVIGATION_KEYS = (
@@ -31,12 +32,12 @@ NAVIGATION_KEYS = (
 class _Gesture:
     press: PointerEvent
     last: PointerEvent
-    taken: bool  # by `handle`, so that the camera stays
+    captured: bool  # `handle` used the press, so the gesture does not move the camera
     moved: bool = False
 
 
 class Viewport:
-    """The base of the editor and of each demo. It needs no window.
+    """A camera and what it shows: the base of the editor and of each demo. It needs no window.
 
     A subclass sets `title`, `help` and `controls`, and overrides `draw` and any of `handle`,
     `advance`, `status`, `readout` and `extent`. It reads its controls' values from `settings`.
@@ -45,7 +46,7 @@ class Viewport:
     title = "meshclash"
     help = ""
     controls: Sequence[Control] = ()
-    orbits = True  # a flat viewport pans instead
+    orbits = True  # if False, as for a 2D scene, a drag pans instead
 
     def __init_subclass__(cls, **options: object) -> None:
         """Make an override of `wait_until_idle`, or of its alias `settle`, serve for both names."""
@@ -61,35 +62,37 @@ class Viewport:
         self.settings = ControlValues(self.controls)
         self.problems: list[str] = []
         self._gesture: _Gesture | None = None
-        self._flight: tuple[Camera, Camera] | None = None
-        self._flown = 0.0
-        self._opening: Camera | None = None  # until the user moves it, it follows the window's size
+        self._animation: tuple[Camera, Camera] | None = None
+        self._progress = 0.0
+        # While the camera is still this one, a resize frames the scene again.
+        self._initial_camera: Camera | None = None
 
     def draw(self) -> Iterable[Drawing]:
-        """Everything to show now. Called after each event and each change of a control."""
+        """Return everything to show. This is called after each event or change of a control."""
         return ()
 
     def handle(self, event: PointerEvent | KeyEvent) -> bool:
-        """React to a key or to the left button, and say whether it was used.
+        """React to a key or to the left button, and return whether the event was used.
 
-        Using a press takes the drags and the release that follow; else they move the camera.
+        If a press is used, the drags and the release that follow come here too. Otherwise they move
+        the camera.
         """
         return False
 
     def advance(self, seconds: float) -> bool:
-        """Let time pass, and say whether there is anything new to draw."""
+        """Advance time, and return whether there is anything new to draw."""
         return False
 
     def status(self) -> str:
-        """One line, for the foot of the window."""
+        """Return the text of the status line."""
         return ""
 
     def readout(self) -> Mapping[str, str]:
-        """Figures by name, to show under the controls."""
+        """Return named figures to show under the controls."""
         return {}
 
     def extent(self) -> ArrayLike:
-        """The (..., 3) points to have in view when asked for everything."""
+        """Return the (..., 3) points that must be in view when everything is framed."""
         return ()
 
     @property
@@ -103,12 +106,12 @@ class Viewport:
             self.problems.append(problem)
 
     def send(self, event: PointerEvent | KeyEvent) -> None:
-        """Take an event from the window. What `handle` does not use steers the camera."""
+        """Take an event from the window. An event that `handle` does not use moves the camera."""
         if isinstance(event, KeyEvent):
             if not self.handle(event):
                 self._navigate_by_key(event.key)
         elif event.action == "scroll":
-            self._steer(self.camera.zoom(_ZOOM_PER_NOTCH**event.scroll, event.x, event.y))
+            self._set_camera(self.camera.zoom(_ZOOM_PER_NOTCH**event.scroll, event.x, event.y))
         elif event.action == "press":
             self._press(event)
         elif event.action == "drag":
@@ -119,49 +122,50 @@ class Viewport:
             self.handle(event)
 
     def tick(self, seconds: float) -> bool:
-        """Let time pass for the camera and for `advance`. True if the picture has changed."""
-        flight = self._flight
-        if flight:
-            self._flown += seconds / _FLIGHT_SECONDS
-            if self._flown < 1:
-                camera = flight[0].towards(flight[1], (1 - math.cos(math.pi * self._flown)) / 2)
+        """Animate the camera and call `advance`. Return whether the picture has changed."""
+        animation = self._animation
+        if animation:
+            start, end = animation
+            self._progress += seconds / _ANIMATION_SECONDS
+            if self._progress < 1:
+                camera = start.towards(end, (1 - math.cos(math.pi * self._progress)) / 2)
             else:
-                camera, self._flight = flight[1], None
+                camera, self._animation = end, None
             self.camera = replace(camera, size=self.camera.size)
-        return self.advance(seconds) or bool(flight)
+        return self.advance(seconds) or bool(animation)
 
     def wait_until_idle(self) -> None:
-        """Finish whatever is under way, as before a screenshot."""
-        if self._flight:
-            self._steer(replace(self._flight[1], size=self.camera.size))
+        """Finish any camera animation and background work, as a screenshot needs."""
+        if self._animation:
+            self._set_camera(replace(self._animation[1], size=self.camera.size))
 
     settle = wait_until_idle
 
     def resize(self, width: int, height: int) -> None:
-        untouched = self.camera is self._opening and self._flight is None
+        untouched = self.camera is self._initial_camera and self._animation is None
         self.camera = replace(self.camera, size=(width, height))
         if untouched:
             self.frame_all()
-            self._opening = self.camera
+            self._initial_camera = self.camera
 
     def fly_to(self, camera: Camera) -> None:
-        """Start a short flight, which `tick` carries on."""
-        self._flight, self._flown = (self.camera, camera), 0.0
+        """Start a short camera animation towards `camera`, which `tick` carries out."""
+        self._animation, self._progress = (self.camera, camera), 0.0
 
     def fly_to_all(self) -> None:
         self.fly_to(self.camera.framing(self.extent()))
 
     def frame_all(self) -> None:
-        """Show all of `extent`, at once."""
-        self._steer(self.camera.framing(self.extent()))
+        """Show all of `extent` at once, without an animation."""
+        self._set_camera(self.camera.framing(self.extent()))
 
-    def _steer(self, camera: Camera) -> None:
-        self.camera, self._flight = camera, None
+    def _set_camera(self, camera: Camera) -> None:
+        self.camera, self._animation = camera, None
 
     def _press(self, event: PointerEvent) -> None:
         if self._gesture and self._gesture.press.button != event.button:
             return
-        if self._gesture:  # its release went to another window
+        if self._gesture:  # the previous gesture's release went to another window
             self._release(replace(self._gesture.last, action="release"))
         self._gesture = _Gesture(event, event, event.button == "left" and self.handle(event))
 
@@ -173,19 +177,19 @@ class Viewport:
         if not gesture.moved:
             return
         dx, dy, gesture.last = event.x - gesture.last.x, event.y - gesture.last.y, event
-        if gesture.taken:
+        if gesture.captured:
             self.handle(event)
         elif press.button == "right" or press.shift or not self.orbits:
-            self._steer(self.camera.pan(dx, dy))
+            self._set_camera(self.camera.pan(dx, dy))
         else:
-            self._steer(self.camera.orbit(dx, dy))
+            self._set_camera(self.camera.orbit(dx, dy))
 
     def _release(self, event: PointerEvent) -> None:
         gesture = self._gesture
         if not gesture or event.button != gesture.press.button:
             return
         self._gesture = None
-        if gesture.taken:
+        if gesture.captured:
             self.handle(event)
         if not gesture.moved and event.button == "left":
             self.handle(replace(gesture.press, action="click"))
@@ -198,7 +202,7 @@ class Viewport:
 
 
 def standard_view(camera: Camera, key: str = "0") -> Camera:
-    """The camera turned to one of the views that the number keys give."""
+    """Return the camera turned to one of the views that the number keys give."""
     right = perpendicular(camera.up)
     basis = np.array([right, np.cross(right, camera.up), camera.up])
     return camera.seen_from(np.array(_VIEWS[key]) @ basis)
