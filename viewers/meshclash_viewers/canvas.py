@@ -45,7 +45,7 @@ class Canvas:
     """Draws on a window's scene or on an offscreen one.
 
     Open3D works in float32. So it is given coordinates relative to an anchor near the camera's
-    target, in units of about the camera's distance. Models of any size and position then style the
+    target, in units of about the camera's distance. Models of any size and position then look the
     same.
 
     A mesh that takes longer than `timeout` seconds to convert is left out. `complete` is then

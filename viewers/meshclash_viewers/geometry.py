@@ -17,7 +17,7 @@ from meshclash.editor.view.creases import corner_normals
 from meshclash.kernel.arrays import Bools, Floats
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
-from meshclash.plugins.text import inert
+from meshclash.plugins import escape_controls
 from meshclash_viewers import theme
 
 _MAX_SMOOTHED_FACES = 300_000  # beyond this the facets are about as small as pixels
@@ -109,7 +109,9 @@ def label_model(label: Label, scaling: float) -> Model:
     Open3D's own labels are missing from screenshots, and support only Latin-1.
     """
     font, pad = theme.font(round(theme.FONT_SIZE * scaling)), round(5 * scaling)
-    text = "\n".join(inert(line)[:_MAX_LABEL_LENGTH] for line in label.text.split("\n")[:20])
+    text = "\n".join(
+        escape_controls(line)[:_MAX_LABEL_LENGTH] for line in label.text.split("\n")[:20]
+    )
     right = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox((0, 0), text, font)[2]
     bottom = (text.count("\n") + 1) * (font.getbbox("A")[3] + 4)
     width, height = int(right) + 2 * pad, int(bottom) + pad

@@ -9,7 +9,7 @@ from open3d.visualization import gui
 
 from meshclash.editor import Choice, Color, Control, Slider, Switch
 from meshclash.editor.controls import ControlValues
-from meshclash.plugins.text import inert
+from meshclash.plugins import escape_controls
 from meshclash_viewers import theme
 
 Widget = Any
@@ -39,14 +39,14 @@ class Kit:
 
     def fitted(self, text: str, points: float) -> str:
         """Shorten `text` to fit. The middle is cut, since names tend to differ at their ends."""
-        text, font = inert(text), theme.font(theme.FONT_SIZE)
+        text, font = escape_controls(text), theme.font(theme.FONT_SIZE)
         if (width := font.getlength(text[:_MAX_TEXT_LENGTH])) <= points:
             return text
         kept = max(int(min(len(text), _MAX_TEXT_LENGTH) * (points - 14) / width), 2)
         return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
 
     def label(self, text: str, color: Color = theme.TEXT, *, font: int | None = None) -> Widget:
-        label = gui.Label(inert(text)[:_MAX_TEXT_LENGTH])
+        label = gui.Label(escape_controls(text)[:_MAX_TEXT_LENGTH])
         label.text_color = theme.as_gui(color)
         if font is not None:
             label.font_id = font
@@ -68,17 +68,19 @@ class Kit:
         tip: str = "",
         slim: bool = False,
     ) -> Widget:
-        button = gui.Button(inert(text).replace("##", "# #"))  # ImGui hides what follows ##
+        button = gui.Button(
+            escape_controls(text).replace("##", "# #")
+        )  # ImGui hides what follows ##
         button.horizontal_padding_em, button.vertical_padding_em = (0.25, 0) if slim else (0.5, 0.1)
-        button.background_color, button.tooltip = theme.as_gui(color), inert(tip)
+        button.background_color, button.tooltip = theme.as_gui(color), escape_controls(tip)
         button.set_on_clicked(self.later(action))
         return button
 
     def checkbox(
         self, text: str, checked: bool, action: Callable[[bool], object], tip: str = ""
     ) -> Widget:
-        box = gui.Checkbox(inert(text))
-        box.checked, box.tooltip = checked, inert(tip)
+        box = gui.Checkbox(escape_controls(text))
+        box.checked, box.tooltip = checked, escape_controls(tip)
         box.set_on_checked(self.later(action))
         return box
 
@@ -136,10 +138,10 @@ class Kit:
             case Choice():
                 widget = gui.Combobox()
                 for choice in control.choices:
-                    widget.add_item(inert(choice))
+                    widget.add_item(escape_controls(choice))
                 widget.selected_index = control.choices.index(value)
                 widget.set_on_selection_changed(self.later(lambda _, i: assign(control.choices[i])))
-        widget.tooltip = inert(control.help)
+        widget.tooltip = escape_controls(control.help)
         return self.row(self.caption(name), widget)
 
     def _margins(self, across: float, down: float) -> Any:

@@ -92,10 +92,6 @@ class Window:
             self._show_problems()
         return self._open
 
-    def refresh(self) -> None:
-        """Redraw after a change to the viewport that did not come through the window."""
-        self._stale = True
-
     def ask_to_close(self) -> None:
         close = partial(setattr, self, "_open", False)
         if self._files:

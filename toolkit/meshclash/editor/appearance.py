@@ -1,4 +1,4 @@
-"""How the parts key: their own colours, the selection, and the fading around a focus."""
+"""How the parts look: their own colours, the selection, and the fading around a focus."""
 
 from __future__ import annotations
 

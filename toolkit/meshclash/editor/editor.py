@@ -310,7 +310,7 @@ class Editor(Viewport):
         )
 
     def _pick_groups(self) -> list[list[str]]:
-        """Return the groups of parts that a click tries while an issue is in focus, opaque first."""
+        """Return the groups of parts that a click tries while there is a focus, opaque first."""
         if not (focused := self._focused()):
             return []
         styles = pair_styles([self.scene[name] for name in focused], self.focus)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from open3d.visualization import gui
 
 from meshclash.editor import Editor, Viewport
-from meshclash.plugins import inert
+from meshclash.plugins import escape_controls
 from meshclash_viewers import theme
 from meshclash_viewers.input import Input
 from meshclash_viewers.panels.about import About
@@ -80,7 +80,7 @@ class Chrome:
 
     @property
     def title(self) -> str:
-        return f"{inert(self._name)} - meshclash"
+        return f"{escape_controls(self._name)} - meshclash"
 
     def refresh(self) -> bool:
         """Update the panels from the viewport. Return whether anything was rebuilt."""

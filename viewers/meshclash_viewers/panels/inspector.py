@@ -8,7 +8,7 @@ from meshclash.editor import Editor, Move, PendingClash, Pick, SetIgnored, headl
 from meshclash.editor.state.pose_fields import PoseFields, Quantity, with_number
 from meshclash.errors import ArgumentError
 from meshclash.files.units import format_length, parse_length
-from meshclash.plugins import Finding, coordinates, counted
+from meshclash.plugins import Finding, coordinates, pluralize
 from meshclash.scene.part import Part
 from meshclash_viewers import theme
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget, title_of
@@ -66,7 +66,7 @@ class Inspector:
             self._show_pose(parts[0])
         elif not parts and editor.focus is not None:
             return None
-        name = parts[0].name if len(parts) == 1 else counted(len(parts), "part")
+        name = parts[0].name if len(parts) == 1 else pluralize(len(parts), "part")
         title = kit.label(
             kit.fitted(name, _VALUE_POINTS) if parts else "Scene", font=kit.fonts.title
         )
@@ -117,14 +117,14 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     faces = sum(len(part.mesh.faces) for part in parts)
     vertices = sum(len(part.mesh.vertices) for part in parts)
     facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units or "not stated"}
-    facts["Mesh"] = f"{counted(faces, 'face')}, {vertices:,} vertices"
+    facts["Mesh"] = f"{pluralize(faces, 'face')}, {vertices:,} vertices"
     if faces:
         bounds = mc.Scene(parts).bounds
         facts["Bounds"] = " \N{MULTIPLICATION SIGN} ".join(
             format_length(extent, units) for extent in bounds[1] - bounds[0]
         )
     if chosen := sum(map(len, editor.selection.faces.values())):
-        facts["Selected"] = counted(chosen, "face")
+        facts["Selected"] = pluralize(chosen, "face")
     return facts
 
 
@@ -135,7 +135,7 @@ def _clash_facts(clash: "mc.Clash | PendingClash", units: str | None) -> dict[st
         lengths = measure | {"Tolerance": clash.tolerance}
         facts |= {name: format_length(value, units) for name, value in lengths.items()}
         facts["At"] = coordinates(clash.point)
-    return facts | {"Contacts": counted(len(clash.contacts.pairs), "pair") + " of faces"}
+    return facts | {"Contacts": pluralize(len(clash.contacts.pairs), "pair") + " of faces"}
 
 
 def _pick_facts(pick: Pick) -> dict[str, str]:

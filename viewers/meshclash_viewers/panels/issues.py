@@ -6,7 +6,7 @@ from functools import partial
 from meshclash.editor import Colors, Editor, SetIgnored, headline
 from meshclash.editor.review.issues import Issue, identity
 from meshclash.files.units import format_length, parse_length
-from meshclash.plugins import Finding, counted
+from meshclash.plugins import Finding, pluralize
 from meshclash_viewers import theme
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
@@ -68,7 +68,7 @@ class IssueList:
         rows = self._section("Clashes", clashes, review.clashes_known)
         rows += self._section("Findings", review.findings, review.findings_known)
         if touching:
-            text = f"Show the {counted(len(touching), 'pair')} that only touch"
+            text = f"Show the {pluralize(len(touching), 'pair')} that only touch"
             rows += [8, kit.checkbox(text, self._touching, partial(setattr, self, "_touching"))]
             rows += self._rows(touching) if self._touching else []
         if ignored := sorted(map(sorted, self._editor.scene.ignored)):

@@ -28,7 +28,7 @@ class Obstacles:
     """The parts that can stop a drag: those that are visible and not moving.
 
     Ignored pairs and pairs that already overlap stop nothing. A part that rests on another may
-    free_translation along it or leave it, but may not penetrate it.
+    slide along it or leave it, but may not penetrate it.
     """
 
     def __init__(self, context: ToolContext, moving: Sequence[mc.Part]) -> None:
@@ -47,9 +47,7 @@ class Obstacles:
 
     def free_translation(self, start: Floats, end: Floats) -> float:
         """Return the collision-free fraction of the translation from one offset to another."""
-        return self.free_fraction(
-            lambda fraction: translation(start + (end - start) * fraction), _swept_toi
-        )
+        return self.free_fraction(lambda t: translation(start + (end - start) * t), _swept_toi)
 
     def free_fraction(
         self, path: Path, search: Callable[[mc.Part, mc.Part, Path], float] | None = None
@@ -60,12 +58,11 @@ class Obstacles:
         """
         pairs = sorted(self._nearby(path), key=lambda pair: pair[1].name != self.blocker)
         free, self.blocker = 1.0, None
+        start = path(0)
         for part, other in pairs:
-            if not mc.intersects(part.mesh, other.mesh, path(0) @ part.pose, other.pose):
+            if not mc.intersects(part.mesh, other.mesh, start @ part.pose, other.pose):
                 toi = (search or _sampled_toi)(part, other, path)
-            elif (toi := _resting_toi(part, other, path)) == 0 and _penetrates(
-                part, other, path(0)
-            ):
+            elif (toi := _resting_toi(part, other, path)) == 0 and _penetrates(part, other, start):
                 # The pair overlapped from the start, but the clash search has not reported it yet.
                 self._overlapping.add(frozenset((part.name, other.name)))
                 continue

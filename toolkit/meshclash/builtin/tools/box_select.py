@@ -26,7 +26,7 @@ from meshclash.editor import (
     polyline,
     transformed,
 )
-from meshclash.plugins import counted
+from meshclash.plugins import pluralize
 
 _MAX_RAYS = 250_000  # a larger rectangle is sampled with fewer rays than pixels
 
@@ -77,10 +77,10 @@ def _select(context: ToolContext, rectangle: Floats, extend: bool) -> Iterator[C
     faces = {name: chosen for name, chosen in inside.items() if len(chosen)}
     if faces and not context.settings["through"]:
         faces = _faces_seen(scene, camera, rectangle, faces)
-    parts = counted(len(faces), "part")
+    parts = pluralize(len(faces), "part")
     if context.settings["select"] == "faces":
         yield Select(faces=faces, extend=extend)
-        yield SetStatus(f"Selected {counted(sum(map(len, faces.values())), 'face')} of {parts}")
+        yield SetStatus(f"Selected {pluralize(sum(map(len, faces.values())), 'face')} of {parts}")
     else:
         yield Select(list(faces), extend=extend)
         yield SetStatus(f"Selected {parts}")

@@ -1,7 +1,7 @@
 """The tool `delete`."""
 
 from meshclash.editor import Command, Remove, SetStatus, Tool, ToolContext
-from meshclash.plugins import counted
+from meshclash.plugins import pluralize
 
 
 class Delete(Tool):
@@ -13,4 +13,4 @@ class Delete(Tool):
     def handle(self, context: ToolContext) -> list[Command]:
         if not (names := context.selection.parts):
             return [SetStatus("Select the parts to delete first")]
-        return [Remove(names), SetStatus(f"Deleted {counted(len(names), 'part')}")]
+        return [Remove(names), SetStatus(f"Deleted {pluralize(len(names), 'part')}")]

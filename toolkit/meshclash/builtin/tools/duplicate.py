@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from meshclash.editor import Add, Command, Select, SetStatus, Tool, ToolContext
-from meshclash.plugins import counted
+from meshclash.plugins import pluralize
 
 
 class Duplicate(Tool):
@@ -22,7 +22,7 @@ class Duplicate(Tool):
         for part in context.selected:
             copies.append(replace(part, name=_free_name(part.name, taken), visible=True))
             taken.add(copies[-1].name)
-        done = f"Duplicated {counted(len(copies), 'part')} in place; now move what is selected"
+        done = f"Duplicated {pluralize(len(copies), 'part')} in place; now move what is selected"
         return [Add(copies), Select([copy.name for copy in copies]), SetStatus(done)]
 
 

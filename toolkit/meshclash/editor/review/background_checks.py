@@ -28,7 +28,7 @@ _MAX_MOVED_PARTS = 32  # if more parts than this have moved, no pending clashes 
 
 
 class Review:
-    """Searches for clashes and findings in the background, and lists only those unchanged valid.
+    """Searches for clashes and findings in the background, and lists only those still valid.
 
     When a part moves, its clashes and findings are dropped at once. Its contacts are listed in
     `pending_clashes` until the next search ends. `tolerance` and `clearance` are the arguments of
@@ -98,7 +98,7 @@ class Review:
         checked_parts, findings = self._finding_result or ({}, ())
         moved = _changed(checked_parts, scene) if findings else set()
         self.findings = list(_still_valid(findings, scene, moved))
-        if self._clash_result is None:  # the kernels may unchanged be compiling
+        if self._clash_result is None:  # the kernels may still be compiling
             return
         moved = _changed(self._clash_result[0], scene)
         self.clashes = list(_still_valid(self._clash_result[1], scene, moved))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,23 +11,19 @@ if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh
     from meshclash.scene.scene import Scene
 
-_STAND_INS: WeakKeyDictionary[Mesh, Mesh | None] = WeakKeyDictionary()
-
 
 def finite_scene(scene: Scene) -> Scene:
     """Return `scene`, or a copy in which each face with a NaN or an infinity is a single point."""
     finite = scene
     for part in scene:
-        if part.mesh not in _STAND_INS:
-            _STAND_INS[part.mesh] = _finite_mesh(part.mesh)
-        if (mesh := _STAND_INS[part.mesh]) is not None:
+        if (mesh := part.mesh._derived(_finite_mesh)) is not None:
             finite = scene.copy() if finite is scene else finite
             finite.replace(replace(part, mesh=mesh))
     return finite
 
 
 def _finite_mesh(mesh: Mesh) -> Mesh | None:
-    """Return a copy with each non-finite face collapsed to one vertex, or `None` if none is."""
+    """Return a copy with each non-finite face collapsed to a point, or `None` if all is finite."""
     finite = np.asarray(np.isfinite(mesh.vertices).all(axis=1))
     if finite.all():
         return None

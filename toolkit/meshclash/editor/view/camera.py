@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_stack, require_finite
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.lazy import lazy
 
 _MAX_ELEVATION = math.radians(89.9)
 _RADIANS_PER_PIXEL = 0.007
@@ -52,11 +52,11 @@ class Camera:
             eye=eye, target=target, up=unit(up), field_of_view=field_of_view, size=size
         )
 
-    @cached_property
+    @lazy
     def distance(self) -> float:
         return math.dist(self.eye, self.target)
 
-    @cached_property
+    @lazy
     def axes(self) -> Floats:
         """The view's right, up and forward directions, as the rows of a matrix."""
         forward = unit(self.target - self.eye)
@@ -131,7 +131,10 @@ class Camera:
         return replace(self, eye=self.target + unit(direction) * self.distance)
 
     def framing(self, points: ArrayLike, *, margin: float = 1.15) -> Self:
-        """Keep the view direction, and move so that (..., 3) points fill the view up to a margin."""
+        """Keep the view direction, and move so that (..., 3) points fill the view.
+
+        The view is `margin` times as large as the points need.
+        """
         cloud = np.reshape(points, (-1, 3))
         if not len(cloud := cloud[np.isfinite(cloud).all(axis=1)]):
             return self

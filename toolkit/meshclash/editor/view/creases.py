@@ -6,7 +6,7 @@ import numpy as np
 
 from meshclash.kernel.arrays import Bools, Floats
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.topology import EdgeKind, Topology, connected_groups, welded_topology
+from meshclash.mesh.topology import EdgeKind, Topology, connected_groups
 
 _CREASE_DEGREES = 32.0  # a little more than the angle between the facets of a coarse cylinder
 _SHORT_EDGE = 0.03  # an edge is short below this fraction of the mesh's diagonal
@@ -15,7 +15,7 @@ _PRUNING_PASSES = 12
 
 def mesh_edges(mesh: Mesh) -> Floats:
     """Return every edge once, as (n, 2, 3) segments in the mesh's own coordinates."""
-    topology = welded_topology(mesh.vertices, mesh.faces)
+    topology = mesh._topology
     half_edges = np.flatnonzero(topology.edge == np.arange(len(topology.edge)))
     return mesh.vertices[topology.ends(half_edges)]
 
@@ -25,7 +25,7 @@ def crease_edges(mesh: Mesh, degrees: float = _CREASE_DEGREES) -> Floats:
 
     Short dangling edges are left out, because on a scan they are noise.
     """
-    topology = welded_topology(mesh.vertices, mesh.faces)
+    topology = mesh._topology
     sharp = _is_sharp(topology, _face_normals(mesh), degrees) | (topology.kind == EdgeKind.OPEN)
     ends = topology.ends(np.unique(topology.edge[sharp]).astype(np.int64))
     segments = mesh.vertices[ends]
@@ -44,7 +44,7 @@ def corner_normals(mesh: Mesh) -> Floats:
     Each is the angle-weighted mean normal of the faces around the corner's vertex that can be
     reached without crossing a crease.
     """
-    topology, normals = welded_topology(mesh.vertices, mesh.faces), _face_normals(mesh)
+    topology, normals = mesh._topology, _face_normals(mesh)
     smooth = (topology.kind == EdgeKind.MANIFOLD) & ~_is_sharp(topology, normals, _CREASE_DEGREES)
     corners = np.arange(len(smooth), dtype=np.int32)
     following = np.roll(corners.reshape(-1, 3), -1, axis=1).ravel()

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from meshclash.editor.view.camera import perpendicular, unit
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import as_length, as_stack
+from meshclash.kernel.arguments import as_length, as_pose, as_stack
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.transforms import transformed as transformed  # `editor` exports it
 
@@ -165,9 +165,5 @@ def _color(value: Color) -> Color:
 
 
 def _pose(value: ArrayLike | None) -> Floats | None:
-    if value is None:
-        return None
-    pose = np.asarray(value, float)
-    if pose.shape != (4, 4):
-        raise ArgumentError(f"pose must have shape (4, 4), not {pose.shape}")
-    return pose
+    """Check only the shape: a singular pose flattens a drawing, and a NaN hides it."""
+    return None if value is None else as_pose(np.asarray(value, float), "pose", accept="any")
