@@ -73,16 +73,16 @@ class Editor(Viewport):
             "u": ("Put another axis up", self._next_up),
             "escape": ("Cancel the drag, or select nothing", self.cancel),
         }
-        self._load(scene, checker, camera, tolerance, clearance)
+        self._begin_scene(scene, checker, camera, tolerance, clearance)
 
     def replace_scene(
         self, scene: Scene, *, checker: Checker | None = None, camera: Camera | None = None
     ) -> None:
         """Switch to another scene, and reset the selection, the history and the clash limits."""
         self.layers.clear_drawings()
-        self._load(scene, checker, camera, None, 0.0)
+        self._begin_scene(scene, checker, camera, None, 0.0)
 
-    def _load(
+    def _begin_scene(
         self,
         scene: Scene,
         checker: Checker | None,

@@ -62,8 +62,8 @@ class Viewport:
         self.settings = ControlValues(self.controls)
         self.problems: list[str] = []
         self._gesture: _Gesture | None = None
-        self._animation: tuple[Camera, Camera] | None = None
-        self._progress = 0.0
+        self._camera_animation: tuple[Camera, Camera] | None = None
+        self._camera_progress = 0.0
         # While the camera is still this one, a resize frames the scene again.
         self._initial_camera: Camera | None = None
 
@@ -123,26 +123,26 @@ class Viewport:
 
     def tick(self, seconds: float) -> bool:
         """Animate the camera and call `advance`. Return whether the picture has changed."""
-        animation = self._animation
+        animation = self._camera_animation
         if animation:
             start, end = animation
-            self._progress += seconds / _ANIMATION_SECONDS
-            if self._progress < 1:
-                camera = start.towards(end, (1 - math.cos(math.pi * self._progress)) / 2)
+            self._camera_progress += seconds / _ANIMATION_SECONDS
+            if self._camera_progress < 1:
+                camera = start.towards(end, (1 - math.cos(math.pi * self._camera_progress)) / 2)
             else:
-                camera, self._animation = end, None
+                camera, self._camera_animation = end, None
             self.camera = replace(camera, size=self.camera.size)
         return self.advance(seconds) or bool(animation)
 
     def wait_until_idle(self) -> None:
         """Finish any camera animation and background work, as a screenshot needs."""
-        if self._animation:
-            self._set_camera(replace(self._animation[1], size=self.camera.size))
+        if self._camera_animation:
+            self._set_camera(replace(self._camera_animation[1], size=self.camera.size))
 
     settle = wait_until_idle
 
     def resize(self, width: int, height: int) -> None:
-        untouched = self.camera is self._initial_camera and self._animation is None
+        untouched = self.camera is self._initial_camera and self._camera_animation is None
         self.camera = replace(self.camera, size=(width, height))
         if untouched:
             self.frame_all()
@@ -150,7 +150,7 @@ class Viewport:
 
     def fly_to(self, camera: Camera) -> None:
         """Start a short camera animation towards `camera`, which `tick` carries out."""
-        self._animation, self._progress = (self.camera, camera), 0.0
+        self._camera_animation, self._camera_progress = (self.camera, camera), 0.0
 
     def fly_to_all(self) -> None:
         self.fly_to(self.camera.framing(self.extent()))
@@ -160,7 +160,7 @@ class Viewport:
         self._set_camera(self.camera.framing(self.extent()))
 
     def _set_camera(self, camera: Camera) -> None:
-        self.camera, self._animation = camera, None
+        self.camera, self._camera_animation = camera, None
 
     def _press(self, event: PointerEvent) -> None:
         if self._gesture and self._gesture.press.button != event.button:
