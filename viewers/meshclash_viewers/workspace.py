@@ -16,8 +16,8 @@ from meshclash.files.combining import combine
 from meshclash.files.paths import PathName, as_paths
 from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
 from meshclash.plugins import Finding, discovery
-from meshclash.validation.config import Change, Config, Layer, Policy
-from meshclash.validation.config_files import Configs, config_from
+from meshclash.validation.config.files import Configs, config_from
+from meshclash.validation.config.policy import Change, Config, Layer, Policy
 from meshclash.validation.inspection import inspect_scene
 
 Subject = mc.Scene | mc.Part | mc.Mesh | PathName | Iterable[PathName]
