@@ -17,28 +17,28 @@ def _to_segment(p, a, b):
 
 
 def _least_squares(target, u, v):
-    """The s and t that bring s * u + t * v nearest to the target, and the squared gap."""
+    """Return the s and t that put s * u + t * v nearest the target, and the squared distance."""
     determinant = (u @ u) * (v @ v) - (u @ v) ** 2
     if not determinant:
         return -1, -1, None
     s = ((target @ u) * (v @ v) - (target @ v) * (u @ v)) / determinant
     t = ((target @ v) * (u @ u) - (target @ u) * (u @ v)) / determinant
-    gap = s * u + t * v - target
-    return s, t, gap @ gap
+    residual = s * u + t * v - target
+    return s, t, residual @ residual
 
 
 def point_to_triangle(point, triangle):
     p, a, b, c = rational(point, *triangle)
-    s, t, gap = _least_squares(p - a, b - a, c - a)
+    s, t, residual = _least_squares(p - a, b - a, c - a)
     if s >= 0 and t >= 0 and s + t <= 1:
-        return math.sqrt(gap)
+        return math.sqrt(residual)
     return math.sqrt(min(_to_segment(p, *edge) for edge in [(a, b), (b, c), (c, a)]))
 
 
 def segment_to_segment(first, second):
     a, b, c, d = rational(*first, *second)
-    s, t, gap = _least_squares(c - a, b - a, c - d)
+    s, t, residual = _least_squares(c - a, b - a, c - d)
     if 0 <= s <= 1 and 0 <= t <= 1:
-        return math.sqrt(gap)
+        return math.sqrt(residual)
     ends = [(a, c, d), (b, c, d), (c, a, b), (d, a, b)]
     return math.sqrt(min(_to_segment(*end) for end in ends))

@@ -16,7 +16,7 @@ def solid_angle_sum(vertices, faces, points):
 
 
 def face_distances(vertices, faces, point):
-    """To each face: the least of three edges', and the plane's where the point is over the face."""
+    """Return the distance to each face: to its plane if the point is over it, else to an edge."""
     corners = (vertices[faces] - point).transpose(1, 0, 2)
     normal = np.cross(corners[1] - corners[0], corners[2] - corners[0])
     over, distances = normal.any(axis=1), []
@@ -26,8 +26,8 @@ def face_distances(vertices, faces, point):
             t = np.nan_to_num(-_dots(start, edge) / _dots(edge, edge)).clip(0, 1)
             distances.append(np.linalg.norm(start + t[:, None] * edge, axis=1))
             over &= _dots(np.cross(start, edge), normal) >= 0
-        height = np.abs(_dots(corners[0], normal)) / np.linalg.norm(normal, axis=1)
-    return np.where(over, height, np.min(distances, axis=0))
+        to_plane = np.abs(_dots(corners[0], normal)) / np.linalg.norm(normal, axis=1)
+    return np.where(over, to_plane, np.min(distances, axis=0))
 
 
 def surface_distances(vertices, faces, points):
@@ -35,7 +35,7 @@ def surface_distances(vertices, faces, points):
 
 
 def cube():
-    """From 0 to 1, facing outward."""
+    """Return the unit cube from 0 to 1, facing outward."""
     box = trimesh.creation.box()
     return np.array(box.vertices) + 0.5, np.array(box.faces)
 
@@ -47,7 +47,7 @@ def lumpy_ball(subdivisions=3):
 
 
 def soup(vertices, faces, rng, jitter):
-    """Each face with corners of its own, moved a little."""
+    """Give each face corners of its own, and move them by about `jitter`."""
     corners = vertices[faces].reshape(-1, 3)
     return corners + rng.normal(0, jitter, corners.shape), np.arange(len(corners)).reshape(-1, 3)
 

@@ -17,12 +17,12 @@ def tower():
 
 
 @pytest.mark.parametrize("shift", [0, 1e9])
-@pytest.mark.parametrize("turned", [False, True])
-def test_instances_are_hit_as_one_mesh_of_their_world_triangles(shift, turned):
+@pytest.mark.parametrize("rotated", [False, True])
+def test_instances_are_hit_as_one_mesh_of_their_world_triangles(shift, rotated):
     rng = np.random.default_rng(0)
     soups = [lattice_soup(rng, count, size=3) for count in (5, 150)]
     meshes = [mc.Mesh(*unwelded(soup)) for soup in soups]
-    common = pose_of(random_rotation(rng) if turned else None, (shift, 0, 0))
+    common = pose_of(random_rotation(rng) if rotated else None, (shift, 0, 0))
     linears = np.eye(3)[[rng.permutation(3) for _ in range(12)]] * rng.choice(
         [1, -1, 2], (12, 1, 3)
     )

@@ -140,13 +140,13 @@ def test_signed_distance_to_a_box_has_a_closed_form(order):
     np.testing.assert_allclose(found, expected, atol=1e-15)
 
 
-def test_signed_distance_counts_buried_faces():
+def test_signed_distance_counts_interior_faces():
     vertices, faces = cube()
     mesh = mc.Mesh([*vertices * 8, *vertices + 3], [*faces, *faces + 8])
     assert mesh.signed_distance([[3.5, 3.5, 4.25], [3.5, 3.5, 3.75]]).tolist() == [-0.25, -0.25]
 
 
-def test_answers_are_in_kind():
+def test_answers_have_the_shape_of_the_points():
     mesh = mc.Mesh(*cube())
     one = mesh.closest_point((2, 0, 0))
     assert (type(one.distance), type(one.face), one.point.tolist()) == (float, int, [1, 0, 0])

@@ -22,11 +22,11 @@ LINEAR = {
 
 
 @kernel
-def probe(solids, poses, points, answers):
+def query_posed(solids, poses, points, answers):
     solid, pose = solids[0], load_pose(poses, 0)
-    gauge = pose_metric(solid.tree, pose)
+    metric = pose_metric(solid.tree, pose)
     for index in range(len(points)):
-        found = closest_face(solid.tree, gauge, load3(points, index), np.inf, NO_FACE)
+        found = closest_face(solid.tree, metric, load3(points, index), np.inf, NO_FACE)
         local = map_point(inverse(pose), load3(points, index))
         answers[index, 0], answers[index, 1] = found.distance, found.face
         answers[index, 2] = is_inside(solid, local)
@@ -49,7 +49,7 @@ def test_a_pose_is_as_good_as_moving_the_vertices(name, shift):
     points = to_world(pose, local)
     points[200:] += rng.normal(size=(800, 3)) * 10 ** rng.uniform(-7, 3, (800, 1))
     answers = np.empty((len(points), 4))
-    probe(mesh._interior.handle, pose[None], points, answers)
+    query_posed(mesh._interior.handle, pose[None], points, answers)
 
     moved = mc.Mesh(to_world(pose, mesh.vertices), mesh.faces).closest_point(points)
     assert (answers[:, 0] == moved.distance).all() and (answers[:, 1] == moved.face).all()

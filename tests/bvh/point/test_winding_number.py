@@ -16,7 +16,7 @@ SHEAR = np.array([[1.0, 1, 0], [0, 1, 1], [1, 1, 1]])
 LATTICE = np.array(list(itertools.product(np.arange(-2, 7) / 4, repeat=3)))
 
 
-def assert_winds_by_definition(mesh, points, tolerance=1e-11):
+def assert_matches_solid_angles(mesh, points, tolerance=1e-11):
     expected = solid_angle_sum(mesh.vertices, mesh.faces, points)
     np.testing.assert_allclose(mesh.winding_number(points), expected, atol=tolerance, rtol=0)
     assert (mesh.contains(points) == (np.abs(expected) > 0.5 + 1e-10)).all()
@@ -51,10 +51,10 @@ def test_overlapping_shells_are_a_union():
 
 
 @pytest.mark.parametrize("matrix", [np.eye(3), SHEAR, -SHEAR.T])
-def test_the_surface_is_inside_and_a_hair_beyond_is_not(matrix):
+def test_the_surface_is_inside_and_just_beyond_it_is_not(matrix):
     vertices, faces = cube()
-    hairs = np.random.default_rng(0).integers(-1, 2, (20, 1, 3)) * 2.0**-49  # sums stay exact
-    points = LATTICE + hairs
+    nudges = np.random.default_rng(0).integers(-1, 2, (20, 1, 3)) * 2.0**-49  # sums stay exact
+    points = LATTICE + nudges
     inside = mc.Mesh(vertices @ matrix, faces).contains(points @ matrix)
     assert (inside == ((points >= 0) & (points <= 1)).all(axis=-1)).all()
 
@@ -66,7 +66,7 @@ def test_a_face_without_area_holds_only_its_own_points():
     assert not mesh.contains([[0.3, 0.3, 0.2], [3, 3, 3], [5, 5, -1], [7, 7, 6]]).any()
 
 
-def test_deep_piles_of_shells_are_counted():
+def test_many_nested_shells_are_counted():
     vertices, faces = cube()
     sizes = np.arange(1, 2001)
     shells = (vertices - 0.5) * 2 * sizes[:, None, None]
@@ -82,26 +82,26 @@ def test_holes_flipped_faces_and_copies(scale, offset):
     faces = rng.permutation(faces[60:])
     faces = np.r_[faces[30:], faces[:20, ::-1], faces[-10:], faces[-5:], faces[-30:-25, ::-1]]
     points = np.r_[rng.uniform(-1.4, 1.4, (400, 3)), rng.normal(0, 1e20, (5, 3))]
-    assert_winds_by_definition(mc.Mesh(vertices * scale + offset, faces), points * scale + offset)
+    assert_matches_solid_angles(mc.Mesh(vertices * scale + offset, faces), points * scale + offset)
 
 
 @pytest.mark.parametrize("matrix", [np.eye(3), SHEAR])
-def test_points_straight_under_the_rim(matrix):
+def test_points_straight_under_boundary_edges(matrix):
     vertices, faces = cube()
     off_surface = LATTICE[np.abs(LATTICE - 0.5).max(axis=1) != 0.5]
     for seed in range(4):
         kept = np.random.default_rng(seed).permutation(faces)[:8]
-        assert_winds_by_definition(mc.Mesh(vertices @ matrix, kept), off_surface @ matrix)
+        assert_matches_solid_angles(mc.Mesh(vertices @ matrix, kept), off_surface @ matrix)
 
 
 @pytest.mark.parametrize("jitter", [1e-9, 0.01, 0.1])
-def test_a_soup_with_a_long_rim(jitter):
+def test_a_soup_with_a_long_boundary(jitter):
     rng = np.random.default_rng(3)
     mesh = mc.Mesh(*soup(*lumpy_ball(4), rng, jitter))
-    assert_winds_by_definition(mesh, rng.uniform(-1.2, 1.2, (300, 3)), tolerance=1e-3)
+    assert_matches_solid_angles(mesh, rng.uniform(-1.2, 1.2, (300, 3)), tolerance=1e-3)
 
 
-def test_the_verdict_turns_where_the_winding_number_is_a_half():
+def test_contains_changes_where_the_winding_number_is_a_half():
     vertices, faces = lumpy_ball(4)
     mesh = mc.Mesh(vertices, faces[vertices[faces, 0].max(axis=1) < 0.4])
     inner = np.random.default_rng(4).uniform(-0.3, 0.3, (40, 3)) - [0.3, 0, 0]
@@ -110,7 +110,7 @@ def test_the_verdict_turns_where_the_winding_number_is_a_half():
         middle = (inner + outer) / 2
         inside = mesh.contains(middle)[:, None]
         inner, outer = np.where(inside, middle, inner), np.where(inside, outer, middle)
-    assert_winds_by_definition(mesh, np.r_[inner, outer])
+    assert_matches_solid_angles(mesh, np.r_[inner, outer])
 
 
 def test_a_flat_sheet_holds_only_its_own_points():
@@ -127,19 +127,19 @@ def test_the_open_parts_of_a_gearbox():
     assert not all(mesh._interior.is_closed for mesh in meshes.values())
     for mesh in meshes.values():
         points = rng.uniform(*mesh.bounds, (60, 3))
-        assert_winds_by_definition(mesh, points, tolerance=1e-4)
+        assert_matches_solid_angles(mesh, points, tolerance=1e-4)
         assert mesh.contains(points).any() and not mesh._interior.is_sheet
 
 
 def kinds():
-    (box, sides), (ball, faces) = cube(), lumpy_ball()
+    (box, box_faces), (ball, faces) = cube(), lumpy_ball()
     flat, tiles = patch(lambda x, y: 0.3 * x + y)
     tube = trimesh.creation.cylinder(1, 5)
-    yield "closed", box, sides[:, ::-1]
-    yield "closed", box * [1, 1, 1e-5] + 1e6, sides
+    yield "closed", box, box_faces[:, ::-1]
+    yield "closed", box * [1, 1, 1e-5] + 1e6, box_faces
     yield "closed", *soup(ball, faces, np.random.default_rng(0), 0)
-    yield "open", box, sides[2:]
-    yield "open", box * 1e-80, np.r_[sides[1:], sides[:1, ::-1]]
+    yield "open", box, box_faces[2:]
+    yield "open", box * 1e-80, np.r_[box_faces[1:], box_faces[:1, ::-1]]
     yield "open", ball, faces[ball[faces, 2].max(axis=1) < 0]
     yield "open", tube.vertices, tube.faces[np.abs(tube.face_normals[:, 2]) < 0.5]
     yield "sheet", flat * 1e80, tiles

@@ -14,7 +14,7 @@ DOWN = [0, 0, -1]
 
 
 def brute_force(triangles, origins, directions):
-    """For each ray and face, by the single triangle's test, which is checked against rationals."""
+    """Test each ray against each face with `ray_triangle`, which is checked against rationals."""
     return mc.geometry.ray_triangle(origins[:, None], directions[:, None], triangles)
 
 
@@ -44,21 +44,21 @@ def test_reported_rays(name):
 
 
 @pytest.mark.parametrize(("scale", "offset"), PLACES)
-@pytest.mark.parametrize("turned", [False, True])
-def test_the_first_hit_is_the_exact_first(scale, offset, turned):
-    """Turned, the lattice's ties become differences of a rounding or two."""
+@pytest.mark.parametrize("rotated", [False, True])
+def test_the_first_hit_is_the_exact_first(scale, offset, rotated):
+    """Rotation turns the lattice's ties into differences of a rounding or two."""
     rng = np.random.default_rng(0)
-    turn = random_rotation(rng) if turned else np.eye(3)
-    triangles = lattice_soup(rng, 300, size=4) @ turn * scale + offset
-    origins = rng.integers(-1, 7, (300, 3)) @ turn * scale + offset
-    directions = rng.integers(-2, 3, (300, 3)) @ turn * scale
-    mesh, met = mc.Mesh(*unwelded(triangles)), brute_force(triangles, origins, directions).hit
+    rotation = random_rotation(rng) if rotated else np.eye(3)
+    triangles = lattice_soup(rng, 300, size=4) @ rotation * scale + offset
+    origins = rng.integers(-1, 7, (300, 3)) @ rotation * scale + offset
+    directions = rng.integers(-2, 3, (300, 3)) @ rotation * scale
+    mesh, is_hit = mc.Mesh(*unwelded(triangles)), brute_force(triangles, origins, directions).hit
     first, every = mesh.raycast(origins, directions), mesh.raycast_all(origins, directions)
-    assert np.array_equal(first.hit, met.any(axis=1))
+    assert np.array_equal(first.hit, is_hit.any(axis=1))
     assert np.array_equal(mesh.occluded(origins, directions), first.hit)
     assert first.hit.sum() > 50
     for ray in np.flatnonzero(first.hit):
-        faces = np.flatnonzero(met[ray])
+        faces = np.flatnonzero(is_hit[ray])
         exact = rational.ray_hits(origins[ray], directions[ray], triangles[faces])
         t_of = {faces[index]: t for t, index in exact}
         assert first.face[ray] == faces[exact[0][1]]
@@ -86,7 +86,7 @@ def test_rays_from_any_distance_against_brute_force(distance):
     assert len(every) == expected.hit.sum()
 
 
-def test_rays_through_a_haystack_against_brute_force():
+def test_rays_through_long_slivers_against_brute_force():
     """Most boxes overlap, so a ray's stack grows high and is seldom popped from its top."""
     rng = np.random.default_rng(0)
     ends = rng.normal(size=(3000, 2, 3))
@@ -125,7 +125,7 @@ def test_a_ray_can_hit_very_many_faces():
         ([0.5, 0.5, -1], DOWN),
     ],
 )
-def test_rays_that_meet_nothing(ray):
+def test_rays_that_hit_nothing(ray):
     mesh = mc.Mesh(*SQUARE)
     miss = mesh.raycast(*ray)
     assert (bool(miss), miss.t, miss.face, mesh.occluded(*ray)) == (False, np.inf, -1, False)
@@ -155,7 +155,7 @@ def test_colour_falls_back_to_the_texture_with_v_up():
     assert np.isnan(mc.Mesh(*SQUARE).raycast([0.5, 0.9, 1], DOWN).color).all()
 
 
-def test_stacks_broadcast_and_answer_in_kind():
+def test_stacks_broadcast_and_shape_the_answer():
     mesh = mc.Mesh(*SQUARE)
     origins = np.full((4, 5, 6), 0.25, np.float32)[..., ::2]
     hits = mesh.raycast(origins, DOWN, t_max=np.linspace(0, 1, 5))

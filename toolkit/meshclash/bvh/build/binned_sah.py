@@ -1,7 +1,11 @@
-"""Splitting a run of faces in two by the binned surface-area heuristic (Wald 2007).
+"""Split a range of faces in two by binned SAH, the surface area heuristic (Wald 2007).
 
-Here a box is one vector, `(x0, y0, z0, _, -x1, -y1, -z1, _)`, so a union is one minimum.
-`boxes` has one for each slot, with the bits of its face's number in lane `FACE_LANE`.
+The faces' boxes are sorted by their centres into up to 16 bins along each axis. The boundary
+between bins with the least estimated cost becomes the splitting plane.
+
+Here a box is one SIMD vector, `(x0, y0, z0, _, -x1, -y1, -z1, _)`, so the union of two is their
+minimum. `boxes` has one for each primitive index. Its lane `FACE_LANE` holds the bits of the face
+index, which thus moves with the box.
 """
 
 import math
@@ -33,14 +37,14 @@ NEGATED_HIGH = 4
 _BINS = 16  # along each axis
 _ALL_BINS = 3 * _BINS
 _BIN_WORDS = _ALL_BINS * WIDTH
-_SAMPLES = 512  # of a long run, only between this many and twice as many boxes choose the plane
-_MAGNIFY = 2.0**48  # keeps the area of a box that is tiny beside its mesh from underflowing
-_THINNEST = 2.0**-120
+_SAMPLES = 512  # a long range is binned from a sample of 512 to 1,023 of its boxes
+_AREA_SCALE = 2.0**48  # keeps the area of a very small box from underflowing
+_MIN_SPREAD = 2.0**-120  # avoids dividing by 0 where all centres are equal
 
 
 class Halves(NamedTuple):
-    middle: int
-    left: Lanes
+    middle: int  # the first primitive index of the right half
+    left: Lanes  # the halves' boxes
     right: Lanes
 
 
@@ -58,9 +62,12 @@ class _Bins(NamedTuple):
 
 
 @out_of_line
-def split(boxes: Singles, start: int, stop: int, by_area: bool) -> Halves:
-    """Reorder the slots from `start` to `stop` into two runs, neither of them empty."""
-    if by_area:
+def split(boxes: Singles, start: int, stop: int, use_sah: bool) -> Halves:
+    """Reorder the boxes from `start` to `stop` into two ranges, neither of them empty.
+
+    Without `use_sah`, or if the plane leaves one half empty, the range is cut in the middle.
+    """
+    if use_sah:
         halves = _partition(boxes, start, stop, _best_plane(boxes, start, stop))
         if start < halves.middle < stop:
             return halves
@@ -71,44 +78,44 @@ def split(boxes: Singles, start: int, stop: int, by_area: bool) -> Halves:
 @out_of_line
 def enclose(boxes: Singles, start: int, stop: int) -> Lanes:
     box = splat(math.inf)
-    for slot in range(start, stop):
-        box = minimum(box, load(boxes, WIDTH * slot))
+    for primitive in range(start, stop):
+        box = minimum(box, load(boxes, WIDTH * primitive))
     return box
 
 
 @inlined
 def area(box: Lanes) -> float:
-    """In proportion to the surface area."""
-    sides = (shuffle(box, box, "01200120") + shuffle(box, box, "45644564")) * _MAGNIFY
-    faces = sides * shuffle(sides, sides, "12011201")
+    """Return a fixed multiple of a box's surface area."""
+    extents = (shuffle(box, box, "01200120") + shuffle(box, box, "45644564")) * _AREA_SCALE
+    faces = extents * shuffle(extents, extents, "12011201")
     return float(lane(faces, 0) + lane(faces, 1) + lane(faces, 2))
 
 
 @inlined
 def _centre(box: Lanes) -> Lanes:
-    """Twice the centre, as a box of no size."""
+    """Return twice a box's centre, as a box of no size."""
     return shuffle(box, box, "01204564") - shuffle(box, box, "45640120")
 
 
 @inlined
 def _best_plane(boxes: Singles, start: int, stop: int) -> _Plane:
     step = max((stop - start) // _SAMPLES, 1)
-    centres, slot = splat(math.inf), start
-    while slot < stop:
-        centres = minimum(centres, _centre(load(boxes, WIDTH * slot)))
-        slot += step
+    centres, primitive = splat(math.inf), start
+    while primitive < stop:
+        centres = minimum(centres, _centre(load(boxes, WIDTH * primitive)))
+        primitive += step
     used = min((stop - start) // 4 + 2, _BINS)
     bins = _Bins(stack_array(_BIN_WORDS, np.float32), stack_array(_ALL_BINS, np.int32), used)
-    spread = maximum(-(centres + shuffle(centres, centres, "45670123")), _THINNEST)
-    density = (used - 0.01) / spread
+    spread = maximum(-(centres + shuffle(centres, centres, "45670123")), _MIN_SPREAD)
+    bins_per_unit = (used - 0.01) / spread  # the greatest centre falls just inside the last bin
     _clear(bins)
-    slot = start
-    while slot < stop:
-        box = load(boxes, WIDTH * slot)
-        _drop(bins, truncate((_centre(box) - centres) * density), box, step)
-        slot += step
+    primitive = start
+    while primitive < stop:
+        box = load(boxes, WIDTH * primitive)
+        _add_to_bins(bins, truncate((_centre(box) - centres) * bins_per_unit), box, step)
+        primitive += step
     axis, boundary = _cheapest_boundary(bins)
-    return _Plane(axis, lane(centres + boundary / density, axis))
+    return _Plane(axis, lane(centres + boundary / bins_per_unit, axis))
 
 
 @inlined
@@ -119,7 +126,7 @@ def _clear(bins: _Bins) -> None:
 
 
 @inlined
-def _drop(bins: _Bins, chosen: Lanes, box: Lanes, weight: int) -> None:
+def _add_to_bins(bins: _Bins, chosen: Lanes, box: Lanes, weight: int) -> None:
     for axis in range(3):
         index = axis * _BINS + lane(chosen, axis)
         store(bins.boxes, WIDTH * index, minimum(load(bins.boxes, WIDTH * index), box))
@@ -128,7 +135,10 @@ def _drop(bins: _Bins, chosen: Lanes, box: Lanes, weight: int) -> None:
 
 @inlined
 def _cheapest_boundary(bins: _Bins) -> tuple[int, int]:
-    """An axis, and the first bin of the right half. An empty half costs NaN, so is never chosen."""
+    """Return the best split's axis and the first bin of its right half.
+
+    An empty half costs NaN, so it is never chosen.
+    """
     right_costs = stack_array(_BINS, np.float64)
     least, best = math.inf, 0
     for axis in range(3):
@@ -153,22 +163,24 @@ def _with_bin(bins: _Bins, index: int, box: Lanes, count: int) -> tuple[Lanes, i
 
 @inlined
 def _cost(box: Lanes, count: int) -> float:
-    """Eight triangles are tested as quickly as one, and a subtree spares most of its packets.
+    """Estimate a child's cost as its area times the square root of its number of full leaves.
 
-    Of the powers 0.3, 0.5, 0.7 and 1, the square root gives rays the fewest steps.
+    The usual SAH counts faces. Here eight are tested as quickly as one, and a ray visits few of a
+    subtree's leaves. Among the powers 0.3, 0.5, 0.7 and 1, the square root gives rays the fewest
+    steps.
     """
     return area(box) * math.sqrt(np.float32((count + WIDTH - 1) // WIDTH))
 
 
 @inlined
 def _partition(boxes: Singles, start: int, stop: int, plane: _Plane) -> Halves:
-    """Lomuto's partition without a branch: always swap, and sometimes advance."""
+    """Partition by Lomuto's scheme without a branch: always swap, and advance on a left box."""
     middle, left, right = start, splat(math.inf), splat(math.inf)
-    for slot in range(start, stop):
-        low = WIDTH * slot + plane.axis
+    for primitive in range(start, stop):
+        low = WIDTH * primitive + plane.axis
         centre = boxes[unsigned(low)] - boxes[unsigned(low + NEGATED_HIGH)]
-        box, goes_left = load(boxes, WIDTH * slot), splat(centre) < plane.position
-        store(boxes, WIDTH * slot, load(boxes, WIDTH * middle))
+        box, goes_left = load(boxes, WIDTH * primitive), splat(centre) < plane.position
+        store(boxes, WIDTH * primitive, load(boxes, WIDTH * middle))
         store(boxes, WIDTH * middle, box)
         middle += centre < plane.position
         left = select(goes_left, minimum(left, box), left)

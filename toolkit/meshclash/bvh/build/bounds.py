@@ -1,4 +1,4 @@
-"""The bounds of a mesh's faces, and the frame that its tree is built in."""
+"""The bounds of a mesh's faces, and the local space that its BVH is built in."""
 
 import math
 from typing import NamedTuple
@@ -12,14 +12,14 @@ from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import kernel
 from meshclash.kernel.vectors import Vec3, highest, lowest
 
-_SMALLEST_REACH = 1 / MAX_MAGNITUDE
+_MIN_RADIUS = 1 / MAX_MAGNITUDE
 
 
 class Extent(NamedTuple):
-    """Of the vertices that faces use."""
+    """The bounds of the vertices that faces use, and the first invalid one among them."""
 
-    bounds: Floats  # of the sound ones; zeros if there are none
-    unsound: int  # the first that is not finite or is too large; -1 if there is none
+    bounds: Floats  # the box around the valid vertices; zeros if there are none
+    unsound: int  # the first vertex that is not finite or is too large; -1 if there is none
 
 
 def measure(vertices: Floats, faces: Indices) -> Extent:
@@ -28,18 +28,22 @@ def measure(vertices: Floats, faces: Indices) -> Extent:
 
 
 def choose_local_space(vertices: Floats, faces: Indices, bounds: Floats) -> LocalSpace:
-    """Centred on the median of a few vertices: a stray one far away then costs no precision."""
+    """Choose a centre and a power-of-two scale that map the bounds into [-1, 1].
+
+    The centre is the median of a few vertices, not the middle of the bounds. Most coordinates then
+    stay near 0, where float32 is finest, even if one stray vertex is far away.
+    """
     if not len(faces):
         return LocalSpace((0.0, 0.0, 0.0), 1.0)
     sample = np.sort(vertices[faces[:: len(faces) // 16 + 1].reshape(-1)], axis=0)
     centre = sample[len(sample) // 2]
-    reach = max(np.abs(bounds - centre).max(), _SMALLEST_REACH)
-    return LocalSpace(tuple(centre.tolist()), math.ldexp(1.0, -math.frexp(reach)[1]))
+    radius = max(np.abs(bounds - centre).max(), _MIN_RADIUS)
+    return LocalSpace(tuple(centre.tolist()), math.ldexp(1.0, -math.frexp(radius)[1]))
 
 
 @kernel
 def _scan(vertices: Floats, corners: Indices, used: Bools) -> tuple[Vec3, Vec3, int]:
-    for corner in corners:  # so that the vertices are then read once each, and in order
+    for corner in corners:  # mark first, so that each vertex is read once and in order
         used[unsigned(corner)] = True
     low, high, unsound = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf), -1
     for index in range(len(vertices)):

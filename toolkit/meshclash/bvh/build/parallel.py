@@ -1,18 +1,22 @@
-"""Building a tree: its top on one thread, then its subtrees on all."""
+"""Build a BVH by binned SAH: its top levels on one thread, then its subtrees on all threads.
+
+`top_down.py` builds each piece, and `binned_sah.py` chooses the splits. The pieces depend only on
+the mesh, so the tree is the same on any number of threads. The vertices must be finite.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.build.top_down import RUN, box_faces, grow
-from meshclash.bvh.layout import FACE_WORDS, HANDLE, CHILD_REFS, NODE_WORDS, LocalSpace
+from meshclash.bvh.build.top_down import TASK, box_faces, build_subtree
+from meshclash.bvh.layout import CHILD_REFS, FACE_WORDS, HANDLE, NODE_WORDS, LocalSpace
 from meshclash.kernel.arrays import Floats, Indices, Records, Singles
 from meshclash.kernel.lanes import WIDTH
 from meshclash.kernel.memory import address_of, aligned_empty
 from meshclash.kernel.threads import run_chunks, run_each
 
 _CHUNK = 1 << 15
-_SMALLEST_GRAIN = 1 << 15
+_MIN_GRAIN = 1 << 15
 
 
 class Storage(NamedTuple):
@@ -28,11 +32,11 @@ class Storage(NamedTuple):
 
 class _Subtree(NamedTuple):
     nodes: Singles
-    put_off: Records
+    deferred: Records  # the tasks left for other threads
     depth: int
 
 
-def build(vertices: Floats, faces: Indices, frame: LocalSpace) -> Storage:
+def build(vertices: Floats, faces: Indices, space: LocalSpace) -> Storage:
     count = len(faces)
     leaves, order = (
         np.empty(count * FACE_WORDS + WIDTH, np.float32),
@@ -43,44 +47,53 @@ def build(vertices: Floats, faces: Indices, frame: LocalSpace) -> Storage:
     handle["leaves"], handle["order"] = address_of(leaves), address_of(order)
     handle["vertices"], handle["faces"] = address_of(vertices), address_of(faces)
     handle["face_count"], handle["vertex_count"] = count, len(vertices)
-    handle["centre"], handle["scale"] = frame
+    handle["centre"], handle["scale"] = space
 
     boxes = aligned_empty(count * WIDTH, np.float32)
     run_chunks(lambda start, stop: box_faces(handle, boxes, start, stop), count, _CHUNK)
-    grain = max(count // 4, _SMALLEST_GRAIN) if count > _SMALLEST_GRAIN else 0
-    top = _grow(handle, boxes, (0, count, 0, 0), grain)
-    runs = top.put_off[np.argsort(top.put_off["start"] - top.put_off["stop"], kind="stable")]
-    subtrees = run_each(lambda run: _grow(handle, boxes, run, 0), runs.tolist())
-    nodes = _graft(top, subtrees, runs["place"])
+    grain = max(count // 4, _MIN_GRAIN) if count > _MIN_GRAIN else 0
+    top = _build_subtree(handle, boxes, (0, count, 0, 0), grain)
+    tasks = top.deferred[np.argsort(top.deferred["start"] - top.deferred["stop"], kind="stable")]
+    subtrees = run_each(lambda task: _build_subtree(handle, boxes, task, 0), tasks.tolist())
+    nodes = _join(top, subtrees, tasks["offset"])
 
     handle["nodes"], handle["node_count"] = address_of(nodes), len(nodes)
     handle["depth"] = max(subtree.depth for subtree in (top, *subtrees))
     return Storage(handle, nodes, leaves, order, vertices, faces)
 
 
-def _grow(handle: Records, boxes: Singles, run: tuple[int, ...], grain: int) -> _Subtree:
-    """Room is made for the worst case, but only the pages that get used cost anything."""
-    start, stop = run[:2]
-    # Nodes with eight children, or only leaves, number under n/7; the others under n/64.
-    most = (stop - start) // (WIDTH - 2) + 3
-    nodes, runs = np.empty(most * NODE_WORDS, np.float32), np.empty(most if grain else 1, RUN)
-    runs[0] = run
-    node_count, run_count, depth = grow(handle, boxes, runs, nodes, nodes.view(np.int32), grain)
-    return _Subtree(nodes.reshape(-1, NODE_WORDS)[:node_count], runs[1:run_count], depth)
+def _build_subtree(handle: Records, boxes: Singles, task: tuple[int, ...], grain: int) -> _Subtree:
+    """Run one task. Room is allocated for the worst case, but unused pages cost nothing."""
+    start, stop = task[:2]
+    # For n faces, fewer than n / 7 nodes have eight children or only leaves. Fewer than n / 64 are
+    # of any other kind.
+    max_nodes = (stop - start) // (WIDTH - 2) + 3
+    nodes, tasks = (
+        np.empty(max_nodes * NODE_WORDS, np.float32),
+        np.empty(max_nodes if grain else 1, TASK),
+    )
+    tasks[0] = task
+    node_count, task_count, depth = build_subtree(
+        handle, boxes, tasks, nodes, nodes.view(np.int32), grain
+    )
+    return _Subtree(nodes.reshape(-1, NODE_WORDS)[:node_count], tasks[1:task_count], depth)
 
 
-def _graft(top: _Subtree, subtrees: list[_Subtree], places: Indices) -> Singles:
-    """One array of nodes. Each subtree drops its node 0, and its root is linked from its place."""
+def _join(top: _Subtree, subtrees: list[_Subtree], offsets: Indices) -> Singles:
+    """Concatenate the pieces' nodes, and renumber their child refs.
+
+    Each subtree loses its node 0, and its root becomes the child at its offset in the top piece.
+    """
     starts = np.cumsum([len(top.nodes), *(len(subtree.nodes) - 1 for subtree in subtrees)])
     nodes = aligned_empty(starts[-1] * NODE_WORDS, np.float32).reshape(-1, NODE_WORDS)
     nodes[: starts[0]] = top.nodes
-    nodes.view(np.int32).reshape(-1)[places + CHILD_REFS] = starts[:-1]
+    nodes.view(np.int32).reshape(-1)[offsets + CHILD_REFS] = starts[:-1]
 
     def copy(index: int) -> None:
         own = nodes[starts[index] : starts[index + 1]]
         own[:] = subtrees[index].nodes[1:]
-        links = own.view(np.int32)[:, CHILD_REFS : CHILD_REFS + WIDTH]
-        links += (links > 0) * np.int32(starts[index] - 1)
+        child_refs = own.view(np.int32)[:, CHILD_REFS : CHILD_REFS + WIDTH]
+        child_refs += (child_refs > 0) * np.int32(starts[index] - 1)
 
     run_each(copy, range(len(subtrees)))
     return nodes

@@ -1,14 +1,16 @@
-"""What the rim of an open surface adds to a winding number: a sum over its edges.
+"""The term that the boundary of an open mesh adds to its winding number.
 
-Hang a curtain from each edge of the rim, straight down, and the surface is closed. A ray straight
-up meets no curtain, so the generalised winding number is the ray's count of crossings, corrected
-by the curtains' solid angles. Those are the integral along the rim of
+Extend each boundary edge straight down to infinity, as a vertical strip. The strips close the
+surface, and a ray straight up crosses none of them. So the generalised winding number is the ray's
+signed count of crossings, corrected by the solid angles of the strips. Their sum is the integral
+along the boundary of
 
     (y dx - x dy) / h,  where h = r (r - z)  and  r = |(x, y, z)|,  measured from the point,
 
-which is smooth away from the ray. The edges have a tree of their own, as triangles without area,
-and a child that is far from the ray stands in for its edges by a Taylor series of second order,
-much as in Barill et al. 2018. Each child has a lane in the rows of its node's *moments*.
+which is smooth away from the ray. The boundary edges have a BVH of their own, in which each is a
+triangle without area. For a child that is far from the ray, a second-order Taylor series replaces
+the sum over its edges, much as in Barill et al. 2018. The series' coefficients are the child's
+*moments*. A node stores them in rows, with a lane for each child.
 """
 
 import math
@@ -64,17 +66,18 @@ from meshclash.kernel.vectors import (
     sub,
 )
 
-# The integrals of these monomials of the offset from a child's centre: by dx, and then by dy.
+# The rows of a node's moments. The first ten are the integrals, with respect to x, of these
+# monomials of the offset from a child's centre. The next ten are the same with respect to y.
 _ONE, _X, _Y, _Z, _XX, _XY, _XZ, _YY, _YZ, _ZZ, _BY_DY = range(11)
-_RADIUS = 2 * _BY_DY
-_ROUGHNESS = _RADIUS + 1  # the series is off by about (roughness / clearance) ** 4 at most
-_ROWS = _ROUGHNESS + 1
+_RADIUS = 2 * _BY_DY  # the radius of a ball around the child's edges
+_REMAINDER = _RADIUS + 1  # the series is off by at most about (this / distance to the ray) ** 4
+_ROWS = _REMAINDER + 1
 MOMENT_WORDS = _ROWS * WIDTH
 
 _GAUSS_NODES = 0.5 - math.sqrt(1 / 12), 0.5 + math.sqrt(1 / 12)
-# Float32 cannot tell the way to anything nearer than a share of its coordinates, or than the least.
-_BLUR, _FINEST = 2.0**-12, 2.0**-30
-_FAR = 2.0**40  # nothing further needs telling apart, and its square fits a float32
+# Float32 gives a poor direction to anything closer than this. Such edges are summed in float64.
+_RELATIVE_RESOLUTION, _ABSOLUTE_RESOLUTION = 2.0**-12, 2.0**-30
+_MAX_COORDINATE = 2.0**40  # points are clamped to this, whose square fits a float32
 
 
 @kernel
@@ -99,17 +102,18 @@ def _centres(tree: Tree, node: int) -> Vectors:
 
 
 @inlined
-def _edge_in(tree: Tree, slot: int) -> tuple[Vec3, Vec3]:
-    start, end, _ = face_corners(tree.vertices, tree.faces, tree.order[unsigned(slot)])
+def _edge_in(tree: Tree, primitive: int) -> tuple[Vec3, Vec3]:
+    start, end, _ = face_corners(tree.vertices, tree.faces, tree.order[unsigned(primitive)])
     return start, end
 
 
 @inlined
-def _measure_child(tree: Tree, link: int, centre: Vec3, sums: Floats) -> None:
+def _measure_child(tree: Tree, ref: int, centre: Vec3, sums: Floats) -> None:
+    """Sum the moments of all edges below a child into `sums`."""
     for row in range(_ROWS):
         sums[row] = 0.0
-    pending, top = stack_array(STACK_SIZE, np.int32), int(link != 0)
-    pending[0] = link
+    pending, top = stack_array(STACK_SIZE, np.int32), int(ref != 0)
+    pending[0] = ref
     while top:
         top -= 1
         if pending[top] > 0:
@@ -118,17 +122,19 @@ def _measure_child(tree: Tree, link: int, centre: Vec3, sums: Floats) -> None:
             top += count_bits(bits(children != 0))
             continue
         leaf = leaf_at(pending[top])
-        for slot in range(leaf.first, leaf.first + leaf.size):
-            a, b = _edge_in(tree, slot)
+        for primitive in range(leaf.first, leaf.first + leaf.size):
+            a, b = _edge_in(tree, primitive)
             a, b = to_local(tree.space, a), to_local(tree.space, b)
             _add_edge(sums, sub(a, centre), sub(b, centre))
-    sums[_RADIUS] = greater(sums[_RADIUS], magnitude(centre) * _BLUR + _FINEST)
-    sums[_ROUGHNESS] = math.sqrt(math.sqrt(sums[_ROUGHNESS] / (2.0 * math.pi)))
+    sums[_RADIUS] = greater(
+        sums[_RADIUS], magnitude(centre) * _RELATIVE_RESOLUTION + _ABSOLUTE_RESOLUTION
+    )
+    sums[_REMAINDER] = math.sqrt(math.sqrt(sums[_REMAINDER] / (2.0 * math.pi)))
 
 
 @inlined
 def _add_edge(sums: Floats, start: Vec3, end: Vec3) -> None:
-    """Gauss's two-point rule is exact for the moments."""
+    """Add one edge's moments by Gauss's two-point rule, which is exact for them."""
     edge = sub(end, start)
     for t in _GAUSS_NODES:
         x, y, z = offset = along(start, edge, t)
@@ -136,25 +142,33 @@ def _add_edge(sums: Floats, start: Vec3, end: Vec3) -> None:
         for row in range(_BY_DY):
             sums[row] += 0.5 * edge[0] * monomials[row]
             sums[_BY_DY + row] += 0.5 * edge[1] * monomials[row]
-        sums[_ROUGHNESS] += 0.5 * length(edge) * length(offset) ** 3
+        sums[_REMAINDER] += 0.5 * length(edge) * length(offset) ** 3
     sums[_RADIUS] = greater(sums[_RADIUS], greater(length(start), length(end)))
 
 
 @out_of_line
-def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -> float:
-    """To add to the crossings. `tolerance` is for each series; 0 sums every edge in float64."""
+def boundary_integral(handle: Record, moments: Singles, point: Vec3, tolerance: float) -> float:
+    """Return the term to add to the count of crossings.
+
+    `tolerance` limits the error of each Taylor series. At 0, every edge is summed in float64.
+    """
     tree, pending = open_tree(handle), stack_array(STACK_SIZE, np.int32)
-    spot = splat3(
-        highest(lowest(to_local(tree.space, point), (_FAR, _FAR, _FAR)), (-_FAR, -_FAR, -_FAR))
+    local = splat3(
+        highest(
+            lowest(
+                to_local(tree.space, point), (_MAX_COORDINATE, _MAX_COORDINATE, _MAX_COORDINATE)
+            ),
+            (-_MAX_COORDINATE, -_MAX_COORDINATE, -_MAX_COORDINATE),
+        )
     )
-    caution = 1.0 / math.sqrt(math.sqrt(tolerance))
+    tolerance_factor = 1.0 / math.sqrt(math.sqrt(tolerance))
     pending[0], top, angle, estimates = ROOT, 1, 0.0, splat(0.0)
     while top:
         top -= 1
-        link = int(pending[unsigned(top)])
-        if link < 0:
-            leaf = leaf_at(link)
-            angles, trusted = _rough_angles(tree, leaf, spot)
+        ref = int(pending[unsigned(top)])
+        if ref < 0:
+            leaf = leaf_at(ref)
+            angles, trusted = _float32_angles(tree, leaf, local)
             trusted &= filled_lanes(leaf) & (splat(tolerance) > 0.0)
             estimates += select(trusted, angles, 0.0)
             others = bits(filled_lanes(leaf) & ~trusted)
@@ -163,13 +177,15 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
                 angle += curtain_angle(point, start, end)
                 others &= others - 1
             continue
-        x, y, z = centres = sub(_centres(tree, link), spot)
+        x, y, z = centres = sub(_centres(tree, ref), local)
         from_ray = x, y, minimum(z, 0.0)
-        reach = _row(moments, link, _RADIUS) + _row(moments, link, _ROUGHNESS) * caution
-        far = dots(from_ray, from_ray) > reach * reach
+        min_distance = (
+            _row(moments, ref, _RADIUS) + _row(moments, ref, _REMAINDER) * tolerance_factor
+        )
+        far = dots(from_ray, from_ray) > min_distance * min_distance
         if bits(far):
-            estimates += select(far, _series(moments, link, centres), 0.0)
-        children = load(tree.child_refs, link * NODE_WORDS + CHILD_REFS)
+            estimates += select(far, _series(moments, ref, centres), 0.0)
+        children = load(tree.child_refs, ref * NODE_WORDS + CHILD_REFS)
         near = (children != 0) & ~far
         store(pending, top, compress(children, near))
         top += count_bits(bits(near))
@@ -179,25 +195,28 @@ def rim_share(handle: Record, moments: Singles, point: Vec3, tolerance: float) -
 
 
 @inlined
-def _rough_angles(tree: Tree, leaf: Leaf, spot: Vectors) -> tuple[Lanes, Mask]:
-    """`curtain_angle` in float32, and where to trust it: for small angles, clear of the ray."""
+def _float32_angles(tree: Tree, leaf: Leaf, local: Vectors) -> tuple[Lanes, Mask]:
+    """Return the strips' solid angles in float32, and the lanes in which they are accurate.
+
+    Those are the small angles of edges that are clear of the ray.
+    """
     start, end, _ = leaf_triangles(tree.leaves, leaf)
-    a, b = _bearings(sub(start, spot))[0], _bearings(sub(end, spot))[0]
+    a, b = _angle_terms(sub(start, local))[0], _angle_terms(sub(end, local))[0]
     sine, cosine = a[1] * b[0] - a[0] * b[1], dots(a, b)
     t = sine / cosine
-    arctangent = t * (105.0 + 55.0 * t * t) / (105.0 + t * t * (90.0 + 9.0 * t * t))  # by Padé
-    blur = dots(spot, spot) * _BLUR**2 + _FINEST**2
-    clear = minimum(dots(a, a), dots(b, b)) > blur
+    arctangent = t * (105.0 + 55.0 * t * t) / (105.0 + t * t * (90.0 + 9.0 * t * t))  # Padé
+    resolution = dots(local, local) * _RELATIVE_RESOLUTION**2 + _ABSOLUTE_RESOLUTION**2
+    clear = minimum(dots(a, a), dots(b, b)) > resolution
     return 2.0 * arctangent, clear & (cosine > 2.0 * abs(sine))
 
 
 @inlined
-def _bearings(offsets: Vectors) -> tuple[Vectors, Lanes]:
-    """`x, y, r - z` without cancellation, and `r`."""
+def _angle_terms(offsets: Vectors) -> tuple[Vectors, Lanes]:
+    """Return `(x, y, r - z)`, computed without cancellation, and `r`."""
     x, y, z = offsets
-    aside = x * x + y * y
-    r = square_root(aside + z * z)
-    return (x, y, select(z > 0.0, aside / (r + z), r - z)), r
+    off_axis = x * x + y * y
+    r = square_root(off_axis + z * z)
+    return (x, y, select(z > 0.0, off_axis / (r + z), r - z)), r
 
 
 @inlined
@@ -207,10 +226,12 @@ def _row(moments: Singles, node: int, row: int) -> Lanes:
 
 @inlined
 def _series(moments: Singles, node: int, centres: Vectors) -> Lanes:
-    """The integral for eight children. Its numerator is linear; `1 / h` is expanded."""
-    (x, y, drop), r = _bearings(centres)
-    u, per_h = scaled(centres, 1.0 / r), 1.0 / (r * drop)
-    slope = scaled((x * (2.0 - u[2]), y * (2.0 - u[2]), -drop * drop / r), per_h)  # of log h
+    """Estimate the integral for eight children. The numerator is linear, and 1 / h is expanded."""
+    (x, y, r_minus_z), r = _angle_terms(centres)
+    u, per_h = scaled(centres, 1.0 / r), 1.0 / (r * r_minus_z)
+    gradient = scaled(
+        (x * (2.0 - u[2]), y * (2.0 - u[2]), -r_minus_z * r_minus_z / r), per_h
+    )  # of log h
 
     constant = _about_point(moments, node, centres, _ONE) + _about_centre(moments, node, _Y, _X)
     linear = (
@@ -224,21 +245,27 @@ def _series(moments: Singles, node: int, centres: Vectors) -> Lanes:
     square = (xx, xy, xz), (xy, yy, yz), (xz, yz, zz)
 
     along_u = _times(square, u)
-    bend = (2.0 - u[2]) * (xx + yy + zz) + u[2] * dots(u, along_u) - 2.0 * along_u[2]  # of h
-    first_and_second = dots(slope, sub(_times(square, slope), linear)) - 0.5 * bend * per_h
+    # The second derivatives of h, contracted with the second moments.
+    curvature = (2.0 - u[2]) * (xx + yy + zz) + u[2] * dots(u, along_u) - 2.0 * along_u[2]
+    first_and_second = (
+        dots(gradient, sub(_times(square, gradient), linear)) - 0.5 * curvature * per_h
+    )
     return (constant + first_and_second) * per_h
 
 
 @inlined
 def _about_point(moments: Singles, node: int, centres: Vectors, monomial: int) -> Lanes:
-    """The integral of a monomial by `y dx - x dy`, with the centre's x and y."""
+    """Integrate a monomial times `y dx - x dy`, with x and y fixed at the child's centre."""
     by_dx, by_dy = _row(moments, node, monomial), _row(moments, node, _BY_DY + monomial)
     return centres[1] * by_dx - centres[0] * by_dy
 
 
 @inlined
 def _about_centre(moments: Singles, node: int, times_y: int, times_x: int) -> Lanes:
-    """The same with the offset's x and y, given the monomial's products with those."""
+    """Integrate the rest of that product, in which x and y are offsets from the centre.
+
+    `times_y` and `times_x` are the rows of the monomial multiplied by y and by x.
+    """
     return _row(moments, node, times_y) - _row(moments, node, _BY_DY + times_x)
 
 

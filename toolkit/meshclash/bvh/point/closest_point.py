@@ -1,12 +1,17 @@
-"""The point of a posed tree's surface that is nearest to a point, in world units.
+"""The closest point on a posed mesh to a query point, by branch and bound on its BVH.
 
 From compiled code:
 
-    gauge = gauge_of(handle, pose)  # once for each pose
-    found = nearest_face(handle, gauge, point, limit, hint)
+    metric = pose_metric(handle, pose)  # once for each pose
+    found = closest_face(handle, metric, point, limit, hint)
 
-A face's distance is a float64 function of the point and the face's world corners, and the least
-wins, then the lowest index. Float32 only rejects faces, so a hint never changes the answer.
+The search is depth first, nearest child first. It skips boxes and faces whose float32 lower bounds
+(`lower_bounds.py`) exceed the best distance so far. Those are computed in *query space*: local
+space, moved so that the query point is the origin, weighted along each axis for the pose, and
+scaled into [-1, 1]. `margins/point.py` derives their margins.
+
+A face's distance is computed in float64 from its corners in world space. The least distance wins,
+and then the lowest face index. Float32 only discards faces, so a hint never changes the answer.
 """
 
 import math
@@ -29,14 +34,15 @@ from meshclash.bvh.layout import (
     leaf_triangles,
     open_tree,
 )
+from meshclash.bvh.margins.point import BOUND_ERROR, COLUMN_ERROR
+from meshclash.bvh.margins.transform import point_error
 from meshclash.bvh.point.lower_bounds import (
-    BOUND_ERROR,
     bound_errors,
-    box_gaps,
+    certainly_beyond,
     lower_bounds,
-    roughly_beyond,
+    squared_box_distances,
 )
-from meshclash.bvh.transform import MAP_ERROR, BvhTransform, make_transform, map_triangle
+from meshclash.bvh.transform import BvhTransform, make_transform, map_triangle
 from meshclash.geometry.nearest import nearest_on_segment, nearest_on_triangle
 from meshclash.kernel.arrays import Record
 from meshclash.kernel.instructions import count_bits, lowest_bit, prefetch, unsigned
@@ -72,11 +78,12 @@ from meshclash.kernel.vectors import (
 
 NO_FACE = -1
 
-_EVERYTHING = 4.0  # no coordinate in a view is above 1
+_MAX_RADIUS = 4.0  # holds the whole tree, since no coordinate in query space is above 1
+_MIN_SINGULAR_VALUE = 2.0**-60  # less than that of any pose that is accepted as invertible
 
 
 class ClosestFace(NamedTuple):
-    """`NOWHERE`, infinity and `NO_FACE` if no face is within the limit."""
+    """The result. It is `NOWHERE`, infinity and `NO_FACE` if no face is within the limit."""
 
     point: Vec3
     distance: float
@@ -84,20 +91,20 @@ class ClosestFace(NamedTuple):
 
 
 class PoseMetric(NamedTuple):
-    """How to measure a tree under a pose."""
+    """What the search needs to bound world distances from a tree's local coordinates."""
 
     pose: Pose
     transform: BvhTransform
-    weights: Vec3  # a vector in the frame, times these, is no longer than it is in the world
+    weights: Vec3  # a local vector, scaled by these, is no longer than it is in world space
 
 
-class _View(NamedTuple):
-    """The weighted frame as a query sees it: from the origin, and shrunk to within [-1, 1]."""
+class _QuerySpace(NamedTuple):
+    """The map `local * rate + shift` from local space to query space."""
 
     rate: Vectors
     shift: Vectors
-    zoom: float  # from a length in the world
-    error_bound: float  # the error of the origin; that of the rest grows with its distance
+    scale: float  # converts a world length to query space
+    error_bound: float  # the absolute error; `BOUND_ERROR` adds one relative to the distance
 
 
 class _Best(NamedTuple):
@@ -107,125 +114,135 @@ class _Best(NamedTuple):
 
 @out_of_line
 def pose_metric(handle: Record, pose: Pose) -> PoseMetric:
-    """The weights are the scales along the mesh's axes, reduced as far as the pose shears."""
+    """Weight each local axis by the pose's scale along it, reduced as far as the pose shears."""
     transform = make_transform(open_tree(handle).space, pose)
     rows = transform.to_world
     x, y = (rows.x[0], rows.y[0], rows.z[0]), (rows.x[1], rows.y[1], rows.z[1])
     z = rows.x[2], rows.y[2], rows.z[2]
-    least = _least_stretch(unit(x), unit(y), unit(z))
+    least = least_singular_value(unit(x), unit(y), unit(z))
     return PoseMetric(pose, transform, scaled((length(x), length(y), length(z)), least))
 
 
 @compiled
-def _least_stretch(x: Vec3, y: Vec3, z: Vec3) -> float:
-    """A lower bound on the singular values of unit columns: Gershgorin's, or by their product."""
+def least_singular_value(x: Vec3, y: Vec3, z: Vec3) -> float:
+    """Return a lower bound on the singular values of a matrix with unit columns x, y and z.
+
+    One bound is Gershgorin's, on the Gram matrix. The other divides the determinant by 1.5, which
+    bounds the product of any two singular values, since the three squares sum to 3.
+    """
     skew = abs(dot(x, y)) + abs(dot(y, z)) + abs(dot(z, x))
-    return greater(math.sqrt(greater(1.0 - skew, 0.0)), abs(dot(x, cross(y, z))) / 1.5)
+    by_gershgorin = math.sqrt(greater(1.0 - skew - COLUMN_ERROR, 0.0))
+    by_determinant = (abs(dot(x, cross(y, z))) - COLUMN_ERROR) / 1.5
+    return greater(greater(by_gershgorin, by_determinant), _MIN_SINGULAR_VALUE)
 
 
 @out_of_line
 def closest_face(
-    handle: Record, gauge: PoseMetric, point: Vec3, limit: float, hint: int
+    handle: Record, metric: PoseMetric, point: Vec3, limit: float, hint: int
 ) -> ClosestFace:
-    """The nearest face no further than `limit`. `hint` is a face that may be near, or `NO_FACE`."""
-    tree, view = open_tree(handle), _view_from(gauge, point)
+    """Find the closest face within `limit`. `hint` is a face that may be close, or `NO_FACE`."""
+    tree, space = open_tree(handle), query_space(metric, point)
     best = _Best(limit, NO_FACE)
     if hint != NO_FACE:
-        best = _try_face(tree, gauge, point, hint, best)
-    links, gaps = stack_array(STACK_SIZE, np.int32), stack_array(STACK_SIZE, np.float32)
-    links[0], gaps[0], top = ROOT, 0.0, int(len(tree.faces) > 0)
-    reach = _reach(view, best)
+        best = _try_face(tree, metric, point, hint, best)
+    # The stack holds children, and their boxes' squared distances in query space.
+    refs, squares = stack_array(STACK_SIZE, np.int32), stack_array(STACK_SIZE, np.float32)
+    refs[0], squares[0], top = ROOT, 0.0, int(len(tree.faces) > 0)
+    radius = search_radius(space, best.distance)
     while top:
         top -= 1
-        if gaps[unsigned(top)] > reach * reach:
+        if squares[unsigned(top)] > radius * radius:
             continue
-        link = int(links[unsigned(top)])
-        while link > 0:
-            low, high = child_boxes(tree.nodes, link)
-            children = load(tree.child_refs, link * NODE_WORDS + CHILD_REFS)
-            gap = select(children != 0, box_gaps(_seen(view, low), _seen(view, high)), math.inf)
-            within, first = gap <= reach * reach, lowest_bit(bits(gap == least_lane(gap)))
+        ref = int(refs[unsigned(top)])
+        while ref > 0:
+            low, high = child_boxes(tree.nodes, ref)
+            children = load(tree.child_refs, ref * NODE_WORDS + CHILD_REFS)
+            square = squared_box_distances(to_query_space(space, low), to_query_space(space, high))
+            square = select(children != 0, square, math.inf)
+            within = square <= radius * radius
+            first = lowest_bit(bits(square == least_lane(square)))
             others = within & (lane_numbers() != first)
-            store(links, top, compress(children, others))
-            store(gaps, top, compress(gap, others))
+            store(refs, top, compress(children, others))
+            store(squares, top, compress(square, others))
             top += count_bits(bits(others))
-            link = child_ref_at(tree.child_refs, link * NODE_WORDS + first) if bits(within) else 0
-        if link < 0:
-            best = _try_leaf(tree, gauge, view, point, leaf_at(link), reach, best)
-            reach = _reach(view, best)
+            ref = child_ref_at(tree.child_refs, ref * NODE_WORDS + first) if bits(within) else 0
+        if ref < 0:
+            best = _try_leaf(tree, metric, space, point, leaf_at(ref), radius, best)
+            radius = search_radius(space, best.distance)
     if best.face == NO_FACE:
         return ClosestFace(NOWHERE, math.inf, NO_FACE)
-    a, b, c = _world_corners(tree, gauge, best.face)
+    a, b, c = _world_corners(tree, metric, best.face)
     return ClosestFace(nearest_on_triangle(point, a, b, c)[0], best.distance, best.face)
 
 
 @inlined
-def _view_from(gauge: PoseMetric, point: Vec3) -> _View:
-    transform = gauge.transform
+def query_space(metric: PoseMetric, point: Vec3) -> _QuerySpace:
+    transform = metric.transform
     x, y, z = centre = map_point(transform.to_local, point)
     size = 1.0 + magnitude(centre)
-    zoom = 1.0 / (size * magnitude(gauge.weights))
-    rate = scaled(gauge.weights, zoom)
-    mapping = transform.error_bound + MAP_ERROR * transform.inverse_norm * magnitude(point) / size
+    scale = 1.0 / (size * magnitude(metric.weights))
+    rate = scaled(metric.weights, scale)
+    mapping = transform.error_bound + point_error(transform.inverse_norm, magnitude(point)) / size
     error_bound = BOUND_ERROR * magnitude(centre) / size + 2.0 * mapping
-    return _View(
-        splat3(rate), splat3((-x * rate[0], -y * rate[1], -z * rate[2])), zoom, error_bound
+    return _QuerySpace(
+        splat3(rate), splat3((-x * rate[0], -y * rate[1], -z * rate[2])), scale, error_bound
     )
 
 
 @inlined
-def _seen(view: _View, points: Vectors) -> Vectors:
+def to_query_space(space: _QuerySpace, points: Vectors) -> Vectors:
     return (
-        multiply_add(points[0], view.rate[0], view.shift[0]),
-        multiply_add(points[1], view.rate[1], view.shift[1]),
-        multiply_add(points[2], view.rate[2], view.shift[2]),
+        multiply_add(points[0], space.rate[0], space.shift[0]),
+        multiply_add(points[1], space.rate[1], space.shift[1]),
+        multiply_add(points[2], space.rate[2], space.shift[2]),
     )
 
 
 @inlined
-def _reach(view: _View, best: _Best) -> np.float32:
-    """What seems further than this in the view is surely worse than the best."""
-    reach = best.distance * view.zoom * (1.0 + BOUND_ERROR) + view.error_bound
-    return np.float32(lesser(reach, _EVERYTHING))
+def search_radius(space: _QuerySpace, distance: float) -> np.float32:
+    """Return the radius in query space beyond which a box is certainly farther than `distance`."""
+    radius = distance * space.scale * (1.0 + BOUND_ERROR) + space.error_bound
+    return np.float32(lesser(radius, _MAX_RADIUS))
 
 
 @inlined
 def _try_leaf(
     tree: Tree,
-    gauge: PoseMetric,
-    view: _View,
+    metric: PoseMetric,
+    space: _QuerySpace,
     point: Vec3,
     leaf: Leaf,
-    reach: np.float32,
+    radius: np.float32,
     best: _Best,
 ) -> _Best:
+    """Measure a leaf's faces in the order of their lower bounds, while one could still win."""
     prefetch(tree.order, leaf.first)
     a, b, c = leaf_triangles(tree.leaves, leaf)
-    triangles = _seen(view, a), _seen(view, b), _seen(view, c)
+    triangles = to_query_space(space, a), to_query_space(space, b), to_query_space(space, c)
     errors = bound_errors(triangles)
-    hopeful = filled_lanes(leaf) & ~roughly_beyond(triangles, errors + reach)
-    if not bits(hopeful):
+    candidates = filled_lanes(leaf) & ~certainly_beyond(triangles, errors + radius)
+    if not bits(candidates):
         return best
-    for slot in range(leaf.first, leaf.first + WIDTH):
-        prefetch(tree.faces, 3 * tree.order[unsigned(slot)])
-    bounds = select(hopeful, lower_bounds(triangles) - errors, math.inf)
-    while bits(bounds <= _reach(view, best)):
+    for primitive in range(leaf.first, leaf.first + WIDTH):
+        prefetch(tree.faces, 3 * tree.order[unsigned(primitive)])
+    bounds = select(candidates, lower_bounds(triangles) - errors, math.inf)
+    while bits(bounds <= search_radius(space, best.distance)):
         first = lowest_bit(bits(bounds == least_lane(bounds)))
-        best = _try_face(tree, gauge, point, tree.order[unsigned(leaf.first + first)], best)
+        best = _try_face(tree, metric, point, tree.order[unsigned(leaf.first + first)], best)
         bounds = select(lane_numbers() == first, math.inf, bounds)
     return best
 
 
 @inlined
-def _world_corners(tree: Tree, gauge: PoseMetric, face: int) -> Triangle:
-    return map_triangle(gauge.pose, face_corners(tree.vertices, tree.faces, face))
+def _world_corners(tree: Tree, metric: PoseMetric, face: int) -> Triangle:
+    return map_triangle(metric.pose, face_corners(tree.vertices, tree.faces, face))
 
 
 @inlined
-def _try_face(tree: Tree, gauge: PoseMetric, point: Vec3, face: int, best: _Best) -> _Best:
+def _try_face(tree: Tree, metric: PoseMetric, point: Vec3, face: int, best: _Best) -> _Best:
     if face == best.face:
         return best
-    a, b, c = _world_corners(tree, gauge, face)
+    a, b, c = _world_corners(tree, metric, face)
     distance = _distance_to(sub(a, point), sub(b, point), sub(c, point))
     wins_tie = best.face == NO_FACE or face < best.face
     if distance < best.distance or (distance == best.distance and wins_tie):
@@ -235,9 +252,12 @@ def _try_face(tree: Tree, gauge: PoseMetric, point: Vec3, face: int, best: _Best
 
 @inlined
 def _distance_to(a: Vec3, b: Vec3, c: Vec3) -> float:
-    """From the origin. An edge is measured in one fixed direction, so that its faces tie."""
+    """Return a triangle's distance from the origin.
+
+    An edge is always measured in the same direction, so the faces that share it tie exactly.
+    """
     least = lesser(lesser(dot(a, a), dot(b, b)), dot(c, c))
-    if lesser(lesser(dot(a, b), dot(b, c)), dot(c, a)) >= least:  # a corner, as is usual from afar
+    if lesser(lesser(dot(a, b), dot(b, c)), dot(c, a)) >= least:  # a corner is closest
         return math.sqrt(least)
     nearest, (u, v, w) = nearest_on_triangle(ZERO, a, b, c)
     if (u == 0.0) + (v == 0.0) + (w == 0.0) == 1:

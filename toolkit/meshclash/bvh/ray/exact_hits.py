@@ -1,4 +1,10 @@
-"""Deciding in float64, and exactly where need be, on the faces that a flight could not rule out."""
+"""The exact tests on the faces that pass a ray's float32 leaf filter.
+
+Candidates are tested in blocks by `quick_hit`, in float64 with an error bound, on the mesh's own
+vertices in world space. The few that it cannot decide go to `exact_hit`. Both are in
+`geometry/ray_hits.py`. Hits whose rounded t are too close to order are compared exactly too, so the
+result does not depend on the order of traversal.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
-from meshclash.bvh.ray.traversal import course_of, shorten
+from meshclash.bvh.ray.traversal import clip_far, load_ray
 from meshclash.bvh.transform import map_triangle
 from meshclash.geometry.ray_hits import (
     T_ERROR,
@@ -45,10 +51,12 @@ HIT = np.dtype(
     align=True,
 )
 
-# What is wanted of each ray. The first three write its own row of `hits`; EVERY appends.
+# The modes of a cast: the first hit, the first on a front face, any one hit, or every hit. The
+# first three keep a ray's hit in its own row of `hits`. `EVERY` appends hits in no order.
 FIRST, FIRST_FRONT, ANY, EVERY = range(4)
 
-_TRIALS = np.dtype(
+# Pairs of a ray and a triangle with their results, one to a column, so that the test vectorises.
+_BLOCK = np.dtype(
     [
         *((name, np.float64, (3, COLUMNS)) for name in ("origin", "direction")),
         ("triangle", np.float64, (9, COLUMNS)),
@@ -60,139 +68,170 @@ _TRIALS = np.dtype(
 
 
 class RayBatch(NamedTuple):
-    handles: Records
-    poses: Floats  # one for each handle, or none for one tree as it stands
+    """The inputs of a cast, and the array of `HIT` that it fills."""
+
+    handles: Records  # one tree for each part
+    poses: Floats  # one for each handle; empty for a single tree in its mesh's own coordinates
     origins: Floats
     directions: Floats
-    limits: Floats
-    wanted: int
+    limits: Floats  # each ray's t_max
+    mode: int
     hits: Records
 
 
 @inlined
-def ray_of(cast: RayBatch, index: int) -> Ray:
+def ray_of(batch: RayBatch, index: int) -> Ray:
     row = unsigned(index)
-    return Ray(load3(cast.origins, row), load3(cast.directions, row), cast.limits[row])
+    return Ray(load3(batch.origins, row), load3(batch.directions, row), batch.limits[row])
 
 
 @inlined
-def unsettled(cast: RayBatch, index: int) -> Ray:
-    """A ray, cut off where a hit would surely come after the best that it has."""
-    ray, best = ray_of(cast, index), cast.hits[unsigned(index)].t
+def clipped_ray(batch: RayBatch, index: int) -> Ray:
+    """Return a ray, cut off where any hit would certainly come after its best hit so far."""
+    ray, best = ray_of(batch, index), batch.hits[unsigned(index)].t
     return Ray(ray.origin, ray.direction, min(ray.t_max, best * (1.0 + 4 * T_ERROR)))
 
 
 @inlined
-def triangle_of(cast: RayBatch, part: int, face: int) -> Triangle:
-    """In the world."""
-    tree = open_tree(cast.handles[unsigned(part)])
+def world_triangle(batch: RayBatch, part: int, face: int) -> Triangle:
+    """Return a face's corners under its part's pose."""
+    tree = open_tree(batch.handles[unsigned(part)])
     corners = face_corners(tree.vertices, tree.faces, face)
-    return map_triangle(load_pose(cast.poses, part), corners) if len(cast.poses) else corners
+    return map_triangle(load_pose(batch.poses, part), corners) if len(batch.poses) else corners
 
 
 @inlined
-def record(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
+def store_hit(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
     row.t, row.u, row.v, row.front, row.on_edge = hit
     row.ray, row.part, row.face = ray, part, face
 
 
 @out_of_line
-def decide(
-    cast: RayBatch, flights: Record, courses: Record, numbers: Indices, slots: Indices, found: int
+def confirm_hits(
+    batch: RayBatch,
+    states: Record,
+    world_rays: Record,
+    members: Indices,
+    primitives: Indices,
+    found: int,
 ) -> int:
-    """Try each numbered flight on its slot. Returns how many hits EVERY has found by now."""
-    trials, faces, count = stack_array(1, _TRIALS)[0], slots, len(slots)
-    # Three loads in a chain lead to a corner. Taken a link at a time, many chains overlap.
+    """Test each member's ray against its primitive, and return `found` plus the hits appended.
+
+    `primitives` is overwritten with face indices.
+    """
+    block, faces, count = stack_array(1, _BLOCK)[0], primitives, len(primitives)
+    # A corner takes three dependent loads: the face index, the vertex index and the vertex. Each is
+    # made for many candidates before the next, so that their cache misses overlap.
     for row in range(count):
-        tree = _tree_of(cast, flights, numbers[row])
-        faces[row] = face = tree.order[unsigned(slots[row])]
+        tree = _tree_of(batch, states, members[row])
+        faces[row] = face = tree.order[unsigned(primitives[row])]
         prefetch(tree.faces, 3 * face + 1)
     for first in range(0, count, COLUMNS):
         size = min(COLUMNS, count - first)
-        for trial in range(size):
-            row, later = unsigned(first + trial), unsigned(min(first + trial + COLUMNS, count - 1))
-            prefetch_corners(_tree_of(cast, flights, numbers[later]), faces[later])
-            i = unsigned(numbers[row])
-            triangle = triangle_of(cast, flights.part[i], faces[row])
-            _set_trial(trials, trial, course_of(courses, numbers[row]), triangle)
-        _run_trials(trials)
-        for trial in range(size):
-            row = unsigned(first + trial)
-            found = _conclude(
-                cast, flights, courses, numbers[row], faces[row], _outcome(trials, trial), found
+        for column in range(size):
+            row, later = (
+                unsigned(first + column),
+                unsigned(min(first + column + COLUMNS, count - 1)),
+            )
+            prefetch_corners(_tree_of(batch, states, members[later]), faces[later])
+            i = unsigned(members[row])
+            triangle = world_triangle(batch, states.part[i], faces[row])
+            _store_pair(block, column, load_ray(world_rays, members[row]), triangle)
+        _test_block(block)
+        for column in range(size):
+            row = unsigned(first + column)
+            found = _report(
+                batch, states, world_rays, members[row], faces[row], _resolve(block, column), found
             )
     return found
 
 
 @inlined
-def _tree_of(cast: RayBatch, flights: Record, flight: int) -> Tree:
-    return open_tree(cast.handles[unsigned(flights.part[unsigned(flight)])])
+def _tree_of(batch: RayBatch, states: Record, member: int) -> Tree:
+    return open_tree(batch.handles[unsigned(states.part[unsigned(member)])])
 
 
 @inlined
-def _set_trial(trials: Record, trial: int, ray: Ray, triangle: Triangle) -> None:
-    store_vector(trials.origin, trial, ray.origin)
-    store_vector(trials.direction, trial, ray.direction)
-    store_triangle(trials.triangle, trial, triangle)
-    trials.t_max[unsigned(trial)] = ray.t_max
+def _store_pair(block: Record, column: int, ray: Ray, triangle: Triangle) -> None:
+    store_vector(block.origin, column, ray.origin)
+    store_vector(block.direction, column, ray.direction)
+    store_triangle(block.triangle, column, triangle)
+    block.t_max[unsigned(column)] = ray.t_max
 
 
 @inlined
-def _trial(trials: Record, trial: int) -> tuple[Ray, Triangle]:
-    origin, direction = load_vector(trials.origin, trial), load_vector(trials.direction, trial)
-    ray = Ray(origin, direction, trials.t_max[unsigned(trial)])
-    return ray, load_triangle(trials.triangle, trial)
+def _load_pair(block: Record, column: int) -> tuple[Ray, Triangle]:
+    origin, direction = load_vector(block.origin, column), load_vector(block.direction, column)
+    ray = Ray(origin, direction, block.t_max[unsigned(column)])
+    return ray, load_triangle(block.triangle, column)
 
 
 @out_of_line
-def _run_trials(trials: Record) -> None:
-    for trial in range(COLUMNS):
-        ray, triangle = _trial(trials, trial)
+def _test_block(block: Record) -> None:
+    """Run the float64 test on every column. It leaves t as NaN where it cannot decide."""
+    for column in range(COLUMNS):
+        ray, triangle = _load_pair(block, column)
         hit = quick_hit(ray, triangle)
-        trials.t[trial], trials.u[trial], trials.v[trial], trials.front[trial], _ = hit
+        block.t[column], block.u[column], block.v[column], block.front[column], _ = hit
 
 
 @inlined
-def _outcome(trials: Record, trial: int) -> Hit:
-    i = unsigned(trial)
-    if math.isnan(trials.t[i]):
-        ray, triangle = _trial(trials, trial)
+def _resolve(block: Record, column: int) -> Hit:
+    """Return a column's result, by exact arithmetic if float64 could not decide it."""
+    i = unsigned(column)
+    if math.isnan(block.t[i]):
+        ray, triangle = _load_pair(block, column)
         return exact_hit(ray, triangle)
-    return Hit(trials.t[i], trials.u[i], trials.v[i], trials.front[i] != 0, False)
+    return Hit(block.t[i], block.u[i], block.v[i], block.front[i] != 0, False)
 
 
 @inlined
-def _conclude(
-    cast: RayBatch, flights: Record, courses: Record, flight: int, face: int, hit: Hit, found: int
+def _report(
+    batch: RayBatch,
+    states: Record,
+    world_rays: Record,
+    member: int,
+    face: int,
+    hit: Hit,
+    found: int,
 ) -> int:
-    index, part = flights.ray[unsigned(flight)], flights.part[unsigned(flight)]
-    if len(cast.poses) and determinant(load_pose(cast.poses, part)) < 0.0:
-        hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.on_edge)  # a mirror keeps the outside
-    if hit.t == math.inf or (cast.wanted == FIRST_FRONT and not hit.front):
+    """Store a hit as the mode asks, shorten the ray, and return the new count of appended hits."""
+    index, part = states.ray[unsigned(member)], states.part[unsigned(member)]
+    if len(batch.poses) and determinant(load_pose(batch.poses, part)) < 0.0:
+        # A mirror reverses the order of the corners, but a face's front is still its outside.
+        hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.on_edge)
+    if hit.t == math.inf or (batch.mode == FIRST_FRONT and not hit.front):
         return found
-    if cast.wanted == EVERY:
-        if found < len(cast.hits):
-            record(cast.hits[found], hit, index, part, face)
+    if batch.mode == EVERY:
+        if found < len(batch.hits):
+            store_hit(batch.hits[found], hit, index, part, face)
         return found + 1
-    best = cast.hits[unsigned(index)]
+    best = batch.hits[unsigned(index)]
     if surely_before(hit.t, best.t) or (
-        cast.wanted != ANY and precedes(cast, hit.t, part, face, best)
+        batch.mode != ANY and precedes(batch, hit.t, part, face, best)
     ):
-        record(best, hit, index, part, face)
-    shorten(flights, courses, flight, -math.inf if cast.wanted == ANY else best.t)
+        store_hit(best, hit, index, part, face)
+    clip_far(states, world_rays, member, -math.inf if batch.mode == ANY else best.t)
     return found
 
 
 @inlined
-def precedes(cast: RayBatch, t: float, part: int, face: int, other: Record) -> bool:
-    """Whether a hit comes before another of its ray. At one point, the lower index does."""
+def precedes(batch: RayBatch, t: float, part: int, face: int, other: Record) -> bool:
+    """Return whether a hit comes before another hit of the same ray.
+
+    At the same point the lower part comes first, and then the lower face.
+    """
     if surely_before(other.t, t):
         return False
-    order = order_of(cast, t, part, face, other)
+    order = exact_order(batch, t, part, face, other)
     return order < 0 if order else (part, face) < (other.part, other.face)
 
 
 @out_of_line
-def order_of(cast: RayBatch, t: float, part: int, face: int, other: Record) -> int:
-    triangle, rival = triangle_of(cast, part, face), triangle_of(cast, other.part, other.face)
-    return hit_order(ray_of(cast, other.ray), t, triangle, other.t, rival)
+def exact_order(batch: RayBatch, t: float, part: int, face: int, other: Record) -> int:
+    """Return -1, 0 or 1 as a hit is before, at or after another hit of the same ray."""
+    triangle, other_triangle = (
+        world_triangle(batch, part, face),
+        world_triangle(batch, other.part, other.face),
+    )
+    return hit_order(ray_of(batch, other.ray), t, triangle, other.t, other_triangle)

@@ -1,4 +1,8 @@
-"""Ray queries, in chunks over all threads."""
+"""Ray casts against one BVH. A batch is split into chunks, which run on all threads.
+
+`wavefront.py` traverses the tree with the float32 tests of `traversal.py`. `exact_hits.py` then
+tests the remaining faces exactly, and `sort_hits.py` orders the hits where all are wanted.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.bvh.ray.exact_hits import ANY, EVERY, HIT
-from meshclash.bvh.ray.sort_hits import settle
+from meshclash.bvh.ray.sort_hits import sort_and_merge
 from meshclash.bvh.ray.wavefront import trace
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
@@ -27,7 +31,7 @@ class Rays(NamedTuple):
     limits: Floats
 
     def cut(self, start: int, stop: int) -> "Rays":
-        """Some of the rays, with a row for each in every array."""
+        """Return a range of the rays, with a row for each ray in every array."""
         count = stop - start
         if count == len(self.origins) == len(self.directions) == len(self.limits):
             return self
@@ -39,12 +43,12 @@ class Rays(NamedTuple):
 def as_rays(
     origins: ArrayLike, directions: ArrayLike, t_max: ArrayLike
 ) -> tuple[tuple[int, ...], Rays]:
-    """The shape of the stack, and the rays."""
+    """Check a user's arguments, and return their broadcast shape and the flattened rays."""
     origins, directions = (
         as_stack(origins, "origins", (3,)),
         as_stack(directions, "directions", (3,)),
     )
-    if t_max is math.inf and origins.shape == directions.shape:  # a pick has no time for more
+    if t_max is math.inf and origins.shape == directions.shape:  # the quick path, for picking
         rows = origins.reshape(-1, 3), directions.reshape(-1, 3), _UNLIMITED
         return origins.shape[:-1], Rays._make(rows)
     limits = as_floats(t_max, "t_max")
@@ -54,16 +58,17 @@ def as_rays(
     return shape, Rays(*arrays)
 
 
-def first_hits(handle: Records, rays: Rays, count: int, wanted: int) -> Records:
+def first_hits(handle: Records, rays: Rays, count: int, mode: int) -> Records:
+    """Return one `HIT` for each ray. A miss has an infinite t and the face -1."""
     hits = np.empty(count, HIT)
     if count > _CHUNK:
 
         def work(start: int, stop: int) -> None:
-            trace(handle, _UNPOSED, *rays.cut(start, stop), wanted, hits[start:stop])
+            trace(handle, _UNPOSED, *rays.cut(start, stop), mode, hits[start:stop])
 
         run_chunks(work, count, _CHUNK)
     elif count:
-        trace(handle, _UNPOSED, *rays.cut(0, count), wanted, hits)
+        trace(handle, _UNPOSED, *rays.cut(0, count), mode, hits)
     return hits
 
 
@@ -75,15 +80,15 @@ def any_hits(handle: Records, rays: Rays, count: int) -> Bools:
 
 
 def every_hit(handle: Records, rays: Rays, count: int) -> Records:
-    """Sorted by ray, then t, then face."""
+    """Return all hits, sorted by ray, then t, then face."""
 
     def work(start: int, stop: int) -> Records:
-        own, hits = rays.cut(start, stop), np.empty(4 * (stop - start), HIT)
-        if (found := trace(handle, _UNPOSED, *own, EVERY, hits)) > len(hits):
-            trace(handle, _UNPOSED, *own, EVERY, hits := np.empty(found, HIT))
+        chunk, hits = rays.cut(start, stop), np.empty(4 * (stop - start), HIT)
+        if (found := trace(handle, _UNPOSED, *chunk, EVERY, hits)) > len(hits):
+            trace(handle, _UNPOSED, *chunk, EVERY, hits := np.empty(found, HIT))
         hits = hits[:found]
         rows = np.lexsort((hits["face"], hits["t"], hits["ray"]))
-        hits = hits[rows[: settle(handle, _UNPOSED, *own, hits, rows)]]
+        hits = hits[rows[: sort_and_merge(handle, _UNPOSED, *chunk, hits, rows)]]
         hits["ray"] += start
         return hits
 

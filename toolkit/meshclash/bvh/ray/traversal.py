@@ -1,8 +1,19 @@
-"""A ray's steps through a tree, in float32 and without a branch.
+"""One ray's steps through a BVH, in float32 and without a branch. `wavefront.py` schedules them.
 
-A ray in flight is the line `offset + slope * depth` in the tree's frame, where depth is the
-coordinate along the ray's steepest axis, signed so as to grow. That keeps every number that matters
-below 3 however far away the origin is, so one absolute `error_bound` covers all rounding.
+- `init_ray` maps the ray to the tree's local space and precomputes the coefficients of its tests.
+- `visit_node` is the slab test (Kay and Kajiya 1986) on a node's eight boxes. The ray goes to the
+  nearest child that it enters, and pushes the others on its own stack.
+- `filter_leaf` is the edge-function test of Woop, Benthin and Wald (2013) on a leaf's triangles.
+  It only discards faces. `exact_hits.py` tests those that remain.
+- `pop` takes the next child off the stack, and `clip_far` shortens the ray after a hit.
+
+The ray's *major axis* is that of its direction's largest component. The other two are its *minor
+axes*. In local space the ray is the line `offset + slope * z`, where z is the coordinate along the
+major axis, signed so that it grows along the ray. Near the tree, z, the slope and the offset are at
+most 2 however far away the origin is. So one absolute error bound covers all rounding, and both
+tests widen by it, which makes them conservative. `margins/ray.py` derives that bound.
+
+Every function takes the arrays of a whole wavefront, and `member`, one ray's index in them.
 """
 
 import math
@@ -13,14 +24,15 @@ import numpy as np
 from meshclash.bvh.layout import (
     AXIS_WORDS,
     CHILD_REFS,
-    F32_ROUNDOFF,
     NODE_WORDS,
     UPPER,
     Leaf,
     filled_lanes,
     leaf_row,
 )
-from meshclash.bvh.transform import MAP_ERROR, BvhTransform
+from meshclash.bvh.margins.ray import edge_function_error, ray_error
+from meshclash.bvh.margins.transform import point_error
+from meshclash.bvh.transform import BvhTransform
 from meshclash.geometry.ray_hits import T_ERROR, Ray, is_castable
 from meshclash.kernel.arrays import Record, Singles
 from meshclash.kernel.columns import load_vector, store_vector
@@ -47,258 +59,270 @@ from meshclash.kernel.lanes import (
 from meshclash.kernel.poses import map_point, map_vector
 from meshclash.kernel.vectors import ZERO, Vec3, absolute, along, greater, magnitude, scaled
 
-WAVE_SIZE = 384
-AGAIN = 2**31 - 1  # not a link: `pop` has found none yet
+MAX_WAVEFRONT = 384  # rays
+POP_AGAIN = 2**31 - 1  # returned by `pop` instead of a child ref; no node has this index
 
-_STACK_ENTRIES = 1 << 15  # twice as many would overrun a thread's stack of 512 kB
-_EACH = WAVE_SIZE + WIDTH  # not a power of two, for the cache
-_EACH_BY_TWO, _EACH_BY_AXIS = (2, _EACH), (3, _EACH)
+_STACK_ENTRIES = 1 << 15  # for all rays; twice as many would overrun a thread's stack of 512 kB
+_ROW = MAX_WAVEFRONT + WIDTH  # padded, so that the rows do not compete for the same cache sets
+_TWO_ROWS, _THREE_ROWS = (2, _ROW), (3, _ROW)
 
-# A wave is stored field by field, so that the compiler can aim several flights at once. It does so
-# only if the 64-bit fields, the courses, are apart from the 32-bit ones.
-COURSES = np.dtype(
+# A wavefront is a structure of arrays, so that the compiler can vectorise a loop over `init_ray`.
+# It does so only if the 64-bit fields and the 32-bit fields are in separate records.
+WORLD_RAYS = np.dtype(
     [
-        ("origin", np.float64, _EACH_BY_AXIS),  # the ray as it was given
-        ("direction", np.float64, _EACH_BY_AXIS),
-        ("t_max", np.float64, _EACH),
-        ("origin_depth", np.float64, _EACH),
-        ("pace", np.float64, _EACH),  # depth for each unit of t
+        ("origin", np.float64, _THREE_ROWS),
+        ("direction", np.float64, _THREE_ROWS),
+        ("t_max", np.float64, _ROW),
+        # The ray's parameter t converts to z as `origin_z + z_per_t * t`.
+        ("origin_z", np.float64, _ROW),
+        ("z_per_t", np.float64, _ROW),
     ],
     align=True,
 )
-FLIGHTS = np.dtype(
+RAY_STATES = np.dtype(
     [
-        ("error_bound", np.float32, _EACH),
-        # On each axis `across`, a point p is `p[across] + tilt * p[axis] - offset` off the line.
-        ("axis", np.int32, _EACH),
-        ("across", np.int32, _EACH_BY_TWO),
-        ("tilt", np.float32, _EACH_BY_TWO),
-        ("offset", np.float32, _EACH_BY_TWO),
-        # The depth at an axis's plane `p` is `p * rate + shift`, with the error_bound built in.
-        ("rate", np.float32, _EACH_BY_AXIS),
-        ("near_shift", np.float32, _EACH_BY_AXIS),
-        ("far_shift", np.float32, _EACH_BY_AXIS),
-        ("near_row", np.uint32, _EACH_BY_AXIS),
-        # The depths between which a hit is of interest.
-        ("start", np.float32, _EACH),
-        ("reach", np.float32, _EACH),
-        ("ray", np.int32, _EACH),
-        ("part", np.int32, _EACH),
-        # Each has a stack of the children that it has yet to visit, and their depths.
-        ("bottom", np.int32, _EACH),
-        ("top", np.int32, _EACH),
-        ("stacked_links", np.int32, _STACK_ENTRIES),
-        ("stacked_depths", np.float32, _STACK_ENTRIES),
+        ("error_bound", np.float32, _ROW),
+        # The leaf filter. Along a minor axis, a point p is `p[minor] + shear * p[major] - offset`
+        # away from the line.
+        ("major", np.int32, _ROW),
+        ("minor", np.int32, _TWO_ROWS),
+        ("shear", np.float32, _TWO_ROWS),
+        ("offset", np.float32, _TWO_ROWS),
+        # The node test. The line crosses an axis's plane at z = `plane * rate + shift`. The two
+        # shifts include the margin. `near_row` is the node's row of the planes crossed first.
+        ("rate", np.float32, _THREE_ROWS),
+        ("near_shift", np.float32, _THREE_ROWS),
+        ("far_shift", np.float32, _THREE_ROWS),
+        ("near_row", np.uint32, _THREE_ROWS),
+        # The range of z in which hits are still wanted.
+        ("near", np.float32, _ROW),
+        ("far", np.float32, _ROW),
+        # The ray's index in its batch, and the index of the tree that it traverses.
+        ("ray", np.int32, _ROW),
+        ("part", np.int32, _ROW),
+        # Each ray's stack is a range of the two arrays below. It holds the children that the ray
+        # has yet to visit, and the z at which it enters each.
+        ("bottom", np.int32, _ROW),
+        ("top", np.int32, _ROW),
+        ("stacked_refs", np.int32, _STACK_ENTRIES),
+        ("stacked_z", np.float32, _STACK_ENTRIES),
     ],
     align=True,
 )
 
-_SLACK = 20 * F32_ROUNDOFF
-_FLATTEST = 2.0**-40
-_BLIND = 4.0  # a error_bound that lets everything in the frame through
-_DEEPER = 8.0  # makes any depth in the frame positive
-_LAST_KEY = 2**31 - 1
+_MIN_SLOPE = 2.0**-40  # keeps `rate` finite for a ray that is parallel to a slab
+_ACCEPT_ALL = 4.0  # an error bound with which every box and face passes
+_Z_BIAS = 8.0  # makes every z in the tree positive
+_NO_KEY = 2**31 - 1  # sorts after every child's key
 
 
 class _Children(NamedTuple):
-    links: Lanes
-    depths: Lanes  # at which the ray enters each
+    refs: Lanes
+    entry_z: Lanes
     wanted: Mask
 
 
 @inlined
-def wave_size(tree_depth: int) -> int:
-    """How many flights there are stacks for, in whole vectors."""
-    return min(WAVE_SIZE, _STACK_ENTRIES // (WIDTH * _stack_room(tree_depth)) * WIDTH)
+def wavefront_size(tree_depth: int) -> int:
+    """Return how many rays' stacks fit in a wavefront, rounded down to a multiple of eight."""
+    return min(MAX_WAVEFRONT, _STACK_ENTRIES // (WIDTH * _stack_size(tree_depth)) * WIDTH)
 
 
 @inlined
-def _stack_room(tree_depth: int) -> int:
-    """A popped node leaves up to seven entries from its place on, and its children go above those.
+def _stack_size(tree_depth: int) -> int:
+    """Return the most entries that one ray's stack can need.
 
-    So a child is at most 13 above its parent. The root's need only the eight that a store writes.
+    `pop` may take the lowest of the top eight entries. Seven others then remain from its position
+    upward, and up to seven of its children go above them. So a child is at most 13 entries above
+    where its parent was. The root's children need only the eight entries that one store writes.
     """
     return (2 * WIDTH - 3) * tree_depth
 
 
 @inlined
-def make_stack(flights: Record, flight: int, tree_depth: int) -> None:
-    i = unsigned(flight)
-    flights.bottom[i] = flights.top[i] = flight * _stack_room(tree_depth)
+def init_stack(states: Record, member: int, tree_depth: int) -> None:
+    i = unsigned(member)
+    states.bottom[i] = states.top[i] = member * _stack_size(tree_depth)
 
 
 @inlined
-def set_course(courses: Record, flight: int, ray: Ray) -> None:
-    store_vector(courses.origin, flight, ray.origin)
-    store_vector(courses.direction, flight, ray.direction)
-    courses.t_max[unsigned(flight)] = ray.t_max
+def store_ray(world_rays: Record, member: int, ray: Ray) -> None:
+    store_vector(world_rays.origin, member, ray.origin)
+    store_vector(world_rays.direction, member, ray.direction)
+    world_rays.t_max[unsigned(member)] = ray.t_max
 
 
 @inlined
-def course_of(courses: Record, flight: int) -> Ray:
-    origin, direction = load_vector(courses.origin, flight), load_vector(courses.direction, flight)
-    return Ray(origin, direction, courses.t_max[unsigned(flight)])
+def load_ray(world_rays: Record, member: int) -> Ray:
+    origin = load_vector(world_rays.origin, member)
+    direction = load_vector(world_rays.direction, member)
+    return Ray(origin, direction, world_rays.t_max[unsigned(member)])
 
 
 @inlined
-def aim(flights: Record, courses: Record, flight: int, transform: BvhTransform) -> None:
-    """Take a ray into the frame. One that passes the frame by gets no reach."""
-    ray = course_of(courses, flight)
-    error_bound = (
-        _SLACK + transform.error_bound + MAP_ERROR * transform.inverse_norm * magnitude(ray.origin)
-    )
-    sighted = (
-        error_bound < 1.0
-    )  # from farther, float64 cannot tell one side of the mesh from the other
-    origin = choose(sighted, map_point(transform.to_local, ray.origin), ZERO)
-    direction = choose(sighted, map_vector(transform.to_local, ray.direction), (1.0, 0.0, 0.0))
-    error_bound, pace = choose(sighted, error_bound, _BLIND), magnitude(direction)
-    slope, own = scaled(direction, 1.0 / pace), _steepest_axis(direction)
-    depth = _component(origin, own) * _component(slope, own)
-    offset, i = along(origin, slope, -depth), unsigned(flight)
-    _aim_slab(flights, flight, 0, offset[0], slope[0], error_bound)
-    _aim_slab(flights, flight, 1, offset[1], slope[1], error_bound)
-    _aim_slab(flights, flight, 2, offset[2], slope[2], error_bound)
-    _aim_shear(flights, flight, 0, own, offset, slope)
-    _aim_shear(flights, flight, 1, own, offset, slope)
-    flights.axis[i], flights.error_bound[i] = own, error_bound
-    courses.origin_depth[i], courses.pace[i], flights.start[i] = depth, pace, depth - error_bound
-    near_frame = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * error_bound)
-    flights.reach[i] = choose(
-        near_frame, _depth_past(ray.t_max, depth, pace, error_bound), -math.inf
-    )
+def init_ray(states: Record, world_rays: Record, member: int, transform: BvhTransform) -> None:
+    """Transform a ray to the BVH's local space, and precompute the coefficients of its tests.
+
+    If the ray is invalid or passes far from the tree, its far limit is -inf, so every box test
+    fails.
+    """
+    ray, i = load_ray(world_rays, member), unsigned(member)
+    origin_error = point_error(transform.inverse_norm, magnitude(ray.origin))
+    error_bound = ray_error(transform.error_bound + origin_error)
+    # If the error is as large as the tree, the filters can discard nothing. They then get an
+    # arbitrary line that passes every test, and the exact tests see every face.
+    usable = error_bound < 1.0
+    origin = choose(usable, map_point(transform.to_local, ray.origin), ZERO)
+    direction = choose(usable, map_vector(transform.to_local, ray.direction), (1.0, 0.0, 0.0))
+    error_bound, z_per_t = choose(usable, error_bound, _ACCEPT_ALL), magnitude(direction)
+    slope, major = scaled(direction, 1.0 / z_per_t), _major_axis(direction)
+    origin_z = _component(origin, major) * _component(slope, major)
+    offset = along(origin, slope, -origin_z)
+    _init_slab(states, member, 0, offset[0], slope[0], error_bound)
+    _init_slab(states, member, 1, offset[1], slope[1], error_bound)
+    _init_slab(states, member, 2, offset[2], slope[2], error_bound)
+    _init_shear(states, member, 0, major, offset, slope)
+    _init_shear(states, member, 1, major, offset, slope)
+    states.major[i], states.error_bound[i] = major, error_bound
+    world_rays.origin_z[i], world_rays.z_per_t[i] = origin_z, z_per_t
+    states.near[i] = origin_z - error_bound
+    may_hit = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * error_bound)
+    states.far[i] = choose(may_hit, _z_beyond(ray.t_max, origin_z, z_per_t, error_bound), -math.inf)
 
 
 @inlined
-def _steepest_axis(direction: Vec3) -> int:
+def _major_axis(direction: Vec3) -> int:
     x, y, z = absolute(direction)
     return int(choose(z > greater(x, y), 2, int(y > x)))
 
 
 @inlined
 def _component(vector: Vec3, axis: int) -> float:
-    """`vector[axis]` by selection: an index would keep the loop over flights from vectorising."""
+    """Return `vector[axis]` by selection. Indexing would stop the loop over rays vectorising."""
     return float(choose(axis == 0, vector[0], choose(axis == 1, vector[1], vector[2])))
 
 
 @inlined
-def _aim_shear(
-    flights: Record, flight: int, side: int, own: int, offset: Vec3, slope: Vec3
+def _init_shear(
+    states: Record, member: int, which: int, major: int, offset: Vec3, slope: Vec3
 ) -> None:
-    """`side`, 0 or 1, counts the axes other than the ray's own."""
-    i, across = unsigned(flight), side + (own <= side)
-    flights.across[side, i], flights.offset[side, i] = across, _component(offset, across)
-    flights.tilt[side, i] = -_component(slope, across) * _component(slope, own)
+    """Precompute the leaf filter for the first minor axis (`which` is 0) or the second (1)."""
+    i, minor = unsigned(member), which + (major <= which)
+    states.minor[which, i], states.offset[which, i] = minor, _component(offset, minor)
+    states.shear[which, i] = -_component(slope, minor) * _component(slope, major)
 
 
 @inlined
-def _aim_slab(
-    flights: Record, flight: int, axis: int, offset: float, slope: float, error_bound: float
+def _init_slab(
+    states: Record, member: int, axis: int, offset: float, slope: float, error_bound: float
 ) -> None:
-    i, steeper = unsigned(flight), np.float32(slope + math.copysign(_FLATTEST, slope))
-    rate = np.float32(1.0) / steeper
+    i, nonzero_slope = unsigned(member), np.float32(slope + math.copysign(_MIN_SLOPE, slope))
+    rate = np.float32(1.0) / nonzero_slope
     shift, margin = -np.float32(offset) * rate, np.float32(error_bound) * abs(rate)
-    flights.rate[axis, i] = rate
-    flights.near_shift[axis, i], flights.far_shift[axis, i] = shift - margin, shift + margin
-    flights.near_row[axis, i] = axis * AXIS_WORDS + (rate < 0.0) * UPPER
+    states.rate[axis, i] = rate
+    states.near_shift[axis, i], states.far_shift[axis, i] = shift - margin, shift + margin
+    states.near_row[axis, i] = axis * AXIS_WORDS + (rate < 0.0) * UPPER
 
 
 @inlined
-def shorten(flights: Record, courses: Record, flight: int, t: float) -> None:
-    """Lose interest in whatever is surely beyond `t`."""
-    i = unsigned(flight)
-    flights.reach[i] = _depth_past(
-        t, courses.origin_depth[i], courses.pace[i], flights.error_bound[i]
+def clip_far(states: Record, world_rays: Record, member: int, t: float) -> None:
+    """Lower the ray's far limit, so that it skips every box that is certainly beyond `t`."""
+    i = unsigned(member)
+    states.far[i] = _z_beyond(
+        t, world_rays.origin_z[i], world_rays.z_per_t[i], states.error_bound[i]
     )
 
 
 @inlined
-def _depth_past(t: float, origin_depth: float, pace: float, error_bound: float) -> float:
-    return origin_depth + pace * t * (1.0 + T_ERROR) + error_bound
+def _z_beyond(t: float, origin_z: float, z_per_t: float, error_bound: float) -> float:
+    """Return an upper bound on the z of a hit whose rounded parameter is `t`."""
+    return origin_z + z_per_t * t * (1.0 + T_ERROR) + error_bound
 
 
 @inlined
-def enter_node(flights: Record, flight: int, nodes: Singles, link: int) -> int:
-    """The link to the nearest child that the ray meets, or 0. The others are stacked."""
-    i, node = unsigned(flight), link * NODE_WORDS
-    near_x, far_x = _slab(flights, flight, nodes, node, 0)
-    near_y, far_y = _slab(flights, flight, nodes, node, 1)
-    near_z, far_z = _slab(flights, flight, nodes, node, 2)
-    near = maximum(maximum(near_x, near_y), maximum(near_z, flights.start[i]))
-    met = near <= minimum(minimum(far_x, far_y), minimum(far_z, flights.reach[i]))
-    links = reinterpret(load(nodes, node + CHILD_REFS))
-    return _take_nearest(flights, flight, flights.top[i], _Children(links, near, met), 0)
+def visit_node(states: Record, member: int, nodes: Singles, node: int) -> int:
+    """Return the ref of the nearest child that the ray enters, or 0, and push the other ones."""
+    i, first = unsigned(member), node * NODE_WORDS
+    enter_x, exit_x = slab_interval(states, member, nodes, first, 0)
+    enter_y, exit_y = slab_interval(states, member, nodes, first, 1)
+    enter_z, exit_z = slab_interval(states, member, nodes, first, 2)
+    entry = maximum(maximum(enter_x, enter_y), maximum(enter_z, states.near[i]))
+    entered = entry <= minimum(minimum(exit_x, exit_y), minimum(exit_z, states.far[i]))
+    refs = reinterpret(load(nodes, first + CHILD_REFS))
+    return _take_nearest(states, member, states.top[i], _Children(refs, entry, entered), 0)
 
 
 @inlined
-def _slab(
-    flights: Record, flight: int, nodes: Singles, node: int, axis: int
+def slab_interval(
+    states: Record, member: int, nodes: Singles, first: int, axis: int
 ) -> tuple[Lanes, Lanes]:
-    i = unsigned(flight)
-    row, rate = np.int64(flights.near_row[axis, i]), flights.rate[axis, i]
+    """Return the z at which the ray enters and leaves one slab of the node at word `first`."""
+    i = unsigned(member)
+    row, rate = np.int64(states.near_row[axis, i]), states.rate[axis, i]
     return (
-        multiply_add(load(nodes, node + row), rate, flights.near_shift[axis, i]),
-        multiply_add(load(nodes, node + (row ^ UPPER)), rate, flights.far_shift[axis, i]),
+        multiply_add(load(nodes, first + row), rate, states.near_shift[axis, i]),
+        multiply_add(load(nodes, first + (row ^ UPPER)), rate, states.far_shift[axis, i]),
     )
 
 
 @inlined
-def pop(flights: Record, flight: int) -> int:
-    """The nearest link in reach among the top eight; else `AGAIN`, or 0 if they were the last.
+def pop(states: Record, member: int) -> int:
+    """Take the nearest of the stack's top eight entries, and drop those beyond the far limit.
 
-    Those out of reach are dropped. Going by depth saves a third of the leaves among CAD slivers.
+    Return its child ref. If all eight were dropped, return `POP_AGAIN`, or 0 if the stack is empty.
+    Taking the nearest rather than the top one saves a third of the leaves among CAD slivers.
     """
-    i = unsigned(flight)
-    top, bottom = flights.top[i], flights.bottom[i]
+    i = unsigned(member)
+    top, bottom = states.top[i], states.bottom[i]
     first = max(top - WIDTH, bottom)
-    links, depths = load(flights.stacked_links, first), load(flights.stacked_depths, first)
-    in_reach = (lane_numbers() < top - first) & (depths <= flights.reach[i])
-    none = choose(first > bottom, AGAIN, 0)
-    return _take_nearest(flights, flight, first, _Children(links, depths, in_reach), none)
+    refs, entry_z = load(states.stacked_refs, first), load(states.stacked_z, first)
+    in_range = (lane_numbers() < top - first) & (entry_z <= states.far[i])
+    fallback = choose(first > bottom, POP_AGAIN, 0)
+    return _take_nearest(states, member, first, _Children(refs, entry_z, in_range), fallback)
 
 
 @inlined
-def _take_nearest(flights: Record, flight: int, top: int, children: _Children, none: int) -> int:
-    """The link to the nearest wanted child, or `none`. The others are stacked from `top` on."""
-    links, depths, wanted = children
-    # Positive floats compare as their bits do, and the lowest three can carry the lane's number.
-    key = select(wanted, (reinterpret(depths + _DEEPER) & -WIDTH) | lane_numbers(), _LAST_KEY)
+def _take_nearest(states: Record, member: int, top: int, children: _Children, fallback: int) -> int:
+    """Return the nearest wanted child's ref, or `fallback`. Stack the others from `top` upward."""
+    refs, entry_z, wanted = children
+    # Positive floats sort as their bits do. The lowest three bits are replaced by the lane's
+    # number, so one integer minimum finds both the nearest child and its lane.
+    key = select(wanted, (reinterpret(entry_z + _Z_BIAS) & -WIDTH) | lane_numbers(), _NO_KEY)
     nearest = least_lane(key)
     others = wanted & (key != nearest)
-    store(flights.stacked_depths, top, compress(depths, others))
-    flights.top[unsigned(flight)] = append(flights.stacked_links, top, links, others)
-    return int(lane(select(wanted, links, none), lane(nearest, 0) & (WIDTH - 1)))
+    store(states.stacked_z, top, compress(entry_z, others))
+    states.top[unsigned(member)] = append(states.stacked_refs, top, refs, others)
+    return int(lane(select(wanted, refs, fallback), lane(nearest, 0) & (WIDTH - 1)))
 
 
 @inlined
-def candidates(flights: Record, flight: int, leaves: Singles, leaf: Leaf) -> Mask:
-    """The lanes of a leaf that the ray's line may meet (Woop, Benthin and Wald 2013).
+def filter_leaf(states: Record, member: int, leaves: Singles, leaf: Leaf) -> Mask:
+    """Return the lanes of a leaf whose triangles the ray's line may hit.
 
-    A sheared coordinate is off by less than the error_bound e, so an edge function of coordinates up to
-    r is off by less than 4er + 2e², and by less than er more for its own rounding.
+    The corners are sheared so that the line becomes the origin of a plane. The line misses a
+    triangle if one of its three edge functions is certainly negative and another certainly
+    positive. The ray's limits on z are left to the exact test.
     """
-    error_bound = splat(flights.error_bound[unsigned(flight)])
-    ax, bx, cx = _sheared(flights, flight, leaves, leaf, 0)
-    ay, by, cy = _sheared(flights, flight, leaves, leaf, 1)
+    error_bound = splat(states.error_bound[unsigned(member)])
+    ax, bx, cx = sheared_corners(states, member, leaves, leaf, 0)
+    ay, by, cy = sheared_corners(states, member, leaves, leaf, 1)
     u = multiply_add(bx, cy, -(by * cx))
     v = multiply_add(cx, ay, -(cy * ax))
     w = multiply_add(ax, by, -(ay * bx))
     radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
-    on_both_sides = minimum(-least_of(u, v, w), greatest_of(u, v, w))
-    return filled_lanes(leaf) & (on_both_sides <= (radius + error_bound) * (error_bound * 5.0))
+    disagreement = minimum(-least_of(u, v, w), greatest_of(u, v, w))  # positive if the signs differ
+    return filled_lanes(leaf) & (disagreement <= edge_function_error(radius, error_bound))
 
 
 @inlined
-def _sheared(flights: Record, flight: int, leaves: Singles, leaf: Leaf, side: int) -> Vectors:
-    """The three corners' offsets from the line, on an axis other than its own."""
-    i = unsigned(flight)
-    own, across = flights.axis[i], flights.across[side, i]
-    tilt, offset = flights.tilt[side, i], flights.offset[side, i]
-    return (
-        multiply_add(leaf_row(leaves, leaf, 0, own), tilt, leaf_row(leaves, leaf, 0, across))
-        - offset,
-        multiply_add(leaf_row(leaves, leaf, 1, own), tilt, leaf_row(leaves, leaf, 1, across))
-        - offset,
-        multiply_add(leaf_row(leaves, leaf, 2, own), tilt, leaf_row(leaves, leaf, 2, across))
-        - offset,
-    )
+def sheared_corners(
+    states: Record, member: int, leaves: Singles, leaf: Leaf, which: int
+) -> Vectors:
+    """Return the three corners' distances from the line, along the first or second minor axis."""
+    i = unsigned(member)
+    major, minor = states.major[i], states.minor[which, i]
+    shear, offset = states.shear[which, i], states.offset[which, i]
+    a = multiply_add(leaf_row(leaves, leaf, 0, major), shear, leaf_row(leaves, leaf, 0, minor))
+    b = multiply_add(leaf_row(leaves, leaf, 1, major), shear, leaf_row(leaves, leaf, 1, minor))
+    c = multiply_add(leaf_row(leaves, leaf, 2, major), shear, leaf_row(leaves, leaf, 2, minor))
+    return a - offset, b - offset, c - offset

@@ -1,7 +1,19 @@
-"""Casting rays: a wave of them in flight at once, so that none waits on a branch or a load.
+"""Wavefront traversal: up to 384 rays go through a BVH together.
 
-Each flight is on a list for what it does next. A list is run as one tight loop, and its flights
-are then dealt to their next lists eight at a time.
+A single ray would stall at each step, on a cache miss or on the branch between a node and a leaf.
+Here each ray waits in a queue for its next step. Each queue runs as one loop without such branches,
+and prefetches for the rays ahead. `traversal.py` has the steps themselves:
+
+    queue     step                           the ray's next queue
+    at_node   slab test of eight children    at_node or at_leaf; to_pop if it enters no child
+    at_leaf   filter of eight triangles      to_pop
+    to_pop    take a child off its stack     at_node, at_leaf or to_pop; none if the stack is empty
+
+Faces that pass the leaf filter are candidates. After each run of the leaf queue, `exact_hits.py`
+tests them exactly, stores the hits and shortens the rays. The traversal ends when all three queues
+are empty.
+
+A *member* is a ray's index in the wavefront. Rays in one wavefront may traverse different trees.
 """
 
 import math
@@ -19,19 +31,26 @@ from meshclash.bvh.layout import (
     leaf_at,
     open_tree,
 )
-from meshclash.bvh.ray.exact_hits import EVERY, RayBatch, decide, ray_of, record, unsettled
+from meshclash.bvh.ray.exact_hits import (
+    EVERY,
+    RayBatch,
+    clipped_ray,
+    confirm_hits,
+    ray_of,
+    store_hit,
+)
 from meshclash.bvh.ray.traversal import (
-    AGAIN,
-    COURSES,
-    FLIGHTS,
-    WAVE_SIZE,
-    aim,
-    candidates,
-    enter_node,
-    make_stack,
+    MAX_WAVEFRONT,
+    POP_AGAIN,
+    RAY_STATES,
+    WORLD_RAYS,
+    filter_leaf,
+    init_ray,
+    init_stack,
     pop,
-    set_course,
-    wave_size,
+    store_ray,
+    visit_node,
+    wavefront_size,
 )
 from meshclash.bvh.transform import identity, make_transform
 from meshclash.geometry.ray_hits import no_hit
@@ -53,26 +72,35 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import load_pose
 
 _LEAF_LINES = LEAF_WORDS // LINE_WORDS + 1
-_AHEAD = 8  # of a list's current flight is the one whose node or leaf is prefetched
-_CACHED_WORDS = 1 << 18  # so few nodes stay near the core, and prefetching them only costs
-_LIST_ROOM = WAVE_SIZE + WIDTH + _AHEAD
-_CANDIDATE_ROOM = WAVE_SIZE * WIDTH + WIDTH
+_PREFETCH_AHEAD = 8  # entries of a queue
+_CACHED_WORDS = 1 << 18  # nodes up to this total stay in the cache, so prefetching them only costs
+_QUEUE_SIZE = MAX_WAVEFRONT + WIDTH + _PREFETCH_AHEAD
+_MAX_CANDIDATES = MAX_WAVEFRONT * WIDTH + WIDTH
 
 
-class _List(NamedTuple):
-    """Flights, and the link that each is at."""
+class _Queue(NamedTuple):
+    """Members of the wavefront that wait for the same step, and the child ref that each is at."""
 
-    flights: Indices
-    links: Indices
+    members: Indices
+    refs: Indices
 
 
-class _Wave(NamedTuple):
+class _Candidates(NamedTuple):
+    """Pairs of a member and a primitive index that have passed the leaf filter."""
+
+    members: Indices
+    primitives: Indices
+
+
+class _Wavefront(NamedTuple):
+    """The rays' states and queues. The queues' lengths are local variables, kept in registers."""
+
     handles: Records
-    flights: Record
-    at_node: _List
-    at_leaf: _List
-    to_pop: _List
-    to_decide: _List  # with a slot for a link, and a flight as often as it has candidates
+    states: Record
+    at_node: _Queue
+    at_leaf: _Queue
+    to_pop: _Queue
+    candidates: _Candidates
 
 
 @kernel
@@ -82,156 +110,178 @@ def trace(
     origins: Floats,
     directions: Floats,
     limits: Floats,
-    wanted: int,
+    mode: int,
     hits: Records,
 ) -> int:
-    """Cast rays at one tree. Returns how many hits EVERY found, which may be more than fit."""
-    cast = RayBatch(handles, no_poses, origins, directions, limits, wanted, hits)
-    flights, courses = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0]
+    """Cast rays at one tree in its mesh's own coordinates. The arguments form a `RayBatch`.
+
+    In the mode `EVERY`, return the number of hits, which may be more than `hits` has room for.
+    """
+    batch = RayBatch(handles, no_poses, origins, directions, limits, mode, hits)
+    states, world_rays = stack_array(1, RAY_STATES)[0], stack_array(1, WORLD_RAYS)[0]
     transform = make_transform(open_tree(handles[0]).space, identity())
     depth, found = handles[0].depth, 0
-    for first in range(0, len(origins), wave_size(depth)):
-        count = min(wave_size(depth), len(origins) - first)
-        for flight in range(count):
-            flights.ray[flight], flights.part[flight] = first + flight, 0
-            set_course(courses, flight, ray_of(cast, first + flight))
-            make_stack(flights, flight, depth)
-            _prefetch_ray(cast, first + flight + count)
-            if wanted != EVERY:
-                record(hits[unsigned(first + flight)], no_hit(), first + flight, -1, -1)
-        for flight in range(count):
-            aim(flights, courses, flight, transform)
-        found = _fly(cast, flights, courses, count, found)
+    for first in range(0, len(origins), wavefront_size(depth)):
+        count = min(wavefront_size(depth), len(origins) - first)
+        for member in range(count):
+            states.ray[member], states.part[member] = first + member, 0
+            store_ray(world_rays, member, ray_of(batch, first + member))
+            init_stack(states, member, depth)
+            _prefetch_ray(batch, first + member + count)
+            if mode != EVERY:
+                store_hit(hits[unsigned(first + member)], no_hit(), first + member, -1, -1)
+        for member in range(count):  # a loop of its own, which the compiler vectorises
+            init_ray(states, world_rays, member, transform)
+        found = _traverse(batch, states, world_rays, count, found)
     return found
 
 
 @out_of_line
-def trace_posed(cast: RayBatch, rays: Indices, parts: Indices) -> None:
-    """Try each listed ray on its part, and keep in `cast.hits` whatever is nearer than before."""
-    flights, courses, depth = stack_array(1, FLIGHTS)[0], stack_array(1, COURSES)[0], 1
+def trace_posed(batch: RayBatch, rays: Indices, parts: Indices) -> None:
+    """Cast each listed ray at its listed part, and update `batch.hits` where it hits earlier."""
+    states, world_rays, depth = stack_array(1, RAY_STATES)[0], stack_array(1, WORLD_RAYS)[0], 1
     for part in parts:
-        depth = max(depth, cast.handles[part].depth)
-    for first in range(0, len(rays), wave_size(depth)):
-        count = min(wave_size(depth), len(rays) - first)
-        for flight in range(count):
-            flights.ray[flight], flights.part[flight] = rays[first + flight], parts[first + flight]
-            set_course(courses, flight, unsettled(cast, rays[first + flight]))
-            make_stack(flights, flight, depth)
-        _aim_posed(cast, flights, courses, count)
-        _fly(cast, flights, courses, count, 0)
+        depth = max(depth, batch.handles[part].depth)
+    for first in range(0, len(rays), wavefront_size(depth)):
+        count = min(wavefront_size(depth), len(rays) - first)
+        for member in range(count):
+            states.ray[member], states.part[member] = rays[first + member], parts[first + member]
+            store_ray(world_rays, member, clipped_ray(batch, rays[first + member]))
+            init_stack(states, member, depth)
+        _init_posed_rays(batch, states, world_rays, count)
+        _traverse(batch, states, world_rays, count, 0)
 
 
 @inlined
-def _aim_posed(cast: RayBatch, flights: Record, courses: Record, count: int) -> None:
+def _init_posed_rays(batch: RayBatch, states: Record, world_rays: Record, count: int) -> None:
     start = 0
-    while start < count:  # in runs of flights at one part
-        part, stop = flights.part[start], start + 1
-        while stop < count and flights.part[stop] == part:
+    while start < count:  # consecutive rays that go to the same part share its transform
+        part, stop = states.part[start], start + 1
+        while stop < count and states.part[stop] == part:
             stop += 1
-        transform = make_transform(open_tree(cast.handles[part]).space, load_pose(cast.poses, part))
-        for flight in range(start, stop):
-            aim(flights, courses, flight, transform)
+        space, pose = open_tree(batch.handles[part]).space, load_pose(batch.poses, part)
+        transform = make_transform(space, pose)
+        for member in range(start, stop):
+            init_ray(states, world_rays, member, transform)
         start = stop
 
 
 @inlined
-def _fly(cast: RayBatch, flights: Record, courses: Record, count: int, found: int) -> int:
-    wave = _Wave(
-        cast.handles,
-        flights,
-        _List(stack_array(_LIST_ROOM, np.int32), stack_array(_LIST_ROOM, np.int32)),
-        _List(stack_array(_LIST_ROOM, np.int32), stack_array(_LIST_ROOM, np.int32)),
-        _List(stack_array(_LIST_ROOM, np.int32), stack_array(_LIST_ROOM, np.int32)),
-        _List(stack_array(_CANDIDATE_ROOM, np.int32), stack_array(_CANDIDATE_ROOM, np.int32)),
+def _traverse(batch: RayBatch, states: Record, world_rays: Record, count: int, found: int) -> int:
+    """Run the first `count` members to their ends, and return `found` plus the hits appended."""
+    wavefront = _Wavefront(
+        batch.handles,
+        states,
+        _Queue(stack_array(_QUEUE_SIZE, np.int32), stack_array(_QUEUE_SIZE, np.int32)),
+        _Queue(stack_array(_QUEUE_SIZE, np.int32), stack_array(_QUEUE_SIZE, np.int32)),
+        _Queue(stack_array(_QUEUE_SIZE, np.int32), stack_array(_QUEUE_SIZE, np.int32)),
+        _Candidates(stack_array(_MAX_CANDIDATES, np.int32), stack_array(_MAX_CANDIDATES, np.int32)),
     )
     at_node = at_leaf = to_pop = 0
     for first in range(0, count, WIDTH):
-        numbers = first + lane_numbers()
-        aloft = (numbers < count) & (load(flights.reach, first) > -math.inf)
-        at_node = _enlist(wave.at_node, at_node, numbers, splat(ROOT), aloft)
+        members = first + lane_numbers()
+        active = (members < count) & (load(states.far, first) > -math.inf)
+        at_node = _enqueue(wavefront.at_node, at_node, members, splat(ROOT), active)
     while at_node + at_leaf + to_pop:
-        at_node, at_leaf, to_pop = _visit_nodes(wave, at_node, at_leaf, to_pop)
-        if at_leaf > at_node:  # long lists are quicker
-            to_decide, to_pop, at_leaf = _visit_leaves(wave, at_leaf, to_pop), to_pop + at_leaf, 0
-            numbers, slots = wave.to_decide.flights[:to_decide], wave.to_decide.links[:to_decide]
-            found = decide(cast, flights, courses, numbers, slots, found)
-        at_node, at_leaf, to_pop = _pop_all(wave, at_node, at_leaf, to_pop)
+        at_node, at_leaf, to_pop = _visit_nodes(wavefront, at_node, at_leaf, to_pop)
+        if at_leaf > at_node:  # leaves wait until there are many, since a long loop is quicker
+            passed, to_pop, at_leaf = _visit_leaves(wavefront, at_leaf, to_pop), to_pop + at_leaf, 0
+            owners, primitives = wavefront.candidates
+            found = confirm_hits(
+                batch, states, world_rays, owners[:passed], primitives[:passed], found
+            )
+        at_node, at_leaf, to_pop = _pop_all(wavefront, at_node, at_leaf, to_pop)
     return found
 
 
 @inlined
-def _tree(wave: _Wave, flight: int) -> Tree:
-    return open_tree(wave.handles[unsigned(wave.flights.part[unsigned(flight)])])
+def _tree_of(wavefront: _Wavefront, member: int) -> Tree:
+    return open_tree(wavefront.handles[unsigned(wavefront.states.part[unsigned(member)])])
 
 
 @inlined
-def _enlist(members: _List, count: int, flights: Lanes, links: Lanes, chosen: Mask) -> int:
-    store(members.links, count, compress(links, chosen))
-    return append(members.flights, count, flights, chosen)
+def _enqueue(queue: _Queue, count: int, members: Lanes, refs: Lanes, chosen: Mask) -> int:
+    store(queue.refs, count, compress(refs, chosen))
+    return append(queue.members, count, members, chosen)
 
 
 @inlined
-def _visit_nodes(wave: _Wave, count: int, at_leaf: int, to_pop: int) -> tuple[int, int, int]:
-    flights, links = wave.at_node
+def _visit_nodes(
+    wavefront: _Wavefront, count: int, at_leaf: int, to_pop: int
+) -> tuple[int, int, int]:
+    """Run the node queue, and return the new lengths of the three queues."""
+    members, refs = wavefront.at_node
     for row in range(count):
-        nodes = _tree(wave, flights[row]).nodes
+        nodes = _tree_of(wavefront, members[row]).nodes
         if len(nodes) > _CACHED_WORDS:
             for line in range(NODE_WORDS // LINE_WORDS):
-                prefetch(nodes, links[row + _AHEAD] * NODE_WORDS + line * LINE_WORDS)
-        links[row] = enter_node(wave.flights, flights[row], nodes, links[row])
-    return _deal(wave, wave.at_node, count, 0, 0, at_leaf, to_pop)
+                prefetch(nodes, refs[row + _PREFETCH_AHEAD] * NODE_WORDS + line * LINE_WORDS)
+        refs[row] = visit_node(wavefront.states, members[row], nodes, refs[row])
+    return _requeue(wavefront, wavefront.at_node, count, 0, 0, at_leaf, to_pop)
 
 
 @inlined
-def _pop_all(wave: _Wave, at_node: int, at_leaf: int, count: int) -> tuple[int, int, int]:
-    """A flight that has nothing left to pop joins no list: it has landed."""
-    flights, links = wave.to_pop
+def _pop_all(wavefront: _Wavefront, at_node: int, at_leaf: int, count: int) -> tuple[int, int, int]:
+    """Run the pop queue, and return the new lengths. A ray with an empty stack is finished."""
+    members, refs = wavefront.to_pop
     for row in range(count):
-        links[row] = pop(wave.flights, flights[row])
-    return _deal(wave, wave.to_pop, count, AGAIN, at_node, at_leaf, 0)
+        refs[row] = pop(wavefront.states, members[row])
+    return _requeue(wavefront, wavefront.to_pop, count, POP_AGAIN, at_node, at_leaf, 0)
 
 
 @inlined
-def _deal(
-    wave: _Wave, source: _List, count: int, stuck: int, at_node: int, at_leaf: int, to_pop: int
+def _requeue(
+    wavefront: _Wavefront,
+    source: _Queue,
+    count: int,
+    pop_ref: int,
+    at_node: int,
+    at_leaf: int,
+    to_pop: int,
 ) -> tuple[int, int, int]:
-    """Put flights on lists by their links. Those whose link is `stuck` are to pop."""
+    """Move rays from `source` to the queues for their refs, eight at a time.
+
+    A ray whose ref is `pop_ref` goes to the pop queue. `source` may be one of the targets, since no
+    entry is written before it has been read. Return the new lengths of the three queues.
+    """
     for first in range(0, count, WIDTH):
-        flights, links = load(source.flights, first), load(source.links, first)
-        listed = lane_numbers() < count - first
-        popping = listed & (links == stuck)
-        at_node = _enlist(wave.at_node, at_node, flights, links, listed & (links > 0) & ~popping)
-        at_leaf = _enlist(wave.at_leaf, at_leaf, flights, links, listed & (links < 0))
-        to_pop = append(wave.to_pop.flights, to_pop, flights, popping)
+        members, refs = load(source.members, first), load(source.refs, first)
+        queued = lane_numbers() < count - first
+        popping = queued & (refs == pop_ref)
+        descending = queued & (refs > 0) & ~popping
+        at_node = _enqueue(wavefront.at_node, at_node, members, refs, descending)
+        at_leaf = _enqueue(wavefront.at_leaf, at_leaf, members, refs, queued & (refs < 0))
+        to_pop = append(wavefront.to_pop.members, to_pop, members, popping)
     return at_node, at_leaf, to_pop
 
 
 @inlined
-def _visit_leaves(wave: _Wave, count: int, to_pop: int) -> int:
-    """List every flight to pop, and its candidates to decide. Returns the number of those."""
-    (flights, links), to_decide = wave.at_leaf, 0
-    for row in range(min(count, _AHEAD)):
-        _prefetch_leaf(_tree(wave, flights[row]), links[row])
+def _visit_leaves(wavefront: _Wavefront, count: int, to_pop: int) -> int:
+    """Run the leaf queue, move its rays to the pop queue, and return the number of candidates."""
+    (members, refs), passed = wavefront.at_leaf, 0
+    for row in range(min(count, _PREFETCH_AHEAD)):
+        _prefetch_leaf(_tree_of(wavefront, members[row]), refs[row])
     for row in range(count):
-        flight, tree, leaf = flights[row], _tree(wave, flights[row]), leaf_at(links[row])
-        _prefetch_leaf(tree, links[row + _AHEAD])
-        chosen = candidates(wave.flights, flight, tree.leaves, leaf)
-        store(wave.to_decide.flights, to_decide, splat(flight))
-        to_decide = append(wave.to_decide.links, to_decide, leaf.first + lane_numbers(), chosen)
-        wave.to_pop.flights[unsigned(to_pop + row)] = flight
-    return to_decide
+        member, tree, leaf = members[row], _tree_of(wavefront, members[row]), leaf_at(refs[row])
+        _prefetch_leaf(tree, refs[row + _PREFETCH_AHEAD])
+        chosen = filter_leaf(wavefront.states, member, tree.leaves, leaf)
+        store(wavefront.candidates.members, passed, splat(member))
+        primitives = leaf.first + lane_numbers()
+        passed = append(wavefront.candidates.primitives, passed, primitives, chosen)
+        wavefront.to_pop.members[unsigned(to_pop + row)] = member
+    return passed
 
 
 @inlined
-def _prefetch_ray(cast: RayBatch, index: int) -> None:
-    prefetch(cast.origins, 3 * index)
-    prefetch(cast.directions, 3 * index)
-    prefetch(cast.hits, index)
+def _prefetch_ray(batch: RayBatch, index: int) -> None:
+    prefetch(batch.origins, 3 * index)
+    prefetch(batch.directions, 3 * index)
+    prefetch(batch.hits, index)
 
 
 @inlined
-def _prefetch_leaf(tree: Tree, link: int) -> None:
-    first = leaf_at(link).first
+def _prefetch_leaf(tree: Tree, ref: int) -> None:
+    first = leaf_at(ref).first
     for line in range(_LEAF_LINES):
         prefetch(tree.leaves, first * FACE_WORDS + line * LINE_WORDS)
     prefetch(tree.order, first + WIDTH // 2)
