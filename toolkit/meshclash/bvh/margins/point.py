@@ -12,7 +12,7 @@ from meshclash.geometry.predicates import EPSILON
 #
 # The comparisons in z, and those with boxes, need no margin: points and corners go through the same
 # monotonic steps, so a strict inequality in float32 also holds between the exact values.
-CROSSING_ERROR = 8 * F32_ROUNDOFF
+CROSSING_ERROR = 3 * F32_ROUNDOFF
 
 # Closest points (`point/closest_point.py` and `point/lower_bounds.py`)
 #
@@ -39,7 +39,7 @@ CROSSING_ERROR = 8 * F32_ROUNDOFF
 # The float64 mapping moves each coordinate by at most 20 / 32 of the bound in `transform.py`, and
 # so a corner by 1.1 times that bound. The search radius adds twice the bound. The rest covers the
 # few float64 roundings in a face's own distance.
-BOUND_ERROR = 32 * F32_ROUNDOFF
+BOUND_ERROR = 14 * F32_ROUNDOFF
 
 # A pose's smallest singular value is bounded from below through its normalised columns, and the
 # bound must not be overstated by rounding. Each entry of a normalised column is off by 4.5 eps: 2.5

@@ -56,11 +56,11 @@ from meshclash.geometry.predicates import EPSILON
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lanes import Lanes
 
-TRAVERSAL_ERROR = 20 * F32_ROUNDOFF
+TRAVERSAL_ERROR = 9 * F32_ROUNDOFF
 
 # The scene's traversal skips a box if the ray enters it after `t_max * BOX_ENTRY_FACTOR`. The entry
 # is `(plane - origin) / direction` in float64, which is two roundings. The product is a third.
-BOX_ENTRY_FACTOR = 1.0 + 2**13 * EPSILON
+BOX_ENTRY_FACTOR = 1.0 + 4 * EPSILON
 
 
 @inlined
