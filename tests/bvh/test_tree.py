@@ -19,8 +19,9 @@ SHAPES = {
 
 @pytest.mark.parametrize("count", [1, 8, 9, 65, 3000, 70_000])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_face_is_in_one_slot(shape, count):
+def test_every_tree_is_valid(shape, count):
     bvh = mc.Mesh(*unwelded(SHAPES[shape](np.random.default_rng(0), count))).bvh
+    bvh.validate()
     assert np.array_equal(np.sort(bvh._storage.order[:count]), np.arange(count))
     assert 1 <= bvh.depth < MAX_DEPTH
     assert len(bvh.boxes(bvh.depth)) == bvh.statistics.leaves >= count / 8

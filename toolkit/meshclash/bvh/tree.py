@@ -1,4 +1,4 @@
-"""The static triangle hierarchy, as a user looks at it."""
+"""`Mesh.bvh`: the owner of a BVH's arrays, with methods to inspect and draw it."""
 
 import math
 from collections.abc import Iterator
@@ -10,12 +10,17 @@ from numpy.typing import ArrayLike
 
 from meshclash.bvh.build.bounds import choose_local_space
 from meshclash.bvh.build.parallel import build
+from meshclash.bvh.distance.oriented_slabs import build_slabs
 from meshclash.bvh.layout import CHILD_REFS, F32_ROUNDOFF, ROOT, ROOT_OFFSET
+from meshclash.bvh.margins.ray import TRAVERSAL_ERROR
 from meshclash.bvh.ray.exact_hits import FIRST
 from meshclash.bvh.ray.queries import as_rays, first_hits
+from meshclash.bvh.validate import validate
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
+from meshclash.geometry.ray_hits import T_ERROR
+from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, Singles
 from meshclash.kernel.lanes import WIDTH
+from meshclash.kernel.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,11 @@ class BVHStatistics:
 
 
 class BVH:
-    """A mesh's tree, with up to eight children to a node and eight faces to a leaf.
+    """A mesh's bounding volume hierarchy, with up to eight children to a node and eight faces to a
+    leaf.
 
-    Its boxes, (n, 2, 3) minima and maxima in the mesh's coordinates, are rounded outward.
+    Its methods return boxes as (n, 2, 3) minima and maxima in the mesh's coordinates, rounded
+    outward.
     """
 
     def __init__(self, vertices: Floats, faces: Indices, bounds: Floats) -> None:
@@ -43,68 +50,78 @@ class BVH:
 
     @property
     def depth(self) -> int:
-        """That of the deepest leaf. The root is at depth 0."""
+        """The depth of the deepest leaf. The root is at depth 0."""
         return int(self._handle["depth"][0])
 
     @property
     def statistics(self) -> BVHStatistics:
         storage = self._storage
         size = storage.nodes.nbytes + storage.leaves.nbytes + storage.order.nbytes
-        leaves = int(np.count_nonzero(self._links() < 0))
+        leaves = int(np.count_nonzero(self._child_refs() < 0))
         return BVHStatistics(
             len(storage.faces), len(storage.nodes) - ROOT, leaves, self.depth, size
         )
 
     def boxes(self, depth: int) -> Floats:
-        """The boxes at a depth, with the leaves that end above it: together they cover the mesh."""
+        """Return the boxes at a depth and the leaves above it, which together cover the mesh."""
         if not isinstance(depth, Integral) or depth < 0:
             raise ArgumentError(f"depth must be a whole number, 0 or more, not {depth!r}")
         children = self._root()
         for _ in range(min(depth, self.depth)):
-            leaves = children[self._links()[children] < 0]
-            children = np.concatenate([leaves, self._opened(children)])
+            leaves = children[self._child_refs()[children] < 0]
+            children = np.concatenate([leaves, self._children_of(children)])
         return self._bounds(children)
 
     def visited(self, origin: ArrayLike, direction: ArrayLike) -> Floats:
-        """The boxes that one ray enters on its way to its first hit, from the root down."""
+        """Return the boxes that one ray enters on its way to its first hit, from the root down."""
         shape, rays = as_rays(origin, direction, math.inf)
         if shape:
             raise ArgumentError(f"origin and direction must have shape (3,), not {(*shape, 3)}")
-        reach = first_hits(self._handle, rays, 1, FIRST)["t"][0]
-        levels = self._entered(rays.origins[0], rays.directions[0], reach)
+        far = first_hits(self._handle, rays, 1, FIRST)["t"][0] * (1.0 + T_ERROR)
+        levels = self._entered_boxes(rays.origins[0], rays.directions[0], far)
         return np.concatenate([np.empty((0, 2, 3)), *levels])
 
-    def _entered(self, origin: Floats, direction: Floats, reach: float) -> Iterator[Floats]:
-        children, error_bound = self._root(), 2.0**-20 / self._space.scale
+    def validate(self) -> None:
+        """Check every child ref, box and leaf, and raise a `MeshclashError` if one is wrong."""
+        validate(self._storage, self._space)
+
+    @lazy
+    def _slabs(self) -> Singles:
+        """The oriented slabs that the mesh-mesh distance search prunes by."""
+        return build_slabs(self._handle)
+
+    def _entered_boxes(self, origin: Floats, direction: Floats, far: float) -> Iterator[Floats]:
+        """Yield the boxes that a ray enters, level by level, with the traversal's own margin."""
+        children = self._root()
+        margin = np.array([[-TRAVERSAL_ERROR], [TRAVERSAL_ERROR]]) / self._space.scale
         while len(children):
             bounds = self._bounds(children)
             with np.errstate(all="ignore"):
-                crossings = (
-                    bounds + np.array([[-error_bound], [error_bound]]) - origin
-                ) / direction
+                crossings = (bounds + margin - origin) / direction
             entry = crossings.min(axis=1).max(axis=1, initial=0.0)
-            met = (entry <= crossings.max(axis=1).min(axis=1, initial=reach)) & direction.any()
-            yield bounds[met]
-            children = self._opened(children[met])
+            entered = (entry <= crossings.max(axis=1).min(axis=1, initial=far)) & direction.any()
+            yield bounds[entered]
+            children = self._children_of(children[entered])
 
-    # A child is numbered `node * WIDTH + lane` here.
+    # The methods below number a child `node * WIDTH + lane`.
 
     def _root(self) -> Ints:
         return np.array([ROOT_OFFSET] if len(self._storage.faces) else [], np.int64)
 
-    def _links(self) -> Indices:
+    def _child_refs(self) -> Indices:
         return self._storage.nodes.view(np.int32)[:, CHILD_REFS : CHILD_REFS + WIDTH].reshape(-1)
 
-    def _opened(self, children: Ints) -> Ints:
-        links = self._links()
-        nodes = links[children][links[children] > 0].astype(np.int64)
+    def _children_of(self, children: Ints) -> Ints:
+        refs = self._child_refs()
+        nodes = refs[children][refs[children] > 0].astype(np.int64)
         lanes: Ints = (nodes[:, None] * WIDTH + np.arange(WIDTH)).reshape(-1)
-        used: Bools = links[lanes] != 0
+        used: Bools = refs[lanes] != 0
         return lanes[used]
 
     def _bounds(self, children: Ints) -> Floats:
         planes = self._storage.nodes[:, :CHILD_REFS].reshape(-1, 3, 2, WIDTH)
         corners = planes[children // WIDTH, :, :, children % WIDTH].transpose(0, 2, 1)
+        # A stored plane is rounded to nearest, so it may be u / 2 inside the true one.
         widened = corners + np.array([[-F32_ROUNDOFF], [F32_ROUNDOFF]])
         bounds: Floats = widened / self._space.scale + np.array(self._space.centre)
         return bounds
