@@ -20,7 +20,7 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import NOWHERE, Vec3, load3, store3
 from meshclash.scene.clash.depth.ascent import MOST_WALLS, PROGRESS, Ball, Search, climb
 from meshclash.scene.clash.depth.bodies import settle
-from meshclash.scene.clash.depth.buried_faces import seed_surface
+from meshclash.scene.clash.depth.face_traversal import seed_surface
 from meshclash.scene.clash.depth.chebyshev_centre import WALL
 from meshclash.scene.clash.depth.holes import UNSEEN
 from meshclash.scene.clash.depth.regions import ON, has_holes
