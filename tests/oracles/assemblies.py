@@ -82,15 +82,15 @@ def translation(*shift):
     return trimesh.transformations.translation_matrix(shift)
 
 
-def rigid_motion(rng, reach):
-    pose = translation(*rng.uniform(-reach, reach, 3))
+def rigid_motion(rng, max_shift):
+    pose = translation(*rng.uniform(-max_shift, max_shift, 3))
     pose[:3, :3] = Rotation.random(random_state=rng).as_matrix()
     return pose
 
 
-def room_at(solid, points):
+def depth_inside(solid, points):
     """How far each point is inside a closed `Trimesh`, by brute force; 0 if it is outside."""
-    room = []
+    distances = []
     for point in points:
         a, b, c = (solid.triangles - point).transpose(1, 0, 2)
         la, lb, lc = np.linalg.norm([a, b, c], axis=-1)
@@ -98,8 +98,8 @@ def room_at(solid, points):
         inside = np.arctan2((a * np.cross(b, c)).sum(1), below).sum() > np.pi
         # Magnified, as trimesh's tolerances are absolute.
         nearest = trimesh.triangles.closest_point(1e4 * np.stack([a, b, c], axis=1), 0 * a) / 1e4
-        room.append(inside * np.nanmin(np.linalg.norm(nearest, axis=1)))
-    return np.array(room)
+        distances.append(inside * np.nanmin(np.linalg.norm(nearest, axis=1)))
+    return np.array(distances)
 
 
 def sampled_depth(solid):
@@ -109,12 +109,12 @@ def sampled_depth(solid):
     # Midway between near points of the surface, which finds thin pieces too.
     neighbours = KDTree(on_surface).query(on_surface[:60], k=[8, 80])[1]
     points = ((on_surface[:60, None] + on_surface[neighbours]) / 2).reshape(-1, 3)
-    room = room_at(solid, points)
-    centre, radius = points[room.argmax()], room.max()
+    distances = depth_inside(solid, points)
+    centre, radius = points[distances.argmax()], distances.max()
     for step in np.geomspace(0.5, 0.02, 80):
         trial = centre + rng.normal(0, step * radius, 3)
         centre, radius = max(
-            (centre, radius), (trial, *room_at(solid, [trial])), key=lambda b: b[1]
+            (centre, radius), (trial, *depth_inside(solid, [trial])), key=lambda b: b[1]
         )
     return 2 * radius
 
@@ -122,12 +122,12 @@ def sampled_depth(solid):
 QUAD = [[0, 1, 2], [0, 2, 3]]
 CUBE = box((0, 0, 0), (1, 1, 1))
 HOLLOW = joined(box((-1, -1, -1), (2, 2, 2)), flipped(CUBE))
-FLATS = np.cos(np.pi / SIDES)  # a prism's flats are nearer its axis than its edges
+FLATS = np.cos(np.pi / SIDES)  # the apothem of the shafts' polygon, for a radius of 1
 FLOOR = quad((-1, -1, 0), (2, 0, 0), (0, 2, 0))
 
 
 def _comb(sunk):
-    """Sixty teeth a little way into the floor, but the one at `sunk`."""
+    """Sixty teeth that are 0.01 deep in the floor, except tooth `sunk`, which is deeper."""
     teeth = [box((i, 0, -0.0125 if i == sunk else -0.01), (i + 0.5, 1, 1)) for i in range(60)]
     return joined(*teeth)
 

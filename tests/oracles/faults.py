@@ -59,10 +59,10 @@ def turned(mesh):
 
 def fan(count):
     angles = np.arange(count) * 2 * np.pi / count
-    rim = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    outline = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     spokes = np.arange(count)
     faces = np.column_stack([0 * spokes, spokes + 1, np.roll(spokes, -1) + 1])
-    return mc.Mesh([[0, 0, 0], *rim], faces)
+    return mc.Mesh([[0, 0, 0], *outline], faces)
 
 
 def pose(shift=0, scale=1):

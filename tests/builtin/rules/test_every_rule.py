@@ -115,7 +115,7 @@ def test_a_finding_moves_with_its_model(name):
     assert np.linalg.norm(expected - after.point, axis=1).min() < 1e-9
 
 
-def dressed(corners):
+def with_attributes(corners):
     vertices = np.reshape(corners, (-1, 3)).astype(float)
     return of_triangles(vertices, uv=vertices[:, :2], normals=vertices)
 
@@ -124,15 +124,15 @@ def dressed(corners):
 @pytest.mark.parametrize(
     "mesh",
     [
-        dressed([]),
-        dressed(np.zeros((2, 3, 3))),
-        dressed([[0, 0, 0], [1, 1, 1], [2, 2, 2]]),
-        dressed(np.full((2, 3, 3), np.nan)),
-        dressed(triangles(nudged(CUBE, np.inf))),
-        dressed(triangles(nudged(CUBE, 1e300))),
-        dressed(triangles(box(0, 3e38))),
-        dressed(triangles(box(0, 1e-38))),
-        dressed(np.random.default_rng(0).integers(0, 3, (60, 3, 3))),
+        with_attributes([]),
+        with_attributes(np.zeros((2, 3, 3))),
+        with_attributes([[0, 0, 0], [1, 1, 1], [2, 2, 2]]),
+        with_attributes(np.full((2, 3, 3), np.nan)),
+        with_attributes(triangles(nudged(CUBE, np.inf))),
+        with_attributes(triangles(nudged(CUBE, 1e300))),
+        with_attributes(triangles(box(0, 3e38))),
+        with_attributes(triangles(box(0, 1e-38))),
+        with_attributes(np.random.default_rng(0).integers(0, 3, (60, 3, 3))),
     ],
     ids=["empty", "point", "line", "nan", "inf", "1e300", "huge", "tiny", "soup"],
 )

@@ -1,4 +1,4 @@
-"""What each rule must tell apart, beyond its good and its bad model."""
+"""Cases that each rule must tell apart, beyond those in `test_every_rule.py`."""
 
 import numpy as np
 import PIL.Image
@@ -221,8 +221,8 @@ def test_stacked_uvs_overlap_only_within_a_material():
 def test_the_uvs_of_a_plain_material_beside_a_textured_one_do_not_matter(rule, uv):
     corners = triangles(joined(*(square(z=z) for z in range(4)))).reshape(-1, 3)
     materials = [mc.Material(), mc.Material(texture=PIL.Image.new("RGB", (1, 1)))]
-    sides = np.repeat([0, 1], 4)
-    mesh = of_triangles(corners, uv=corners[:, uv], materials=materials, face_material=sides)
+    index = np.repeat([0, 1], 4)
+    mesh = of_triangles(corners, uv=corners[:, uv], materials=materials, face_material=index)
     assert findings(mesh, rule)[0].faces == (4, 5, 6, 7)
 
 

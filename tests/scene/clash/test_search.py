@@ -28,20 +28,20 @@ def pairs(clashes):
     return {(clash.a, clash.b) for clash in clashes}
 
 
-def facts(clashes):
+def fields(clashes):
     return [(c.a, c.b, c.kind, c.depth, c.gap, c.point.tolist()) for c in clashes]
 
 
 @pytest.fixture
-def judged(monkeypatch):
-    """The pairs that are judged, and not recalled."""
-    log, call = [], classify.SurfaceJudge.__call__
+def classified(monkeypatch):
+    """The pairs that are classified, and not found in the cache."""
+    log, call = [], classify.SurfaceClassifier.__call__
 
     def spy(self, a, b):
         log.append((a.name, b.name))
         return call(self, a, b)
 
-    monkeypatch.setattr(classify.SurfaceJudge, "__call__", spy)
+    monkeypatch.setattr(classify.SurfaceClassifier, "__call__", spy)
     return log
 
 
@@ -57,8 +57,8 @@ def test_convex_parts_clash_as_gjk_says():
 
 
 def test_the_worst_come_first():
-    places = {"touch": 1, "near": -1.1, "slight": 0.99, "deep": 0.5, "copy": 0}
-    parts = [mc.Part(name, CUBE, translation(x, 0, 0)) for name, x in places.items()]
+    offsets = {"touch": 1, "near": -1.1, "slight": 0.99, "deep": 0.5, "copy": 0}
+    parts = [mc.Part(name, CUBE, translation(x, 0, 0)) for name, x in offsets.items()]
     parts += [mc.Part("core", box((0.1, 0.1, 0.1), (0.2, 0.2, 0.2))), mc.Part("base", CUBE)]
     clashes = mc.Scene(parts).clashes(clearance=0.2, parts="base")
     assert [c.a for c in clashes] == ["copy", "core", "deep", "slight", "near", "touch"]
@@ -70,7 +70,7 @@ def test_threads_change_nothing():
     for threads in 1, 4:
         mc.set_threads(threads)
         try:
-            answers.append(facts(heap().clashes(clearance=0.1)))
+            answers.append(fields(heap().clashes(clearance=0.1)))
         finally:
             mc.set_threads(None)
     assert answers[0] == answers[1]
@@ -114,17 +114,17 @@ def test_empty_parts_clash_with_nothing_and_broken_ones_are_named(hull):
         scene.clashes(hull=hull)
 
 
-def test_only_a_moved_parts_pairs_are_judged_again_even_in_a_copy(judged):
+def test_only_a_moved_parts_pairs_are_classified_again_even_in_a_copy(classified):
     scene = row_of_cubes(*"abcde")
     scene.copy().clashes()
-    assert len(judged) == 4
-    judged.clear()
+    assert len(classified) == 4
+    classified.clear()
     tree = CUBE.bvh
     scene.replace(replace(scene["a"], visible=False))
     scene.move("c", translation(1.7, 0, 0))
     clashes = scene.copy().clashes()
-    assert sorted(judged) == [("b", "c"), ("c", "d")]
-    assert facts(clashes) == facts(mc.Scene(scene.parts).clashes())
+    assert sorted(classified) == [("b", "c"), ("c", "d")]
+    assert fields(clashes) == fields(mc.Scene(scene.parts).clashes())
     assert scene["c"].mesh.bvh is tree
 
 
@@ -134,12 +134,12 @@ def test_a_changing_scene_agrees_with_a_new_one():
         scene.move(rng.choice([part.name for part in scene]).item(), rigid_motion(rng, 2))
         scene.remove(scene.parts[step].name)
         scene.add(mc.Part(f"new{step}", CUBE, rigid_motion(rng, 2)), index=3)
-        terms = {"clearance": 0.3 * (step // 4), "tolerance": None if step % 6 < 3 else 0.1}
+        options = {"clearance": 0.3 * (step // 4), "tolerance": None if step % 6 < 3 else 0.1}
         anew = pickle.loads(pickle.dumps(scene))
-        assert facts(scene.clashes(**terms)) == facts(anew.clashes(**terms))
+        assert fields(scene.clashes(**options)) == fields(anew.clashes(**options))
 
 
-def test_contacts_stay_where_the_clash_was_judged():
+def test_contacts_stay_where_the_clash_was_found():
     scene = row_of_cubes("a", "b")
     (clash,), pose = scene.clashes(), scene["b"].pose
     scene.move("b", translation(5, 0, 0))
@@ -171,16 +171,16 @@ def owners(truth, scene):
 
 
 @pytest.mark.parametrize("path", SCENES)
-def test_every_robust_meeting_pair_of_the_corpus_is_a_clash(corpus, path):
+def test_every_robustly_intersecting_pair_of_the_corpus_is_a_clash(corpus, path):
     if path.endswith(".step"):
         pytest.importorskip("cascadio")
     scene, truth = mc.load(corpus / path), TRUTH[path]
     owner = owners(truth, scene)
-    meeting = {
+    intersecting = {
         frozenset((owner[p["a"]], owner[p["b"]])) for p in truth["meeting_pairs"] if p["robust"]
     }
     found = {frozenset((clash.a, clash.b)) for clash in scene.clashes()}
-    assert {pair for pair in meeting if len(pair) == 2} <= found
+    assert {pair for pair in intersecting if len(pair) == 2} <= found
 
 
 @pytest.mark.parametrize("path", ["rod.3dxml", "pins.glb", "kenney/vehicle-motorcycle.glb"])

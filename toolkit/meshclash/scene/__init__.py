@@ -1,1 +1,1 @@
-"""Parts in a scene: picking and clashes."""
+"""Scenes of posed parts, and the queries on a whole scene: picking and clashes."""

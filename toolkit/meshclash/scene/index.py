@@ -1,4 +1,7 @@
-"""What a scene keeps so that a query need not visit every part. All of it is made on first use."""
+"""A scene's broad phase: an AABB tree over its parts, and their data as arrays for kernels.
+
+Both are built on first use.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,30 +16,35 @@ _ALL_BUT_NODES = [name for name in HANDLE.names or () if name != "nodes"]
 
 
 class PartTable:
-    """The parts in their order, as arrays for kernels. A handle is blank until it is needed."""
+    """Arrays with one row for each part, in the scene's order.
+
+    A part's BVH is built only when a ray first enters its box. Until then its row of `handles` is
+    zero. The ray kernel marks such rows in `needed`, and the caller fills them with `open`.
+    """
 
     def __init__(self, parts: list[Part], ids: Mapping[str, int]) -> None:
         self.parts = parts
         self.rows = {part.name: row for row, part in enumerate(parts)}
         self.poses = np.array([part.pose for part in parts] or [np.eye(4)])
         self.visible = np.array([part.visible for part in parts], np.bool_)
-        self.needed = np.zeros(len(parts), np.bool_)  # a ray has reached it, so it should be opened
+        self.needed = np.zeros(len(parts), np.bool_)
         self.handles = np.zeros(len(self.poses), HANDLE)
         leaves = np.array([ids[part.name] for part in parts], np.int64)
         by_id = np.argsort(leaves)
-        self.directory = np.stack([leaves[by_id], by_id])  # the tree's ids, sorted, over their rows
+        # (2, n): the ids of the AABB tree's leaves in ascending order, and the row of each.
+        self.directory = np.stack([leaves[by_id], by_id])
 
     def rows_of(self, ids: Ints) -> Ints:
-        """From ids in the scene's tree."""
+        """Convert ids of leaves in the scene's AABB tree to rows."""
         rows: Ints = self.directory[1, self.directory[0].searchsorted(ids)]
         return rows
 
     def open(self, rows: Ints) -> None:
-        """Fill these rows' handles, building the trees that don't exist yet."""
+        """Fill these rows' handles, building the BVHs that don't exist yet."""
         for row in set(rows[self.handles["nodes"][rows] == 0].tolist()):
             self.needed[row] = False
             handle = handle_of(self.parts[row])[0]
-            # Another thread takes a handle to be whole once it has `nodes`, so they come last.
+            # Other threads take a handle to be complete once `nodes` is set, so it is written last.
             self.handles[_ALL_BUT_NODES][row] = handle[_ALL_BUT_NODES]
             self.handles["nodes"][row] = handle["nodes"]
 
@@ -48,7 +56,7 @@ class PartTable:
 
 
 class PartIndex:
-    """Follows a scene's own dictionary of parts, and is told of each change to it."""
+    """The tree and the table for a scene's dictionary of parts. The scene reports each change."""
 
     def __init__(self, parts: Mapping[str, Part]) -> None:
         self._parts = parts
@@ -89,13 +97,13 @@ class PartIndex:
 
 
 def world_boxes(parts: Sequence[Part]) -> Floats:
-    """(n, 2, 3): round each part's own box.
+    """Return the world-space box round each part's transformed mesh box, (n, 2, 3).
 
-    They are summed in the order that world coordinates are, and rounding is monotonic, so no
-    vertex is ever outside.
+    This is Arvo's method. The products are summed in the same order as in a world coordinate, and
+    rounding is monotonic, so no vertex is ever outside its box.
     """
     poses = np.array([part.pose[:3] for part in parts]).reshape(-1, 1, 3, 4)
     bounds = np.array([part.mesh.bounds for part in parts]).reshape(-1, 2, 1, 3)
-    terms = np.sort(poses[..., :3] * bounds, axis=1)
-    boxes: Floats = ((terms[..., 0] + terms[..., 1]) + terms[..., 2]) + poses[..., 3]
+    products = np.sort(poses[..., :3] * bounds, axis=1)
+    boxes: Floats = ((products[..., 0] + products[..., 1]) + products[..., 2]) + poses[..., 3]
     return boxes

@@ -1,9 +1,8 @@
-"""A named mesh in a place."""
+"""A part: a mesh with a name and a pose."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from meshclash.bvh.collide.queries import pairs_between
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_pose
 from meshclash.kernel.arrays import Floats, Records, read_only
+from meshclash.kernel.lazy import lazy
 from meshclash.kernel.transforms import transformed
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.mesh import Mesh
@@ -29,7 +29,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False, init=False)
 class Part:
-    """What the outliner shows: a name, a mesh that other parts may share, and a 4x4 pose.
+    """One object of a scene: a name, a mesh that other parts may share, and a 4x4 pose.
 
     A part that is not `visible` is not drawn or picked, but still clashes.
     """
@@ -56,9 +56,9 @@ class Part:
         matrix = read_only(as_pose(pose, f"the pose of {name!r}").copy())
         vars(self).update(name=name, mesh=mesh, pose=matrix, visible=visible, source=source)
 
-    @cached_property
+    @lazy
     def bounds(self) -> Floats:
-        """(2, 3): the minimum and maximum in the world."""
+        """The minimum and maximum corners of the tight box in world space, (2, 3)."""
         with np.errstate(invalid="ignore", over="ignore"):
             world = transformed(self.pose, self.mesh.vertices)
         return read_only(measure(world, self.mesh._faces).bounds)
@@ -68,8 +68,8 @@ class Part:
 
 
 @contextmanager
-def naming(part: Part) -> Iterator[None]:
-    """Say which part a fault of a mesh belongs to."""
+def named_errors(part: Part) -> Iterator[None]:
+    """Prefix the part's name to any `ArgumentError` that its mesh raises in the block."""
     try:
         yield
     except ArgumentError as error:
@@ -77,13 +77,13 @@ def naming(part: Part) -> Iterator[None]:
 
 
 def handle_of(part: Part) -> Records:
-    """Of its mesh's tree, which is built if need be."""
-    with naming(part):
+    """Return the record through which kernels read the part's BVH. Build the BVH if need be."""
+    with named_errors(part):
         return part.mesh.bvh._handle
 
 
 def contacts_of(a: Part, b: Part) -> Contacts:
-    """`mc.contacts`, without checking the poses again."""
+    """Find the intersecting faces, as `mc.contacts` does, without validating the poses again."""
     poses_a, poses_b = a.pose[None].copy(), b.pose[None].copy()
     found = pairs_between(handle_of(a), handle_of(b), poses_a, poses_b)
     return Contacts(found, posed(a.mesh, poses_a), posed(b.mesh, poses_b))

@@ -31,7 +31,7 @@ class Scene:
     names that `clashes` leaves out.
     """
 
-    ignored: set[frozenset[str]]
+    ignored: set[frozenset[str]]  # users edit it in place, so it overrides `_stored_info.ignored`
 
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
         if not isinstance(parts, Iterable):
@@ -58,7 +58,7 @@ class Scene:
 
     @property
     def _info(self) -> SceneInfo:
-        """A snapshot of everything but the parts. Users edit `ignored` in place, so it is read."""
+        """A snapshot of everything but the parts, with the current contents of `ignored`."""
         return replace(self._stored_info, ignored=frozenset(self.ignored))
 
     @_info.setter
@@ -82,7 +82,7 @@ class Scene:
     def __repr__(self) -> str:
         return f"<Scene: {len(self)} parts>"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {"parts": self.parts, **vars(self._info)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -103,13 +103,13 @@ class Scene:
 
     @property
     def bounds(self) -> Floats:
-        """(2, 3): the minimum and maximum of all parts, hidden ones too; zeros if none."""
+        """The box round all parts, hidden ones too, (2, 3). It is zeros if there are no faces."""
         corners = [part.bounds for part in self if len(part.mesh.faces)] or [np.zeros((2, 3))]
         return np.array([np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))])
 
     @property
     def tree(self) -> AABBTree[str]:
-        """A box round each part, with its name. The scene keeps it up to date: only read it."""
+        """An AABB tree with a named box for each part. The scene updates it, so only read it."""
         return self._index.tree
 
     def add(self, part: Part, *, index: int | None = None) -> None:
@@ -129,12 +129,12 @@ class Scene:
         return part
 
     def replace(self, part: Part) -> None:
-        """Put `part` in the place of the part with its name."""
+        """Replace the part that has the same name, keeping its position in `parts`."""
         self._parts[self[_as_part(part).name].name] = part
         self._index.replaced(part)
 
     def move(self, name: str, pose: ArrayLike | None) -> None:
-        """Give a part a new pose. No mesh's tree is rebuilt."""
+        """Give a part a new pose. No mesh's BVH is rebuilt."""
         self.replace(replace(self[name], pose=as_pose(pose, "pose")))
 
     def raycast(
@@ -145,7 +145,7 @@ class Scene:
         t_max: ArrayLike = math.inf,
         cull_backfaces: bool = False,
     ) -> SceneHits:
-        """As `Mesh.raycast`, on the visible parts. Of a tie, the earliest part wins."""
+        """Cast rays at the visible parts, as `Mesh.raycast` does. The earliest part wins a tie."""
         return cast_rays(self._index, *as_rays(origins, directions, t_max), cull_backfaces)
 
     def pick(
@@ -156,16 +156,16 @@ class Scene:
         t_max: float = math.inf,
         cull_backfaces: bool = False,
     ) -> SceneHits:
-        """`raycast` for one ray."""
+        """Cast one ray, as `raycast` does."""
         shape, rays = as_rays(origin, direction, t_max)
         if shape:
             raise ArgumentError(f"pick takes one ray, not a stack of {shape}; use raycast")
         return cast_rays(self._index, shape, rays, cull_backfaces)
 
     def contacts(self, name: str) -> dict[str, Contacts]:
-        """The parts whose surfaces meet this one's, in the scene's order, and where they do.
+        """Find the parts whose surfaces intersect this one's, in the scene's order.
 
-        It judges nothing and leaves no pair out, so it is quick enough for each step of a drag.
+        It measures no depth, so it is quick enough for each step of a drag. `ignored` pairs count.
         """
         part, table = self[name], self._index.table
         ids = self.tree.overlaps_many(world_boxes([part]))[:, 1]
@@ -183,19 +183,19 @@ class Scene:
         ignore: Iterable[Iterable[str]] = (),
         hull: bool = False,
     ) -> list[Clash]:
-        """The pairs that overlap, touch, or are closer than `clearance`; worst first.
+        """Find the pairs that overlap, touch, or are closer than `clearance`, worst first.
 
         An overlap or a gap within `tolerance` is touching; by default that is 1e-5 of the smaller
         part. `parts` and `against` are names or shell patterns, and keep only the pairs with a
         part in each. `ignore` lists pairs of names or patterns to leave out, besides `ignored`.
-        With `hull`, convex hulls are judged, and a depth is the shortest move that parts them.
+        With `hull`, convex hulls are compared, and a depth is the shortest separating translation.
 
-        Verdicts are kept: after a move, only that part's pairs are judged again.
+        Results are cached: after a move, only that part's pairs are classified again.
         """
         limit = None if tolerance is None else as_length(tolerance, "tolerance")
-        terms = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
+        options = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
         selection = Selection(list(self._parts), parts, against, ignore)
-        return find_clashes(self._index, self._clash_cache, terms, selection, self.ignored)
+        return find_clashes(self._index, self._clash_cache, options, selection, self.ignored)
 
 
 def _as_part(part: Part) -> Part:

@@ -1,51 +1,59 @@
-"""How far flat faces fall short of the round surface that they stand for.
+"""Estimate the chord error of a mesh: how far its flat faces lie from the curved surface.
 
-A shaft and its bore are seldom cut into the same polygons, so an exact fit overlaps by this much.
+A shaft and its bore are seldom tessellated into the same polygons. So a fit that is exact in the
+CAD model overlaps in the meshes, by up to the sum of their chord errors. The curved surface is not
+known here. Its curvature is estimated from the angles between neighbouring faces.
 """
-
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, Ints
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.topology import EdgeKind, welded_topology
+from meshclash.mesh.topology import EdgeKind
 from meshclash.scene.part import Part
 
-_SHARPEST = np.radians(32)  # a greater bend is an edge by design; a 12-gon's is 30 degrees
-_SAGS: WeakKeyDictionary[Mesh, Floats] = WeakKeyDictionary()
+# Faces whose normals differ by less than this are taken for one smooth surface. It is just over
+# 30 degrees, the angle in a circle of 12 segments. A sharper edge is taken to be designed.
+_MAX_SMOOTH_ANGLE = np.radians(32)
 
 
-def facet_error(a: Part, b: Part, pairs: Ints) -> float:
-    """The sum of each part's greatest sag, among the pairs of faces that graze each other.
+def chord_error_between(a: Part, b: Part, pairs: Ints) -> float:
+    """Add up each part's greatest chord error over `pairs`, the (n, 2) intersecting faces.
 
-    A pin that is pushed end first into a plate meets it squarely, and its facets explain nothing.
+    Only pairs of nearly parallel faces count. The side of a pin crosses a plate at a right angle,
+    for example, so the pin's tessellation cannot explain that overlap.
     """
-    (normals_a, sags_a), (normals_b, sags_b) = _in_world(a, pairs[:, 0]), _in_world(b, pairs[:, 1])
-    grazing = np.abs((normals_a * normals_b).sum(axis=1)) > np.cos(_SHARPEST)
-    return float(sags_a[grazing].max(initial=0.0) + sags_b[grazing].max(initial=0.0))
+    normals_a, errors_a = _in_world(a, pairs[:, 0])
+    normals_b, errors_b = _in_world(b, pairs[:, 1])
+    parallel = np.abs((normals_a * normals_b).sum(axis=1)) > np.cos(_MAX_SMOOTH_ANGLE)
+    return float(errors_a[parallel].max(initial=0.0) + errors_b[parallel].max(initial=0.0))
 
 
 def _in_world(part: Part, faces: Ints) -> tuple[Floats, Floats]:
-    """The unit normals and the sags of faces that have an area."""
-    if part.mesh not in _SAGS:
-        _SAGS[part.mesh] = _sags(part.mesh)
+    """Return the unit normals and the chord errors of some faces, in world space."""
     normals = part.mesh.face_normals[faces] @ np.linalg.inv(part.pose[:3, :3])
-    shrink = np.linalg.norm(normals, axis=1).clip(min=np.finfo(float).tiny)
-    return normals / shrink[:, None], _SAGS[part.mesh][faces] / shrink
+    # The pose divides distances from a face's plane by the length of its transformed normal.
+    lengths = np.linalg.norm(normals, axis=1).clip(min=np.finfo(float).tiny)
+    return normals / lengths[:, None], part.mesh._derived(_chord_errors)[faces] / lengths
 
 
-def _sags(mesh: Mesh) -> Floats:
-    """For each face. Chords of width w that bend by an angle a lie w * a / 8 under their arc."""
-    edges = welded_topology(mesh._vertices, mesh._faces)
-    sides = edges.sides(EdgeKind.MANIFOLD)
-    sides = sides[edges.edge[sides] != sides]
-    both = np.stack([sides, edges.edge[sides]])
-    faces, (start, end) = both // 3, mesh.vertices[edges.ends(sides).T]
-    apexes = mesh.vertices[mesh.faces[faces, (both + 2) % 3]]
-    along = (end - start) / np.linalg.norm(end - start, axis=-1, keepdims=True)
-    width = np.linalg.norm(np.cross(apexes - start, along), axis=-1).min(axis=0)
-    bend = np.arccos(np.clip(np.prod(mesh.face_normals[faces], axis=0).sum(axis=-1), -1, 1))
-    sags = np.zeros(len(mesh.faces))
-    np.maximum.at(sags, faces.ravel(), np.tile(np.where(bend < _SHARPEST, width * bend / 8, 0), 2))
-    return sags
+def _chord_errors(mesh: Mesh) -> Floats:
+    """Estimate each face's chord error, as the greatest over its smooth edges.
+
+    Two faces of width w that meet at a small angle a are chords of a circle of radius r = w / a.
+    Each lies r * (1 - cos(a / 2)) under its arc, which is about w * a / 8. The narrower face gives
+    w, so that a wide flat face beside a fillet does not inflate the estimate.
+    """
+    topology = mesh._topology
+    half_edges = topology.half_edges(EdgeKind.MANIFOLD)
+    half_edges = half_edges[topology.edge[half_edges] != half_edges]  # one for each edge
+    twins = np.stack([half_edges, topology.edge[half_edges]])
+    faces, (start, end) = twins // 3, mesh.vertices[topology.ends(half_edges).T]
+    apexes = mesh.vertices[mesh.faces[faces, (twins + 2) % 3]]  # the corners opposite the edge
+    direction = (end - start) / np.linalg.norm(end - start, axis=-1, keepdims=True)
+    width = np.linalg.norm(np.cross(apexes - start, direction), axis=-1).min(axis=0)
+    angle = np.arccos(np.clip(np.prod(mesh.face_normals[faces], axis=0).sum(axis=-1), -1, 1))
+    edge_errors = np.where(angle < _MAX_SMOOTH_ANGLE, width * angle / 8, 0)
+    errors = np.zeros(len(mesh.faces))
+    np.maximum.at(errors, faces.ravel(), np.tile(edge_errors, 2))
+    return errors

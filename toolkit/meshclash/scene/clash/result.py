@@ -1,33 +1,35 @@
-"""What is the matter between two parts, how much, and where."""
+"""The options of a search for clashes, and its results."""
 
-from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, read_only
+from meshclash.kernel.lazy import lazy
 from meshclash.kernel.vectors import Vec3
 from meshclash.mesh.contacts import Contacts
 from meshclash.mesh.results import Frozen
-from meshclash.scene.clash.chord_error import facet_error
+from meshclash.scene.clash.chord_error import chord_error_between
 from meshclash.scene.part import Part, contacts_of
 
 Kind = Literal["duplicate", "enclosed", "overlapping", "near", "touching"]
 KINDS: tuple[Kind, ...] = get_args(Kind)  # worst first
 
-_FACET_SLACK = 1.05  # a facet's depth is an estimate
+# The estimate of a chord error is up to 0.7% low for even facets of a circle. The rest of this
+# margin is a heuristic allowance for uneven facets.
+_CHORD_ERROR_MARGIN = 1.05
 
 
 class ClashOptions(NamedTuple):
-    """What pairs are judged by. Without a `tolerance`, each pair has its own."""
+    """The arguments of `Scene.clashes` that affect the result for a pair."""
 
-    tolerance: float | None
+    tolerance: float | None  # `None` gives each pair its default tolerance
     clearance: float
     hull: bool
 
 
 class ClashData(NamedTuple):
-    """A clash without its names: it holds for any parts with those meshes and poses."""
+    """A clash without the names of its parts. It holds for any with the same meshes and poses."""
 
     kind: Kind
     depth: float
@@ -52,27 +54,27 @@ class Clash(Frozen):
     point: Floats
     _parts: tuple[Part, Part]
 
-    def __init__(self, a: Part, b: Part, verdict: ClashData) -> None:
-        vars(self).update(verdict._asdict(), point=read_only(np.array(verdict.point)))
+    def __init__(self, a: Part, b: Part, data: ClashData) -> None:
+        vars(self).update(data._asdict(), point=read_only(np.array(data.point)))
         vars(self).update(a=a.name, b=b.name, _parts=(a, b))
 
-    @cached_property
+    @lazy
     def contacts(self) -> Contacts:
-        """The faces that meet, where the parts stood when they were judged. There may be none."""
+        """The intersecting faces, if any, at the poses that the parts had during the search."""
         return contacts_of(*self._parts)
 
-    @cached_property
+    @lazy
     def facet_error(self) -> float:
-        """How far the faces that graze each other lie from the round surfaces they stand for.
+        """The estimated chord error: how far the faces here lie from the true curved surfaces.
 
         An overlap no deeper than this may be an exact fit in the model that the meshes came from.
         """
-        return facet_error(*self._parts, self.contacts.pairs)
+        return chord_error_between(*self._parts, self.contacts.pairs)
 
     @property
     def faceted(self) -> bool:
-        """Whether it is an overlap that `facet_error` can explain."""
-        return self.kind == "overlapping" and self.depth <= _FACET_SLACK * self.facet_error
+        """Whether this is an overlap that `facet_error` can explain."""
+        return self.kind == "overlapping" and self.depth <= _CHORD_ERROR_MARGIN * self.facet_error
 
     def __repr__(self) -> str:
         size = f"gap {self.gap:.3g}" if self.gap else f"depth {self.depth:.3g}"
@@ -80,5 +82,5 @@ class Clash(Frozen):
 
 
 def worst_first(clash: Clash) -> tuple[int, float, float]:
-    """A key to sort by."""
+    """Return a sort key: by kind, then the deepest, then the closest."""
     return KINDS.index(clash.kind), -clash.depth, clash.gap

@@ -1,4 +1,8 @@
-"""The clashes of a whole scene: which pairs to judge, and which have been judged before."""
+"""Find the clashes of a whole scene.
+
+The broad phase takes candidate pairs from the scene's AABB tree. The pairs that the cache does not
+have are then classified in parallel, by their surfaces (`classify.py`) or hulls (`hulls.py`).
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,92 +12,96 @@ import numpy as np
 from meshclash.kernel.arrays import Ints
 from meshclash.kernel.threads import run_each
 from meshclash.mesh.mesh import Mesh
-from meshclash.scene.clash.classify import SurfaceJudge
-from meshclash.scene.clash.hulls import HullJudge
+from meshclash.scene.clash.classify import SurfaceClassifier
+from meshclash.scene.clash.hulls import HullClassifier
 from meshclash.scene.clash.result import Clash, ClashData, ClashOptions, worst_first
 from meshclash.scene.clash.selection import Selection
-from meshclash.scene.clash.tolerances import Size, default_tolerance, sizes_of
+from meshclash.scene.clash.tolerances import PartScale, default_tolerance, scales_of
 from meshclash.scene.index import PartIndex, world_boxes
 
-Place = tuple[Mesh, bytes]
+_Instance = tuple[Mesh, bytes]  # a mesh, and the bytes of a pose
 
 
-class _Case(NamedTuple):
-    """All that a verdict depends on."""
+class _CacheKey(NamedTuple):
+    """Everything that the classification of a pair depends on."""
 
-    a: Place
-    b: Place
-    terms: ClashOptions
+    a: _Instance
+    b: _Instance
+    options: ClashOptions
+
+
+_Results = dict[_CacheKey, ClashData | None]
 
 
 class ClashCache:
-    """The verdicts of the last searches. Copies of a scene share it, on any threads.
+    """The classified pairs of recent searches. Copies of a scene share it, even across threads.
 
-    It knows parts by mesh and pose, so nothing need tell it of a change.
+    Its keys are meshes and poses rather than names, so a change to a scene cannot make it stale.
     """
 
     def __init__(self) -> None:
-        self._verdicts: dict[_Case, ClashData | None] = {}
+        self._results: _Results = {}
 
-    def recall(
-        self, places: Collection[Place], terms: ClashOptions
-    ) -> dict[_Case, ClashData | None]:
-        """Those that still hold. The rest are forgotten; what the caller adds is kept."""
-        self._verdicts = verdicts = {
-            case: verdict
-            for case, verdict in self._verdicts.copy().items()
-            if case.terms == terms and case.a in places and case.b in places
+    def retain(self, instances: Collection[_Instance], options: ClashOptions) -> _Results:
+        """Drop the results for other instances or options. Return the rest, to be added to."""
+        self._results = results = {
+            key: data
+            for key, data in self._results.copy().items()  # another thread may be adding to it
+            if key.options == options and key.a in instances and key.b in instances
         }
-        return verdicts
+        return results
 
 
 def find_clashes(
     index: PartIndex,
-    ledger: ClashCache,
-    terms: ClashOptions,
+    cache: ClashCache,
+    options: ClashOptions,
     selection: Selection,
     ignored: Collection[frozenset[str]],
 ) -> list[Clash]:
+    """Return the clashes among the selected pairs of parts, worst first."""
     parts = list(index.table.parts)
-    places = [(part.mesh, part.pose.tobytes()) for part in parts]
-    sizes = sizes_of(parts)
-    pairs = _close_pairs(index, sizes, terms)
-    cases = {
-        (a, b): _Case(places[a], places[b], terms)
-        for a, b in pairs[selection.wants(pairs)].tolist()
+    instances = [(part.mesh, part.pose.tobytes()) for part in parts]
+    scales = scales_of(parts)
+    pairs = _candidate_pairs(index, scales, options)
+    keys = {
+        (a, b): _CacheKey(instances[a], instances[b], options)
+        for a, b in pairs[selection.includes(pairs)].tolist()
         if frozenset((parts[a].name, parts[b].name)) not in ignored
     }
-    verdicts = ledger.recall(set(places), terms)
-    pending = {case: pair for pair, case in cases.items() if case not in verdicts}
+    results = cache.retain(set(instances), options)
+    pending = {key: pair for pair, key in keys.items() if key not in results}
     involved = sorted({row for pair in pending.values() for row in pair})
-    judge = (HullJudge if terms.hull else SurfaceJudge)(
-        [(parts[row], sizes[row]) for row in involved], terms
+    classifier = (HullClassifier if options.hull else SurfaceClassifier)(
+        [(parts[row], scales[row]) for row in involved], options
     )
 
-    def settle(case: _Case) -> None:
-        a, b = pending[case]
-        verdicts[case] = judge(parts[a], parts[b])
+    def classify(key: _CacheKey) -> None:
+        a, b = pending[key]
+        results[key] = classifier(parts[a], parts[b])
 
-    run_each(settle, list(pending))
-    judged = ((a, b, verdicts[case]) for (a, b), case in cases.items())
-    clashes = [Clash(parts[a], parts[b], verdict) for a, b, verdict in judged if verdict]
+    run_each(classify, list(pending))
+    classified = ((a, b, results[key]) for (a, b), key in keys.items())
+    clashes = [Clash(parts[a], parts[b], data) for a, b, data in classified if data]
     return sorted(clashes, key=worst_first)
 
 
-def _close_pairs(index: PartIndex, sizes: list[Size], terms: ClashOptions) -> Ints:
-    """The sorted (k, 2) rows of parts with faces whose boxes are near enough to matter.
+def _candidate_pairs(index: PartIndex, scales: list[PartScale], options: ClashOptions) -> Ints:
+    """Return the pairs of parts whose boxes are within the tolerance or the clearance, (k, 2).
 
-    A pair's default tolerance is at most what one of the two would have with itself.
+    A pair is two rows of the part table. The pairs are sorted, and omit parts without faces.
+    Each box is grown by the tolerance that its part would have with itself. That misses no pair,
+    since a pair's tolerance is at most the greater of those two.
     """
     table = index.table
-    own = [
-        (default_tolerance(size, size) if terms.tolerance is None else terms.tolerance)
-        + 2 * size.noise
-        for size in sizes
+    tolerances = [
+        (default_tolerance(scale, scale) if options.tolerance is None else options.tolerance)
+        + 2 * scale.noise
+        for scale in scales
     ]
-    margins = np.maximum(own, terms.clearance).reshape(-1, 1, 1) * [[-1], [1]]
+    margins = np.maximum(tolerances, options.clearance).reshape(-1, 1, 1) * [[-1], [1]]
     found = index.tree.overlaps_many(world_boxes(table.parts) + margins)
     a, b = np.sort([found[:, 0], table.rows_of(found[:, 1])], axis=0)
     has_faces = np.array([len(part.mesh.faces) > 0 for part in table.parts], np.bool_)
-    keys = np.unique((a * len(sizes) + b)[(a != b) & has_faces[a] & has_faces[b]])
-    return np.column_stack(np.divmod(keys, len(sizes)))
+    keys = np.unique((a * len(scales) + b)[(a != b) & has_faces[a] & has_faces[b]])
+    return np.column_stack(np.divmod(keys, len(scales)))

@@ -1,4 +1,4 @@
-"""Which pairs of parts a search for clashes is about."""
+"""Select the pairs of parts to search for clashes, by names and shell patterns."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -15,7 +15,10 @@ _WILDCARDS = frozenset("*?[")
 
 
 class Selection:
-    """The pairs with a part in each of two sets, less the ignored ones. `None` is every part."""
+    """The pairs with one part in `parts` and the other in `against`, less those in `ignore`.
+
+    `None` stands for every part. A name or a pattern that matches no part is an error.
+    """
 
     def __init__(
         self,
@@ -25,20 +28,20 @@ class Selection:
         ignore: Iterable[Iterable[str]],
     ) -> None:
         self._rows = {name: row for row, name in enumerate(names)}
-        self._sets = self._set(parts, "parts"), self._set(against, "against")
+        self._masks = self._mask(parts, "parts"), self._mask(against, "against")
         self._ignored = [
             (self._matching(a), self._matching(b))
             for a, b in map(_as_pair, _as_list(ignore, "ignore"))
         ]
 
-    def wants(self, pairs: Ints) -> Bools:
-        """For (k, 2) places in the list of names."""
-        wanted = _joins(pairs, *self._sets)
-        for sets in self._ignored:
-            wanted &= ~_joins(pairs, *sets)
-        return wanted
+    def includes(self, pairs: Ints) -> Bools:
+        """Return which of the (k, 2) pairs of indices into `names` are selected."""
+        included = _has_one_in_each(pairs, *self._masks)
+        for masks in self._ignored:
+            included &= ~_has_one_in_each(pairs, *masks)
+        return included
 
-    def _set(self, patterns: Patterns | None, argument: str) -> Bools:
+    def _mask(self, patterns: Patterns | None, argument: str) -> Bools:
         chosen = np.full(len(self._rows), patterns is None)
         if patterns is not None:
             for pattern in _as_list(patterns, argument):
@@ -46,7 +49,7 @@ class Selection:
         return chosen
 
     def _matching(self, pattern: object) -> Bools:
-        """A part's own name is never a pattern, whatever brackets it holds."""
+        """Return a mask of the matching parts. An exact name wins, even if it has wildcards."""
         if not isinstance(pattern, str):
             raise ArgumentError(f"a part's name or pattern must be a str, not {pattern!r}")
         if pattern in self._rows:
@@ -68,7 +71,7 @@ def _hint(name: str, names: Iterable[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
-def _joins(pairs: Ints, first: Bools, second: Bools) -> Bools:
+def _has_one_in_each(pairs: Ints, first: Bools, second: Bools) -> Bools:
     a, b = pairs[:, 0], pairs[:, 1]
     return (first[a] & second[b]) | (first[b] & second[a])
 

@@ -1,4 +1,7 @@
-"""The lengths that a pair of parts is judged by. None but the noise depends on where it stands."""
+"""Default clash tolerances for a pair of parts.
+
+Only `noise`, the float64 resolution at a part's world position, changes when the part moves.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,28 +12,34 @@ from meshclash.bvh.layout import F32_ROUNDOFF
 from meshclash.geometry.predicates import EPSILON
 from meshclash.scene.part import Part
 
-RELATIVE_TOLERANCE = 1e-5
-_NOISE = 4 * EPSILON
+# The default tolerance, as a fraction of the smaller part's diagonal. On a 100 mm part it is 1 um:
+# finer than machining, yet 170 float32 roundings, so it absorbs an exporter's arithmetic.
+_RELATIVE_TOLERANCE = 1e-5
+
+# A world coordinate is ((m0*x + m1*y) + m2*z) + m3, in which a term is rounded at most four times.
+_WORLD_ROUNDOFF = 4 * EPSILON
 
 
-class Size(NamedTuple):
-    """Of a part's own box, with the pose's scale applied."""
+class PartScale(NamedTuple):
+    """The world lengths that a part's tolerances come from."""
 
-    diagonal: float
+    diagonal: float  # of the mesh's own bounding box, scaled by the pose
     rounding: float  # how far storing a vertex as float32 can have moved it
-    noise: float  # what float64 cannot tell apart where the part stands
+    noise: float  # how far applying the pose in float64 can move a vertex
 
 
-def sizes_of(parts: Sequence[Part]) -> list[Size]:
+def scales_of(parts: Sequence[Part]) -> list[PartScale]:
     poses = np.array([part.pose[:3] for part in parts]).reshape(-1, 3, 4)
     bounds = np.array([part.mesh.bounds for part in parts]).reshape(-1, 2, 3)
     lengths = np.hypot.reduce(poses, axis=1)
-    scales, shift = lengths[:, :3], lengths[:, 3]
-    diagonal = np.hypot.reduce(scales * (bounds[:, 1] - bounds[:, 0]), axis=1)
-    reach = np.hypot.reduce(scales * np.abs(bounds).max(axis=1), axis=1)
-    columns = diagonal, F32_ROUNDOFF * reach, _NOISE * (reach + shift)
-    return list(map(Size, *(column.tolist() for column in columns)))
+    axis_scales, translation = lengths[:, :3], lengths[:, 3]
+    diagonal = np.hypot.reduce(axis_scales * (bounds[:, 1] - bounds[:, 0]), axis=1)
+    # The distance from the mesh's own origin to the furthest corner of its box.
+    radius = np.hypot.reduce(axis_scales * np.abs(bounds).max(axis=1), axis=1)
+    columns = diagonal, F32_ROUNDOFF * radius, _WORLD_ROUNDOFF * (radius + translation)
+    return list(map(PartScale, *(column.tolist() for column in columns)))
 
 
-def default_tolerance(a: Size, b: Size) -> float:
-    return max(RELATIVE_TOLERANCE * min(a.diagonal, b.diagonal), a.rounding + b.rounding)
+def default_tolerance(a: PartScale, b: PartScale) -> float:
+    """Return a share of the smaller diagonal, or the meshes' float32 rounding if that is more."""
+    return max(_RELATIVE_TOLERANCE * min(a.diagonal, b.diagonal), a.rounding + b.rounding)

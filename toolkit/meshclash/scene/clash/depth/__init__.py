@@ -1,1 +1,1 @@
-"""The search for the largest ball that two parts leave room for. Start with `search.py`."""
+"""The depth search: the largest ball that fits inside two parts. Start with `search.py`."""

@@ -1,7 +1,20 @@
-"""From one ball to the largest near it.
+"""Local ascent: move and grow one ball until it is wedged between faces.
 
-The faces met so far stand in as planes, among which the ball is inflated. The trees then say what
-room there really is at the new place, and which face was in the way: a cutting-plane method.
+This is a cutting-plane method with a trust region. It keeps a short list of obstacles, which are
+the triangles that were nearest to the ball at earlier steps. Each step does the following:
+
+1. Replace each obstacle by its tangent plane as seen from the centre, and find the largest ball
+   among those planes (`chebyshev_centre.py`), at most one trust radius away.
+2. Query the two BVHs for the true free radius at the new centre. Their nearest faces join the
+   obstacles.
+3. If the ball has grown and its centre is still in both regions, accept the step and double the
+   trust radius. Otherwise stay, and shorten the trust radius.
+
+The ascent ends when the planes promise no more growth. In a mesh with holes, the final ball may
+stick out where there is no face. The hole is then closed by a cap, an extra triangle that stays
+among the obstacles for the rest of the search (`holes.py`), and the ascent is repeated.
+
+The ball at the start must have its centre in both regions.
 """
 
 from typing import NamedTuple
@@ -13,71 +26,83 @@ from meshclash.geometry.nearest import nearest_on_triangle, rejection
 from meshclash.kernel.arrays import Record, Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.vectors import Triangle, Vec3, add, length, lesser, load3, store3, sub, unit
-from meshclash.scene.clash.depth.bodies import corners_of, nearest_to
+from meshclash.scene.clash.depth.bodies import closest_face_to, corners_of
 from meshclash.scene.clash.depth.chebyshev_centre import inflate
-from meshclash.scene.clash.depth.holes import find_film
-from meshclash.scene.clash.depth.regions import ON, OUTSIDE, has_holes, holds, normal_of
+from meshclash.scene.clash.depth.holes import find_cap
+from meshclash.scene.clash.depth.regions import ON, OUTSIDE, has_holes, in_region, normal_of
 
-MOST_WALLS = 24  # films first, then faces
-PROGRESS = np.dtype(
+# Four planes wedge a ball. The rest of the list saves finding the same faces again.
+MAX_OBSTACLES = 24
+_MAX_CAPS = 8  # the first obstacles are caps; a ninth cap replaces the oldest
+
+STATE = np.dtype(
     [
-        ("centre", np.float64, (1, 3)),  # of the best ball so far
+        # The best ball so far, with the fields of `Ball`.
+        ("centre", np.float64, (1, 3)),
         ("radius", np.float64),
         ("face", np.int64),
-        ("misses", np.int64),  # climbs that came to nothing much better
-        ("films", np.int64),
-        ("walls", np.int64),
+        ("futile_ascents", np.int64),  # those that did not improve much on the best ball
+        ("cap_count", np.int64),  # all the caps made, including those that were replaced
+        ("obstacle_count", np.int64),  # the caps and faces that are in the list
     ],
     align=True,
 )
 
-_MOST_FILMS = 8
-_FILM_ROUNDS = 4
-_MOST_ATTEMPTS = 40
-_RETREAT = 0.8
-_MOST_STEPS = 48
-_GROWTH = 8.0  # in one step
-_WORTHWHILE = 1.02
-_WELL_WITHIN = 0.9
+# All of these are heuristics.
+_MAX_STEPS = 48  # in one ascent
+_MAX_GROWTH = 8.0  # of the radius in one step; it bounds the BVH queries, which keeps them cheap
+_QUERY_MARGIN = 1.02  # queries look this far past the promised radius, to find faces about to touch
+_BACKTRACK = 0.4  # of a failed step's length, if the step found no new obstacle
+_SURE_OVERLAP = 0.9  # two balls overlap, with room for error, within this share of their two radii
+_SIGNIFICANT_GROWTH = 1.02  # an ascent that beats the best radius by less counts as futile
+_MAX_ASCENTS = 4  # from one start, with one more cap each time; after that the ball is shrunk
+_SHRINK = 0.8
+_MAX_ATTEMPTS = 40  # the ascents, then 36 shrinks, which leave 1/3000 of the radius
 
 
 class Search(NamedTuple):
-    bodies: Records  # two
-    floor: float  # no smaller radius is looked for
-    enough: float  # any larger radius ends the search
-    span: float  # the size of the smaller body
-    walls: Records
-    progress: Record
+    """The inputs and the working memory of one call of `largest_ball`."""
+
+    bodies: Records  # two `BODY` records
+    min_radius: float  # the radius of the smallest trial ball
+    stop_radius: float  # the search ends as soon as it has a larger ball than this
+    body_size: float  # the diagonal of the smaller body
+    obstacles: Records  # `OBSTACLE` records: caps first, then faces
+    state: Record  # a `STATE` record
 
 
 class Ball(NamedTuple):
     centre: Vec3
     radius: float
-    face: int  # of the first body, if the centre must stay on it
+    face: int  # the first body's face that holds the centre; read only if its region is ON
 
 
 @out_of_line
-def climb(search: Search, start: Ball, precision: float) -> None:
-    """Keep the largest ball near `start` if it is the best yet. Gains under `precision` end it."""
-    progress = search.progress
-    progress.misses += 1
+def ascend(search: Search, start: Ball, precision: float) -> None:
+    """Grow `start` to a local maximum, and record the result if it is the best ball so far.
+
+    The ascent ends when a step would grow the radius by less than the fraction `precision`.
+    """
+    state = search.state
+    state.futile_ascents += 1
     ball = start
-    for attempt in range(_MOST_ATTEMPTS):
-        if attempt < _FILM_ROUNDS:
-            ball = _ascend(search, start, precision)
-        else:  # among holes on every side, a smaller ball is better than none
-            ball = Ball(ball.centre, _RETREAT * ball.radius, ball.face)
-        if not ball.radius > progress.radius:
+    for attempt in range(_MAX_ATTEMPTS):
+        if attempt < _MAX_ASCENTS:
+            ball = _local_maximum(search, start, precision)
+        else:  # There are too many holes to cap. A smaller ball that fits is better than none.
+            ball = Ball(ball.centre, _SHRINK * ball.radius, ball.face)
+        if not ball.radius > state.radius:
             return
-        if not _mend_leak(search, ball):
-            progress.misses -= ball.radius > _WORTHWHILE * progress.radius
-            progress.radius, progress.face = ball.radius, ball.face
-            store3(progress.centre, 0, ball.centre)
+        if not _cap_hole(search, ball):
+            state.futile_ascents -= ball.radius > _SIGNIFICANT_GROWTH * state.radius
+            state.radius, state.face = ball.radius, ball.face
+            store3(state.centre, 0, ball.centre)
             return
 
 
 @compiled
-def confined(search: Search, point: Vec3, face: int) -> Vec3:
+def clamp_to_face(search: Search, point: Vec3, face: int) -> Vec3:
+    """Project `point` onto a face of the first body if its region is ON. Otherwise keep it."""
     if search.bodies[0].region != ON:
         return point
     a, b, c = corners_of(search.bodies[0], face)
@@ -85,106 +110,122 @@ def confined(search: Search, point: Vec3, face: int) -> Vec3:
 
 
 @compiled
-def clear_of_films(search: Search, point: Vec3, limit: float) -> float:
-    for index in range(min(search.progress.films, _MOST_FILMS)):
-        limit = lesser(limit, length(_offset_from(search.walls[index], point)))
+def distance_to_caps(search: Search, point: Vec3, limit: float) -> float:
+    """Return the distance from `point` to the nearest cap, or `limit` if that is less."""
+    for index in range(min(search.state.cap_count, _MAX_CAPS)):
+        limit = lesser(limit, length(_offset_from(search.obstacles[index], point)))
     return limit
 
 
 @inlined
-def _ascend(search: Search, start: Ball, precision: float) -> Ball:
-    progress, centre, face = search.progress, start.centre, start.face
-    progress.walls = min(progress.films, _MOST_FILMS)
-    radius, stride = _survey(search, centre, _GROWTH * start.radius)[0], search.span
-    for _ in range(_MOST_STEPS):
-        _face_walls(search, centre, face)
-        shift, promised = inflate(search.walls[: progress.walls], radius, _GROWTH * radius, stride)
-        if not promised > radius * (1.0 + precision) or radius > search.enough:
+def _local_maximum(search: Search, start: Ball, precision: float) -> Ball:
+    """Run the steps that the top of this file lists, starting with only the caps as obstacles."""
+    state, centre, face = search.state, start.centre, start.face
+    state.obstacle_count = min(state.cap_count, _MAX_CAPS)
+    radius = _free_radius(search, centre, _MAX_GROWTH * start.radius)[0]
+    trust_radius = search.body_size
+    for _ in range(_MAX_STEPS):
+        _update_planes(search, centre, face)
+        obstacles = search.obstacles[: state.obstacle_count]
+        shift, promised = inflate(obstacles, radius, _MAX_GROWTH * radius, trust_radius)
+        if not promised > radius * (1.0 + precision) or radius > search.stop_radius:
             break
-        target = confined(search, add(centre, shift), face)
-        room, learnt = _survey(search, target, _WORTHWHILE * promised)
-        # Balls that overlap have no face between them, so they are in the same region.
-        leap = length(sub(target, centre)) > _WELL_WITHIN * (radius + room)
-        if room > radius and _still_held(search, target, leap):
-            centre, radius, stride = target, room, 2.0 * stride
+        target = clamp_to_face(search, add(centre, shift), face)
+        free, found_obstacle = _free_radius(search, target, _QUERY_MARGIN * promised)
+        may_be_disjoint = length(sub(target, centre)) > _SURE_OVERLAP * (radius + free)
+        if free > radius and _stays_in_regions(search, target, may_be_disjoint):
+            centre, radius, trust_radius = target, free, 2.0 * trust_radius
         else:
-            stride = length(shift) * (1.0 if learnt else 0.4)
+            trust_radius = length(shift) * (1.0 if found_obstacle else _BACKTRACK)
     return Ball(centre, radius, face)
 
 
 @inlined
-def _still_held(search: Search, point: Vec3, leap: bool) -> bool:
+def _stays_in_regions(search: Search, point: Vec3, may_be_disjoint: bool) -> bool:
+    """Return whether the new centre `point` is in both regions, given that the old centre was.
+
+    If the old and the new ball overlap, no face lies between their centres. The inside test is
+    then skipped for a region that only faces bound: INSIDE or OUTSIDE of a closed mesh.
+    """
     for body in search.bodies:
-        if (leap or body.region > OUTSIDE or has_holes(body)) and not holds(body, point):
+        needs_test = may_be_disjoint or body.region > OUTSIDE or has_holes(body)
+        if needs_test and not in_region(body, point):
             return False
     return True
 
 
 @out_of_line
-def _survey(search: Search, point: Vec3, limit: float) -> tuple[float, bool]:
-    """The room at a point, up to `limit`, and whether a face that bounds it is a new wall."""
-    room, learnt = clear_of_films(search, point, limit), False
+def _free_radius(search: Search, point: Vec3, limit: float) -> tuple[float, bool]:
+    """Return the distance from `point` to the nearest face or cap, or `limit` if that is less.
+
+    Each body's nearest face joins the obstacles. The second result says whether either was new.
+    """
+    free, found_obstacle = distance_to_caps(search, point, limit), False
     for index in range(2):
         body = search.bodies[index]
         if body.region != ON:
-            nearest = nearest_to(body, point, limit)
+            nearest = closest_face_to(body, point, limit)
             if nearest.face != NO_FACE:
-                room = lesser(room, nearest.distance)
-                learnt |= _add_wall(
-                    search, 2 * nearest.face + index, corners_of(body, nearest.face)
-                )
-    return room, learnt
+                free = lesser(free, nearest.distance)
+                key = 2 * nearest.face + index
+                found_obstacle |= _add_obstacle(search, key, corners_of(body, nearest.face))
+    return free, found_obstacle
 
 
 @inlined
-def _add_wall(search: Search, key: int, triangle: Triangle) -> bool:
-    """False if it is there already. If room runs out, it takes the place of the furthest."""
-    progress, walls = search.progress, search.walls
-    place = min(progress.films, _MOST_FILMS)
-    for index in range(place, progress.walls):
-        if walls[index].key == key:
+def _add_obstacle(search: Search, key: int, triangle: Triangle) -> bool:
+    """Add a face, or return False if it is listed already. A full list drops its furthest face."""
+    state, obstacles = search.state, search.obstacles
+    row = min(state.cap_count, _MAX_CAPS)
+    for index in range(row, state.obstacle_count):
+        if obstacles[index].key == key:
             return False
-        place = index if walls[index].distance > walls[place].distance else place
-    if progress.walls < MOST_WALLS:
-        place = progress.walls
-        progress.walls += 1
-    walls[place].key, walls[place].distance = key, 0.0
-    _set_corners(walls[place], triangle)
+        row = index if obstacles[index].distance > obstacles[row].distance else row
+    if state.obstacle_count < MAX_OBSTACLES:
+        row = state.obstacle_count
+        state.obstacle_count += 1
+    obstacles[row].key, obstacles[row].distance = key, 0.0
+    _set_corners(obstacles[row], triangle)
     return True
 
 
 @inlined
-def _face_walls(search: Search, centre: Vec3, face: int) -> None:
-    """Turn each wall's plane to the centre. On a face, only the slope along the face counts."""
+def _update_planes(search: Search, centre: Vec3, face: int) -> None:
+    """Set each obstacle's distance from `centre`, and the gradient of that distance.
+
+    If the centre must stay on `face`, the gradient is projected onto that face's plane.
+    """
     on_face = search.bodies[0].region == ON
-    barred = normal_of(corners_of(search.bodies[0], face)) if on_face else (0.0, 0.0, 0.0)
-    for index in range(search.progress.walls):
-        wall = search.walls[index]
-        offset = _offset_from(wall, centre)
-        wall.distance = length(offset)
-        wall.normal[0], wall.normal[1], wall.normal[2] = rejection(unit(offset), barred)
+    face_normal = normal_of(corners_of(search.bodies[0], face)) if on_face else (0.0, 0.0, 0.0)
+    for index in range(search.state.obstacle_count):
+        obstacle = search.obstacles[index]
+        offset = _offset_from(obstacle, centre)
+        obstacle.distance = length(offset)
+        normal = obstacle.normal
+        normal[0], normal[1], normal[2] = rejection(unit(offset), face_normal)
 
 
 @inlined
-def _mend_leak(search: Search, ball: Ball) -> bool:
-    """If the ball sticks out through a hole, wall that off for the rest of the search."""
+def _cap_hole(search: Search, ball: Ball) -> bool:
+    """If the ball sticks out through a hole, add a cap there and return True."""
     for body in search.bodies:
         if has_holes(body):
-            leaks, film = find_film(body, ball.centre, ball.radius)
-            if leaks:
-                _set_corners(search.walls[search.progress.films % _MOST_FILMS], film)
-                search.progress.films += 1
+            sticks_out, cap = find_cap(body, ball.centre, ball.radius)
+            if sticks_out:
+                _set_corners(search.obstacles[search.state.cap_count % _MAX_CAPS], cap)
+                search.state.cap_count += 1
                 return True
     return False
 
 
 @compiled
-def _offset_from(wall: Record, point: Vec3) -> Vec3:
-    a, b, c = load3(wall.corners, 0), load3(wall.corners, 1), load3(wall.corners, 2)
+def _offset_from(obstacle: Record, point: Vec3) -> Vec3:
+    """Return the vector from the closest point of the obstacle's triangle to `point`."""
+    a, b, c = load3(obstacle.corners, 0), load3(obstacle.corners, 1), load3(obstacle.corners, 2)
     return sub(point, nearest_on_triangle(point, a, b, c)[0])
 
 
 @compiled
-def _set_corners(wall: Record, triangle: Triangle) -> None:
+def _set_corners(obstacle: Record, triangle: Triangle) -> None:
     for corner in range(3):
-        store3(wall.corners, corner, triangle[corner])
+        store3(obstacle.corners, corner, triangle[corner])

@@ -1,4 +1,8 @@
-"""A posed mesh as the search knows it: one record, so that it is passed by its address."""
+"""A body: a mesh, its pose and its region, with the queries that the depth search makes on it.
+
+A body is one record, so kernels pass it by address instead of copying a large tuple. Three spaces
+occur: world space, the mesh's own space (before the pose), and the local space of the mesh's BVH.
+"""
 
 import numpy as np
 
@@ -19,14 +23,15 @@ from meshclash.kernel.vectors import Triangle, Vec3, load3, store3
 
 BODY = np.dtype(
     [
-        ("solid", SOLID),
+        ("solid", SOLID),  # the mesh's BVH, and the data for its winding numbers
         ("pose", np.float64, (1, 4, 4)),
-        # The address of an int8 for each face: 1 if the material is in front of it, -1 if behind,
-        # and 0 until that is known. Instances share it, and any thread would write the same.
-        ("sides", np.int64),
-        # `settle` fills the rest.
+        # The address of a cache with an int8 for each face: 1 if the material is in front of the
+        # face, -1 if it is behind, and 0 until that is known. Instances of a mesh share the cache.
+        # It needs no lock, because threads that race write the same value.
+        ("material_sides", np.int64),
+        # `init_body` fills the rest: the region, the inverse pose and the fields of a `PoseMetric`.
         ("region", np.int64),
-        *((pose, np.float64, (4, 3)) for pose in ("to_own", "to_world", "to_local")),
+        *((pose, np.float64, (4, 3)) for pose in ("to_mesh", "to_world", "to_local")),
         *((number, np.float64) for number in ("inverse_norm", "world_size", "error_bound")),
         ("weights", np.float64, (1, 3)),
         ("mirrored", np.bool_),
@@ -37,52 +42,51 @@ Body = Record
 
 
 @out_of_line
-def settle(body: Body, region: int) -> None:
-    """Make a body ready for a search."""
+def init_body(body: Body, region: int) -> None:
+    """Set the region, and precompute the transforms that the queries need."""
     pose, transform, weights = pose_metric(body.solid.tree, load_pose(body.pose, 0))
-    _store_pose(body.to_own, inverse(pose))
-    _store_pose(body.to_world, transform.to_world)
-    _store_pose(body.to_local, transform.to_local)
+    _store_rows(body.to_mesh, inverse(pose))
+    _store_rows(body.to_world, transform.to_world)
+    _store_rows(body.to_local, transform.to_local)
     store3(body.weights, 0, weights)
-    body.inverse_norm, body.world_size, body.error_bound = (
-        transform.inverse_norm,
-        transform.world_size,
-        transform.error_bound,
-    )
-    body.mirrored, body.region = transform.mirrored, region
+    body.inverse_norm, body.world_size = transform.inverse_norm, transform.world_size
+    body.error_bound, body.mirrored = transform.error_bound, transform.mirrored
+    body.region = region
 
 
 @compiled
-def placement_of(body: Body) -> BvhTransform:
-    to_world, to_local = _pose_in(body.to_world), _pose_in(body.to_local)
+def transform_of(body: Body) -> BvhTransform:
+    to_world, to_local = _load_rows(body.to_world), _load_rows(body.to_local)
     return BvhTransform(
         to_world, to_local, body.inverse_norm, body.world_size, body.error_bound, body.mirrored
     )
 
 
 @out_of_line
-def nearest_to(body: Body, point: Vec3, limit: float) -> ClosestFace:
-    gauge = PoseMetric(load_pose(body.pose, 0), placement_of(body), load3(body.weights, 0))
-    return closest_face(body.solid.tree, gauge, point, limit, NO_FACE)
+def closest_face_to(body: Body, point: Vec3, limit: float) -> ClosestFace:
+    """Find the face nearest to a world point. The face is `NO_FACE` if none is within `limit`."""
+    metric = PoseMetric(load_pose(body.pose, 0), transform_of(body), load3(body.weights, 0))
+    return closest_face(body.solid.tree, metric, point, limit, NO_FACE)
 
 
 @out_of_line
 def corners_of(body: Body, face: int) -> Triangle:
+    """Return a face's corners in world space."""
     tree = open_tree(body.solid.tree)
     return map_triangle(load_pose(body.pose, 0), face_corners(tree.vertices, tree.faces, face))
 
 
 @compiled
-def in_own_frame(body: Body, point: Vec3) -> Vec3:
-    return map_point(_pose_in(body.to_own), point)
+def to_mesh_space(body: Body, point: Vec3) -> Vec3:
+    return map_point(_load_rows(body.to_mesh), point)
 
 
 @compiled
-def _pose_in(rows: Floats) -> Pose:
+def _load_rows(rows: Floats) -> Pose:
     return Pose(load3(rows, 0), load3(rows, 1), load3(rows, 2), load3(rows, 3))
 
 
 @compiled
-def _store_pose(rows: Floats, pose: Pose) -> None:
+def _store_rows(rows: Floats, pose: Pose) -> None:
     for row in range(4):
         store3(rows, row, pose[row])

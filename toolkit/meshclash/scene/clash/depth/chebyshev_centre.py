@@ -1,8 +1,13 @@
-"""A ball that swells among planes, and slides off those that it touches.
+"""The Chebyshev centre of a few half-spaces: the centre of the largest ball that they all contain.
 
-This is steepest ascent on the least distance to the planes: the way to go is the shortest vector
-in the convex hull of the touching planes' normals, found as in GJK. It solves the linear program
-of the Chebyshev centre, and moves no further than it must.
+That is a linear program in the centre and the radius (Boyd and Vandenberghe, Convex Optimization,
+section 8.5.1). It is solved here by steepest ascent on the least distance to the planes, because
+that moves the centre no further than it must, and the planes are only accurate nearby.
+
+The ball grows in place until it touches a plane. From then on its centre moves with the velocity v,
+the shortest vector in the convex hull of the touching planes' normals, which is found as in GJK.
+Each of those normals n has n . v = |v|^2, so the radius grows at the rate |v|^2. Whenever another
+plane is touched, v is updated. When v is zero, the normals surround the ball and it is wedged.
 """
 
 from typing import NamedTuple
@@ -14,69 +19,77 @@ from meshclash.kernel.arrays import Record, Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.vectors import ZERO, Triangle, Vec3, along, dot, greater, length, lesser
 
-# A triangle, and the plane that parts it from the ball: no point is nearer to the triangle than
-# to that plane, so a ball that clears the plane clears the triangle.
-WALL = np.dtype(
+# A triangle, and the plane through its closest point that faces the ball's centre. The triangle
+# lies wholly behind that plane, so a ball that clears the plane clears the triangle.
+OBSTACLE = np.dtype(
     [
         ("corners", np.float64, (3, 3)),
-        ("normal", np.float64, 3),
-        ("distance", np.float64),  # from the ball's centre
-        ("key", np.int64),
+        ("normal", np.float64, 3),  # towards the centre; at most 1 long
+        ("distance", np.float64),  # from the centre
+        ("key", np.int64),  # identifies a face: 2 * its index + its body's index
     ],
     align=True,
 )
 
-_MOST_TURNS = 24
-_LEVEL = 1e-14  # the square of a slope that is too gentle to follow
+_MAX_PIVOTS = 24  # changes of direction; one for each obstacle that the list can hold
+
+# Rates are dot products of vectors at most 1 long, so their rounding errors are a few times 1e-16.
+# A rate under this counts as zero.
+_MIN_RATE = 1e-14
 
 
-class Swelling(NamedTuple):
-    shift: Vec3
+class InflatedBall(NamedTuple):
+    shift: Vec3  # of the centre
     radius: float
 
 
 @out_of_line
-def inflate(walls: Records, radius: float, largest: float, furthest: float) -> Swelling:
-    """From a ball that clears the walls. It grows to `largest` or moves `furthest` at most."""
-    shift, touched, way, rate = ZERO, (ZERO, ZERO, ZERO), ZERO, np.inf
-    for turn in range(_MOST_TURNS):
-        growth = rate if turn else 1.0
-        time = lesser(furthest / length(way), (largest - radius) / growth)
+def inflate(obstacles: Records, radius: float, max_radius: float, max_shift: float) -> InflatedBall:
+    """Grow a ball that clears the obstacles' planes until it is wedged or reaches either limit."""
+    shift, active, velocity, rate = ZERO, (ZERO, ZERO, ZERO), ZERO, np.inf
+    for pivot in range(_MAX_PIVOTS):
+        growth = rate if pivot else 1.0  # before the first contact any rate will do
+        time = lesser(max_shift / length(velocity), (max_radius - radius) / growth)
+
+        # The ratio test: which plane does the ball touch next, and when?
         blocker = -1
-        for index in range(len(walls)):
-            normal = _normal(walls[index])
-            closing = growth - dot(normal, way)
-            room = greater(walls[index].distance + dot(normal, shift) - radius, 0.0)
-            if closing > _LEVEL and room < time * closing:
-                time, blocker = room / closing, index
-        shift, radius = along(shift, way, time), radius + time * growth
-        furthest -= time * length(way)
+        for index in range(len(obstacles)):
+            normal = _normal(obstacles[index])
+            closing_speed = growth - dot(normal, velocity)
+            clearance = greater(obstacles[index].distance + dot(normal, shift) - radius, 0.0)
+            if closing_speed > _MIN_RATE and clearance < time * closing_speed:
+                time, blocker = clearance / closing_speed, index
+
+        shift, radius = along(shift, velocity, time), radius + time * growth
+        max_shift -= time * length(velocity)
         if blocker < 0:
             break
-        normal = _normal(walls[blocker])
-        touched, way = _steepest(touched if turn else (normal, normal, normal), normal)
-        if not _LEVEL < dot(way, way) < rate:
+        normal = _normal(obstacles[blocker])
+        active, velocity = _steepest_ascent(active if pivot else (normal, normal, normal), normal)
+        # Each new plane must lower the rate. If it does not, four normals surround the ball.
+        if not _MIN_RATE < dot(velocity, velocity) < rate:
             break
-        rate = dot(way, way)
-    return Swelling(shift, radius)
+        rate = dot(velocity, velocity)
+    return InflatedBall(shift, radius)
 
 
 @inlined
-def _normal(wall: Record) -> Vec3:
-    return wall.normal[0], wall.normal[1], wall.normal[2]
+def _normal(obstacle: Record) -> Vec3:
+    return obstacle.normal[0], obstacle.normal[1], obstacle.normal[2]
 
 
 @compiled
-def _steepest(touched: Triangle, normal: Vec3) -> tuple[Triangle, Vec3]:
-    """The normals that still matter once `normal` joins them, and the way up.
+def _steepest_ascent(active: Triangle, normal: Vec3) -> tuple[Triangle, Vec3]:
+    """Add `normal` to the normals of the touching planes. Return the new set and the velocity.
 
-    One that drops out is replaced by a repeat of `normal`.
+    The velocity is the point nearest to the origin on the triangles that `normal` forms with two
+    active normals. A normal with no weight in it leaves the set, and a copy of `normal` fills in.
     """
-    kept, way = (normal, normal, normal), normal
+    kept, velocity = (normal, normal, normal), normal
     for index in range(3):
-        a, b = touched[index], touched[(index + 1) % 3]
+        a, b = active[index], active[(index + 1) % 3]
         nearest, weights = nearest_on_triangle(ZERO, normal, a, b)
-        if dot(nearest, nearest) < dot(way, way):
+        if dot(nearest, nearest) < dot(velocity, velocity):
             kept = normal, a if weights[1] > 0.0 else normal, b if weights[2] > 0.0 else normal
-            way = nearest
-    return kept, way
+            velocity = nearest
+    return kept, velocity

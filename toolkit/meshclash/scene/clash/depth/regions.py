@@ -1,4 +1,7 @@
-"""Where a ball may lie: a region of each of two bodies."""
+"""Regions: the sets of points, relative to one body, where the ball's centre is allowed to be.
+
+In every region but ON, the ball must also stay clear of the body's faces.
+"""
 
 import numpy as np
 
@@ -20,21 +23,29 @@ from meshclash.kernel.vectors import (
     sub,
     unit,
 )
-from meshclash.scene.clash.depth.bodies import Body, corners_of, in_own_frame, nearest_to
+from meshclash.scene.clash.depth.bodies import Body, corners_of, to_mesh_space, closest_face_to
 
+# The order matters: `region <= OUTSIDE` selects the two regions that need an inside test.
 INSIDE, OUTSIDE = 0, 1
-ON = 2  # the centre is on a face, and the body is no obstacle. Only the first body takes this
+ON = 2  # on a face of the body; only the first of the two bodies may have this region
 ANYWHERE = 3
-IN_FRONT, BEHIND = 4, 5  # squarely over or under the nearest face: for sheets
+IN_FRONT, BEHIND = 4, 5  # along the normal of the nearest face, or against it; for sheets
 
-_SQUARELY = 0.999  # the cosine of the angle to a face's normal
-_JUST_OFF = 2.0**-26  # of a mesh's size
-_CLEAR_OF_ROUNDING = 2.0**-46
+# A point is in front of a face or behind it only within 2.6 degrees of the normal. This excludes
+# the points beyond a sheet's boundary, which are on neither side. The angle is a heuristic.
+_MIN_COSINE = 0.999
+
+# To learn which side of a face the material is on, we test a point just behind the face. The offset
+# is this fraction of the mesh's size: the square root of float64's precision, and so far from both
+# the rounding error and the thickness of any real wall.
+_PROBE_OFFSET = 2.0**-26
+# Far from the origin the offset is at least this fraction of the coordinates: 128 roundings.
+_MIN_PROBE_OFFSET = 2.0**-46
 
 
 @inlined
 def has_holes(body: Body) -> bool:
-    """Whether its region is bounded by more than its faces."""
+    """Return whether the region also ends at holes, where the winding number is 0.5."""
     return bool(body.region <= OUTSIDE and body.solid.rim.face_count > 0)
 
 
@@ -45,27 +56,27 @@ def normal_of(triangle: Triangle) -> Vec3:
 
 
 @out_of_line
-def wrapping(body: Body, point: Vec3) -> float:
-    """The magnitude of the winding number."""
-    return abs(winding_number(body.solid, in_own_frame(body, point)))
+def winding_magnitude(body: Body, point: Vec3) -> float:
+    return abs(winding_number(body.solid, to_mesh_space(body, point)))
 
 
 @out_of_line
-def holds(body: Body, point: Vec3) -> bool:
-    """Whether the point is in the body's region."""
+def in_region(body: Body, point: Vec3) -> bool:
+    """Return whether a world point is in the region. For ON, the caller keeps it on its face."""
     if body.region <= OUTSIDE:
-        inside = is_inside(body.solid, in_own_frame(body, point))
+        inside = is_inside(body.solid, to_mesh_space(body, point))
         return bool(inside == (body.region == INSIDE))
     if body.region <= ANYWHERE:
         return True
-    nearest = nearest_to(body, point, np.inf)
-    height = dot(sub(point, nearest.point), into_region(body, nearest.face))
-    return bool(height >= _SQUARELY * nearest.distance - 4 * EPSILON * body.world_size)
+    nearest = closest_face_to(body, point, np.inf)
+    offset = dot(sub(point, nearest.point), normal_into_region(body, nearest.face))
+    # The last term allows for the four roundings in a world coordinate.
+    return bool(offset >= _MIN_COSINE * nearest.distance - 4 * EPSILON * body.world_size)
 
 
 @out_of_line
-def into_region(body: Body, face: int) -> Vec3:
-    """The unit normal of a face, in the world, on the side where the region is."""
+def normal_into_region(body: Body, face: int) -> Vec3:
+    """Return a face's unit normal in world space, turned to point into the body's region."""
     side = -1.0 if body.mirrored else 1.0
     if body.region <= OUTSIDE:
         side *= _material_side(body, face)
@@ -75,12 +86,15 @@ def into_region(body: Body, face: int) -> Vec3:
 
 @inlined
 def _material_side(body: Body, face: int) -> int:
-    """A face's winding does not tell: a whole shell may be inside out."""
+    """Return 1 if the material is in front of a face, or -1 if it is behind.
+
+    This takes an inside test. The face's winding is no guide, since a shell may be inside out.
+    """
     tree = open_tree(body.solid.tree)
-    sides = array_at(body.sides, (len(tree.faces),), np.int8)
+    sides = array_at(body.material_sides, (len(tree.faces),), np.int8)
     if sides[face] == 0:
         a, b, c = triangle = face_corners(tree.vertices, tree.faces, face)
         middle = scaled(add(add(a, b), c), 1 / 3)
-        step = greater(_JUST_OFF / tree.space.scale, _CLEAR_OF_ROUNDING * magnitude(middle))
+        step = greater(_PROBE_OFFSET / tree.space.scale, _MIN_PROBE_OFFSET * magnitude(middle))
         sides[face] = -1 if is_inside(body.solid, along(middle, normal_of(triangle), -step)) else 1
     return int(sides[face])
