@@ -6,9 +6,9 @@ import numpy as np
 
 from meshclash.kernel.arrays import Floats, read_only
 from meshclash.kernel.lazy import lazy
+from meshclash.kernel.results import Frozen
 from meshclash.kernel.vectors import Vec3
 from meshclash.mesh.contacts import Contacts
-from meshclash.mesh.results import Frozen
 from meshclash.scene.clash.chord_error import chord_error_between
 from meshclash.scene.part import Part, contacts_of
 
