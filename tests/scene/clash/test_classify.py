@@ -14,12 +14,12 @@ from oracles.assemblies import (
     GROUND,
     SIDES,
     box,
+    depth_inside,
     finer,
     mesh_of,
     moved,
     rigid_motion,
     ring,
-    depth_inside,
     sampled_depth,
     shaft,
     translation,
@@ -85,13 +85,17 @@ def test_float32_rounding_is_not_an_overlap():
 )
 def test_faults_reported_of_other_libraries(name, kind, depth):
     given = REPORTED[name]["input"]
-    assert_is(clash_of(*(mc.Mesh(given[k]["vertices"], given[k]["faces"]) for k in "ab")), kind, depth)
+    assert_is(
+        clash_of(*(mc.Mesh(given[k]["vertices"], given[k]["faces"]) for k in "ab")), kind, depth
+    )
 
 
 def test_a_stretched_pose_is_measured_in_the_world():
     plate = np.diag([100, 100, 0.01, 1])
     assert_is(clash_of(CUBE, CUBE, plate, translation(3, 3, 0.004)), "overlapping", 0.006)
-    assert clash_of(CUBE, CUBE, plate, translation(3, 3, 0.26), clearance=1).gap == pytest.approx(0.25)
+    assert clash_of(CUBE, CUBE, plate, translation(3, 3, 0.26), clearance=1).gap == pytest.approx(
+        0.25
+    )
 
 
 def test_a_deeper_spot_is_found_along_an_even_overlap():

@@ -56,7 +56,7 @@ _BACKTRACK = 0.4  # of a failed step's length, if the step found no new obstacle
 _SURE_OVERLAP = 0.9  # two balls overlap, with room for error, within this share of their two radii
 _SIGNIFICANT_GROWTH = 1.02  # an ascent that beats the best radius by less counts as futile
 _MAX_ASCENTS = 4  # from one start, with one more cap each time; after that the ball is shrunk
-_SHRINK = 0.8
+_SHRINK = 0.8  # of the radius, at each further attempt
 _MAX_ATTEMPTS = 40  # the ascents, then 36 shrinks, which leave 1/3000 of the radius
 
 

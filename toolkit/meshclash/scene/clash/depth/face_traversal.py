@@ -33,10 +33,17 @@ from meshclash.kernel.poses import Pose, map_point, map_vector
 from meshclash.kernel.vectors import Vec3, add, greater, length, scaled, sub
 from meshclash.scene.clash.depth.ascent import Search
 from meshclash.scene.clash.depth.bodies import Body, closest_face_to, transform_of
-from meshclash.scene.clash.depth.regions import INSIDE, ON, OUTSIDE, has_holes, in_region, winding_magnitude
+from meshclash.scene.clash.depth.regions import (
+    INSIDE,
+    ON,
+    OUTSIDE,
+    has_holes,
+    in_region,
+    winding_magnitude,
+)
 from meshclash.scene.clash.depth.seeds import can_stop, seed_face
 
-_STACK_ENTRIES = WIDTH * (MAX_DEPTH + 2)
+_STACK_ENTRIES = WIDTH * (MAX_DEPTH + 2)  # each level of the BVH pushes at most WIDTH children
 
 # A sphere counts as clear of an open mesh's holes if the winding number at its centre is this close
 # to 0 or 1. By the estimate in `holes.py`, at most 4% of its radius then crosses a hole.
@@ -57,7 +64,7 @@ def seed_surface(search: Search, body_index: int) -> None:
     init_relative_transform(relative[0], transform, transform_of(other))
     other_box = box_at(open_tree(other.solid.tree).nodes, ROOT_OFFSET)
     small_node = _SMALL_NODE_ON_FACE if body.region == ON else _SMALL_NODE
-    stack, top = stack_array(_STACK_ENTRIES, np.int32), 1
+    stack, top = stack_array(_STACK_ENTRIES, np.int32), 1  # of child offsets; see `bvh/layout.py`
     stack[0] = ROOT_OFFSET
     while top and not can_stop(search):
         top -= 1
@@ -74,7 +81,8 @@ def seed_surface(search: Search, body_index: int) -> None:
         else:
             wanted = load(tree.child_refs, child_ref * NODE_WORDS + CHILD_REFS) != 0
             if other.region == INSIDE:  # then only children that overlap the other's box matter
-                wanted &= ~separated_in_target(relative[0], child_boxes(tree.nodes, child_ref), other_box)
+                boxes = child_boxes(tree.nodes, child_ref)
+                wanted &= ~separated_in_target(relative[0], boxes, other_box)
             top = append(stack, top, child_ref * NODE_WORDS + lane_numbers(), wanted)
 
 
@@ -89,7 +97,9 @@ def _is_outside_region(body: Body, centre: Vec3, radius: float) -> bool:
     if not has_holes(body):
         return not in_region(body, centre)
     number = winding_magnitude(body, centre)
-    return number < _WINDING_TOLERANCE if body.region == INSIDE else number > 1.0 - _WINDING_TOLERANCE
+    if body.region == INSIDE:
+        return number < _WINDING_TOLERANCE
+    return number > 1.0 - _WINDING_TOLERANCE
 
 
 @inlined
@@ -99,6 +109,7 @@ def _bounding_sphere(tree: Tree, to_world: Pose, offset: int) -> tuple[Vec3, flo
     low, high = _first_lane(lows), _first_lane(highs)
     x, y, z = scaled(sub(high, low), 0.5)
     radius = 0.0
+    # The pose may shear the box, so any of its four diagonals can be the longest.
     for diagonal in (x, y, z), (-x, y, z), (x, -y, z), (x, y, -z):
         radius = greater(radius, length(map_vector(to_world, diagonal)))
     return map_point(to_world, scaled(add(low, high), 0.5)), radius

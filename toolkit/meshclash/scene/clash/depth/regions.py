@@ -23,7 +23,7 @@ from meshclash.kernel.vectors import (
     sub,
     unit,
 )
-from meshclash.scene.clash.depth.bodies import Body, corners_of, to_mesh_space, closest_face_to
+from meshclash.scene.clash.depth.bodies import Body, closest_face_to, corners_of, to_mesh_space
 
 # The order matters: `region <= OUTSIDE` selects the two regions that need an inside test.
 INSIDE, OUTSIDE = 0, 1

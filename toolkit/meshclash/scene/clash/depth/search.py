@@ -1,11 +1,12 @@
-"""The depth search: find the largest ball that lies in a region of each of two posed meshes.
+"""The depth search: find the largest ball that lies in a region of each of two bodies.
 
-The free radius of a point is its distance to the nearest face of either mesh. The search maximises
-the free radius over the points that are in both regions. That function has many local maxima, so
-the method is multi-start local ascent:
+A body is a posed mesh (`bodies.py`), and a region is a set such as its inside. The free radius of a
+point is its distance to the nearest face of either body. The search maximises the free radius over
+the points that are in both regions. That function has many local maxima, so the method is
+multi-start local ascent:
 
 1. Try a small ball in the wedge between each pair of intersecting faces (`seeds.py`).
-2. Try small balls on the faces of each mesh that lie in the other's region (`face_traversal.py`).
+2. Try small balls on the faces of each body that lie in the other's region (`face_traversal.py`).
    This finds overlaps with no intersecting faces nearby, such as one part inside another.
 3. Grow each trial ball that fits to a local maximum (`ascent.py`), and keep the largest.
 4. Run one more ascent from the largest ball, to full precision.
@@ -19,6 +20,8 @@ The choice of regions (`regions.py`) lets this one search answer every question 
     ON       OUTSIDE    how far it sticks out of a solid
     ON       ANYWHERE   how far it strays from another surface (one-sided Hausdorff distance)
     ON       IN_FRONT   how far it extends in front of a sheet; with BEHIND, behind the sheet
+
+With ON, the centre stays on a face of the first body, and only the second's faces limit the ball.
 
 Each ball is checked against the faces themselves, so the result is a lower bound. It is too small
 when no seed leads to the global maximum. In a mesh with holes a ball can also stick out slightly
