@@ -1,4 +1,4 @@
-"""Names for the types of arrays. Like any plugin, this one has its own."""
+"""Type aliases for arrays. Like any other plugin, the built-in one may not import `kernel/`."""
 
 import numpy as np
 from numpy.typing import NDArray

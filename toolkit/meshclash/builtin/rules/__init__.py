@@ -1,4 +1,4 @@
-"""The built-in rules, one a file. They use only what any plugin can."""
+"""The built-in rules, one in each file. They use only what any plugin can."""
 
 from meshclash.builtin.rules.collider_convex import ColliderConvex
 from meshclash.builtin.rules.collider_fit import ColliderFit

@@ -1,11 +1,11 @@
-"""What game engines read into the names of parts."""
+"""Game engines' naming conventions for colliders and levels of detail."""
 
 import re
 
 import meshclash as mc
 from meshclash.plugins import Option, RuleContext
 
-_COLLIDER = "^(UCX|UBX|USP|UCP)_"
+_COLLIDER = "^(UCX|UBX|USP|UCP)_"  # Unreal's prefixes for a hull, a box, a sphere and a capsule
 
 COLLIDERS = Option(
     "pattern",
@@ -22,7 +22,7 @@ STAND_INS = Option(
 
 
 def real_parts(context: RuleContext) -> list["mc.Part"]:
-    """The parts that have faces, and do not merely stand in for another."""
+    """Return the parts that have faces, less the colliders and the lower levels of detail."""
     return [
         part
         for part in context.parts

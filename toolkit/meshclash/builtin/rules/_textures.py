@@ -1,4 +1,4 @@
-"""Where UVs matter."""
+"""Select the faces whose UVs matter."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 import meshclash as mc
 
 
-def textured(mesh: "mc.Mesh", faces: NDArray[np.int32]) -> NDArray[np.int32]:
-    """`faces` without those of plain materials, if the mesh has a textured one too."""
+def textured_faces(mesh: "mc.Mesh", faces: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Drop the faces of untextured materials, provided that some material has a texture."""
     if len(faces) and len(mesh.materials) > 1:
         has_image = [material.texture is not None for material in mesh.materials]
         if any(has_image):

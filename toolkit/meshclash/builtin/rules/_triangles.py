@@ -4,12 +4,17 @@ import numpy as np
 
 from meshclash.builtin._arrays import Floats, Ints
 
-# Barycentric: the middle, then just inside each corner. Uneven, to stay off lines of symmetry.
+# The barycentric coordinates of four sample points: the middle, then just inside each corner.
+# They are uneven so that they avoid lines of symmetry, where other edges tend to lie.
 SAMPLES = np.array([[0.32, 0.33, 0.35], [0.97, 0.01, 0.02], [0.02, 0.97, 0.01], [0.01, 0.02, 0.97]])
 
-_FLAT = 1e-5
+# Rounding a corner to float32 moves it by about 1e-7 of the face's length or more. Under this
+# inverse aspect ratio that turns the normal by over half a degree.
+_MIN_INVERSE_ASPECT = 1e-5
+
+# A face under this inverse aspect ratio is a needle. Both numbers are heuristics that bound time.
 _NEEDLE = 1e-3
-_MOST_NEEDLES = 2000
+_MAX_NEEDLES = 2000
 
 
 def is_mirror(pose: Floats) -> bool:
@@ -25,40 +30,41 @@ def lengths(vectors: Floats) -> Floats:
     return np.sqrt(dots(vectors, vectors))
 
 
-def units(vectors: Floats) -> Floats:
-    """At length 1; zero stays zero."""
+def normalised(vectors: Floats) -> Floats:
+    """Scale vectors to length 1. A zero vector stays zero."""
     sizes = lengths(vectors)[..., None]
     return vectors / np.where(sizes > 0, sizes, 1)
 
 
 def area_vectors(triangles: Floats) -> Floats:
-    """Along each normal, and twice as long as the area."""
+    """Return each triangle's normal, with a length of twice its area."""
     return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 
-def longest_sides(triangles: Floats) -> Floats:
+def _longest_edges(triangles: Floats) -> Floats:
     longest: Floats = lengths(triangles - triangles[:, [1, 2, 0]]).max(axis=1)
     return longest
 
 
-def slimness(triangles: Floats) -> Floats:
-    """The least height over the longest side: 0.87 if equilateral, 0 if flat."""
-    longest = longest_sides(triangles)
+def inverse_aspect(triangles: Floats) -> Floats:
+    """Return the shortest altitude over the longest edge: 0.87 if equilateral, 0 if degenerate."""
+    longest = _longest_edges(triangles)
     ratios: Floats = lengths(area_vectors(triangles)) / np.where(longest > 0, longest, 1) ** 2
     return ratios
 
 
-def sound_normals(triangles: Floats) -> Floats:
-    """Unit normals; zero for a face so slim that rounding decides which way it looks."""
-    return np.where(slimness(triangles)[:, None] > _FLAT, units(area_vectors(triangles)), 0.0)
+def reliable_normals(triangles: Floats) -> Floats:
+    """Return unit normals, or zero for a face so thin that rounding sets its direction."""
+    reliable = inverse_aspect(triangles) > _MIN_INVERSE_ASPECT
+    return np.where(reliable[:, None], normalised(area_vectors(triangles)), 0.0)
 
 
-def probed(triangles: Floats) -> Ints:
-    """The faces to cast rays from: all, but only an even spread of very many needles.
+def faces_to_probe(triangles: Floats) -> Ints:
+    """Return the faces to cast rays from: all but the needles, and an even sample of those.
 
-    The boxes of a fan's needles all overlap, so a ray from each would take quadratic time.
+    The boxes of a triangle fan's needles all overlap, so a ray from each takes quadratic time.
     """
-    wanted = slimness(triangles) >= _NEEDLE
+    wanted = inverse_aspect(triangles) >= _NEEDLE
     needles = np.flatnonzero(~wanted)
-    wanted[needles[:: len(needles) // _MOST_NEEDLES + 1]] = True
+    wanted[needles[:: len(needles) // _MAX_NEEDLES + 1]] = True
     return np.flatnonzero(wanted)

@@ -1,4 +1,4 @@
-"""Findings that several rules word alike."""
+"""Messages and findings that several rules share."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from meshclash.plugins import Finding, RuleContext
 
 
-def counted(count: int, one: str, many: str) -> str:
-    """`counted(1200, "face is", "faces are")` is "1,200 faces are"."""
+def how_many(count: int, one: str, many: str) -> str:
+    """Join a count to its singular or plural phrase: "1 face is", "1,200 faces are"."""
     return f"{count:,} {one if count == 1 else many}"
 
 
 def edge_finding(context: RuleContext, edges: NDArray[np.int64], message: str) -> Finding:
-    """A finding on some edges of the surface, with the faces along them."""
+    """Make a finding on some edges and their faces. Each edge is given as one of its half-edges."""
     surface = context.surface
     listed = edges[: context.settings.max_listed + 1]  # one more shows that the list is cut short
     return context.finding(

@@ -8,7 +8,7 @@ import meshclash as mc
 from meshclash.builtin._arrays import Floats
 from meshclash.builtin.rules._names import COLLIDERS, colliders
 from meshclash.builtin.rules._triangles import lengths
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
 
@@ -25,7 +25,7 @@ class ColliderConvex:
     enabled_by_default = False
     summary = "Colliders that are not convex."
     help = (
-        "An engine takes the convex hull of a collider without a word, so a doorway or a hollow in "
+        "An engine silently takes the convex hull of a collider, so a doorway or a hollow in "
         "it is filled. Colliders are known by their names. The faces that lie below the hull are "
         "counted."
     )
@@ -38,21 +38,22 @@ class ColliderConvex:
             raise Skipped("no part is named as a collider")
         for part in parts:
             surface = context.surface_of(part)
-            middles = surface.triangles.mean(axis=1)
-            nearest = _hull(surface.vertices[np.unique(surface.faces)]).closest_point(middles)
-            sunk = np.flatnonzero(
+            centroids = surface.triangles.mean(axis=1)
+            nearest = _hull(surface.vertices[np.unique(surface.faces)]).closest_point(centroids)
+            concave = np.flatnonzero(
                 nearest.distance > context.option(TOLERANCE, part) * surface.diagonal
             )
-            if len(sunk):
-                sunk = sunk[np.argsort(-nearest.distance[sunk], kind="stable")]
-                points = transformed(part.pose, middles[sunk])
-                depth = float(lengths(points[0] - transformed(part.pose, nearest.point[sunk[0]])))
-                lie = counted(len(sunk), "face lies", "faces lie")
+            if len(concave):
+                concave = concave[np.argsort(-nearest.distance[concave], kind="stable")]
+                points = transformed(part.pose, centroids[concave])
+                on_hull = transformed(part.pose, nearest.point[concave[0]])
+                depth = float(lengths(points[0] - on_hull))
+                lie = how_many(len(concave), "face lies", "faces lie")
                 yield context.finding(
                     f"the collider is concave: {lie} up to "
                     f"{format_length(depth, context.scene.units)} below its hull",
-                    count=len(sunk),
-                    faces=surface.face_index[sunk],
+                    count=len(concave),
+                    faces=surface.face_index[concave],
                     points=points,
                     part=part,
                 )

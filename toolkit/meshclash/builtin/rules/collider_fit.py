@@ -19,7 +19,7 @@ MAX_EXCESS = Option(
     "max_excess", 0.25, "How far a collider may stick out, as a share of the part's diagonal."
 )
 
-_CELLS = 100
+_CELLS = 100  # across the grid that thins the probes, so a cell is 1% of the part at most
 _NUMBER = re.compile(r"[ ._#-]\d+$")
 
 
@@ -61,7 +61,7 @@ class ColliderFit:
 
 
 def _target(context: RuleContext, collider: "mc.Part") -> str:
-    """The name without its mark, and without as many final numbers as it takes to find a part."""
+    """Strip a collider's prefix or suffix, then trailing numbers until the name is a part's."""
     name = re.sub(context.option(COLLIDERS, collider), "", collider.name, count=1)
     while name not in context.scene and _NUMBER.search(name):
         name = _NUMBER.sub("", name)
@@ -72,21 +72,21 @@ def _misfits(context: RuleContext, part: "mc.Part", group: list["mc.Part"]) -> I
     target, shapes = _in_world(context, part), [_in_world(context, each) for each in group]
     size = float(lengths(target.bounds[1] - target.bounds[0]))
 
-    def beyond(mesh: mc.Mesh, others: list[mc.Mesh], share: float) -> tuple[Floats, str]:
-        """The probes that are too far outside all of `others`, furthest first, and how far."""
+    def sticking_out(mesh: mc.Mesh, others: list[mc.Mesh], share: float) -> tuple[Floats, str]:
+        """Return the probes too far outside `others`, furthest first, and their worst distance."""
         probes = _probes(mesh)
         distance = np.min([other.signed_distance(probes) for other in others], axis=0)
         far = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance > share * size)]
         return probes[far], format_length(distance.max(), context.scene.units)
 
-    points, reach = beyond(target, shapes, context.option(MAX_UNCOVERED, group[0]))
+    points, distance = sticking_out(target, shapes, context.option(MAX_UNCOVERED, group[0]))
     if len(points):
-        message = f"{part.name!r} sticks out of its colliders by {reach}"
+        message = f"{part.name!r} sticks out of its colliders by {distance}"
         yield context.finding(message, kind="uncovered", points=points, part=group[0], other=part)
     for collider, shape in zip(group, shapes):
-        points, reach = beyond(shape, [target], context.option(MAX_EXCESS, collider))
+        points, distance = sticking_out(shape, [target], context.option(MAX_EXCESS, collider))
         if len(points):
-            message = f"the collider sticks out of {part.name!r} by {reach}"
+            message = f"the collider sticks out of {part.name!r} by {distance}"
             yield context.finding(message, kind="excess", points=points, part=collider, other=part)
 
 
@@ -97,7 +97,7 @@ def _in_world(context: RuleContext, part: "mc.Part") -> "mc.Mesh":
 
 
 def _probes(mesh: "mc.Mesh") -> Floats:
-    """Corners and the middles of faces, one from each cell of a grid."""
+    """Return the vertices and face centroids, thinned to one in each cell of a grid."""
     points = np.concatenate([mesh.vertices, mesh.vertices[mesh.faces].mean(axis=1)])
     offsets = points - points.min(axis=0)
     cells = (offsets / (offsets.max() or 1) * _CELLS).astype(np.intp)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -29,7 +29,7 @@ class DegenerateFace:
         faces = np.flatnonzero(surface.mesh.degenerate)
         if len(faces):
             yield context.finding(
-                f"{counted(len(faces), 'face has', 'faces have')} no area",
+                f"{how_many(len(faces), 'face has', 'faces have')} no area",
                 count=len(faces),
                 faces=surface.face_index[faces],
                 points=surface.vertices[surface.faces[faces]].mean(axis=1),

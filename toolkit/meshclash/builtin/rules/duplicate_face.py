@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
 
 ALLOW_TWO_SIDED = Option("allow_two_sided", False, "Let a face have one copy that is turned over.")
@@ -30,12 +30,13 @@ class DuplicateFace:
         if len(copies) and context.option(ALLOW_TWO_SIDED):
             a, b, c = surface.faces[copies].T
             x, y, z = surface.faces[first[copies]].T
+            # The parity of the three comparisons tells which way round a face is wound.
             turned = np.flatnonzero(((a < b) ^ (b < c) ^ (c < a)) != ((x < y) ^ (y < z) ^ (z < x)))
             _, backs = np.unique(first[copies[turned]], return_index=True)
             copies = np.delete(copies, turned[backs])
         if len(copies):
             yield context.finding(
-                f"{counted(len(copies), 'face repeats', 'faces repeat')} an earlier face",
+                f"{how_many(len(copies), 'face repeats', 'faces repeat')} an earlier face",
                 count=len(copies),
                 faces=surface.face_index[copies],
             )

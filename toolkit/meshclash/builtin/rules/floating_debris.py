@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from meshclash.builtin.rules._solids import solid
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._solids import solid_mesh
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_SIZE = Option(
     "max_size", 0.05, "The diagonal of debris, as a share of the largest piece's.", maximum=1
 )
 
-_MOST_AREA = 0.2  # of the whole: beyond it the small pieces are the model, as leaves are a tree
+# If small pieces make up more than this share of the area, they are the model itself, like the
+# leaves of a plant. The value is a heuristic.
+_MAX_AREA = 0.2
 
 
 class FloatingDebris:
@@ -35,17 +37,17 @@ class FloatingDebris:
         small = sizes < context.option(MAX_SIZE) * sizes.max(initial=0)
         if not small.any():
             return
-        if pieces.area[small].sum() > _MOST_AREA * pieces.area.sum():
+        if pieces.area[small].sum() > _MAX_AREA * pieces.area.sum():
             raise Skipped("much of the mesh is made of small pieces")
         large = ~small[pieces.of_face]
         rest = surface.subset(surface.distinct[large[surface.distinct]])
         middles = (pieces.low + pieces.high) / 2
         floating = small.copy()
         floating[small] = rest.closest_point(middles[small]).distance > sizes[small]
-        floating[floating] = ~solid(surface, large).contains(middles[floating])
+        floating[floating] = ~solid_mesh(surface, large).contains(middles[floating])
         if count := int(floating.sum()):
             yield context.finding(
-                f"{counted(count, 'tiny piece floats', 'tiny pieces float')} apart from the rest",
+                f"{how_many(count, 'tiny piece floats', 'tiny pieces float')} apart from the rest",
                 count=count,
                 faces=surface.face_index[floating[pieces.of_face]],
                 points=middles[floating],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._wording import counted, edge_finding
+from meshclash.builtin.rules._wording import edge_finding, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity, Skipped
 
 
@@ -29,6 +29,6 @@ class HairlineCrack:
         surface = context.surface
         if len(edges := surface.cracks):
             width = surface.crack_width * np.linalg.norm(context.part.pose[:3, :3], 2)
-            closes = counted(len(edges), "open edge closes", "open edges close")
+            closes = how_many(len(edges), "open edge closes", "open edges close")
             message = f"{closes} when vertices up to {width:.2g} apart are welded"
             yield edge_finding(context, edges, message)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash.builtin._arrays import Floats, Ints
-from meshclash.builtin.rules._solids import solid
-from meshclash.builtin.rules._triangles import SAMPLES, probed, sound_normals
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._solids import solid_mesh
+from meshclash.builtin.rules._triangles import SAMPLES, faces_to_probe, reliable_normals
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
-_STEP = 1e-6  # off the surface, as a share of the diagonal: past the rounding of a float32
+# Samples lie this share of the diagonal off the surface, which is about 16 float32 roundings.
+_STEP = 1e-6
 
 
 class HiddenShell:
@@ -33,29 +34,31 @@ class HiddenShell:
         shells = surface.shells
         if len(shells) < 2:
             return
-        normals = sound_normals(surface.triangles)
-        sound = probed(surface.triangles)
-        sound = sound[normals[sound].any(axis=1)]
-        host, step = solid(surface), _STEP * surface.diagonal * normals
+        normals = reliable_normals(surface.triangles)
+        probed = faces_to_probe(surface.triangles)
+        probed = probed[normals[probed].any(axis=1)]
+        solid, step = solid_mesh(surface), _STEP * surface.diagonal * normals
 
         def exposed(faces: Ints, samples: Floats) -> Ints:
-            """The shells with a sample that is not buried."""
-            points, aside = samples @ surface.triangles[faces], step[faces, None]
+            """Return the shells that have a sample outside the rest of the mesh."""
+            points, offset = samples @ surface.triangles[faces], step[faces, None]
             front, back = (
-                host.winding_number((points + sign * aside).reshape(-1, 3)) for sign in (1, -1)
+                solid.winding_number((points + sign * offset).reshape(-1, 3)) for sign in (1, -1)
             )
-            # A shell's own share of the sum is 1 if it is closed, and 0 if it is a flat sheet.
+            # A shell adds 1 to front + back if it is closed, and 0 if it is a flat sheet. A solid
+            # round it adds 2, so 1.5 separates the cases. In front of a cavity's wall there is no
+            # material, so front is 0; in front of a buried face it is at least 0.5.
             buried = (front > 0.25) & (front + back > 1.5)
             return np.unique(shells.of_face[faces].repeat(len(samples))[~buried]).astype(np.intp)
 
         hidden = np.zeros(len(shells), bool)
-        tried, first = np.unique(shells.of_face[sound], return_index=True)
+        tried, first = np.unique(shells.of_face[probed], return_index=True)
         hidden[tried] = True
-        hidden[exposed(sound[first], SAMPLES[:1])] = False  # one point clears most shells
-        hidden[exposed(sound[hidden[shells.of_face[sound]]], SAMPLES)] = False
+        hidden[exposed(probed[first], SAMPLES[:1])] = False  # one point clears most shells
+        hidden[exposed(probed[hidden[shells.of_face[probed]]], SAMPLES)] = False
         if count := int(hidden.sum()):
             yield context.finding(
-                f"{counted(count, 'shell is', 'shells are')} buried in the rest of the mesh",
+                f"{how_many(count, 'shell is', 'shells are')} buried in the rest of the mesh",
                 count=count,
                 faces=surface.face_index[hidden[shells.of_face]],
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meshclash.builtin.rules._wording import counted, edge_finding
+from meshclash.builtin.rules._wording import edge_finding, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -21,5 +21,7 @@ class InconsistentWinding:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         if len(edges := context.surface.inconsistent_edges):
-            message = f"{counted(len(edges), 'edge joins', 'edges join')} faces of opposite winding"
+            message = (
+                f"{how_many(len(edges), 'edge joins', 'edges join')} faces of opposite winding"
+            )
             yield edge_finding(context, edges, message)

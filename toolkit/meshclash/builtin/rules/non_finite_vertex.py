@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -28,8 +28,8 @@ class NonFiniteVertex:
             faces = np.delete(np.arange(len(mesh.faces)), surface.face_index)
             corners = np.setdiff1d(mesh.faces[faces], surface.non_finite_vertices)
             yield context.finding(
-                f"{counted(count, 'vertex is', 'vertices are')} not finite",
+                f"{how_many(count, 'vertex is', 'vertices are')} not finite",
                 count=count,
                 faces=faces,
-                points=mesh.vertices[corners],  # the faces' sound corners are all that can be shown
+                points=mesh.vertices[corners],  # only the finite corners can be shown
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meshclash.builtin.rules._wording import counted, edge_finding
+from meshclash.builtin.rules._wording import edge_finding, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -21,5 +21,5 @@ class NonmanifoldEdge:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         if len(edges := context.surface.nonmanifold_edges):
-            message = f"{counted(len(edges), 'edge has', 'edges have')} more than two faces"
+            message = f"{how_many(len(edges), 'edge has', 'edges have')} more than two faces"
             yield edge_finding(context, edges, message)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -26,7 +26,7 @@ class NonmanifoldVertex:
         pinched = surface.fan_count > 1
         if count := int(pinched.sum()):
             yield context.finding(
-                f"{counted(count, 'vertex is', 'vertices are')} all that joins the faces there",
+                f"{how_many(count, 'vertex is', 'vertices are')} all that joins the faces there",
                 count=count,
                 faces=surface.face_index[pinched[surface.faces].any(axis=1)],
                 points=surface.vertices[pinched],

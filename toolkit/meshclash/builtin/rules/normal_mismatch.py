@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._triangles import dots, sound_normals, units
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._triangles import dots, normalised, reliable_normals
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_ANGLE = Option("max_angle", 90.0, "In degrees, between a normal and its face's.", maximum=180)
 
-_ROUNDING = 1e-3  # files give normals to a few digits
+# The cosine of the angle may be this far past its limit, since files round normals to as few as
+# three decimals.
+_NORMAL_TOLERANCE = 1e-3
 
 
 class NormalMismatch:
@@ -34,14 +36,13 @@ class NormalMismatch:
         mesh, surface, limit = context.mesh, context.surface, context.option(MAX_ANGLE)
         if mesh.normals is None:
             raise Skipped("the mesh has no normals")
-        stored = units(np.nan_to_num(mesh.normals, posinf=0, neginf=0))[
-            mesh.faces[surface.face_index]
-        ]
-        front = sound_normals(surface.triangles)
-        off = dots(stored, front[:, None]) < math.cos(math.radians(limit)) - _ROUNDING
+        normals = normalised(np.nan_to_num(mesh.normals, posinf=0, neginf=0))
+        stored = normals[mesh.faces[surface.face_index]]
+        front = reliable_normals(surface.triangles)
+        off = dots(stored, front[:, None]) < math.cos(math.radians(limit)) - _NORMAL_TOLERANCE
         faces = np.flatnonzero((off & stored.any(axis=2)).all(axis=1) & front.any(axis=1))
         if len(faces):
-            have = counted(len(faces), "face has", "faces have")
+            have = how_many(len(faces), "face has", "faces have")
             yield context.finding(
                 f"{have} normals over {limit:g} degrees from the front",
                 count=len(faces),

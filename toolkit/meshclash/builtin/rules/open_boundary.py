@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from meshclash.builtin.rules._wording import counted, edge_finding
+from meshclash.builtin.rules._wording import edge_finding, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -11,7 +11,7 @@ class OpenBoundary:
     version = 1
     severity: Severity = "warning"
     scope: Scope = "mesh"
-    summary = "Edges with a face on one side only: holes and rims."
+    summary = "Edges with a face on one side only: holes and the borders of sheets."
     help = (
         "A surface with holes encloses no volume, so slicers, booleans and mass properties have to "
         "guess. It is normal in a model that is only drawn. Edges are counted."
@@ -21,5 +21,5 @@ class OpenBoundary:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         if len(edges := context.surface.open_edges):
-            message = f"{counted(len(edges), 'edge is', 'edges are')} open"
+            message = f"{how_many(len(edges), 'edge is', 'edges are')} open"
             yield edge_finding(context, edges, message)

@@ -5,7 +5,7 @@ from typing import cast, get_args
 
 import numpy as np
 
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
 
 TOUCHING = Option(
@@ -45,7 +45,9 @@ class SelfIntersection:
         contacts = surface.distinct_mesh.self_contacts(limit=context.settings.max_counted)
         if not len(contacts):
             return
-        copies = np.bincount(surface.first_copy)  # each meets all that its original does
+        copies = np.bincount(
+            surface.first_copy
+        )  # a duplicate intersects all that its original does
         for kind, (one, many) in _VERBS.items():
             chosen = np.flatnonzero(contacts.kinds == kind)
             if not len(chosen):
@@ -53,7 +55,7 @@ class SelfIntersection:
             pairs = surface.distinct[contacts.pairs[chosen]]
             count = int(copies[pairs].prod(axis=1).sum())
             involved = np.flatnonzero(np.isin(surface.first_copy, pairs, kind="table"))
-            message = counted(count, f"pair of faces {one}", f"pairs of faces {many}")
+            message = how_many(count, f"pair of faces {one}", f"pairs of faces {many}")
             touching = kind == "touching"
             yield context.finding(
                 message if contacts.complete else f"at least {message}",

@@ -24,7 +24,9 @@ UNIT = Option(
 MIN_SIZE = Option("min_size", 0.005, "The least size.")
 MAX_SIZE = Option("max_size", 500.0, "The greatest size; 0 for no limit.")
 
-_SLACK = 0.005  # the message has three digits, and must not say that 1 is under 1
+# A size may pass a limit by this share. The message shows three digits, and with a smaller margin
+# it could say that 1 mm is under the limit of 1 mm.
+_LIMIT_MARGIN = 0.005
 
 
 class Size:
@@ -52,9 +54,9 @@ class Size:
         unit, stated = context.option(UNIT), context.scene.units
         size = float((high - low).max()) * unit_factor(stated or unit, unit)
         least, most = context.option(MIN_SIZE), context.option(MAX_SIZE)
-        if size < least * (1 - _SLACK):
+        if size < least * (1 - _LIMIT_MARGIN):
             kind, fault = "small", f"under the limit of {format_length(least, unit)}"
-        elif size > most * (1 + _SLACK) > 0:
+        elif size > most * (1 + _LIMIT_MARGIN) > 0:
             kind, fault = "large", f"over the limit of {format_length(most, unit)}"
         else:
             return

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._triangles import slimness
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._triangles import inverse_aspect
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
 
 MAX_ASPECT = Option("max_aspect", 500.0, "The longest side over the height on it.", minimum=1)
@@ -29,11 +29,11 @@ class SliverFace:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         surface, limit = context.surface, context.option(MAX_ASPECT)
-        slim = slimness(surface.triangles)
-        faces = np.flatnonzero((slim * limit < 1) & ~surface.mesh.degenerate)
+        ratios = inverse_aspect(surface.triangles)
+        faces = np.flatnonzero((ratios * limit < 1) & ~surface.mesh.degenerate)
         if len(faces):
-            faces = faces[np.argsort(slim[faces], kind="stable")]
-            are = counted(len(faces), "face is", "faces are")
+            faces = faces[np.argsort(ratios[faces], kind="stable")]
+            are = how_many(len(faces), "face is", "faces are")
             yield context.finding(
                 f"{are} over {limit:,g} times as long as wide",
                 count=len(faces),

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash.builtin._arrays import Bools, Floats
-from meshclash.builtin.rules._boxes import overlaps
-from meshclash.builtin.rules._triangles import dots, lengths, units
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._boxes import box_overlaps
+from meshclash.builtin.rules._triangles import dots, lengths, normalised
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 TOLERANCE = Option(
@@ -17,7 +17,7 @@ TOLERANCE = Option(
     maximum=1,
 )
 
-_MOST_CANDIDATES = 20_000_000
+_MAX_CANDIDATES = 20_000_000  # pairs of an edge and a vertex; it bounds a quadratic worst case
 
 
 class TJunction:
@@ -37,42 +37,42 @@ class TJunction:
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
         surface = context.surface
-        edges = surface.open_edges
+        edges = surface.open_edges  # half-edges: number h belongs to face h // 3
         if not len(edges):
             return
         ends = surface.ends(edges)
-        loose = np.unique(ends)
-        reach = context.option(TOLERANCE) * surface.diagonal
+        boundary_vertices = np.unique(ends)
+        tolerance = context.option(TOLERANCE) * surface.diagonal
         found, tried = [], 0
-        spots = surface.vertices[loose, None] + [[-reach], [reach]]
-        for edge, near in overlaps(np.sort(surface.vertices[ends], axis=1), spots):
-            vertex = loose[near]
+        boxes = surface.vertices[boundary_vertices, None] + [[-tolerance], [tolerance]]
+        for edge, near in box_overlaps(np.sort(surface.vertices[ends], axis=1), boxes):
+            vertex = boundary_vertices[near]
             own = (surface.faces[edges[edge] // 3] == vertex[:, None]).any(axis=1)
             edge, vertex = edge[~own], vertex[~own]
-            on = _lies_within(surface.vertices[ends[edge]], surface.vertices[vertex], reach)
+            on = _lies_on(surface.vertices[ends[edge]], surface.vertices[vertex], tolerance)
             found.append((edge[on], vertex[on]))
-            if (tried := tried + len(near)) > _MOST_CANDIDATES:
+            if (tried := tried + len(near)) > _MAX_CANDIDATES:
                 break
         split, vertices = (np.unique(np.concatenate(column)) for column in zip(*found))
         if len(vertices):
-            lie = counted(len(vertices), "vertex lies", "vertices lie")
+            lie = how_many(len(vertices), "vertex lies", "vertices lie")
             yield context.finding(
                 f"{lie} in the middle of another face's open edge",
                 count=len(vertices),
-                complete=tried <= _MOST_CANDIDATES,
+                complete=tried <= _MAX_CANDIDATES,
                 faces=surface.face_index[edges[split] // 3],
                 edges=surface.vertices[ends[split]],
                 points=surface.vertices[vertices],
             )
-        elif tried > _MOST_CANDIDATES:
+        elif tried > _MAX_CANDIDATES:
             raise Skipped("the mesh has too many long open edges to search")
 
 
-def _lies_within(segments: Floats, points: Floats, reach: float) -> Bools:
-    """Whether each point is within `reach` of its segment, and well away from both ends."""
+def _lies_on(segments: Floats, points: Floats, tolerance: float) -> Bools:
+    """Return whether each point is within `tolerance` of its segment, and clear of both ends."""
     span, offset = segments[:, 1] - segments[:, 0], points - segments[:, 0]
-    direction = units(span)
+    direction = normalised(span)
     along = dots(offset, direction)
-    aside = lengths(offset - along[:, None] * direction)
+    distance = lengths(offset - along[:, None] * direction)
     from_ends = np.minimum(along, lengths(span) - along)
-    return (aside <= reach) & (from_ends > 2 * reach)
+    return (distance <= tolerance) & (from_ends > 2 * tolerance)

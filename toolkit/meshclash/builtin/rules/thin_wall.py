@@ -7,17 +7,17 @@ import numpy as np
 
 from meshclash import plugins
 from meshclash.builtin._arrays import Floats, Ints
-from meshclash.builtin.rules._solids import solid
+from meshclash.builtin.rules._solids import solid_mesh
 from meshclash.builtin.rules._triangles import (
     SAMPLES,
     area_vectors,
     dots,
+    faces_to_probe,
     lengths,
-    probed,
-    sound_normals,
-    units,
+    normalised,
+    reliable_normals,
 )
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import (
     Finding,
     Option,
@@ -37,13 +37,15 @@ MIN_THICKNESS = Option(
     length=True,
 )
 
-_TWO_NOZZLES_MM = 0.8
-_SHARE_OF_DIAGONAL = 0.004
-_STEP = 1e-7  # off the surface, as a share of the diagonal
-_SLACK = 1e-3  # a wall drawn at just the limit passes, however it was rounded
-_SPECK = 0.01  # of the whole area
-_INSIDE_TRIES = 256
-_PARALLEL = math.cos(math.radians(20))
+_TWO_NOZZLES_MM = 0.8  # two lines from the usual 0.4 mm printer nozzle
+_SHARE_OF_DIAGONAL = 0.004  # the same limit on a part 200 mm across, for a file with no unit
+_STEP = 1e-7  # rays start this share of the diagonal under the surface: a float32 rounding
+_LIMIT_MARGIN = 1e-3  # the share by which a wall drawn at the limit may be rounded down
+
+# These three are heuristics.
+_MIN_AREA = 0.01  # a thin region over this share of the area is reported, however small the part
+_SHEET_PROBES = 256  # a mesh is a sheet if none of this many points just under it is inside
+_PARALLEL = math.cos(math.radians(20))  # faces further from parallel form a wedge, not a wall
 
 
 class ThinWall:
@@ -63,17 +65,18 @@ class ThinWall:
     options = (MIN_THICKNESS,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
+        # The instance with the least determinant. Rounding makes rigid copies tie.
         part = min(context.parts, key=lambda each: round(np.linalg.slogdet(each.pose)[1], 5))
         surface, linear, unit = context.surface_of(part), part.pose[:3, :3], context.scene.units
         size = surface.diagonal * float(np.linalg.norm(linear, 2))
         limit = context.length(MIN_THICKNESS) or _default_limit(size, unit)
-        tried = probed(surface.triangles)
+        tried = faces_to_probe(surface.triangles)
         faces, thickness = _thin_faces(surface, tried, linear, limit, _STEP * size)
         areas = lengths(area_vectors(surface.triangles @ linear.T)) / 2
-        if areas[faces].sum() > min(limit**2, _SPECK * areas.sum()):  # less is a burr, not a wall
+        if areas[faces].sum() > min(limit**2, _MIN_AREA * areas.sum()):  # less is only a burr
             wanted, least = format_length(limit, unit), format_length(thickness.min(), unit)
             faces = faces[np.argsort(thickness, kind="stable")]
-            lie = counted(len(faces), "face lies", "faces lie")
+            lie = how_many(len(faces), "face lies", "faces lie")
             yield context.finding(
                 f"{lie} on walls thinner than {wanted}, down to {least}",
                 count=len(faces),
@@ -87,22 +90,22 @@ class ThinWall:
 def _thin_faces(
     surface: "plugins.Surface", tried: Ints, linear: Floats, limit: float, offset: float
 ) -> tuple[Ints, Floats]:
-    """Those of `tried` on walls that are under `limit` in the world, and the thickness at each."""
-    inverse, inside = np.linalg.inv(linear), solid(surface).contains
-    normals = units(sound_normals(surface.triangles) @ inverse)
+    """Return the faces of `tried` on walls thinner than `limit`, and their world thicknesses."""
+    inverse, inside = np.linalg.inv(linear), solid_mesh(surface).contains
+    normals = normalised(reliable_normals(surface.triangles) @ inverse)
     if surface.shells.volume[surface.shell_is_closed].sum() < 0:
         normals = -normals
     faces = tried[normals[tried].any(axis=1)]
 
-    # Rays are cast in the mesh's frame, scaled so that t is a distance in the world.
+    # Rays are cast in the mesh's own space, scaled so that t is a world distance.
     middles, inward = SAMPLES[0] @ surface.triangles[faces], -normals[faces] @ inverse.T
     step = offset * inward
-    if not inside((middles + step)[:: len(faces) // _INSIDE_TRIES + 1]).any():
+    if not inside((middles + step)[:: len(faces) // _SHEET_PROBES + 1]).any():
         raise Skipped("the mesh is a sheet, with no inside")
     hits = surface.distinct_mesh.raycast(middles + step, inward, t_max=limit)
     thickness = hits.t + offset
     opposed = dots(normals[surface.distinct[hits.face]], normals[faces]) < -_PARALLEL
-    thin = np.flatnonzero((thickness < limit * (1 - _SLACK)) & opposed)
+    thin = np.flatnonzero((thickness < limit * (1 - _LIMIT_MARGIN)) & opposed)
 
     # Where shells overlap, two faces can be close with yet more material beyond them.
     near, across, step = middles[thin], inward[thin] * thickness[thin, None], step[thin]

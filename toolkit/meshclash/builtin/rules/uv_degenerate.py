@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._textures import textured
-from meshclash.builtin.rules._triangles import slimness, sound_normals
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._textures import textured_faces
+from meshclash.builtin.rules._triangles import inverse_aspect, reliable_normals
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 ALLOW_PALETTE = Option(
     "allow_palette", False, "Skip a mesh if most of its faces have no area in the texture."
 )
 
-_SQUASHED = 1e-5  # slimmer by this in the texture than in space is a line, but for rounding
+# A face has no area in the texture if its inverse aspect ratio there is under this share of the
+# one in space. That allows for about a hundred float32 roundings of the UVs.
+_SQUASHED = 1e-5
 
 
 class UVDegenerate:
@@ -38,13 +40,13 @@ class UVDegenerate:
         mapped = np.isfinite(uv).all(axis=(1, 2))
         layout = np.zeros((len(uv), 3, 3))
         layout[mapped, :, :2] = uv[mapped]
-        squashed = slimness(layout) < _SQUASHED * slimness(surface.triangles)
-        faces = np.flatnonzero(mapped & squashed & sound_normals(surface.triangles).any(axis=1))
+        squashed = inverse_aspect(layout) < _SQUASHED * inverse_aspect(surface.triangles)
+        faces = np.flatnonzero(mapped & squashed & reliable_normals(surface.triangles).any(axis=1))
         if 2 * len(faces) > mapped.sum() and context.option(ALLOW_PALETTE):
             raise Skipped("the mesh picks flat colours from a palette")
-        if len(shown := textured(mesh, surface.face_index[faces])):
+        if len(shown := textured_faces(mesh, surface.face_index[faces])):
             yield context.finding(
-                f"{counted(len(shown), 'face has', 'faces have')} no area in the texture",
+                f"{how_many(len(shown), 'face has', 'faces have')} no area in the texture",
                 count=len(shown),
                 faces=shown,
             )

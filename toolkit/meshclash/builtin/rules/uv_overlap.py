@@ -6,8 +6,8 @@ import numpy as np
 
 import meshclash as mc
 from meshclash import plugins
-from meshclash.builtin.rules._textures import textured
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._textures import textured_faces
+from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 ALLOW_STACKED = Option(
@@ -46,9 +46,9 @@ class UVOverlap:
         if not context.option(ALLOW_STACKED):
             overlapping |= np.bincount(layout.first_copy, minlength=len(overlapping)) > 1
         faces = layout.face_index[overlapping[layout.first_copy] & ~layout.mesh.degenerate]
-        if len(faces := textured(mesh, faces)):
+        if len(faces := textured_faces(mesh, faces)):
             yield context.finding(
-                f"{counted(len(faces), 'face shares', 'faces share')} texture space with another",
+                f"{how_many(len(faces), 'face shares', 'faces share')} texture space with another",
                 count=len(faces),
                 complete=contacts.complete,
                 faces=faces,

@@ -13,12 +13,12 @@ from meshclash.builtin.rules._triangles import (
     SAMPLES,
     area_vectors,
     dots,
+    faces_to_probe,
     is_mirror,
     lengths,
-    probed,
-    sound_normals,
+    reliable_normals,
 )
-from meshclash.builtin.rules._wording import counted
+from meshclash.builtin.rules._wording import how_many
 from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
@@ -30,17 +30,20 @@ MAX_GAP = Option(
     maximum=1,
 )
 
+# Faces at a greater angle flicker only along the line where they cross. The angle is a heuristic.
 _PARALLEL = math.cos(math.radians(0.1))
-_SPECK = 1e-5  # of the diagonal squared: a few pixels when the part fills the screen
-_LARGE_FACES = 500
-_RAYS_AT_ONCE = 1024
-# Barycentric, and off the lines that a regular tessellation has its edges on.
+_MIN_AREA = 1e-5  # as a share of the diagonal squared: a few pixels when the part fills the screen
+_LARGE_FACES = 500  # a face is large if it has over 1/500 of the area, so there are at most 500
+_RAYS_AT_ONCE = 1024  # small enough that the search stops soon after it has found too many pairs
+
+# The barycentric coordinates of 78 more samples for a large face. They are offset from the lines
+# on which a regular tessellation has its edges.
 _LATTICE = (
     np.array([(a + 0.31, b + 0.37, 11.32 - a - b) for a in range(12) for b in range(12 - a)]) / 12
 )
 
 
-class _World(NamedTuple):
+class _WorldFaces(NamedTuple):
     """The parts' faces in one stack, with the part and the face that each came from."""
 
     triangles: Floats
@@ -49,12 +52,12 @@ class _World(NamedTuple):
     face: Ints
 
     @classmethod
-    def of(cls, context: RuleContext, parts: list["mc.Part"]) -> "_World":
+    def of(cls, context: RuleContext, parts: list["mc.Part"]) -> "_WorldFaces":
         stacks = []
         for index, part in enumerate(parts):
             surface = context.surface_of(part)
             triangles = transformed(part.pose, surface.triangles[surface.distinct])
-            normals = sound_normals(triangles) * (-1 if is_mirror(part.pose) else 1)
+            normals = reliable_normals(triangles) * (-1 if is_mirror(part.pose) else 1)
             kept = normals.any(axis=1)
             owner, face = np.full(kept.sum(), index), surface.face_index[surface.distinct[kept]]
             stacks.append((triangles[kept], normals[kept], owner, face))
@@ -81,20 +84,22 @@ class ZFighting:
         parts = real_parts(context)
         if not parts:
             raise Skipped("the model has no faces that are drawn")
-        world = _World.of(context, parts)
+        world = _WorldFaces.of(context, parts)
         sizes = np.array([_size(context, part) for part in parts])
         gaps = sizes * [context.option(MAX_GAP, part) for part in parts]
-        pairs, points, complete = _fights(world, gaps[world.part], context.settings.max_counted)
+        limit = context.settings.max_counted
+        pairs, points, complete = _coplanar_pairs(world, gaps[world.part], limit)
         owners = world.part[pairs]
         areas = lengths(area_vectors(world.triangles))[pairs].min(axis=1) / 2
         shares = areas / sizes[owners].min(axis=1) ** 2
         inner = owners[:, 0] == owners[:, 1]
         seen = set()
+        # A part gets one finding for pairs within it, and one for pairs with later parts.
         for rows in _groups(2 * owners[:, 0] + ~inner):
             part, within = parts[owners[rows[0], 0]], inner[rows[0]]
-            if shares[rows].sum() < _SPECK or (within and part.mesh in seen):
+            if shares[rows].sum() < _MIN_AREA or (within and part.mesh in seen):
                 continue
-            message = counted(len(rows), "pair of faces flickers", "pairs of faces flicker")
+            message = how_many(len(rows), "pair of faces flickers", "pairs of faces flicker")
             others = [parts[index] for index in np.unique(owners[rows, 1])]
             if within:
                 seen.add(part.mesh)
@@ -117,8 +122,8 @@ def _size(context: RuleContext, part: "mc.Part") -> float:
     return context.surface_of(part).diagonal * float(np.linalg.norm(part.pose[:3, :3], 2))
 
 
-def _fights(world: _World, gaps: Floats, limit: int) -> tuple[Ints, Floats, bool]:
-    """Sorted pairs of the world's faces, a point for each, and whether that is all of them."""
+def _coplanar_pairs(world: _WorldFaces, gaps: Floats, limit: int) -> tuple[Ints, Floats, bool]:
+    """Return the sorted pairs that flicker, a point on each, and whether the list is complete."""
     corners = world.triangles.reshape(-1, 3)
     mesh = mc.Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
     pairs, points, found = [np.zeros((0, 2), np.intp)], [np.zeros((0, 3))], 0
@@ -128,11 +133,11 @@ def _fights(world: _World, gaps: Floats, limit: int) -> tuple[Ints, Floats, bool
         hits = mesh.raycast_all(samples - across, across, t_max=2)
         own, other = faces[hits.ray], hits.face
         close = np.abs(hits.t - 1) * gaps[own] <= gaps[other]
-        fight = (
+        coplanar = (
             (own != other) & close & (dots(world.normals[own], world.normals[other]) > _PARALLEL)
         )
-        pairs.append(np.sort(np.column_stack([own, other])[fight], axis=1))
-        points.append(samples[hits.ray[fight]])
+        pairs.append(np.sort(np.column_stack([own, other])[coplanar], axis=1))
+        points.append(samples[hits.ray[coplanar]])
         if (found := found + len(pairs[-1])) > 2 * len(SAMPLES) * limit:
             break
     distinct, first = np.unique(np.concatenate(pairs), axis=0, return_index=True)
@@ -140,16 +145,16 @@ def _fights(world: _World, gaps: Floats, limit: int) -> tuple[Ints, Floats, bool
 
 
 def _samples(triangles: Floats) -> Iterator[tuple[Ints, Floats]]:
-    """Batches of points, with their faces."""
+    """Yield batches of sample points, each as the faces and the points on them."""
     areas = lengths(area_vectors(triangles))
     large = np.flatnonzero(areas > areas.sum() / _LARGE_FACES)
-    for faces, weights in (probed(triangles), SAMPLES), (large, _LATTICE):
+    for faces, weights in (faces_to_probe(triangles), SAMPLES), (large, _LATTICE):
         step = _RAYS_AT_ONCE // len(weights)
         for batch in (faces[start : start + step] for start in range(0, len(faces), step)):
             yield batch.repeat(len(weights)), (weights @ triangles[batch]).reshape(-1, 3)
 
 
 def _groups(keys: Ints) -> list[Ints]:
-    """For each distinct key, the places where it occurs."""
+    """Return, for each distinct key, the indices at which it occurs."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.unique(keys[order], return_index=True)[1])[1:]
