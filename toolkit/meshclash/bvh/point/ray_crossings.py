@@ -129,20 +129,26 @@ def _push(stack: _Stack, top: int, owner: int, refs: Lanes, chosen: Mask) -> int
 
 
 @inlined
+def edge_functions(a: Vectors, b: Vectors, c: Vectors) -> tuple[Vectors, Lanes]:
+    """Return the edge functions in x and y of corners relative to the point, and their margin."""
+    (ax, ay, _), (bx, by, _), (cx, cy, _) = a, b, c
+    values = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
+    radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
+    return values, edge_function_error(radius, CROSSING_ERROR)
+
+
+@inlined
 def filter_crossings(point: Vectors, triangles: Triangles) -> tuple[Mask, Mask, Mask]:
     """Return the triangles that the ray certainly leaves through, enters through, and misses.
 
     The ray crosses a triangle that is wholly above the point if its three edge functions, seen from
     above, have one sign. It misses one that is wholly below, or where their signs differ.
     """
-    a, b, c = triangles
-    (ax, ay, az), (bx, by, bz), (cx, cy, cz) = sub(a, point), sub(b, point), sub(c, point)
-    u, v, w = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
-    radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
-    error = edge_function_error(radius, CROSSING_ERROR)
+    a, b, c = sub(triangles[0], point), sub(triangles[1], point), sub(triangles[2], point)
+    (u, v, w), error = edge_functions(a, b, c)
     least, greatest = least_of(u, v, w), greatest_of(u, v, w)
-    overhead = least_of(az, bz, cz) > 0.0
-    missed = ((least < -error) & (greatest > error)) | (greatest_of(az, bz, cz) < 0.0)
+    overhead = least_of(a[2], b[2], c[2]) > 0.0
+    missed = ((least < -error) & (greatest > error)) | (greatest_of(a[2], b[2], c[2]) < 0.0)
     return overhead & (least > error), overhead & (greatest < -error), missed
 
 
@@ -150,9 +156,8 @@ def filter_crossings(point: Vectors, triangles: Triangles) -> tuple[Mask, Mask, 
 def _count_leaf(tree: Tree, leaf: Leaf, points: Floats, results: Records, owner: int) -> None:
     """Count a leaf's crossings: in float32 where that is certain, and exactly elsewhere."""
     result, filled = results[unsigned(owner)], filled_lanes(leaf)
-    leaving, entering, missed = filter_crossings(
-        _local_point(result), leaf_triangles(tree.leaves, leaf)
-    )
+    triangles = leaf_triangles(tree.leaves, leaf)
+    leaving, entering, missed = filter_crossings(_local_point(result), triangles)
     result.count += count_bits(bits(filled & leaving)) - count_bits(bits(filled & entering))
     undecided = bits(filled & ~(missed | leaving | entering))
     while undecided:
