@@ -31,6 +31,7 @@ class Scene:
     names that `clashes` leaves out.
     """
 
+    _stored_info: SceneInfo
     ignored: set[frozenset[str]]  # users edit it in place, so it overrides `_stored_info.ignored`
 
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
