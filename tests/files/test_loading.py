@@ -106,7 +106,7 @@ def test_a_model_reached_through_a_linked_folder(tmp_path):
 
 CAPPED = """
 import resource, sys
-import meshclash as mc, meshclash.files.formats.gltf, meshclash.files.formats.threemf
+import meshclash as mc, meshclash.builtin.readers.gltf.reader, meshclash.builtin.readers.threemf
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**28,) * 2)
 for path in sys.argv[1:]:

@@ -46,7 +46,7 @@ class _Format:
     def read(self, context: ReadContext) -> Scene:
         import numpy as np
 
-        read = import_module(f"meshclash.files.{self.module}").read
+        read = import_module(f"meshclash.{self.module}").read
         try:
             with np.errstate(all="ignore"):  # a NaN or an infinity is for the rules to report
                 scene: Scene = read(context)
@@ -59,16 +59,16 @@ class _Format:
 
 
 _FORMATS = (
-    _Format("scene", (SCENE_EXTENSION,), "scene_file"),
-    _Format("OBJ", (".obj",), "formats.obj"),
-    _Format("STL", (".stl",), "formats.stl"),
-    _Format("PLY", (".ply",), "formats.ply"),
-    _Format("OFF", (".off",), "formats.off"),
-    _Format("glTF", (".gltf", ".glb"), "formats.gltf"),
-    _Format("3MF", (".3mf",), "formats.threemf"),
-    _Format("COLLADA", (".dae",), "formats.collada"),
-    _Format("3DXML", (".3dxml",), "formats.threedxml"),
-    _Format("STEP", (".step", ".stp"), "formats.step"),
+    _Format("scene", (SCENE_EXTENSION,), "files.scene_file"),
+    _Format("OBJ", (".obj",), "builtin.readers.obj.reader"),
+    _Format("STL", (".stl",), "builtin.readers.stl"),
+    _Format("PLY", (".ply",), "builtin.readers.ply.reader"),
+    _Format("OFF", (".off",), "builtin.readers.off"),
+    _Format("glTF", (".gltf", ".glb"), "builtin.readers.gltf.reader"),
+    _Format("3MF", (".3mf",), "builtin.readers.threemf"),
+    _Format("COLLADA", (".dae",), "builtin.readers.collada"),
+    _Format("3DXML", (".3dxml",), "builtin.readers.threedxml"),
+    _Format("STEP", (".step", ".stp"), "builtin.readers.step"),
 )
 
 

@@ -14,7 +14,7 @@ import meshclash as mc
 from files import writers
 
 ROUNDS = int(os.environ.get("MESHCLASH_FUZZ_ROUNDS", 100))
-FIXTURES = Path(__file__).with_name("fixtures")
+FIXTURES = Path(writers.__file__).with_name("fixtures")
 WORDS = [
     b"",
     b"0",

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from trimesh.transformations import quaternion_matrix
 from trimesh.util import triangle_fans_to_faces, triangle_strips_to_faces
 
+from meshclash.builtin.readers.gltf.document import DRACO, INSTANCING, Gltf, Json
 from meshclash.files.context import ReadContext
-from meshclash.files.formats.gltf_data import DRACO, INSTANCING, Gltf, Json
 from meshclash.files.nodes import Node, build_scene
 from meshclash.files.patches import Array, Patch, join, rgba
 from meshclash.files.textures import Materials

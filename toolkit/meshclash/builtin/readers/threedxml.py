@@ -13,7 +13,7 @@ import trimesh
 from lxml import etree
 from trimesh.exchange.threedxml import load_3DXML
 
-from meshclash.files.archives import Archive, Element, packed
+from meshclash.builtin.readers._archive import Archive, Element, packed
 from meshclash.files.context import ReadContext
 from meshclash.files.nodes import Node, build_scene
 from meshclash.files.patches import Patch, join

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from trimesh.exchange.obj import load_obj
 
+from meshclash.builtin.readers.obj.mtl import read_materials
 from meshclash.files.context import ReadContext
-from meshclash.files.formats.mtl import read_materials
 from meshclash.files.nodes import Node, build_scene
 from meshclash.files.patches import Array, Patch, join, rgba
 from meshclash.files.polygons import Order, groups, interleave, starts, triangulate

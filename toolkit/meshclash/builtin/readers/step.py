@@ -7,9 +7,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from meshclash.builtin.readers.gltf.document import Gltf
+from meshclash.builtin.readers.gltf.reader import read_nodes
 from meshclash.files.context import ReadContext
-from meshclash.files.formats.gltf import read_nodes
-from meshclash.files.formats.gltf_data import Gltf
 from meshclash.files.nodes import build_scene
 from meshclash.files.text import decoded, without_mark
 from meshclash.scene.scene import Scene

@@ -11,7 +11,7 @@ import numpy as np
 from lxml import etree
 from trimesh.exchange.threemf import load_3MF
 
-from meshclash.files.archives import Archive, Element, member_name, packed
+from meshclash.builtin.readers._archive import Archive, Element, member_name, packed
 from meshclash.files.context import ReadContext
 from meshclash.files.nodes import Node, build_scene
 from meshclash.files.patches import Array, Patch

@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 from trimesh.exchange.ply import load_ply
 
-from meshclash.files.context import ReadContext
-from meshclash.files.formats.ply_layout import (
+from meshclash.builtin.readers.ply.layout import (
     TYPES,
     Header,
     Property,
@@ -20,6 +19,7 @@ from meshclash.files.formats.ply_layout import (
     read_header,
     text_runs,
 )
+from meshclash.files.context import ReadContext
 from meshclash.files.nodes import Node, build_scene
 from meshclash.files.patches import Array, Patch, check_indices, rgba
 from meshclash.files.polygons import interleave, triangulate

@@ -8,9 +8,9 @@ import re
 
 import numpy as np
 
+from meshclash.builtin.readers.ply.layout import Element, Header, Property, Run
+from meshclash.builtin.readers.ply.reader import read_patch
 from meshclash.files.context import ReadContext
-from meshclash.files.formats.ply import read_patch
-from meshclash.files.formats.ply_layout import Element, Header, Property, Run
 from meshclash.files.nodes import Node, build_scene
 from meshclash.files.polygons import groups
 from meshclash.files.text import Lines, plain_text

@@ -1,0 +1,3 @@
+from files.conftest import read, refusal
+
+__all__ = ["read", "refusal"]
