@@ -44,7 +44,7 @@ def polar(radius, degrees):
 
 
 def placed(x=0.0, y=0.0, z=0.0, turn=0.0, upright=False):
-    """A pose: a turn about z in degrees, then z stood up along y if `upright`, then a shift."""
+    """Make a pose: rotate about z by `turn` degrees, map z to y if `upright`, and translate."""
     pose = trimesh.transformations.rotation_matrix(np.radians(turn), (0, 0, 1))
     if upright:
         pose = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]]) @ pose
@@ -244,7 +244,7 @@ def glaze(size=2048):
 
 
 def defects():
-    """A ring with one fault for each of the first rules, spaced around its top: an OBJ's text."""
+    """Return the OBJ text of a ring with a fault for each of eight rules, spaced around its top."""
     around, across = 48, 20
     step, ring = np.meshgrid(np.arange(around), np.arange(across), indexing="ij")
     out, y = polar(0.38, 360 * ring / across)

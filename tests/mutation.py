@@ -12,7 +12,7 @@ ODD_VALUES = [
 
 
 def damaged_bytes(content, count):
-    """Cut, or with a stretch dropped, repeated or overwritten."""
+    """Yield copies that are truncated, or have a span dropped, repeated or overwritten."""
     for seed in range(count):
         rng = random.Random(seed)
         start = rng.randrange(len(content))
@@ -23,11 +23,11 @@ def damaged_bytes(content, count):
 
 
 def damaged_values(document, count):
-    """With one value anywhere replaced by an odd one, dropped, or put under an odd key."""
+    """Yield copies with one value replaced by an odd one, dropped, or put under an odd key."""
     for seed in range(count):
         rng = random.Random(seed)
         changed = copy.deepcopy(document)
-        holder, key = rng.choice(list(_places(changed)))
+        holder, key = rng.choice(list(_entries(changed)))
         odd = copy.deepcopy(rng.choice(ODD_VALUES))
         if (chance := rng.random()) < 0.8:
             holder[key] = odd
@@ -38,8 +38,8 @@ def damaged_values(document, count):
         yield changed
 
 
-def _places(holder):
+def _entries(holder):
     for key in holder if isinstance(holder, dict) else range(len(holder)):
         yield holder, key
         if isinstance(holder[key], dict | list):
-            yield from _places(holder[key])
+            yield from _entries(holder[key])

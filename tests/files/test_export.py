@@ -26,7 +26,7 @@ def test_trimesh_finds_the_parts_and_the_curves_in_metres(tmp_path):
     assert np.allclose(ends * 1000, np.array(curve)[[0, 1, 1, 2]])
 
 
-def test_looks_come_back_and_the_document_fits_the_schema(tmp_path):
+def test_materials_come_back_and_the_document_fits_the_schema(tmp_path):
     materials = [mc.Material(name="wood", texture=writers.png()), mc.Material(color=(0, 1, 0, 0.5))]
     uv = POINTS[:, :2] / 4
     mesh = mc.Mesh(POINTS, TRIANGLES, uv=uv, materials=materials, face_material=[0, 0, 1, 1, 1, -1])

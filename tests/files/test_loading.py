@@ -1,17 +1,16 @@
-"""`mc.load`, plugins' readers, and what a model may make us read."""
+"""`mc.load`: combining files, the limits, and which other files a model may refer to."""
 
 import os
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 import meshclash as mc
 from files import writers
+from files.reading import read_model
 from files.writers import SAMPLES, Gltf
 from meshclash.files.names import unique_names
-from meshclash.files.reading import read_model
 
 
 def test_several_files_make_one_scene_in_the_first_known_unit(tmp_path):
@@ -77,24 +76,6 @@ def test_an_image_or_an_entity_outside_is_not_read(read, refusal, tmp_path):
     assert "height" in refusal("models/a.dae", content)
 
 
-class Reader:
-    name, extensions = "tri", ("TRI",)
-
-    def __init__(self, read):
-        self.read = read
-
-
-def test_a_plugins_reader(read, refusal, tmp_path):
-    def triangle(context):
-        mesh = mc.Mesh(np.reshape(context.read().split(), (3, 3)).astype(float), [[0, 1, 2]])
-        return mc.Scene([mc.Part("one", mesh)])
-
-    (part,) = read("a.tri", "0 0 0 1 0 0 0 1 0", readers=[Reader(triangle)]).scene
-    assert part.source == (tmp_path / "a.tri", "one")
-    assert "'tri' crashed: KeyError" in refusal("a.tri", "x", readers=[Reader(lambda _: {}[0])])
-    assert "not a Scene" in refusal("a.tri", "x", readers=[Reader(lambda _: None)])
-
-
 def test_a_model_reached_through_a_linked_folder(tmp_path):
     gltf = Gltf()
     (tmp_path / "real").mkdir()
@@ -104,9 +85,20 @@ def test_a_model_reached_through_a_linked_folder(tmp_path):
     assert read_model(tmp_path / "link/a.gltf").dependencies == (tmp_path / "real/data.bin",)
 
 
+def test_an_stl_or_ply_file_loads_without_importing_trimesh(tmp_path):
+    names = ["text.stl", "binary.stl", "text.ply", "little.ply", "text.off"]
+    for name in names:
+        (tmp_path / name).write_bytes(SAMPLES[name])
+    code = (
+        "import sys, meshclash as mc; print(len(mc.load(sys.argv[1:])), 'trimesh' in sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code, *names], cwd=tmp_path, text=True)
+    assert output.split() == ["5", "False"]
+
+
 CAPPED = """
 import resource, sys
-import meshclash as mc, meshclash.builtin.readers.gltf.reader, meshclash.builtin.readers.threemf
+import meshclash as mc, meshclash.builtin.readers.gltf.reader, meshclash.scene.scene
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**28,) * 2)
 for path in sys.argv[1:]:

@@ -7,21 +7,45 @@ from scipy.spatial.transform import Rotation
 
 import meshclash as mc
 from files import writers
-from meshclash.files.polygons import triangulate
+from meshclash.plugins import triangulate
 
 
 def assert_covered(outline, rotation=None):
-    """Triangles that all face one way and have the polygon's boundary tile it exactly."""
+    """Assert a tiling: the triangles all face one way, and their boundary is the polygon's."""
     outline = np.asarray(outline, float)
     size = len(outline)
     points = np.column_stack([outline, np.zeros(size)])
     turned = points if rotation is None else rotation.apply(points)
-    faces = triangulate(turned, np.arange(size), np.array([size]), "in turn").corners
+    faces = triangulate(turned, np.arange(size), np.array([size])).faces
     a, b, c = points[faces.T]
     assert np.cross(b - a, c - a)[:, 2].min() > 0
     edges = Counter(map(tuple, faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
     boundary = edges - Counter((b, a) for a, b in edges.elements())
     assert boundary == Counter((n, (n + 1) % size) for n in range(size))
+
+
+def test_corners_lead_back_to_the_data_of_each_polygon():
+    indices = np.concatenate(writers.POLYGONS)
+    faces, corners, source_face = triangulate(writers.POINTS, indices, [3, 4, 3, 3, 3])
+    assert faces[:3].tolist() == [[0, 1, 4], [3, 2, 1], [3, 1, 0]]
+    assert np.array_equal(indices[corners], faces)
+    assert source_face.tolist() == [0, 1, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"vertices": np.zeros((4, 2))}, "vertices must have shape"),
+        ({"sizes": [3]}, "an index for each corner"),
+        ({"sizes": [2, 2]}, "face 0 has 2 corners"),
+        ({"indices": [0, 1, 2, -1]}, "index -1 is out of range"),
+        ({"indices": [0, 1, 2, 2.5]}, "whole number"),
+        ({"order": "strip"}, "order must be one of"),
+    ],
+)
+def test_bad_arguments(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        triangulate(**{"vertices": writers.POINTS, "indices": range(4), "sizes": [4]} | change)
 
 
 def star(rng, size):

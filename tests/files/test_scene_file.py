@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import meshclash as mc
+from files.reading import read_model
 from files.writers import SAMPLES
-from meshclash.files.reading import read_model
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STORED = "version-1.meshclash.json"

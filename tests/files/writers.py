@@ -156,7 +156,7 @@ def shape_3dxml(faces=None, points=POINTS):
 
 
 def members_3dxml(*shapes):
-    """An assembly of products that are all called "plate", 10 apart along x."""
+    """Write an assembly of products that are all called "plate", 10 apart along x."""
     shapes = shapes or [shape_3dxml()]
     products = "".join(
         f'<Reference3D id="p{n}" name="plate"/>'
@@ -216,14 +216,14 @@ SAMPLES = {
 
 
 def triangles(scene):
-    """Every triangle's corners in the world."""
+    """Return the corners of every triangle, in world space."""
     return np.concatenate(
         [(p.mesh.vertices @ p.pose[:3, :3].T + p.pose[:3, 3])[p.mesh.faces] for p in scene]
     )
 
 
 def surface(corners):
-    """The triangles, whatever their order and first corner."""
+    """Return the triangles in a form that ignores their order and their first corners."""
     rows = [list(map(tuple, each)) for each in np.asarray(corners).tolist()]
     return sorted(min(each[n:] + each[:n] for n in range(3)) for each in rows)
 

@@ -1,3 +1,3 @@
-from files.conftest import read, refusal
+from files.reading import read, refusal
 
 __all__ = ["read", "refusal"]

@@ -1,4 +1,4 @@
-"""Files as people save them read as the clean file does. Damaged ones are refused by name."""
+"""Files as people save them read as the clean file does. A damaged one gives its cause."""
 
 import codecs
 import re
@@ -10,7 +10,7 @@ from files import writers
 from files.writers import POINTS, POLYGONS, PYRAMID, SAMPLES, surface, triangles
 
 TEXT = [name for name in SAMPLES if name.startswith("text")]
-WORDS = ["text.obj", "text.off", "text.ply", "text.stl"]
+LINE_BASED = ["text.obj", "text.off", "text.ply", "text.stl"]
 SPELLINGS = {
     "mark": lambda text: codecs.BOM_UTF8 + text,
     "crlf": lambda text: text.replace(b"\n", b"\r\n"),
@@ -42,7 +42,7 @@ def test_spellings(read, name, spelling):
 
 
 @pytest.mark.parametrize("case", [bytes.upper, bytes.lower])
-@pytest.mark.parametrize("name", WORDS)
+@pytest.mark.parametrize("name", LINE_BASED)
 def test_keywords_in_any_case(read, name, case):
     assert surface(triangles(read(name, case(SAMPLES[name])).scene)) == PYRAMID
 
@@ -145,7 +145,7 @@ def test_a_cut_obj_file_is_refused_where_that_shows(refusal):
     assert "truncated" in refusal("a.obj", writers.obj() + b"vt 0 0\nf 1/1 2/1 3")
 
 
-@pytest.mark.parametrize("name", WORDS)
+@pytest.mark.parametrize("name", LINE_BASED)
 def test_decimal_commas(refusal, name):
     line = SAMPLES[name].split(b"1.5")[0].count(b"\n") + 1
     reason = refusal(name, SAMPLES[name].replace(b"1.5", b"1,5"))

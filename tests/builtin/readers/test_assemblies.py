@@ -23,8 +23,8 @@ def test_3mf_components_across_files(read):
     )
     part = writers.model_3mf(f'<object id="1">{MESH_3MF}</object>', "")
     scene = read("a.3mf", writers.archive({"3D/3dmodel.model": top, "3D/part.model": part})).scene
-    places = {part.name: part.pose[0, 3] for part in scene}
-    assert places == {"pair": 11, "pair_1": 12, "pair_2": 21, "pair_3": 22}
+    offsets = {part.name: part.pose[0, 3] for part in scene}
+    assert offsets == {"pair": 11, "pair_1": 12, "pair_2": 21, "pair_3": 22}
     assert scene.units == "in"
     assert len({part.mesh for part in scene}) == 1
 
@@ -103,7 +103,7 @@ def test_a_3dxml_texture(read):
     assert part.mesh.materials[0].texture.getpixel((0, 0)) == (255, 0, 0)
 
 
-def test_a_3dxml_shape_that_cannot_be_read_is_not_passed_over(refusal):
+def test_a_3dxml_shape_that_cannot_be_read_is_not_skipped(refusal):
     sound = writers.shape_3dxml()
     assert "binary" in refusal("a.3dxml", writers.threedxml(sound, b"V5_CFV3\0\0"))
     assert "'1.3DRep'" in refusal("a.3dxml", writers.threedxml(sound, sound[:-40]))
@@ -157,7 +157,7 @@ def test_a_skinned_dae_mesh_is_read_at_rest(read):
         "<matrix>1 2 3</matrix>",
     ],
 )
-def test_a_broken_dae_node_is_not_passed_over(refusal, child):
+def test_a_broken_dae_node_is_not_skipped(refusal, child):
     nodes = f'<node id="a"><instance_geometry url="#shape"/></node><node id="b">{child}</node>'
     assert "not valid" in refusal("a.dae", writers.dae(nodes=nodes))
 

@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 import meshclash as mc
-from meshclash.files.reading import read_model
+from files.reading import read_model
 from oracles.corpus import MESHES, SCENES, TRUTH
 
 
@@ -28,7 +28,7 @@ def test_a_mesh_has_the_true_triangles_in_order(corpus, path):
 
 
 @pytest.mark.parametrize("path", SCENES)
-def test_a_scene_has_each_true_node_once_in_a_part_at_its_place(corpus, path):
+def test_a_scene_has_each_true_node_once_in_a_part_with_its_pose(corpus, path):
     truth, scene = TRUTH[path], load(corpus, path)
     taken = dict.fromkeys((part.name for part in scene), 0)
     for node in truth["nodes"]:

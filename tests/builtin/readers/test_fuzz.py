@@ -1,4 +1,4 @@
-"""Any damage to any file ends in a sound scene or in an error that a person can read."""
+"""Any damage to any file ends in a valid scene or in an error that a person can read."""
 
 import json
 import os
@@ -37,22 +37,22 @@ def damaged_bytes(rng, content):
         pieces = re.split(rb"([\w.]+)", content) if rng.random() < 0.7 else content.splitlines(True)
         if not pieces:
             break
-        place = rng.randrange(len(pieces))
-        flipped = bytes(byte ^ (rng.random() < 0.1) << rng.randrange(8) for byte in pieces[place])
-        pieces[place] = rng.choice([rng.choice(WORDS), rng.choice(pieces), flipped])
+        index = rng.randrange(len(pieces))
+        flipped = bytes(byte ^ (rng.random() < 0.1) << rng.randrange(8) for byte in pieces[index])
+        pieces[index] = rng.choice([rng.choice(WORDS), rng.choice(pieces), flipped])
         content = b"".join(pieces)
     return content
 
 
 def damaged_json(rng, content):
-    def places(value):
+    def entries(value):
         for key in value if isinstance(value, dict) else range(len(value)):
             yield value, key
             if isinstance(value[key], dict | list):
-                yield from places(value[key])
+                yield from entries(value[key])
 
     document = json.loads(content)
-    holder, key = rng.choice(list(places(document)))
+    holder, key = rng.choice(list(entries(document)))
     if rng.random() < 0.3:
         del holder[key]
     else:

@@ -72,7 +72,7 @@ def test_strips_and_fans(read, gltf, mode, indices):
     assert surface(corners) == surface(POINTS[[[0, 1, 2], [0, 2, 3]]])
 
 
-def test_looks(read, gltf, tmp_path):
+def test_uvs_colours_and_textures(read, gltf, tmp_path):
     (tmp_path / "é b.png").write_bytes(writers.png())
     gltf.primitive["material"] = 0
     gltf.primitive["attributes"] |= {
@@ -135,7 +135,7 @@ def test_a_missing_or_short_buffer(refusal, gltf, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("place", "change", "cause"),
+    ("section", "change", "cause"),
     [
         (None, {"extensionsRequired": ["EXT_meshopt_compression"]}, "EXT_meshopt_compression"),
         (None, {"extensionsRequired": ["ACME_bend"]}, "ACME_bend"),
@@ -151,8 +151,8 @@ def test_a_missing_or_short_buffer(refusal, gltf, tmp_path):
         ("bufferViews", {"byteOffset": 80}, "past the end"),
     ],
 )
-def test_faults(refusal, gltf, place, change, cause):
-    (gltf.document[place][0] if place else gltf.document).update(change)
+def test_damaged_documents(refusal, gltf, section, change, cause):
+    (gltf.document[section][0] if section else gltf.document).update(change)
     assert cause in refusal("a.glb", gltf.binary())
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class CameraView:
-    """Where a camera stands and looks, in world units. `field_of_view` is vertical, in degrees."""
+    """A camera's position and target, in world units. `field_of_view` is vertical, in degrees."""
 
     eye: tuple[float, float, float]
     target: tuple[float, float, float]

@@ -1,22 +1,29 @@
-"""What a reader is given: the file, and the only door to the files that it refers to."""
+"""The protocol of readers, the context that a reader is given, and running a reader on a file.
+
+A reader gets every file through its context. The context enforces the limits, keeps a model to its
+own folder, and records the files that the result depends on. Running a reader is in this module
+because it is recursive: a reader can load another model through its context.
+"""
 
 from __future__ import annotations
 
 import os
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Protocol
 
 from meshclash.files.camera_view import CameraView
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
+from meshclash.files.paths import is_scene_file
 
 if TYPE_CHECKING:
+    from meshclash.mesh.mesh import Mesh
     from meshclash.scene.scene import Scene
 
 _LFS_POINTER = b"version https://git-lfs"
-_MOST_NOTES = 20
+_MAX_NOTES = 20
 
 
 class Reader(Protocol):
@@ -34,10 +41,11 @@ class Reader(Protocol):
 
 @dataclass(eq=False)
 class ReadContext:
-    """One reading of one model.
+    """The state of reading one model.
 
-    A reader gets the model's bytes from `read()`, and any other file's from `read(name)`. It may
-    add to `notes`, for people, and to `missing_textures`: names of images, by part name.
+    A reader gets the model's bytes from `read()`, another file's bytes from `read(name)`, and
+    another model's scene from `load(name)`. It may add to `notes`, which are shown to the user, and
+    to `missing_textures`, which lists the names of absent images for each part's name.
     """
 
     path: Path
@@ -49,9 +57,15 @@ class ReadContext:
     dependencies: list[Path] = field(default_factory=list)
     camera: CameraView | None = None
     _unpacked: int = field(default=0, init=False)
+    # The real paths of the models whose `load` calls led to this one, for detecting a cycle.
+    _ancestors: tuple[str, ...] = field(default=(), init=False)
+    # Every model loaded so far. Nested contexts share this dictionary.
+    _loaded: dict[Path, tuple[Scene, ReadContext]] = field(default_factory=dict, init=False)
+    # The missing textures of the loaded models, by mesh, since a reader may rename their parts.
+    _missing_by_mesh: dict[Mesh, tuple[str, ...]] = field(default_factory=dict, init=False)
 
     def read(self, name: str | None = None) -> bytes:
-        """The model's content, or that of a file that it names. Raises `ValueError`."""
+        """Return the model's content, or that of a file that it names. Raises `ValueError`."""
         if name is None:
             return self._content(self.path)
         try:
@@ -59,11 +73,48 @@ class ReadContext:
         except ValueError as error:
             raise ValueError(f"it refers to {name!r}, but {error}") from None
 
-    def locate(self, name: str, *, anywhere: bool = False) -> Path:
-        """The file that the model means by `name`, which need not exist; it becomes a dependency.
+    def load(self, name: str, *, anywhere: bool = False) -> Scene:
+        """Read another model that this one names, in any supported format. Raises `ValueError`.
 
-        Raises `ValueError` unless it lies, links followed, under the model's folder or `root`.
-        With `anywhere`, any relative path will do.
+        `name` and `anywhere` are as in `locate`. The other model is held to the same limits, and
+        its notes, missing textures and dependencies become this one's. A file is read only once,
+        so repeated calls return scenes that share their meshes.
+        """
+        ancestors = (*self._ancestors, os.path.realpath(self.path))
+        self.limits.enforce("node_depth", len(ancestors))
+        try:
+            path = self.locate(name, anywhere=anywhere)
+            if is_scene_file(path):
+                raise ValueError(
+                    "a scene file cannot hold another"
+                    if is_scene_file(self.path)
+                    else "a model cannot hold a scene file"
+                )
+            if os.path.realpath(path) in ancestors:
+                raise ValueError("that makes a cycle: a model cannot contain itself")
+        except ValueError as error:
+            raise ValueError(f"it refers to {name!r}, but {error}") from None
+        if path not in self._loaded:
+            nested = ReadContext(path, self.limits, self.root, self.readers)
+            nested._ancestors, nested._loaded = ancestors, self._loaded
+            try:
+                self._loaded[path] = run_reader(nested), nested
+            except ValueError as error:
+                raise ValueError(f"its model {name!r} is unreadable: {error}") from error
+            finally:  # a reader may go on without this model, and the cache must still watch it
+                self.dependencies += nested.dependencies
+            self.notes += [f"{name}: {note}" for note in nested.notes]
+        scene, nested = self._loaded[path]
+        for part in scene:
+            if missing := nested.missing_textures.get(part.name):
+                self._missing_by_mesh[part.mesh] = missing
+        return scene.copy()
+
+    def locate(self, name: str, *, anywhere: bool = False) -> Path:
+        """Return the path of a file that the model names, and record it as a dependency.
+
+        The file need not exist. Raises `ValueError` unless it lies under the model's folder or
+        `root`, once symbolic links are resolved. With `anywhere`, any relative path is accepted.
         """
         if "://" in name:
             raise ValueError("that is a URL, and meshclash never uses the network")
@@ -73,7 +124,7 @@ class ReadContext:
         path = Path(os.path.normpath(folder / name.replace("\\", "/")))
         if not (anywhere and not PureWindowsPath(name).anchor):
             allowed = [folder] if self.root is None else [folder, Path(os.path.realpath(self.root))]
-            # The spelling is judged first, since merely resolving a network path contacts its host.
+            # Check the unresolved path first, because resolving a network path contacts its host.
             if not (_is_under(path, allowed) and _is_under(Path(os.path.realpath(path)), allowed)):
                 raise ValueError("that is outside its own folder and the folder being checked")
         self.dependencies.append(path)
@@ -85,10 +136,10 @@ class ReadContext:
         self.limits.enforce("unpacked_bytes", self._unpacked)
 
     def note(self, text: str) -> None:
-        """Add a note, once."""
-        if text not in self.notes[:_MOST_NOTES] and len(self.notes) <= _MOST_NOTES:
+        """Tell the user what was assumed or left out. A repeated note is dropped."""
+        if text not in self.notes[:_MAX_NOTES] and len(self.notes) <= _MAX_NOTES:
             self.notes.append(
-                text if len(self.notes) < _MOST_NOTES else "further notes were left out"
+                text if len(self.notes) < _MAX_NOTES else "further notes were left out"
             )
 
     def _content(self, path: Path) -> bytes:
@@ -107,6 +158,55 @@ class ReadContext:
         if content.startswith(_LFS_POINTER):
             raise ValueError("it is a Git LFS pointer, not the file itself; run `git lfs pull`")
         return content
+
+
+def extensions_of(*readers: Reader) -> tuple[str, ...]:
+    """Return the readers' extensions: sorted, in lower case, and with their dot."""
+    given = (extension for reader in readers for extension in reader.extensions)
+    return tuple(sorted({"." + extension.lower().lstrip(".") for extension in given}))
+
+
+def run_reader(context: ReadContext) -> Scene:
+    """Read the context's file with the first reader that has its extension, and check the result.
+
+    Any failure but a `MemoryError` is raised as a `ValueError` that gives the cause.
+    """
+    reader = _choose_reader(context)
+    import numpy as np
+
+    from meshclash.scene.part import Source
+    from meshclash.scene.scene import Scene
+
+    try:
+        with np.errstate(all="ignore"):  # the rules report a NaN or an infinity, so don't warn
+            scene = reader.read(context)
+        if not isinstance(scene, Scene):
+            raise TypeError(f"it returned {type(scene).__name__}, not a Scene")
+    except (ValueError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"the reader {reader.name!r} crashed: {cause}") from error
+    context.limits.enforce("faces", sum(len(part.mesh.faces) for part in scene))
+    for part in scene:
+        if missing := context._missing_by_mesh.get(part.mesh):
+            context.missing_textures.setdefault(part.name, missing)
+        # `save` refers to a part by its source, and one scene file cannot refer to another.
+        if part.source is None and not is_scene_file(context.path):
+            scene.replace(replace(part, source=Source(context.path.absolute(), part.name)))
+    return scene
+
+
+def _choose_reader(context: ReadContext) -> Reader:
+    path = context.path
+    for reader in context.readers:
+        if path.name.lower().endswith(extensions_of(reader)):
+            return reader
+    if not path.is_file():
+        context.read()  # raises an error that says what is wrong with the path
+    kind = f"the format {path.suffix}" if path.suffix else "a name without an extension"
+    known = ", ".join(extensions_of(*context.readers))
+    raise ValueError(f"{kind} is not supported; meshclash reads {known}")
 
 
 def _is_under(path: Path, folders: list[Path]) -> bool:

@@ -1,4 +1,4 @@
-"""A scene as a GLB file, for any viewer."""
+"""Exporting a scene as a GLB file, which any viewer opens."""
 
 import json
 import os
@@ -46,15 +46,15 @@ def export_glb(
     polylines = [require_finite(as_floats(curve, "curves"), "curves") for curve in curves]
     if any(curve.ndim != 2 or curve.shape[1] != 3 for curve in polylines):
         raise ArgumentError("each of the curves must have shape (n, 3)")
-    glb = _Glb(unit_factor(scene.units, "m") if scene.units else 1.0)
+    glb = _GlbBuilder(unit_factor(scene.units, "m") if scene.units else 1.0)
     for part in scene:
         glb.add_part(part)
     glb.add_curves([curve for curve in polylines if len(curve)])
     write_output(path, glb.content(), scene)
 
 
-class _Glb:
-    """A glTF document and its buffer, as they grow."""
+class _GlbBuilder:
+    """A glTF document and its binary buffer, built up one part at a time."""
 
     def __init__(self, to_metres: float) -> None:
         self._to_metres = np.diag([to_metres, to_metres, to_metres, 1.0])
@@ -69,7 +69,7 @@ class _Glb:
         if not len(mesh.faces):
             self._add("nodes", {"name": part.name})
             return
-        if _is_sheared(pose):  # which glTF forbids a node to be
+        if _is_sheared(pose):  # glTF forbids shear in a node's matrix
             mesh, pose = _baked(mesh, pose), np.eye(4)
         if mesh not in self._meshes:
             origin = _origin(mesh.vertices)
@@ -195,7 +195,10 @@ class _Glb:
 
 
 def _origin(points: Floats) -> Floats:
-    """What to subtract so that float32 keeps the shape: the centre, if the points are far off."""
+    """Return the offset to subtract from the points before they are rounded to float32.
+
+    It is their centre if they are so far from the origin that rounding would distort the shape.
+    """
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     far = np.abs(centre).max() > 4 * np.ptp(points, axis=0).max()
     rounded = far and not np.array_equal(points.astype(np.float32), points)

@@ -7,7 +7,7 @@ from meshclash.errors import ArgumentError
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """A file past one of these is refused before the work is done."""
+    """A file past one of these is refused before memory is spent on it."""
 
     file_bytes: int = 4 * 2**30
     """The size of a model, and of each file that it refers to."""

@@ -1,10 +1,10 @@
-"""Part names that differ, chosen the same way on every load."""
+"""Making part names unique, in the same way on every load."""
 
 from collections.abc import Sequence
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
-    """Repeats of `a` become `a_1`, `a_2` and so on, passing over any name that is in the list."""
+    """Rename repeats of `a` to `a_1`, `a_2` and so on, skipping names that are in the list."""
     taken = set(names)
     repeats: dict[str, int] = {}
     result = []

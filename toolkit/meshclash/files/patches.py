@@ -1,4 +1,6 @@
-"""The pieces in which readers deliver a mesh, and their joining."""
+"""Patches: the pieces, such as glTF primitives, from which a reader assembles a mesh."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meshclash.kernel.arrays import Floats
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
 
 Array = NDArray[Any]
 
-_MOST_MATERIALS = 64  # beyond this, the colours of faces are a painting and not a palette
+_MAX_FACE_MATERIALS = 64  # more distinct face colours than this are stored as vertex colours
 
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """Triangles with vertices of their own. The fields are those of `Mesh`."""
+    """Triangles with their own vertices. The fields are the arguments of `Mesh`, as arrays.
+
+    Making a patch raises `ValueError` for an index out of range or an array of the wrong shape.
+    """
 
     vertices: Array
     faces: Array
@@ -29,6 +35,9 @@ class Patch:
     source_face: Array | None = None
 
     def __post_init__(self) -> None:
+        for name, values in vars(self).items():
+            if name != "materials" and values is not None:
+                object.__setattr__(self, name, np.asarray(values))
         check_indices(self.faces, len(self.vertices))
         shapes = {"vertices": (3,), "uv": (2,), "normals": (3,), "colors": (4,)}
         for name, row in shapes.items():
@@ -38,42 +47,85 @@ class Patch:
                     f"a mesh of {len(self.vertices)} vertices has {name} of shape {values.shape}"
                 )
 
-    def with_vertices(self, chosen: Array, faces: Array) -> "Patch":
-        """With only the `chosen` vertices, which may repeat, and `faces` that index those."""
-        kept = {name: getattr(self, name) for name in ("vertices", "uv", "normals", "colors")}
-        rows = {name: values[chosen] for name, values in kept.items() if values is not None}
+    @staticmethod
+    def join(patches: Sequence[Patch]) -> Patch:
+        """Concatenate patches. Where one lacks an attribute that another has, its rows are NaN.
+
+        The numbers in `source_face` continue from each patch to the next.
+        """
+        if len(patches) == 1:
+            return patches[0]
+        material_index: dict[Material, int] = {}
+        faces, face_material, source_face = [], [], []
+        first_vertex = first_face = 0
+        for patch in patches:
+            count = len(patch.faces)
+            faces.append(patch.faces.astype(np.int64) + first_vertex)
+            used = [material_index.setdefault(m, len(material_index)) for m in patch.materials]
+            choice = np.zeros(count, int) if patch.face_material is None else patch.face_material
+            face_material.append(np.array([*used, -1])[choice])
+            source = np.arange(count) if patch.source_face is None else patch.source_face
+            source_face.append(source + first_face)
+            first_vertex += len(patch.vertices)
+            first_face += source.max(initial=-1) + 1
+        return Patch(
+            np.concatenate([patch.vertices for patch in patches]),
+            np.concatenate(faces),
+            uv=_stacked(patches, "uv", 2),
+            normals=_stacked(patches, "normals", 3),
+            colors=_stacked(patches, "colors", 4),
+            materials=list(material_index),
+            face_material=np.concatenate(face_material) if material_index else None,
+            source_face=np.concatenate(source_face),
+        )
+
+    def reindexed(self, kept: Array, faces: Array) -> Patch:
+        """Keep the vertices at the indices `kept`, which may repeat. `faces` index the new list."""
+        arrays = {name: getattr(self, name) for name in ("vertices", "uv", "normals", "colors")}
+        rows = {name: values[kept] for name, values in arrays.items() if values is not None}
         return replace(self, faces=faces, **rows)
 
-    def compacted(self) -> "Patch":
-        """Without the vertices that no face uses."""
+    def compacted(self) -> Patch:
+        """Drop the vertices that no face uses."""
         used, corners = np.unique(self.faces.ravel(), return_inverse=True)
-        return self.with_vertices(used, corners.reshape(-1, 3))
+        return self.reindexed(used, corners.reshape(-1, 3))
 
-    def painted(self, face_colors: Array) -> "Patch":
-        """With a colour for each face: as materials if they are few, or else at the corners."""
-        octets = np.rint(rgba(face_colors) * 255).astype(np.uint8)
+    def with_vertex_colors(self, colors: Array) -> Patch:
+        """Give each vertex an RGB or RGBA colour, in whichever range the file stores it.
+
+        Integers run to 255, or to 65,535 if they are uint16. Floats run to 1, or to 255 if any of
+        them is 2 or more.
+        """
+        return replace(self, colors=_to_rgba(colors))
+
+    def with_face_colors(self, colors: Array) -> Patch:
+        """Give each face a colour, in the ranges that `with_vertex_colors` takes.
+
+        A few distinct colours become materials. Many become the colours of unshared vertices.
+        """
+        octets = np.rint(_to_rgba(colors) * 255).astype(np.uint8)
         palette, choice = np.unique(octets.view(np.uint32).ravel(), return_inverse=True)
-        if len(palette) <= _MOST_MATERIALS:
-            colors = palette.view(np.uint8).reshape(-1, 4) / 255
-            return replace(
-                self, materials=[Material(color=c) for c in colors], face_material=choice
-            )
-        apart = self.with_vertices(self.faces.ravel(), np.arange(self.faces.size).reshape(-1, 3))
-        return replace(apart, colors=np.repeat(octets / 255, 3, axis=0))
+        if len(palette) <= _MAX_FACE_MATERIALS:
+            materials = [Material(color=c) for c in palette.view(np.uint8).reshape(-1, 4) / 255]
+            return replace(self, materials=materials, face_material=choice)
+        unshared = self.reindexed(self.faces.ravel(), np.arange(self.faces.size).reshape(-1, 3))
+        return replace(unshared, colors=np.repeat(octets / 255, 3, axis=0))
 
-    def mesh(self) -> Mesh:
+    def to_mesh(self) -> Mesh:
         return Mesh(**vars(self))
 
 
-def check_indices(indices: Array, vertices: int) -> None:
+def check_indices(indices: Array, vertex_count: int) -> None:
     """Raise `ValueError` unless each index is that of a vertex."""
-    if indices.size and not 0 <= indices.min() <= indices.max() < vertices:
-        wrong = indices[(indices < 0) | (indices >= vertices)][0]
-        raise ValueError(f"the index {wrong:.0f} is out of range: there are {vertices} vertices")
+    if indices.size and not 0 <= indices.min() <= indices.max() < vertex_count:
+        wrong = indices[(indices < 0) | (indices >= vertex_count)][0]
+        raise ValueError(
+            f"the index {wrong:.0f} is out of range: there are {vertex_count} vertices"
+        )
 
 
-def rgba(colors: Array) -> Array:
-    """Rows of 3 or 4 channels as RGBA from 0 to 1. Floats that reach 2 are taken to run to 255."""
+def _to_rgba(colors: Array) -> Floats:
+    """Convert rows of 3 or 4 channels to RGBA from 0 to 1."""
     if colors.dtype.kind == "f":
         colors = np.nan_to_num(colors)
         full = 255 if colors.max(initial=0) >= 2 else 1
@@ -84,35 +136,6 @@ def rgba(colors: Array) -> Array:
     if not result[:, 3].any():  # some programs write a zero where they have no alpha
         result[:, 3] = 1
     return result
-
-
-def join(patches: Sequence[Patch]) -> Patch:
-    """One patch of several. Where one lacks what another has, its rows are NaN."""
-    if len(patches) == 1:
-        return patches[0]
-    numbers: dict[Material, int] = {}
-    faces, face_material, source_face = [], [], []
-    first_vertex = first_face = 0
-    for patch in patches:
-        count = len(patch.faces)
-        faces.append(patch.faces.astype(np.int64) + first_vertex)
-        used = [numbers.setdefault(material, len(numbers)) for material in patch.materials]
-        choice = np.zeros(count, int) if patch.face_material is None else patch.face_material
-        face_material.append(np.array([*used, -1])[choice])
-        source = np.arange(count) if patch.source_face is None else patch.source_face
-        source_face.append(source + first_face)
-        first_vertex += len(patch.vertices)
-        first_face += source.max(initial=-1) + 1
-    return Patch(
-        np.concatenate([patch.vertices for patch in patches]),
-        np.concatenate(faces),
-        uv=_stacked(patches, "uv", 2),
-        normals=_stacked(patches, "normals", 3),
-        colors=_stacked(patches, "colors", 4),
-        materials=list(numbers),
-        face_material=np.concatenate(face_material) if numbers else None,
-        source_face=np.concatenate(source_face),
-    )
 
 
 def _stacked(patches: Sequence[Patch], name: str, width: int) -> Array | None:

@@ -1,4 +1,4 @@
-"""Scene files: where the parts of some models stand, as JSON that a person can read and edit."""
+"""Scene files: the names and poses of parts from other files, as JSON that a person can edit."""
 
 import json
 import os
@@ -9,14 +9,15 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pydantic
 
-from meshclash.errors import ArgumentError, LoadError, NotFoundError
+from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.files.camera_view import CameraView
 from meshclash.files.context import ReadContext
-from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
+from meshclash.files.paths import SCENE_EXTENSION, is_scene_file
 from meshclash.files.text import parse_json
 from meshclash.files.units import unit_symbol
 from meshclash.files.writing import write_output
 from meshclash.mesh.mesh import Mesh
+from meshclash.scene.info import SceneInfo
 from meshclash.scene.part import Part
 from meshclash.scene.scene import Scene
 
@@ -28,7 +29,7 @@ _Index = Annotated[int, pydantic.Field(ge=0, lt=2**31)]
 
 
 class _Table(pydantic.BaseModel, extra="forbid"):
-    pass
+    """A JSON object in which an unknown key is an error."""
 
 
 class _Camera(_Table):
@@ -76,28 +77,28 @@ class _Document(_Table):
 def save(scene: Scene, path: str | os.PathLike[str], *, camera: CameraView | None = None) -> None:
     """Write a scene file, atomically. Its name must end in `.meshclash.json`.
 
-    A part that was loaded is kept as a relative path to its model. Of a mesh that was made in code,
-    the vertices and faces go into the file itself.
+    A loaded part is stored as a relative path to its model. A mesh that was made in code has its
+    vertices and faces stored in the file itself.
     """
     if not isinstance(scene, Scene):
         raise ArgumentError(f"scene must be a Scene, not {type(scene).__name__}")
-    if not (isinstance(path, str | os.PathLike) and str(path).lower().endswith(SCENE_EXTENSION)):
+    if not (isinstance(path, str | os.PathLike) and is_scene_file(path)):
         raise ArgumentError(f"the name of a scene file must end in {SCENE_EXTENSION}, not '{path}'")
-    made = dict.fromkeys(part.mesh for part in scene if part.source is None)
-    numbers = {mesh: number for number, mesh in enumerate(made)}
+    embedded = dict.fromkeys(part.mesh for part in scene if part.source is None)
+    numbers = {mesh: number for number, mesh in enumerate(embedded)}
     folder = Path(os.path.realpath(path)).parent
-    pairs = (sorted(pair) for pair in scene.ignored if len(pair) == 2)
+    info = scene._info.renamed({part.name: part.name for part in scene})  # forgets removed parts
     document = {
         "version": VERSION,
-        "units": scene.units,
+        "units": info.units,
         "parts": [_entry(part, folder, numbers) for part in scene],
-        "ignored": sorted(pair for pair in pairs if all(name in scene for name in pair)),
+        "ignored": sorted(sorted(pair) for pair in info.ignored if len(pair) == 2),
         "camera": camera and {k: np.asarray(v, float).tolist() for k, v in asdict(camera).items()},
-        "meshes": [{"vertices": m.vertices.tolist(), "faces": m.faces.tolist()} for m in made],
+        "meshes": [{"vertices": m.vertices.tolist(), "faces": m.faces.tolist()} for m in embedded],
     }
     _validated(document)  # never write what could not be opened again
     kept = {key: value for key, value in document.items() if value or key == "parts"}
-    write_output(path, (_layout(kept) + "\n").encode(errors="backslashreplace"), scene)
+    write_output(path, (_format_json(kept) + "\n").encode(errors="backslashreplace"), scene)
 
 
 def read(context: ReadContext) -> Scene:
@@ -108,25 +109,22 @@ def read(context: ReadContext) -> Scene:
         for each in document.meshes
     ]
     names = dict.fromkeys(entry.model for entry in document.parts if entry.model is not None)
-    models = _models(list(names), context)
-    scene = Scene(units=document.units)
+    models = _load_models(list(names), context)
+    scene = Scene()
     for entry in document.parts:
         if entry.model is not None:
-            model = models[entry.model]
-            part = _part_of(model.scene, entry)
-            if missing := model.missing_textures.get(part.name):
-                context.missing_textures[entry.name] = missing
+            part = _part_of(models[entry.model], entry)
         elif entry.mesh is not None and entry.mesh < len(meshes):
             part = Part(entry.name, meshes[entry.mesh])
         else:
             raise ValueError(f"the part {entry.name!r} uses mesh {entry.mesh}, which is not there")
         pose = part.pose if entry.pose is None else np.array(entry.pose)
         scene.add(replace(part, name=entry.name, pose=pose, visible=entry.visible))
-    context.limits.enforce("faces", sum(len(part.mesh.faces) for part in scene))
     try:
-        scene.ignored.update(frozenset((scene[a].name, scene[b].name)) for a, b in document.ignored)
+        ignored = frozenset(frozenset((scene[a].name, scene[b].name)) for a, b in document.ignored)
     except NotFoundError as error:
         raise ValueError(f"ignored: {error}") from None
+    scene._info = SceneInfo(units=document.units, ignored=ignored)
     if document.camera:
         context.camera = CameraView(**document.camera.model_dump())
     return scene
@@ -147,14 +145,16 @@ def _entry(part: Part, folder: Path, numbers: dict[Mesh, int]) -> dict[str, Any]
     return entry | {"pose": part.pose.tolist(), "visible": bool(part.visible)}
 
 
-def _layout(value: object, indent: str = "") -> str:
-    """JSON with one row of a matrix to a line."""
+def _format_json(value: object, indent: str = "") -> str:
+    """Format indented JSON that keeps each row of a matrix on one line."""
     inner = indent + "  "
     if isinstance(value, dict):
-        lines = [f'{inner}"{key}": {_layout(item, inner)}' for key, item in value.items()]
+        lines = [f'{inner}"{key}": {_format_json(item, inner)}' for key, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], list | dict):
-        return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+        return (
+            "[\n" + ",\n".join(inner + _format_json(item, inner) for item in value) + f"\n{indent}]"
+        )
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -170,39 +170,29 @@ def _validated(document: dict[str, Any]) -> _Document:
     try:
         return _Document.model_validate(document)
     except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])
-        cause = "there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"]
-        raise ArgumentError(f"{place[1:]}: {cause.removeprefix('Value error, ')}") from None
+        first = error.errors()[0]
+        location = "".join(
+            f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"]
+        )
+        cause = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
+        raise ArgumentError(f"{location[1:]}: {cause.removeprefix('Value error, ')}") from None
 
 
-def _models(names: list[str], context: ReadContext) -> dict[str, Model]:
-    """Each file is read once, however it is spelt, so that its instances share their meshes."""
-    paths = {}
+def _load_models(names: list[str], context: ReadContext) -> dict[str, Scene]:
+    """Load the named models. If any are missing, the error lists them all."""
+    anywhere = context.root is None  # the user opened this file by name, not as part of a folder
+    missing = []
     for name in names:
         try:
-            paths[name] = context.locate(name, anywhere=context.root is None)
+            path = context.locate(name, anywhere=anywhere)
         except ValueError as error:
             raise ValueError(f"it refers to {name!r}, but {error}") from None
-    if missing := [repr(name) for name, path in paths.items() if not path.exists()]:
+        if not path.exists():
+            missing.append(repr(name))
+    if missing:
         subject = "model {} is" if len(missing) == 1 else "models {} are"
         raise ValueError(f"its {subject.format(', '.join(missing))} missing")
-    models: dict[Path, Model] = {}
-    for name, path in paths.items():
-        if path.name.lower().endswith(SCENE_EXTENSION):
-            raise ValueError(f"it refers to {name!r}, but a scene file cannot hold another")
-        if path in models:
-            continue
-        try:
-            model = read_model(
-                path, readers=context.readers, limits=context.limits, root=context.root
-            )
-        except LoadError as error:
-            raise ValueError(f"its model {name!r} is unreadable: {error.reason}") from error
-        models[path] = model
-        context.dependencies += model.dependencies
-        context.notes += [f"{name}: {note}" for note in model.notes]
-    return {name: models[path] for name, path in paths.items()}
+    return {name: context.load(name, anywhere=anywhere) for name in names}
 
 
 def _part_of(model: Scene, entry: _Part) -> Part:

@@ -46,7 +46,7 @@ _LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*([^\d\s
 
 
 def unit_symbol(name: str) -> str:
-    """The symbol of a unit that is given by symbol or by name: "Millimetres" is "mm"."""
+    """Return the symbol of a unit, given its symbol or its name: "Millimetres" is "mm"."""
     symbol = _SPELLINGS.get(name.casefold())
     if symbol is None:
         raise ArgumentError(f"unknown unit {name!r}; use one of {', '.join(METRES)}")
@@ -54,18 +54,18 @@ def unit_symbol(name: str) -> str:
 
 
 def unit_of_size(metres: float) -> str | None:
-    """The symbol of the unit that is so many metres long, to float32 precision, if there is one."""
+    """Return the symbol of the unit that is this many metres, to float32 precision, or `None`."""
     matches = (name for name, size in METRES.items() if math.isclose(size, metres, rel_tol=1e-6))
     return next(matches, None)
 
 
 def unit_factor(source: str, target: str) -> float:
-    """What a length in `source` units is multiplied by to be in `target` units."""
+    """Return the factor that converts a length from `source` units to `target` units."""
     return float(_ratio(source, target))
 
 
 def parse_length(text: str | float, units: str | None) -> float:
-    """A length such as "0.1mm" in a model's `units`. A bare number is in those already."""
+    """Convert a length such as "0.1mm" to a model's `units`. A bare number is in those already."""
     match = _LENGTH.fullmatch(str(text).strip())
     if match is None or not abs(float(match[1])) < 1e200:
         raise ArgumentError(f"{text!r} is not a length; write it like 0.1 or 0.1mm")
@@ -82,7 +82,7 @@ def parse_length(text: str | float, units: str | None) -> float:
 
 
 def format_length(value: float, units: str | None) -> str:
-    """Three significant digits, in a unit that suits the size: 0.0003 m is "0.3 mm"."""
+    """Format to three significant digits in a suitable unit: 0.0003 m is "0.3 mm"."""
     if units is None:
         return _digits(value)
     unit = unit_symbol(units)

@@ -1,4 +1,4 @@
-"""What every file that we write is checked for."""
+"""Writing an output file atomically, and never over an input."""
 
 import os
 from pathlib import Path

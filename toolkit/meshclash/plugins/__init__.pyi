@@ -12,6 +12,14 @@ from .page import Page as Page
 from .plugin import Plugin as Plugin
 from .reader import ReadContext as ReadContext
 from .reader import Reader as Reader
+from .reader import decode_text as decode_text
+from .reader import parse_json as parse_json
+from .reader_helpers import MaterialLoader as MaterialLoader
+from .reader_helpers import Node as Node
+from .reader_helpers import Patch as Patch
+from .reader_helpers import Triangulation as Triangulation
+from .reader_helpers import build_scene as build_scene
+from .reader_helpers import triangulate as triangulate
 from .report import Illustrator as Illustrator
 from .report import Report as Report
 from .report import ReportContext as ReportContext

@@ -1,5 +1,6 @@
-"""The protocol of readers and their helpers, which `files` defines because it calls them."""
+"""The protocol of readers and their helpers for text. `files` defines these names."""
 
 from meshclash.files.context import ReadContext, Reader
+from meshclash.files.text import decode_text, parse_json
 
-__all__ = ["ReadContext", "Reader"]
+__all__ = ["ReadContext", "Reader", "decode_text", "parse_json"]

@@ -1,4 +1,4 @@
-"""The zip archives of XML files that 3MF and 3DXML are."""
+"""Reading zip archives of XML files, the container of 3MF and 3DXML, within the limits."""
 
 import io
 import zipfile
@@ -9,21 +9,21 @@ from typing import Any
 from lxml import etree
 from trimesh.exchange.common import XML_PARSER_OPTIONS
 
-from meshclash.files.context import ReadContext
+from meshclash.plugins import ReadContext
 
 Element = Any  # lxml ships no types
 
-_DAMAGE = (zipfile.BadZipFile, ValueError, RuntimeError)
+_ZIP_ERRORS = (zipfile.BadZipFile, ValueError, RuntimeError)
 
 
 class Archive:
-    """Members are named in any case, with or without a leading slash."""
+    """The model's zip archive. A member's name matches in any case, with or without a first `/`."""
 
     def __init__(self, context: ReadContext) -> None:
         content = context.read()
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(content))
-        except _DAMAGE:
+        except _ZIP_ERRORS:
             cause = "truncated or damaged" if content.startswith(b"PK") else "not a zip archive"
             raise ValueError(f"it is {cause}") from None
         self._members = {member_name(each.filename): each for each in self._zip.infolist()}
@@ -42,7 +42,7 @@ class Archive:
             raise ValueError(f"the archive lacks {name!r}")
         if member in self._contents:
             return self._contents[member]
-        # Only these can be unpacked in bounded memory when a member understates its size.
+        # Only these methods unpack in bounded memory when a member understates its size.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError(
                 f"{name!r} in the archive is compressed by another method than Deflate"
@@ -50,7 +50,7 @@ class Archive:
         try:
             with self._zip.open(member) as stream:
                 return self._contents.setdefault(member, stream.read(member.file_size + 1))
-        except (*_DAMAGE, zlib.error, EOFError) as error:
+        except (*_ZIP_ERRORS, zlib.error, EOFError) as error:
             raise ValueError(f"{name!r} in the archive cannot be unpacked: {error}") from None
 
     def xml(self, name: str) -> Element:
@@ -64,8 +64,8 @@ def member_name(name: str) -> str:
     return name.replace("\\", "/").lstrip("/").lower()
 
 
-def packed(members: Mapping[str, bytes]) -> io.BytesIO:
-    """An uncompressed archive, to hand to trimesh."""
+def pack_archive(members: Mapping[str, bytes]) -> io.BytesIO:
+    """Make an uncompressed archive in memory, for trimesh to read."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name, content in members.items():

@@ -1,11 +1,12 @@
 """COLLADA (DAE). Each node with geometry is a part, with all its materials.
 
-It is read by pycollada, as in trimesh, whose own layer over that loses the nodes' names, instances
-and skinned meshes, and hides errors.
+pycollada parses the file. trimesh's layer over pycollada is not used, because it loses the nodes'
+names, instances and skinned meshes, and hides errors.
 """
 
 import io
 import zipfile
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
@@ -13,20 +14,13 @@ from urllib.parse import unquote
 import collada
 import numpy as np
 
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Array, Patch, join, rgba
-from meshclash.files.polygons import triangulate
-from meshclash.files.textures import Materials
-from meshclash.files.units import unit_of_size
-from meshclash.kernel.transforms import transformed
-from meshclash.mesh.material import Material
-from meshclash.mesh.mesh import Mesh
-from meshclash.scene.scene import Scene
+from meshclash import Material, Mesh, Scene
+from meshclash.builtin.readers._arrays import Array
+from meshclash.plugins import MaterialLoader, Node, Patch, ReadContext, build_scene, triangulate
 
 
 class _Document(collada.Collada):  # type: ignore[misc]
-    """A fault in a shape is fatal. One in a light, a camera or a material is passed over."""
+    """A document that raises for an error in geometry, but not in a light, camera or material."""
 
     def _loadGeometry(self) -> None:
         self._strictly(super()._loadGeometry)
@@ -37,7 +31,7 @@ class _Document(collada.Collada):  # type: ignore[misc]
     def _loadAnimations(self) -> None:
         pass
 
-    def _strictly(self, load: Any) -> None:
+    def _strictly(self, load: Callable[[], None]) -> None:
         known = len(self.errors)
         load()
         if self.errors[known:]:
@@ -62,14 +56,11 @@ def read(context: ReadContext) -> Scene:
     for geometry in document.geometries:
         _restore_nans(geometry)
     roots = _Converter(context).nodes(visual_scene)
-    metres = document.assetInfo.unitmeter or 1.0
-    if units := unit_of_size(metres):
-        return build_scene(context, roots, units)
-    return build_scene(context, [Node("", np.diag([metres] * 3 + [1]), children=roots)], "m")
+    return build_scene(context, roots, document.assetInfo.unitmeter or 1.0)
 
 
 def _restore_nans(geometry: Any) -> None:
-    """pycollada reads NaN as 0."""
+    """Put back the NaNs that pycollada reads as 0, so that the rules can report them."""
     for source in geometry.sourceById.values():
         if isinstance(source, collada.source.FloatSource):
             text = source.xmlnode.findtext("{*}float_array") or ""
@@ -85,16 +76,16 @@ class _Converter:
 
     def __init__(self, context: ReadContext) -> None:
         self._context = context
-        self._maker = Materials(context)
+        self._loader = MaterialLoader(context)
         self._meshes: dict[object, Mesh | None] = {}
         self._materials: dict[str, Material] = {}
 
     def nodes(self, visual_scene: Any) -> list[Node]:
         _require_all(visual_scene, visual_scene.nodes)
         nodes = {each: Node() for each in visual_scene.nodes}
-        waiting = list(nodes)
-        while waiting:
-            given = waiting.pop()
+        pending = list(nodes)
+        while pending:
+            given = pending.pop()
             node = nodes[given]
             _require_all(given, given.children)
             node.name, node.matrix = given.name or given.id or "", given.matrix.astype(np.float64)
@@ -104,7 +95,7 @@ class _Converter:
                     child = child.node if isinstance(child, collada.scene.NodeNode) else child
                     if child not in nodes:
                         nodes[child] = Node()
-                        waiting.append(child)
+                        pending.append(child)
                     node.children.append(nodes[child])
         return [nodes[each] for each in visual_scene.nodes]
 
@@ -119,7 +110,7 @@ class _Converter:
         )
         if uses not in self._meshes:
             patches = [each for shape, bound in uses for each in self._patches(shape, dict(bound))]
-            self._meshes[uses] = join(patches).mesh() if patches else None
+            self._meshes[uses] = Patch.join(patches).to_mesh() if patches else None
         return self._meshes[uses]
 
     def _patches(self, shape: Any, materials: dict[str, Material]) -> list[Patch]:
@@ -129,8 +120,9 @@ class _Converter:
         if isinstance(shape, collada.controller.Skin):
             self._context.note("it has a skin; the rest pose was checked")
             bind = shape.bind_shape_matrix.astype(np.float64)
+            linear, translation = bind[:3, :3], bind[:3, 3]
             return [
-                replace(each, vertices=transformed(bind, each.vertices), normals=None)
+                replace(each, vertices=each.vertices @ linear.T + translation, normals=None)
                 for each in self._patches(shape.geometry, materials)
             ]
         patches = []
@@ -153,12 +145,12 @@ class _Converter:
             color = effect.diffuse[:3] if isinstance(effect.diffuse, tuple) else (1, 1, 1)
             others = [each for each in images.values() if each]
             name = given.name or given.id
-            self._materials[given.id] = self._maker.make(name, color, base, others)
+            self._materials[given.id] = self._loader.make(name, color, base, others)
         return self._materials[given.id]
 
 
 def _require_all(parent: Any, loaded: list[Any]) -> None:
-    """pycollada drops a child or a transform that it cannot read."""
+    """Raise if pycollada has dropped a child or a transform that it could not read."""
     kept = {each.xmlnode for each in (*loaded, *getattr(parent, "transforms", ()))}
     shapes = ("node", "instance_node", "instance_geometry", "instance_controller")
     tags = (*shapes, "matrix", "translate", "rotate", "scale", "skew", "lookat")
@@ -178,7 +170,7 @@ def _image(value: object) -> str | None:
 
 
 def _patch(primitive: Any) -> Patch:
-    """Corners have separate indices for each attribute, so each becomes a vertex."""
+    """Make a vertex for each corner, since a corner has a separate index for each attribute."""
     indices = primitive.index.reshape(-1, primitive.nindices)
     sizes = getattr(primitive, "vcounts", np.full(len(indices) // 3, 3)).astype(np.int64)
     if sizes.sum() != len(indices) or sizes.min() < 3 or indices.min() < 0:
@@ -198,12 +190,12 @@ def _patch(primitive: Any) -> Patch:
 
     vertices, uv, colors = map(at_corners, ("VERTEX", "TEXCOORD", "COLOR"))
     assert vertices is not None
-    triangles = triangulate(vertices, np.arange(len(indices)), sizes, "fans")
-    return Patch(
+    triangles = triangulate(vertices, np.arange(len(indices)), sizes)
+    patch = Patch(
         vertices,
-        triangles.corners,
+        triangles.faces,
         uv=None if uv is None else uv[:, :2],
         normals=at_corners("NORMAL"),
-        colors=None if colors is None else rgba(colors),
-        source_face=triangles.polygon,
+        source_face=triangles.source_face,
     )
+    return patch if colors is None else patch.with_vertex_colors(colors)

@@ -1,22 +1,20 @@
-"""OFF, and its kinds that add normals or colours to the vertices.
+"""OFF, and its variants with vertex normals or colours (NOFF, COFF). The file is one part.
 
-Its records are those of a PLY file, and are read as such: trimesh's own OFF reader fails on a mix
-of polygons, and has no colours.
+Its records have the layout of a text PLY file's, so the PLY reader parses them.
 """
 
 import re
 
 import numpy as np
 
-from meshclash.builtin.readers.ply.layout import Element, Header, Property, Run
+from meshclash import Scene
+from meshclash.builtin.readers._arrays import group_rows
+from meshclash.builtin.readers._text import Lines, normalize_text
+from meshclash.builtin.readers.ply.layout import Element, Header, Property, RecordGroup
 from meshclash.builtin.readers.ply.reader import read_patch
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.polygons import groups
-from meshclash.files.text import Lines, plain_text
-from meshclash.scene.scene import Scene
+from meshclash.plugins import Node, ReadContext, build_scene
 
-# One large collection has no space between OFF and the counts.
+# Files of the ModelNet collection have no space between OFF and the counts.
 _HEADER = re.compile(
     rb"\s*(?:ST)?(?P<colors>C?)(?P<normals>N?)OFF\s*(?P<vertices>\d+) +(?P<faces>\d+)[ \d]*(?=\n)",
     re.IGNORECASE,
@@ -25,18 +23,19 @@ _CHANNELS = ("red", "green", "blue", "alpha")
 
 
 def read(context: ReadContext) -> Scene:
-    text = re.sub(rb"#[^\n]*", b"", plain_text(context.read()))
+    text = re.sub(rb"#[^\n]*", b"", normalize_text(context.read()))
     start = _HEADER.match(text)
     if start is None:
         raise ValueError("it does not start with OFF and the counts of its vertices and faces")
     vertex_count, face_count = int(start["vertices"]), int(start["faces"])
+    # Blank lines stand in for the header, so that errors give the file's line numbers.
     lines = Lines(b"\n" * start[0].count(b"\n") + text[start.end() :])
-    promise = f"{vertex_count:,} vertices and {face_count:,} faces"
-    lines.require_count(vertex_count + face_count, promise)
+    declared = f"{vertex_count:,} vertices and {face_count:,} faces"
+    lines.require_count(vertex_count + face_count, declared)
     if not (vertex_count and face_count):
         return build_scene(context, [])
     vertices, faces = np.split(np.arange(vertex_count + face_count), [vertex_count])
-    sizes, words = lines.whole_numbers(faces), lines.words
+    sizes, words = lines.whole_numbers(faces), lines.word_counts
     lines.require(vertices, words[vertices] >= 3, "lacks a vertex's three coordinates")
     lines.require(faces, sizes >= 3, "is not a face of three or more corners")
     lines.require(faces, words[faces] > sizes, "has fewer corners than it counts")
@@ -49,10 +48,13 @@ def read(context: ReadContext) -> Scene:
     face += [Property(name, "double") for name in _CHANNELS[: (words[faces] - sizes).min() - 1]]
     elements = [Element("vertex", vertex_count, vertex), Element("face", face_count, face)]
     header = Header(0, "ascii", {each.name: each for each in elements})
-    runs = {
-        "vertex": [Run(each, lines.text(vertices[each])) for each in groups(words[vertices])],
+    groups = {
+        "vertex": [
+            RecordGroup(each, lines.text(vertices[each])) for each in group_rows(words[vertices])
+        ],
         "face": [
-            Run(each, lines.text(faces[each])) for each in groups((sizes << 32) + words[faces])
+            RecordGroup(each, lines.text(faces[each]))
+            for each in group_rows((sizes << 32) + words[faces])
         ],
     }
-    return build_scene(context, [Node(mesh=read_patch(context, header, runs, lines).mesh())])
+    return build_scene(context, [Node(mesh=read_patch(context, header, groups, lines).to_mesh())])

@@ -1,4 +1,4 @@
-"""STEP, which OpenCASCADE turns into GLB through cascadio, as it does for trimesh."""
+"""STEP. OpenCASCADE tessellates it into GLB through cascadio, and the glTF reader reads that."""
 
 import os
 import re
@@ -7,21 +7,20 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from meshclash import Scene
+from meshclash.builtin.readers._text import decode_name, strip_bom
 from meshclash.builtin.readers.gltf.document import Gltf
 from meshclash.builtin.readers.gltf.reader import read_nodes
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import build_scene
-from meshclash.files.text import decoded, without_mark
-from meshclash.scene.scene import Scene
+from meshclash.plugins import ReadContext, build_scene
 
-# What CAD programs call an occurrence of a part that its designer has not named.
-_SERIAL_NAME = re.compile(r"NAUO\d+|=>\s*\[[\d:]+\]|\d+")
+# The names that CAD programs generate for an instance that its designer has not named.
+_GENERATED_NAME = re.compile(r"NAUO\d+|=>\s*\[[\d:]+\]|\d+")
 _STDOUT_AND_STDERR = (1, 2)
 _REDIRECTION = threading.Lock()
 
 
 def read(context: ReadContext) -> Scene:
-    content = without_mark(context.read())
+    content = strip_bom(context.read())
     if b"ISO-10303-21" not in content[:4096].upper():
         raise ValueError("it is not a STEP file: it does not start with ISO-10303-21")
     if b"END-ISO-10303-21" not in content:
@@ -30,7 +29,7 @@ def read(context: ReadContext) -> Scene:
         import cascadio
     except ModuleNotFoundError:
         raise ValueError("reading STEP needs the cad extra: pip install 'meshclash[cad]'") from None
-    with _messages() as messages:
+    with _captured_errors() as messages:
         converted = cascadio.load(content, use_parallel=False)
     if not converted:
         raise ValueError("; ".join(["OpenCASCADE found no shape in it", *messages[:1]]))
@@ -38,14 +37,14 @@ def read(context: ReadContext) -> Scene:
         context.note(f"some of it may be missing, since OpenCASCADE reported: {messages[0]}")
     gltf = Gltf(context, converted)
     for node in gltf.document.get("nodes", ()):
-        if "mesh" in node and _SERIAL_NAME.fullmatch(node.get("name", "")):
-            del node["name"]  # so it takes its product's
+        if "mesh" in node and _GENERATED_NAME.fullmatch(node.get("name", "")):
+            del node["name"]  # the part then takes its mesh's name, which is the product's
     return build_scene(context, read_nodes(context, gltf), "m")
 
 
 @contextmanager
-def _messages() -> Iterator[list[str]]:
-    """Collect the errors that OpenCASCADE prints, which would land in a report on stdout."""
+def _captured_errors() -> Iterator[list[str]]:
+    """Collect the errors that OpenCASCADE prints, which would corrupt a report on stdout."""
     messages: list[str] = []
     with _REDIRECTION, tempfile.TemporaryFile() as log:
         originals = {stream: os.dup(stream) for stream in _STDOUT_AND_STDERR}
@@ -58,4 +57,4 @@ def _messages() -> Iterator[list[str]]:
                 os.dup2(original, stream)
                 os.close(original)
         log.seek(0)
-        messages += [decoded(each) for each in re.findall(rb"\bERR ([^*\n]+)", log.read())]
+        messages += [decode_name(each) for each in re.findall(rb"\bERR ([^*\n]+)", log.read())]

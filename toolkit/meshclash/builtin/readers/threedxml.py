@@ -1,27 +1,26 @@
 """3DXML with XML tessellation. Each instance of a product with a shape is a part.
 
-trimesh reads the shapes. The product structure is followed here: it would confuse products with
-the same name, and pass over a shape that it cannot read.
+trimesh parses the shapes. The product structure is resolved here, because trimesh would confuse
+products with the same name, and would skip a shape that it cannot read.
 """
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import trimesh
 from lxml import etree
 from trimesh.exchange.threedxml import load_3DXML
 
-from meshclash.builtin.readers._archive import Archive, Element, packed
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Patch, join
-from meshclash.kernel.arrays import Floats
-from meshclash.mesh.material import Material
-from meshclash.scene.scene import Scene
+from meshclash import Material, Scene
+from meshclash.builtin.readers._archive import Archive, Element, pack_archive
+from meshclash.builtin.readers._arrays import Floats
+from meshclash.plugins import Node, Patch, ReadContext, build_scene
 
 _MANIFEST = "Manifest.xml"
+
+_Item = TypeVar("_Item")
 
 
 def read(context: ReadContext) -> Scene:
@@ -34,18 +33,19 @@ def read(context: ReadContext) -> Scene:
     shapes = _shapes(archive, root_file, structure.findall("{*}ReferenceRep"))
     patches = defaultdict(list)
     for instance in structure.iterfind("{*}InstanceRep"):
-        if shape := _linked(instance, "IsInstanceOf", shapes):
-            patches[_linked(instance, "IsAggregatedBy", products)].append(shape)
+        if shape := _referent(instance, "IsInstanceOf", shapes):
+            patches[_referent(instance, "IsAggregatedBy", products)].append(shape)
     for product, own in patches.items():
-        product.mesh = join(own).mesh()
+        product.mesh = Patch.join(own).to_mesh()
     for instance in structure.iterfind("{*}Instance3D"):
-        product = _linked(instance, "IsInstanceOf", products)
+        product = _referent(instance, "IsInstanceOf", products)
         node = Node(instance.get("name", ""), _matrix(instance), children=[product])
-        _linked(instance, "IsAggregatedBy", products).children.append(node)
-    return build_scene(context, [products[structure.attrib["root"]]], "mm", qualify=True)
+        _referent(instance, "IsAggregatedBy", products).children.append(node)
+    return build_scene(context, [products[structure.attrib["root"]]], "mm", qualify_names=True)
 
 
-def _linked(instance: Element, relation: str, items: dict[str, Any]) -> Any:
+def _referent(instance: Element, relation: str, items: dict[str, _Item]) -> _Item:
+    """Return the item whose id is in the instance's child element named `relation`."""
     key = instance.findtext("{*}" + relation, "").strip()
     if key not in items:
         raise ValueError(f"it refers to {key!r}, which is not in its product structure")
@@ -63,7 +63,10 @@ def _matrix(instance: Element) -> Floats:
 
 
 def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict[str, Patch | None]:
-    """By id. trimesh is given a structure that has each shape once, named by its number."""
+    """Return the shapes by id, with `None` for one that has no faces.
+
+    trimesh is given a product structure that has each shape once, named by its number.
+    """
     members = {name: archive.read(name) for name in archive.names()}
     members[_MANIFEST] = b"<Manifest><Root>structure</Root></Manifest>"
     members.pop(root_file, None)
@@ -74,7 +77,7 @@ def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict
         file = reference.attrib["associatedFile"].rpartition(":")[2]
         if reference.get("format") != "TESSELLATED" or b"<" not in archive.read(file)[:8]:
             raise ValueError(f"{file!r} is in a binary format; export 3DXML with XML tessellation")
-        shape = _tidied(archive.xml(file))
+        shape = _prepared_for_trimesh(archive.xml(file))
         if shape.find(".//{*}Face") is not None:
             members.pop(file, None)
             members[f"shape{number}"] = etree.tostring(shape)
@@ -82,7 +85,7 @@ def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict
             structure.append(_SHAPE.format(number))
     members["structure"] = "".join([*structure, "</ProductStructure></Model>"]).encode()
     try:
-        loaded = load_3DXML(packed(members))["geometry"] if numbered else {}
+        loaded = load_3DXML(pack_archive(members))["geometry"] if numbered else {}
     except (ValueError, AssertionError) as error:
         raise ValueError(f"a shape's numbers are not valid: {error}") from None
     return shapes | {key: _patch(loaded[number]) for number, key in numbered.items()}
@@ -98,39 +101,42 @@ _SHAPE = (
 )
 
 
-def _tidied(shape: Element) -> Element:
-    """trimesh would add each level of detail, and repeat a face for each later one in its list."""
+def _prepared_for_trimesh(shape: Element) -> Element:
+    """Remove the coarser levels of detail, and put each `Face` in a `Faces` list of its own.
+
+    trimesh would read every level, and would repeat a face for each later one in its list.
+    """
     etree.strip_elements(shape, "{*}PolygonalLOD", "{*}Edges")
     for faces in list(shape.iter("{*}Faces")):
         for face in reversed(faces.findall("{*}Face")[1:]):
             faces.addnext(etree.Element(faces.tag))
             faces.getnext().append(face)
     for buffer in shape.iter("{*}VertexBuffer"):
-        if buffer.find("{*}Normals") is None:  # which it cannot do without
+        if buffer.find("{*}Normals") is None:  # trimesh fails without them
             etree.SubElement(buffer, "Normals").text = "0 0 0"
     return shape
 
 
 def _patch(shape: dict[str, Any]) -> Patch:
-    vertices, normals, looks = shape["vertices"], shape["vertex_normals"], shape.get("visual")
+    vertices, normals, visual = shape["vertices"], shape["vertex_normals"], shape.get("visual")
     normals = normals if normals.shape == vertices.shape else None
-    patch = Patch(vertices, shape["faces"], uv=looks and looks.uv, normals=normals)
+    patch = Patch(vertices, shape["faces"], uv=visual and visual.uv, normals=normals)
     if np.isfinite(vertices).all():
         patch = _merged(patch)
-    if looks is None:
-        return patch.painted(shape["face_colors"])
-    image = getattr(looks.material, "image", None) or looks.material.baseColorTexture
-    # An image that is still a file goes on as bytes, so that Material chooses what may decode it.
+    if visual is None:
+        return patch.with_face_colors(shape["face_colors"])
+    image = getattr(visual.material, "image", None) or visual.material.baseColorTexture
+    # Pass an undecoded image on as bytes, so that Material restricts which decoders may run.
     stream = getattr(image, "fp", None)
     return replace(patch, materials=[Material(texture=stream.getvalue() if stream else image)])
 
 
 def _merged(patch: Patch) -> Patch:
-    """As trimesh always does with this format: vertices that agree to 1e-8 mm become one."""
-    looks = None if patch.uv is None else trimesh.visual.TextureVisuals(uv=patch.uv)
+    """Merge vertices that agree to 1e-8 mm, as trimesh does for this format."""
+    visual = None if patch.uv is None else trimesh.visual.TextureVisuals(uv=patch.uv)
     mesh = trimesh.Trimesh(
-        patch.vertices, patch.faces, vertex_normals=patch.normals, visual=looks, process=False
+        patch.vertices, patch.faces, vertex_normals=patch.normals, visual=visual, process=False
     )
     mesh.vertex_attributes["index"] = np.arange(len(patch.vertices))
     mesh.merge_vertices()
-    return patch.with_vertices(mesh.vertex_attributes["index"], np.asarray(mesh.faces))
+    return patch.reindexed(mesh.vertex_attributes["index"], np.asarray(mesh.faces))

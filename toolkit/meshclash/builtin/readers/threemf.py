@@ -1,7 +1,7 @@
-"""3MF. Each object with a mesh is a part, once for each place that the build gives it.
+"""3MF. Each instance of an object with a mesh is a part.
 
-trimesh reads the meshes. Components are followed here: it would pass over missing ones, merge those
-with one part number, and never finish a deep tree of instances.
+trimesh parses the meshes. Components are resolved here, because trimesh would skip missing ones,
+merge those with the same part number, and never finish expanding a deep tree of instances.
 """
 
 from collections.abc import Iterator
@@ -11,40 +11,40 @@ import numpy as np
 from lxml import etree
 from trimesh.exchange.threemf import load_3MF
 
-from meshclash.builtin.readers._archive import Archive, Element, member_name, packed
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Array, Patch
-from meshclash.files.units import unit_symbol
-from meshclash.kernel.arrays import Floats
-from meshclash.scene.scene import Scene
+from meshclash import Scene
+from meshclash.builtin.readers._archive import Archive, Element, member_name, pack_archive
+from meshclash.builtin.readers._arrays import Array, Floats
+from meshclash.plugins import Node, Patch, ReadContext, build_scene
 
-_USUAL_MODEL = "3d/3dmodel.model"
+_DEFAULT_MODEL = "3d/3dmodel.model"
 _PATH = "{http://schemas.microsoft.com/3dmanufacturing/production/2015/06}path"
 _READ_EXTENSIONS = ("/production/", "/material/", "/core/")
 _WHITE = (255, 255, 255, 255)
 
 Key = tuple[str, str]  # a model file in the archive, and an object's id in it
-Palette = dict[tuple[str, str], tuple[int, ...]]  # by a group's id and a place in it
+Palette = dict[tuple[str, str], tuple[int, ...]]  # RGBA by a property group's id and an index in it
 
 
 def read(context: ReadContext) -> Scene:
     archive = Archive(context)
-    start = _start(archive)
-    model = archive.xml(start)
-    units = unit_symbol(model.get("unit", "millimeter"))
+    root_file = _root_model(archive)
+    model = archive.xml(root_file)
+    units = model.get("unit", "millimeter")
     build = Node()
-    links = [(build, *link) for link in _links(model.iterfind("{*}build/{*}item"), start)]
+    references = [
+        (build, *reference)
+        for reference in _references(model.iterfind("{*}build/{*}item"), root_file)
+    ]
     objects: dict[Key, Node] = {}
     opened: set[str] = set()
-    for _, (file, _), _ in links:  # it grows as files are opened
+    for _, (file, _), _ in references:  # the list grows as model files are opened
         if file not in opened:
             opened.add(file)
-            elements = _objects(context, model if file == start else archive.xml(file))
+            elements = _objects(context, model if file == root_file else archive.xml(file))
             for number, node, components in elements:
                 objects[file, number] = node
-                links += [(node, *link) for link in _links(components, file)]
-    for parent, key, matrix in links:
+                references += [(node, *reference) for reference in _references(components, file)]
+    for parent, key, matrix in references:
         if key not in objects:
             raise ValueError(f"it refers to object {key[1]}, which is not in {key[0]!r}")
         # An object without a name takes that of the object that it is a component of.
@@ -53,19 +53,21 @@ def read(context: ReadContext) -> Scene:
     return build_scene(context, build.children, units)
 
 
-def _start(archive: Archive) -> str:
+def _root_model(archive: Archive) -> str:
+    """Return the name of the archive's root model file."""
     relations = archive.xml("_rels/.rels") if "_rels/.rels" in archive else ()
     targets = (
         each.get("Target") for each in relations if each.get("Type", "").endswith("/3dmodel")
     )
-    return _member(next(targets, _USUAL_MODEL))
+    return _member(next(targets, _DEFAULT_MODEL))
 
 
 def _member(archive_path: str) -> str:
     return member_name(unquote(archive_path))
 
 
-def _links(elements: Iterator[Element], file: str) -> Iterator[tuple[Key, Floats]]:
+def _references(elements: Iterator[Element], file: str) -> Iterator[tuple[Key, Floats]]:
+    """Yield the object and the transform of each build item or component."""
     for element in elements:
         matrix = np.eye(4)
         if transform := element.get("transform"):
@@ -95,12 +97,12 @@ def _objects(context: ReadContext, model: Element) -> Iterator[tuple[str, Node, 
                 context.note("its beam lattices were left out")
             patch = Patch(loaded[element]["vertices"], loaded[element]["faces"])
             colors = _face_colors(element, palette) if len(patch.faces) else None
-            node.mesh = (patch if colors is None else patch.painted(colors)).mesh()
+            node.mesh = (patch if colors is None else patch.with_face_colors(colors)).to_mesh()
         yield element.attrib["id"], node, element.iterfind("{*}components/{*}component")
 
 
 def _through_trimesh(meshes: list[Element]) -> list[dict[str, Array]]:
-    """Read a model that has these meshes and nothing else."""
+    """Parse meshes by giving trimesh a model that has nothing else."""
     if not meshes:
         return []
     objects = (
@@ -108,7 +110,7 @@ def _through_trimesh(meshes: list[Element]) -> list[dict[str, Array]]:
     )
     model = b'<model>%s<build><item objectid="0"/></build></model>' % b"".join(objects)
     try:
-        loaded = load_3MF(packed({_USUAL_MODEL: model}), postprocess=False)
+        loaded = load_3MF(pack_archive({_DEFAULT_MODEL: model}), postprocess=False)
     except ValueError:
         raise ValueError(
             "a coordinate or an index is not a number; is it written with a decimal comma?"
@@ -135,7 +137,7 @@ def _color(code: str) -> tuple[int, ...]:
 
 
 def _face_colors(element: Element, palette: Palette) -> Array | None:
-    """A face has the colour of its first corner."""
+    """Return the colour of each face's first corner, or `None` if no face has a colour."""
     if not palette:
         return None
     group, index = element.get("pid"), element.get("pindex")

@@ -11,17 +11,16 @@ from urllib.parse import unquote, unquote_to_bytes
 import numpy as np
 from trimesh.exchange.gltf import load_gltf
 
-from meshclash.files.context import ReadContext
-from meshclash.files.patches import Array
-from meshclash.files.text import parse_json
+from meshclash.builtin.readers._arrays import Array
+from meshclash.plugins import ReadContext, parse_json
 
 Json = dict[str, Any]
 
 DRACO = "KHR_draco_mesh_compression"
 INSTANCING = "EXT_mesh_gpu_instancing"
 _READ_EXTENSIONS = (DRACO, INSTANCING, "KHR_mesh_quantization")
-# The others that may be required without changing any shape.
-_LOOKS = (
+# A required extension whose name contains one of these changes no geometry, so it can be ignored.
+_APPEARANCE_EXTENSIONS = (
     "_materials_",
     "_texture_",
     "_lights_",
@@ -37,7 +36,7 @@ _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 
 
 class Gltf:
-    """Buffers are read when they are first needed."""
+    """A parsed glTF document. Each buffer is read when it is first needed."""
 
     def __init__(self, context: ReadContext, content: bytes) -> None:
         self._context = context
@@ -52,11 +51,13 @@ class Gltf:
         if version.partition(".")[0] != "2":
             raise ValueError(f"it is glTF {version}, and meshclash reads glTF 2")
         for name in self.document.get("extensionsRequired", ()):
-            if name not in _READ_EXTENSIONS and not any(kind in name for kind in _LOOKS):
+            if name not in _READ_EXTENSIONS and not any(
+                kind in name for kind in _APPEARANCE_EXTENSIONS
+            ):
                 raise ValueError(f"it requires the glTF extension {name}, which meshclash lacks")
 
     def item(self, kind: str, index: object) -> Json:
-        """An item of one of the document's lists."""
+        """Return an item of one of the document's lists, such as "nodes", checking the index."""
         items = self.document.get(kind, ())
         if type(index) is not int or not 0 <= index < len(items):
             raise ValueError(f"it refers to {kind}[{index!r}], which is out of range")
@@ -72,11 +73,11 @@ class Gltf:
         return buffer[start : start + length]
 
     def image(self, texture: int) -> bytes | str | None:
-        """The content of a texture's image, or the name of its file."""
+        """Return the content of a texture's image, or the name of its file."""
         item = self.item("textures", texture)
-        for offer in (item, *item.get("extensions", {}).values()):
-            if "source" in offer:
-                image = self.item("images", offer["source"])
+        for candidate in (item, *item.get("extensions", {}).values()):
+            if "source" in candidate:
+                image = self.item("images", candidate["source"])
                 if "uri" in image:
                     return _resource(image["uri"])
                 content = self.view(image["bufferView"])
@@ -85,11 +86,15 @@ class Gltf:
         return None
 
     def arrays(self, accessors: dict[str, int], draco: Json | None = None) -> dict[str, Array]:
-        """Accessors' values by name, a row to an item. `draco` may hold some, and "indices"."""
+        """Return the values of the named accessors, with a row for each element.
+
+        `draco` is the primitive's Draco extension, which rerows the accessors that it lists and
+        the one named "indices".
+        """
         items = {name: self.item("accessors", index) for name, index in accessors.items()}
-        packed = {*draco["attributes"], "indices"} & items.keys() if draco else set()
-        plain = {name: item for name, item in items.items() if name not in packed}
-        arrays = self._read(plain) | (self._decode(draco, packed) if draco else {})
+        compressed = {*draco["attributes"], "indices"} & items.keys() if draco else set()
+        plain = {name: item for name, item in items.items() if name not in compressed}
+        arrays = self._read(plain) | (self._decode(draco, compressed) if draco else {})
         for name, item in items.items():
             if "sparse" in item:
                 arrays[name] = self._with_sparse(arrays[name], item)
@@ -119,7 +124,7 @@ class Gltf:
         return self._buffers[index]
 
     def _read(self, items: dict[str, Json]) -> dict[str, Array]:
-        """trimesh returns an attribute whose name starts with _ just as it is stored."""
+        """Check that uncompressed accessors fit their buffer views, and read them."""
         views: list[tuple[Any, Json]] = []
         accessors = []
         for name, item in items.items():
@@ -160,15 +165,15 @@ class Gltf:
                 "sparse values": sparse["values"] | count | kind,
             }
         )
-        places, changed = changes["sparse indices"].ravel(), base.copy()
-        if np.any((places < 0) | (places >= len(base))):
+        rows, changed = changes["sparse indices"].ravel(), base.copy()
+        if np.any((rows < 0) | (rows >= len(base))):
             raise ValueError("an index of a sparse accessor is out of range")
-        changed[places] = changes["sparse values"]
+        changed[rows] = changes["sparse values"]
         return changed
 
 
 def _resource(uri: str) -> bytes | str:
-    """The content of a data URI, or else the name of the file that `uri` means."""
+    """Return the content of a data URI, or else the name of the file that `uri` means."""
     if not uri.startswith("data:"):
         return unquote(uri)
     kind, _, data = uri.partition(",")
@@ -193,7 +198,11 @@ def _item_size(name: str, accessor: Json) -> int:
 def _through_trimesh(
     views: list[tuple[Any, Json]], accessors: list[Json], names: Iterable[str], primitive: Json
 ) -> dict[str, Array]:
-    """Read a document of one primitive, which has each accessor as a custom attribute."""
+    """Decode accessors by giving trimesh a document with one primitive.
+
+    Each accessor becomes a custom attribute, whose name starts with `_`, because trimesh returns
+    those just as they are stored.
+    """
     attributes = {f"_{name}": number for number, name in enumerate(names)}
     document = {
         "buffers": [{"uri": str(number)} for number in range(len(views))],
@@ -213,7 +222,7 @@ def _through_trimesh(
 
 
 def _chunks(content: bytes) -> tuple[bytes, memoryview | None]:
-    """A GLB file's JSON and its buffer."""
+    """Split a GLB file into its JSON chunk and its binary chunk, if it has one."""
     if len(content) < _GLB_HEADER.size:
         raise ValueError("it is truncated: it ends within its header")
     _, version, length = _GLB_HEADER.unpack_from(content)

@@ -1,7 +1,7 @@
 """glTF and GLB. Each node with a mesh is a part, with all its primitives.
 
-trimesh reads the accessors, Draco's included. The nodes are walked here: it would split them by
-material, and drop those with a camera, GPU instances and fans.
+trimesh decodes the accessors, Draco's included. The nodes are traversed here, because trimesh would
+split them by material, and would drop nodes with a camera, GPU instances and triangle fans.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,15 +12,10 @@ from numpy.typing import ArrayLike
 from trimesh.transformations import quaternion_matrix
 from trimesh.util import triangle_fans_to_faces, triangle_strips_to_faces
 
+from meshclash import Material, Mesh, Scene
+from meshclash.builtin.readers._arrays import Array, Floats
 from meshclash.builtin.readers.gltf.document import DRACO, INSTANCING, Gltf, Json
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Array, Patch, join, rgba
-from meshclash.files.textures import Materials
-from meshclash.kernel.arrays import Floats
-from meshclash.mesh.material import Material
-from meshclash.mesh.mesh import Mesh
-from meshclash.scene.scene import Scene
+from meshclash.plugins import MaterialLoader, Node, Patch, ReadContext, build_scene
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -30,9 +25,9 @@ def read(context: ReadContext) -> Scene:
 
 
 def read_nodes(context: ReadContext, gltf: Gltf) -> list[Node]:
-    """The roots of the file's default scene."""
-    maker, image = Materials(context), cache(gltf.image)
-    material = cache(lambda index: _material(gltf.item("materials", index), maker, image))
+    """Convert the file's default scene, and return its root nodes."""
+    loader, image = MaterialLoader(context), cache(gltf.image)
+    material = cache(lambda index: _material(gltf.item("materials", index), loader, image))
 
     @cache
     def mesh(index: int) -> Mesh | None:
@@ -45,13 +40,13 @@ def read_nodes(context: ReadContext, gltf: Gltf) -> list[Node]:
             elif "POSITION" in primitive["attributes"]:
                 materials = [material(primitive["material"])] if "material" in primitive else []
                 patches.append(_patch(gltf, primitive, materials))
-        return join(patches).mesh() if patches else None
+        return Patch.join(patches).to_mesh() if patches else None
 
     roots = _roots(context, gltf)
     nodes = {index: Node() for index in roots}
-    waiting, instances = list(nodes), 0
-    while waiting:
-        index = waiting.pop()
+    pending, instances = list(nodes), 0
+    while pending:
+        index = pending.pop()
         item, node = gltf.item("nodes", index), nodes[index]
         shape = gltf.item("meshes", item["mesh"]) if "mesh" in item else {}
         node.name = str(item.get("name") or shape.get("name") or f"node {index}")
@@ -67,9 +62,9 @@ def read_nodes(context: ReadContext, gltf: Gltf) -> list[Node]:
         for child in item.get("children", ()):
             if child not in nodes:
                 nodes[child] = Node()
-                waiting.append(child)
+                pending.append(child)
             node.children.append(nodes[child])
-    if not gltf.document.get("nodes"):  # a library of meshes
+    if not gltf.document.get("nodes"):  # a file of meshes alone has a part for each
         meshes = enumerate(gltf.document.get("meshes", ()))
         return [Node(str(each.get("name", "")), mesh=mesh(index)) for index, each in meshes]
     return [nodes[index] for index in roots]
@@ -83,7 +78,7 @@ def _roots(context: ReadContext, gltf: Gltf) -> list[int]:
         return list(dict.fromkeys(gltf.item("scenes", document.get("scene", 0)).get("nodes", ())))
     nodes = document.get("nodes", ())
     children = {child for node in nodes for child in node.get("children", ())}
-    # Where every node is a child there is a cycle, and starting anywhere leads to its error.
+    # If every node is a child, there is a cycle. Making them all roots lets build_scene report it.
     return [i for i in range(len(nodes)) if i not in children] or list(range(len(nodes)))
 
 
@@ -91,19 +86,21 @@ def _matrix(node: Json, name: str) -> Floats:
     try:
         if "matrix" in node:
             return np.array(node["matrix"], np.float64).reshape(4, 4).T
-        return _composed(node.get("translation"), node.get("rotation"), node.get("scale"))
+        return _trs_matrix(node.get("translation"), node.get("rotation"), node.get("scale"))
     except (ValueError, TypeError):
         raise ValueError(f"the transform of {name!r} is not valid") from None
 
 
-def _composed(shift: ArrayLike | None, turn: ArrayLike | None, scale: ArrayLike | None) -> Floats:
+def _trs_matrix(
+    translation: ArrayLike | None, rotation: ArrayLike | None, scale: ArrayLike | None
+) -> Floats:
     matrix: Floats = np.eye(4)
-    if turn is not None:
-        matrix = quaternion_matrix(np.roll(np.reshape(turn, 4), 1))  # glTF has w last
+    if rotation is not None:
+        matrix = quaternion_matrix(np.roll(np.reshape(rotation, 4), 1))  # glTF has w last
     if scale is not None:
         matrix[:3, :3] *= np.reshape(scale, 3)
-    if shift is not None:
-        matrix[:3, 3] = np.reshape(shift, 3)
+    if translation is not None:
+        matrix[:3, 3] = np.reshape(translation, 3)
     return matrix
 
 
@@ -117,7 +114,7 @@ def _instance_count(gltf: Gltf, attributes: Json, name: str) -> int:
 def _instances(gltf: Gltf, attributes: Json) -> Iterator[Floats]:
     arrays, kinds = gltf.arrays(attributes), ("TRANSLATION", "ROTATION", "SCALE")
     for row in range(min(map(len, arrays.values()))):
-        yield _composed(*(arrays[kind][row] if kind in arrays else None for kind in kinds))
+        yield _trs_matrix(*(arrays[kind][row] if kind in arrays else None for kind in kinds))
 
 
 def _patch(gltf: Gltf, primitive: Json, materials: list[Material]) -> Patch:
@@ -137,10 +134,11 @@ def _patch(gltf: Gltf, primitive: Json, materials: list[Material]) -> Patch:
         _triangles(indices, _TRIANGLES if draco else primitive.get("mode", _TRIANGLES)),
         uv=_uv(arrays[uv_name], transform) if uv_name in arrays else None,
         normals=arrays.get("NORMAL"),
-        colors=rgba(arrays["COLOR_0"]) if "COLOR_0" in arrays else None,
         materials=materials,
     )
-    # Primitives may each use a little of one large accessor.
+    if "COLOR_0" in arrays:
+        patch = patch.with_vertex_colors(arrays["COLOR_0"])
+    # Several primitives may share one large accessor, and each use only a few of its vertices.
     return patch.compacted() if patch.faces.size < len(vertices) else patch
 
 
@@ -159,7 +157,7 @@ def _triangles(indices: Array, mode: int) -> Array:
 
 
 def _uv(stored: Array, transform: Json) -> Floats:
-    """Where the texture is sampled, with v up."""
+    """Apply KHR_texture_transform, and flip v so that it points up."""
     uv = stored.astype(np.float64)
     if transform:
         cos, sin = np.cos(transform.get("rotation", 0)), np.sin(transform.get("rotation", 0))
@@ -169,17 +167,19 @@ def _uv(stored: Array, transform: Json) -> Floats:
 
 
 def _base_color(material: Json) -> tuple[list[float], Json]:
-    """The factor, and the reference to the texture."""
+    """Return a material's base colour factor and its reference to the base colour texture."""
     if glossy := material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness"):
         return glossy.get("diffuseFactor", [1] * 4), glossy.get("diffuseTexture", {})
     surface = material.get("pbrMetallicRoughness", {})
     return surface.get("baseColorFactor", [1] * 4), surface.get("baseColorTexture", {})
 
 
-def _material(item: Json, maker: Materials, image: Callable[[int], bytes | str | None]) -> Material:
+def _material(
+    item: Json, loader: MaterialLoader, image: Callable[[int], bytes | str | None]
+) -> Material:
     color, texture = _base_color(item)
     others = [image(each["index"]) for each in _textures(item) if each is not texture]
-    return maker.make(
+    return loader.make(
         str(item.get("name", "")),
         color[:3] if item.get("alphaMode", "OPAQUE") == "OPAQUE" else color,
         image(texture["index"]) if texture else None,
@@ -188,6 +188,7 @@ def _material(item: Json, maker: Materials, image: Callable[[int], bytes | str |
 
 
 def _textures(table: Json) -> Iterator[Json]:
+    """Yield every texture reference in a material, those in its extensions too."""
     for key, value in table.items():
         if isinstance(value, dict) and key != "extras":
             yield from [value] if key.endswith("Texture") and "index" in value else _textures(value)

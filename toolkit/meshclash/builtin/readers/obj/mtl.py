@@ -1,15 +1,14 @@
-"""The material libraries of OBJ files: base colours, and which images are there."""
+"""The material libraries of OBJ files: their base colours and the images that they name."""
 
 import re
 from collections.abc import Sequence
 
-from meshclash.files.context import ReadContext
-from meshclash.files.text import decoded, plain_text
-from meshclash.files.textures import Materials
-from meshclash.mesh.material import Material
+from meshclash import Material
+from meshclash.builtin.readers._text import decode_name, normalize_text
+from meshclash.plugins import MaterialLoader, ReadContext
 
 _MAPS = ("map_", "bump", "disp", "decal", "norm", "refl")
-# What may stand before an image's name: `-s 2 2 1`, `-clamp on`, `-imfchan r`.
+# The options that may precede an image's name: `-s 2 2 1`, `-clamp on`, `-imfchan r`.
 _OPTIONS = re.compile(r"(-(imfchan|type) +\S+ +|-[a-z]+ +(([-+]?[\d.]+|on|off) +)+)*")
 
 Statements = dict[str, str]
@@ -18,7 +17,7 @@ Statements = dict[str, str]
 def read_materials(
     context: ReadContext, libraries: Sequence[str], names: Sequence[str]
 ) -> tuple[list[Material], list[int]]:
-    """The materials that `names` ask for, and the place of each name among them."""
+    """Return the distinct materials that `names` refer to, and each name's index among them."""
     defined: dict[str, Statements] = {}
     absent = []
     for library in _file_names(libraries):
@@ -28,18 +27,18 @@ def read_materials(
             context.note(f"its materials were left out: {error}")
             absent.append(library)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    maker = Materials(context)
+    loader = MaterialLoader(context)
     materials = [
-        _material(maker, name, defined[name])
+        _material(loader, name, defined[name])
         if name in defined
-        else maker.make(name, (1, 1, 1), other_files=absent)
+        else loader.make(name, (1, 1, 1), other_files=absent)
         for name in numbers
     ]
     return materials, [numbers[name] for name in names]
 
 
 def _file_names(libraries: Sequence[str]) -> list[str]:
-    """One statement may list several files, and a file's name may have spaces."""
+    """Split `mtllib` arguments into file names, which may themselves contain spaces."""
     split = (re.split(r'(?i)(?<=\.mtl)"? +', each) for each in libraries if each)
     return list(dict.fromkeys(name.strip('"') for names in split for name in names))
 
@@ -47,8 +46,8 @@ def _file_names(libraries: Sequence[str]) -> list[str]:
 def _definitions(content: bytes) -> dict[str, Statements]:
     defined: dict[str, Statements] = {}
     current: Statements = {}
-    for line in plain_text(content).splitlines():
-        keyword, _, rest = decoded(line).partition(" ")
+    for line in normalize_text(content).splitlines():
+        keyword, _, rest = decode_name(line).partition(" ")
         if keyword.lower() == "newmtl":
             current = defined[rest.strip()] = {}
         else:
@@ -56,21 +55,21 @@ def _definitions(content: bytes) -> dict[str, Statements]:
     return defined
 
 
-def _material(maker: Materials, name: str, statements: Statements) -> Material:
+def _material(loader: MaterialLoader, name: str, statements: Statements) -> Material:
     images = {
         keyword: _OPTIONS.sub("", value, count=1).strip('"')
         for keyword, value in statements.items()
         if keyword.startswith(_MAPS) and value
     }
     base = images.pop("map_kd", None)
-    # Programs that export a texture write a grey or black beside it, which viewers ignore.
+    # Exporters write a grey or black Kd beside a texture, and viewers ignore it.
     color = _numbers(statements.get("kd", ""), 3) if base is None else [1.0] * 3
     opacity = _numbers(statements.get("d", ""), 1)
-    return maker.make(name, color + opacity, base, list(images.values()))
+    return loader.make(name, color + opacity, base, list(images.values()))
 
 
 def _numbers(text: str, count: int) -> list[float]:
-    """Where there are too few, the first stands for all; where there are none, 1 does."""
+    """Parse `count` numbers. If there are too few, repeat the first, or 1 if there is none."""
     try:
         numbers = [float(word) for word in text.split()[:count]]
     except ValueError:

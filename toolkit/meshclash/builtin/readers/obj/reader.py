@@ -1,7 +1,8 @@
 """Wavefront OBJ. Each `o` is a part, with all its materials.
 
-trimesh regroups faces by material, and misreads relative indices and faces of mixed forms. So it is
-given only vertices and faces, those of one form together, and the file's order is then restored.
+trimesh parses the numbers. It would regroup faces by material, and misread relative indices and a
+mix of face forms (`v`, `v/vt`, `v//vn`, `v/vt/vn`). So it is given only the vertices and the faces,
+grouped by form and size, and the file's order is restored afterwards.
 """
 
 import io
@@ -13,17 +14,15 @@ from typing import Any
 import numpy as np
 from trimesh.exchange.obj import load_obj
 
+from meshclash import Scene
+from meshclash.builtin.readers._arrays import Array, Ints, group_rows, interleave, offsets
+from meshclash.builtin.readers._text import Lines, decode_name, normalize_text
 from meshclash.builtin.readers.obj.mtl import read_materials
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Array, Patch, join, rgba
-from meshclash.files.polygons import Order, groups, interleave, starts, triangulate
-from meshclash.files.text import Lines, decoded, plain_text
-from meshclash.kernel.arrays import Ints
-from meshclash.scene.scene import Scene
+from meshclash.plugins import Node, Patch, ReadContext, build_scene, triangulate
 
 _POOLS = {b"v": "vertices", b"vt": "texture coordinates", b"vn": "normals"}  # in a corner's order
-_NO_SURFACE = {
+# Statements that define no geometry.
+_NO_GEOMETRY = {
     *b"g s mg o usemtl mtllib usemap maplib lod bevel c_interp d_interp shadow_obj".split(),
     *b"trace_obj vp vc cstype deg bmat step parm trim hole scrv sp end con ctech stech".split(),
 }
@@ -34,27 +33,27 @@ _LEFT_OUT = {
     b"curv2": "curves",
     b"surf": "free-form surfaces",
 }
-_BATCH = 64
+_FACES_PER_LINE = 64
 _INDEX = rb"[-+]?+0*+[0-9]++"
 
-Rows = dict[bytes, Ints]
+Rows = dict[bytes, Ints]  # the rows of `Lines` that start with each keyword
 
 
 def read(context: ReadContext) -> Scene:
-    lines = Lines(_statements(plain_text(context.read())))
+    lines = Lines(_statements(normalize_text(context.read())))
     rows = _rows_by_keyword(lines, context)
     if not len(rows[b"f"]):
         found = f"only {len(rows[b'v']):,} vertices: it is a point cloud, or truncated"
         raise ValueError("it holds no faces" + (f", {found}" if len(rows[b"v"]) else ""))
     for keyword, least in ((b"v", 3), (b"vt", 1), (b"vn", 3), (b"f", 3)):
         what = "corners" if keyword == b"f" else "numbers"
-        enough = lines.words[rows[keyword]] > least
+        enough = lines.word_counts[rows[keyword]] > least
         lines.require(rows[keyword], enough, f"has too few {what}: it needs {least}")
-    context.limits.enforce("faces", int((lines.words[rows[b"f"]] - 3).sum()))
+    context.limits.enforce("faces", int((lines.word_counts[rows[b"f"]] - 3).sum()))
     try:
         pool, corners, sizes = _polygons(lines, rows)
     except (ValueError, IndexError):
-        _explain(lines, rows)
+        _raise_line_error(lines, rows)
         raise
 
     names = [_argument(lines, row) for row in rows[b"usemtl"]]
@@ -63,15 +62,17 @@ def read(context: ReadContext) -> Scene:
     material_of = np.array([-1, *numbers])[np.searchsorted(rows[b"usemtl"], rows[b"f"])]
     objects = ["", *(_argument(lines, row) for row in rows[b"o"])]
     bounds = [0, *np.searchsorted(rows[b"f"], rows[b"o"]).tolist(), len(sizes)]
-    first_corners = np.append(starts(sizes), len(corners))
+    first_corners = np.append(offsets(sizes), len(corners))
     nodes = []
     for name, first, end in zip(objects, bounds, bounds[1:]):
         if first == end:
             continue
         own = corners[first_corners[first] : first_corners[end]]
-        order: Order = "by size" if np.all(sizes[first:end] == 4) else "in turn"
-        triangles = triangulate(pool.vertices, own, sizes[first:end], order)
-        patch = replace(pool, faces=own[triangles.corners], source_face=triangles.polygon + first)
+        all_quads = np.all(sizes[first:end] == 4)  # trimesh orders such a mesh differently
+        triangles = triangulate(
+            pool.vertices, own, sizes[first:end], order="by-size" if all_quads else "by-polygon"
+        )
+        patch = replace(pool, faces=triangles.faces, source_face=triangles.source_face + first)
         if material_of[end - 1] >= 0:
             used = np.unique(material_of[first:end])
             used = used[used >= 0]
@@ -79,12 +80,12 @@ def read(context: ReadContext) -> Scene:
             choice = np.where(chosen < 0, -1, np.searchsorted(used, chosen))
             patch = replace(patch, materials=[materials[i] for i in used], face_material=choice)
         whole = end - first == len(sizes)
-        nodes.append(Node(name, mesh=(patch if whole else patch.compacted()).mesh()))
+        nodes.append(Node(name, mesh=(patch if whole else patch.compacted()).to_mesh()))
     return build_scene(context, nodes)
 
 
 def _statements(text: bytes) -> bytes:
-    """Without comments, continued lines or trailing slashes. A # in a name is part of it."""
+    """Remove comments and trailing slashes, and join continued lines. A # in a name is kept."""
 
     def kept(comment: re.Match[bytes]) -> bytes:
         before = text[text.rfind(b"\n", 0, comment.start()) + 1 : comment.start()]
@@ -92,7 +93,7 @@ def _statements(text: bytes) -> bytes:
         return comment[0] if named else b""
 
     def joined(rest: re.Match[bytes]) -> bytes:
-        """The newlines go to the end, so that later lines keep their numbers."""
+        """Move the newlines to the end, so that later lines keep their numbers."""
         return rest[0].replace(b"\\\n", b" ") + b"\n" * rest[0].count(b"\\\n")
 
     # Looking for one byte is much quicker than a substitution that finds nothing.
@@ -118,50 +119,53 @@ def _rows_by_keyword(lines: Lines, context: ReadContext) -> Rows:
     listed = defaultdict(list)
     for row in np.flatnonzero(other).tolist():
         listed[lines[row].split(b" ", 1)[0].lower()].append(row)
-    for keyword, places in listed.items():
+    for keyword, found_rows in listed.items():
         if keyword in _LEFT_OUT:
             context.note(f"its {_LEFT_OUT[keyword]} were left out")
-        elif keyword not in _NO_SURFACE:
-            # A damaged vertex would shift every later index, so this is never passed over.
+        elif keyword not in _NO_GEOMETRY:
+            # A damaged vertex would shift every later index, so it must be an error.
             if not keyword.replace(b"_", b"").isalpha() or not len(rows[b"f"]):
-                raise lines.fault(places[0], "is not an OBJ statement")
-            context.note(f"its {decoded(keyword[:20])!r} statements were passed over")
-        rows[keyword] = np.array(places)
+                raise lines.error(found_rows[0], "is not an OBJ statement")
+            context.note(f"its {decode_name(keyword[:20])!r} statements were passed over")
+        rows[keyword] = np.array(found_rows)
     return rows
 
 
 def _argument(lines: Lines, row: int) -> str:
-    return decoded(lines[row].partition(b" ")[2])
+    return decode_name(lines[row].partition(b" ")[2])
 
 
 def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
-    """The vertices, split where faces differ in texture coordinates or normals; corners; sizes."""
+    """Return a patch of all vertices and no faces, the polygons' indices into it, and their sizes.
+
+    A vertex is split where its faces give it different texture coordinates or normals.
+    """
     faces = rows[b"f"]
-    sizes = lines.words[faces] - 1
-    slashes, gaps = lines.count(b"/")[faces], lines.count(b"//")[faces]
-    places = groups((sizes << 40) + (slashes << 20) + gaps)
+    sizes = lines.word_counts[faces] - 1
+    slashes, double_slashes = lines.count(b"/")[faces], lines.count(b"//")[faces]
+    groups = group_rows((sizes << 40) + (slashes << 20) + double_slashes)
     text = [_pool_text(lines, rows[keyword], keyword) for keyword in _POOLS]
-    for number, group in enumerate(places):
+    for number, group in enumerate(groups):
         text += [b"o %d\n" % number, _batched(_face_text(lines, rows, faces[group]))]
     stream = io.BytesIO(b"".join(text))
     del text
     loaded = load_obj(stream, skip_materials=True, split_objects=True, group_material=False)
-    pieces = [loaded["geometry"][str(number)] for number in range(len(places))]
+    pieces = [loaded["geometry"][str(number)] for number in range(len(groups))]
     patches = [
-        _vertices(piece, lines[faces[group[0]]], rows) for piece, group in zip(pieces, places)
+        _vertices(piece, lines[faces[group[0]]], rows) for piece, group in zip(pieces, groups)
     ]
-    firsts = starts(np.array([len(patch.vertices) for patch in patches]))
+    firsts = offsets(np.array([len(patch.vertices) for patch in patches]))
     tables = [
         piece["faces"].reshape(-1, sizes[group[0]])[: len(group)] + first
-        for piece, group, first in zip(pieces, places, firsts)
+        for piece, group, first in zip(pieces, groups, firsts)
     ]
-    corners, _ = interleave(places, tables)
-    return replace(join(patches), source_face=None), corners, sizes
+    corners, _ = interleave(groups, tables)
+    return replace(Patch.join(patches), source_face=None), corners, sizes
 
 
 def _pool_text(lines: Lines, rows: Ints, keyword: bytes) -> bytes:
-    """Lines of one length, since trimesh takes the first to stand for all."""
-    text, words = lines.text(rows).lower(), lines.words[rows]
+    """Pad or cut the lines to one length, since trimesh assumes that all are like the first."""
+    text, words = lines.text(rows).lower(), lines.word_counts[rows]
     width = max(3, words.max(initial=0))
     if np.all(words == width):
         return text
@@ -171,7 +175,7 @@ def _pool_text(lines: Lines, rows: Ints, keyword: bytes) -> bytes:
 
 
 def _face_text(lines: Lines, rows: Rows, faces: Ints) -> bytes:
-    """Faces of one form, with absolute indices."""
+    """Check that the faces have one form, and return their lines with absolute indices."""
     text = lines.text(faces).lower()
     corner = _INDEX.join(re.split(rb"[^/]+", text.split(None, 2)[1]))
     if corner.startswith(b"/") or not re.fullmatch(rb"(?:f(?: ++%s)++ *+\n)++" % corner, text):
@@ -183,28 +187,31 @@ def _face_text(lines: Lines, rows: Rows, faces: Ints) -> bytes:
 
 
 def _batched(faces: bytes) -> bytes:
-    """Many faces to a line, since trimesh pays time and memory for each. Copies fill the last."""
+    """Put many faces on each line, since every line costs trimesh time and memory.
+
+    Copies of the first face fill up the last line.
+    """
     count = faces.count(b"\n")
-    if count < _BATCH:
+    if count < _FACES_PER_LINE:
         return faces
     text = np.frombuffer(
-        bytearray(faces + faces[: faces.index(b"\n") + 1] * (-count % _BATCH)), "u1"
+        bytearray(faces + faces[: faces.index(b"\n") + 1] * (-count % _FACES_PER_LINE)), "u1"
     )
-    joints = np.flatnonzero(text == ord("\n")).reshape(-1, _BATCH)[:, :-1]
+    joints = np.flatnonzero(text == ord("\n")).reshape(-1, _FACES_PER_LINE)[:, :-1]
     text[joints] = text[joints + 1] = ord(" ")  # a newline, and the next face's keyword
     return text.tobytes()
 
 
 def _absolute(line: bytes, counts: list[int]) -> bytes:
-    """A negative index counts back from the last vertex before its face."""
+    """Resolve negative indices, which count back from the last vertex before their face."""
     corners = [b"f"]
     for corner in line.split()[1:]:
         fields = corner.split(b"/")
-        for place, field in enumerate(fields):
+        for pool, field in enumerate(fields):
             if field.startswith(b"-"):
-                if not 0 < -int(field) <= counts[place]:
+                if not 0 < -int(field) <= counts[pool]:
                     raise ValueError("a relative index is out of range")
-                fields[place] = b"%d" % (counts[place] + 1 + int(field))
+                fields[pool] = b"%d" % (counts[pool] + 1 + int(field))
         corners.append(b"/".join(fields))
     return b" ".join(corners) + b"\n"
 
@@ -215,28 +222,28 @@ def _vertices(piece: dict[str, Any], sample: bytes, rows: Rows) -> Patch:
     for keyword, field, values in zip((b"vt", b"vn"), fields, (uv, normals)):
         if field and values is None and len(rows[keyword]):  # trimesh dropped them
             raise IndexError(f"an index of its {_POOLS[keyword]} is out of range")
-    colors = rgba(piece["vertex_colors"]) if "vertex_colors" in piece else None
-    return Patch(piece["vertices"], np.empty((0, 3), int), uv=uv, normals=normals, colors=colors)
+    patch = Patch(piece["vertices"], np.empty((0, 3), int), uv=uv, normals=normals)
+    return patch.with_vertex_colors(piece["vertex_colors"]) if "vertex_colors" in piece else patch
 
 
-def _explain(lines: Lines, rows: Rows) -> None:
-    """Raise the fault of the line that kept trimesh from reading the file."""
+def _raise_line_error(lines: Lines, rows: Rows) -> None:
+    """Raise an error for the line that kept trimesh from reading the file."""
     for keyword in _POOLS:
         lines.require_numbers(rows[keyword], skip=1)
     earlier = np.column_stack([np.searchsorted(rows[keyword], rows[b"f"]) for keyword in _POOLS])
     for row, counts in zip(rows[b"f"].tolist(), earlier.tolist()):
         corners = [word.split(b"/") for word in lines[row].split()[1:]]
         if len({tuple(map(bool, fields)) for fields in corners}) > 1 or len(corners[0]) > 3:
-            raise lines.fault(row, "has corners of different forms")
+            raise lines.error(row, "has corners of different forms")
         for fields in corners:
             for field, (keyword, pool), count in zip(fields, _POOLS.items(), counts):
                 if not field and keyword != b"v":
                     continue
                 if not re.fullmatch(rb"[-+]?\d{1,30}", field):
-                    raise lines.fault(row, f"has {decoded(field[:30])!r} for an index")
+                    raise lines.error(row, f"has {decode_name(field[:30])!r} for an index")
                 if int(field) == 0:
-                    raise lines.fault(row, "has the index 0, but OBJ counts from 1")
+                    raise lines.error(row, "has the index 0, but OBJ counts from 1")
                 total = count if int(field) < 0 else len(rows[keyword])
                 if abs(int(field)) > total and (total or keyword == b"v"):
                     cause = f"has the index {int(field)}, out of range: there are {total} {pool}"
-                    raise lines.fault(row, cause)
+                    raise lines.error(row, cause)

@@ -1,4 +1,8 @@
-"""A PLY file's header, and where its records lie."""
+"""Parsing a PLY header, and splitting each element's records into groups of the same layout.
+
+Records with list properties vary in length. Those whose lists have the same lengths form a table,
+which NumPy can parse in one call.
+"""
 
 import re
 from collections import defaultdict
@@ -7,9 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from meshclash.files.polygons import groups
-from meshclash.files.text import Lines, decoded, plain_text
-from meshclash.kernel.arrays import Ints
+from meshclash.builtin.readers._arrays import Ints, group_rows
+from meshclash.builtin.readers._text import Lines, decode_name, normalize_text
 
 ByteOrder = Literal["little", "big"]
 
@@ -52,16 +55,16 @@ class Element:
     properties: list[Property] = field(default_factory=list)
 
 
-class Run(NamedTuple):
+class RecordGroup(NamedTuple):
     """Records of one element whose lists have the same lengths."""
 
-    places: Ints
+    rows: Ints  # the records' numbers within the element
     data: bytes | memoryview
 
 
 @dataclass
 class Header:
-    size: int
+    size: int  # in bytes
     format: str = ""
     elements: dict[str, Element] = field(default_factory=dict)
     images: list[str] = field(default_factory=list)
@@ -77,10 +80,10 @@ def read_header(content: bytes) -> Header:
     end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r)", content)
     if end is None:
         raise ValueError("it is truncated: its header lacks 'end_header'")
-    header, lines = Header(end.end()), Lines(plain_text(content[: end.end()]))
+    header, lines = Header(end.end()), Lines(normalize_text(content[: end.end()]))
     properties = None
     for row in range(1, len(lines)):
-        line = decoded(lines[row])
+        line = decode_name(lines[row])
         match line.lower().split():
             case ["format", name, *_] if name in _FORMATS:
                 header.format = name
@@ -96,7 +99,7 @@ def read_header(content: bytes) -> Header:
             case ["comment", "texturefile", _, *_]:
                 header.images.append(line.split(None, 2)[2])
             case ["format" | "element" | "property", *_]:
-                raise lines.fault(row, "is not valid in a PLY header")
+                raise lines.error(row, "is not valid in a PLY header")
     if not header.format:
         raise ValueError("its header does not give its format")
     header.elements = {name: each for name, each in header.elements.items() if each.count}
@@ -105,11 +108,11 @@ def read_header(content: bytes) -> Header:
     return header
 
 
-def text_runs(header: Header, lines: Lines) -> dict[str, list[Run]]:
+def text_groups(header: Header, lines: Lines) -> dict[str, list[RecordGroup]]:
     elements = header.elements.values()
-    promise = " and ".join(f"{each.count:,} {each.name} records" for each in elements)
-    lines.require_count(sum(each.count for each in elements), promise)
-    runs, first = {}, 0
+    declared = " and ".join(f"{each.count:,} {each.name} records" for each in elements)
+    lines.require_count(sum(each.count for each in elements), declared)
+    groups, first = {}, 0
     for element in elements:
         rows = np.arange(first, first + element.count)
         lengths, words = [], np.zeros(element.count, np.int64)
@@ -119,56 +122,63 @@ def text_runs(header: Header, lines: Lines) -> dict[str, list[Run]]:
                 words += lengths[-1]
             words += 1
         cause = f"does not fit what the header says of a {element.name}"
-        lines.require(rows, lines.words[rows] == words, cause)
-        kinds = np.unique(lengths, axis=1, return_inverse=True)[1].ravel() if lengths[1:] else words
-        runs[element.name] = [Run(places, lines.text(rows[places])) for places in groups(kinds)]
+        lines.require(rows, lines.word_counts[rows] == words, cause)
+        keys = np.unique(lengths, axis=1, return_inverse=True)[1].ravel() if lengths[1:] else words
+        groups[element.name] = [
+            RecordGroup(each, lines.text(rows[each])) for each in group_rows(keys)
+        ]
         first += element.count
-    return runs
+    return groups
 
 
-def binary_runs(header: Header, content: bytes) -> dict[str, list[Run]]:
+def binary_groups(header: Header, content: bytes) -> dict[str, list[RecordGroup]]:
     assert header.byte_order is not None
-    runs, start = {}, header.size
+    groups, start = {}, header.size
     for element in header.elements.values():
-        runs[element.name] = _element_runs(element, content, start, header.byte_order)
-        start += sum(len(run.data) for run in runs[element.name])
+        groups[element.name] = _element_groups(element, content, start, header.byte_order)
+        start += sum(len(group.data) for group in groups[element.name])
     if content[start:].strip(b"\0\r\n \x1a"):
         raise ValueError(f"it has {len(content) - start:,} bytes more than its header accounts for")
-    return runs
+    return groups
 
 
-def _element_runs(element: Element, content: bytes, start: int, order: ByteOrder) -> list[Run]:
-    layout = [
+def _element_groups(
+    element: Element, content: bytes, start: int, order: ByteOrder
+) -> list[RecordGroup]:
+    property_sizes = [
         (_SIZES.get(each.length_type or "", 0), _SIZES[each.type]) for each in element.properties
     ]
     truncated = ValueError(f"it is truncated: it ends among its {element.name} records")
 
     def measure(start: int) -> tuple[int, tuple[int, ...]]:
-        """A record's size, and the places in it of the bytes that give its lists' lengths."""
-        end, marks = start, list[int]()
-        for length_size, item_size in layout:
+        """Return a record's size, and the offsets in it of the bytes of its lists' lengths."""
+        end, length_bytes = start, list[int]()
+        for length_size, item_size in property_sizes:
             items = int.from_bytes(content[end : end + length_size], order) if length_size else 1
-            marks += range(end - start, end - start + length_size)
+            length_bytes += range(end - start, end - start + length_size)
             end += length_size + items * item_size
         if end > len(content):
             raise truncated
-        return end - start, tuple(marks)
+        return end - start, tuple(length_bytes)
 
-    size, marks = measure(start)
+    # Usually every record has the first one's layout, and then no loop over them is needed.
+    size, length_bytes = measure(start)
     end = start + size * element.count
     if end <= len(content):
         data = memoryview(content)[start:end]
-        lengths = np.frombuffer(data, np.uint8).reshape(-1, size)[:, list(marks)]
+        lengths = np.frombuffer(data, np.uint8).reshape(-1, size)[:, list(length_bytes)]
         if np.all(lengths == lengths[0]):
-            return [Run(np.arange(element.count), data)]
-    if start + element.count * sum(length or item for length, item in layout) > len(content):
+            return [RecordGroup(np.arange(element.count), data)]
+    if start + element.count * sum(length or item for length, item in property_sizes) > len(
+        content
+    ):
         raise truncated
     records = defaultdict(list)
-    for place in range(element.count):
-        size, marks = measure(start)
-        records[size, marks].append((place, content[start : start + size]))
+    for row in range(element.count):
+        size, length_bytes = measure(start)
+        records[size, length_bytes].append((row, content[start : start + size]))
         start += size
     return [
-        Run(np.array([place for place, _ in each]), b"".join(record for _, record in each))
+        RecordGroup(np.array([row for row, _ in each]), b"".join(record for _, record in each))
         for each in records.values()
     ]

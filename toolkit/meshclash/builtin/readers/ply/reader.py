@@ -1,31 +1,27 @@
-"""PLY, binary and text.
+"""PLY, binary and text. The file is one part.
 
-trimesh takes an element's first record to stand for all, and does not miss those that are absent.
-So the records are measured here, and it is given the faces of each size as an element of their own.
+`layout.py` groups the records by the lengths of their lists. Each group is parsed here as one NumPy
+table, and the tables are merged back into the file's order.
 """
 
-import io
 from dataclasses import replace
 
 import numpy as np
-from trimesh.exchange.ply import load_ply
 
+from meshclash import Scene
+from meshclash.builtin.readers._arrays import Array, interleave
+from meshclash.builtin.readers._text import Lines, normalize_text, strip_bom
 from meshclash.builtin.readers.ply.layout import (
     TYPES,
+    ByteOrder,
     Header,
     Property,
-    Run,
-    binary_runs,
+    RecordGroup,
+    binary_groups,
     read_header,
-    text_runs,
+    text_groups,
 )
-from meshclash.files.context import ReadContext
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Array, Patch, check_indices, rgba
-from meshclash.files.polygons import interleave, triangulate
-from meshclash.files.text import Lines, plain_text, without_mark
-from meshclash.files.textures import Materials
-from meshclash.scene.scene import Scene
+from meshclash.plugins import MaterialLoader, Node, Patch, ReadContext, build_scene, triangulate
 
 _INDEX_NAMES = ("vertex_indices", "vertex_index")
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
@@ -34,33 +30,34 @@ Columns = dict[str, Array]
 
 
 def read(context: ReadContext) -> Scene:
-    return build_scene(context, [Node(mesh=_patch(context).mesh())])
+    return build_scene(context, [Node(mesh=_patch(context).to_mesh())])
 
 
 def _patch(context: ReadContext) -> Patch:
-    """A function of its own, so that the file's content is freed before the mesh is made."""
-    content = without_mark(context.read())
+    """Parse the file. Its content is freed on return, before the mesh copies the arrays."""
+    content = strip_bom(context.read())
     header = read_header(content)
     lines = None
     if header.byte_order is None:
-        blank = b"\n" * plain_text(content[: header.size]).count(b"\n")
-        lines = Lines(blank + plain_text(content[header.size :]))
-    runs = binary_runs(header, content) if lines is None else text_runs(header, lines)
-    if "tristrips" in runs:
+        # Blank lines stand in for the header, so that errors give the file's line numbers.
+        blank = b"\n" * normalize_text(content[: header.size]).count(b"\n")
+        lines = Lines(blank + normalize_text(content[header.size :]))
+    groups = binary_groups(header, content) if lines is None else text_groups(header, lines)
+    if "tristrips" in groups:
         raise ValueError("its faces are triangle strips, which meshclash does not read from PLY")
-    if "face" not in runs or "vertex" not in runs:
-        raise ValueError("it holds no faces" + ": it is a point cloud" * ("vertex" in runs))
-    return read_patch(context, header, runs, lines)
+    if "face" not in groups or "vertex" not in groups:
+        raise ValueError("it holds no faces" + ": it is a point cloud" * ("vertex" in groups))
+    return read_patch(context, header, groups, lines)
 
 
 def read_patch(
-    context: ReadContext, header: Header, runs: dict[str, list[Run]], lines: Lines | None
+    context: ReadContext, header: Header, groups: dict[str, list[RecordGroup]], lines: Lines | None
 ) -> Patch:
-    """The mesh in the records of vertices and faces. `lines` are their text, if they are text."""
+    """Build a patch from the vertex and face records. `lines` is `None` for a binary file."""
     context.limits.enforce("faces", header.elements["face"].count)
     try:
-        vertex = _merged(runs["vertex"], _columns(header, "vertex", runs["vertex"]))
-        faces = _columns(header, "face", runs["face"])
+        vertex = _scalars(groups["vertex"], _columns(header, "vertex", groups["vertex"]))
+        faces = _columns(header, "face", groups["face"])
     except ValueError:
         if lines is not None:
             lines.require_numbers(np.arange(len(lines)))
@@ -72,83 +69,69 @@ def read_patch(
     name = next((n for n in _INDEX_NAMES if n in faces[0]), None)
     if name is None:
         raise ValueError("its faces lack vertex_indices")
-    places = [run.places for run in runs["face"]]
-    corners, sizes = interleave(places, [columns[name] for columns in faces])
-    if sizes.min() < 3:
-        raise ValueError(f"face {sizes.argmin()} has {sizes.min()} corners, and needs 3")
-    if corners.dtype.kind == "f" and np.any(corners != np.rint(corners)):
-        raise ValueError("a vertex index is not a whole number")
-    check_indices(corners, len(vertices))
-    corners = corners.astype(np.int32, copy=False)
-    triangles = triangulate(vertices, corners, sizes, "by size")
+    face_rows = [group.rows for group in groups["face"]]
+    indices, sizes = interleave(face_rows, [columns[name] for columns in faces])
+    triangles = triangulate(vertices, indices, sizes, order="by-size")
     patch = Patch(
         vertices,
-        corners[triangles.corners],
+        triangles.faces,
         uv=next((uv for names in _UV_NAMES if (uv := _stack(vertex, *names)) is not None), None),
         normals=_stack(vertex, "nx", "ny", "nz"),
-        colors=_colors(vertex),
-        source_face=triangles.polygon,
+        source_face=triangles.source_face,
     )
+    if (vertex_colors := _colors(vertex)) is not None:
+        patch = patch.with_vertex_colors(vertex_colors)
     if "texcoord" in faces[0]:
-        uv, counts = interleave(places, [columns["texcoord"] for columns in faces])
+        uv, counts = interleave(face_rows, [columns["texcoord"] for columns in faces])
         if np.array_equal(counts, 2 * sizes):
             patch = _with_seams(patch, uv.reshape(-1, 2)[triangles.corners.ravel()])
     if header.images:
-        material = Materials(context).make("", (1, 1, 1), header.images[0], header.images[1:])
+        material = MaterialLoader(context).make("", (1, 1, 1), header.images[0], header.images[1:])
         return replace(patch, materials=[material])
-    face_colors = _colors(_merged(runs["face"], faces)) if "red" in faces[0] else None
+    face_colors = _colors(_scalars(groups["face"], faces)) if "red" in faces[0] else None
     if face_colors is not None and patch.colors is None:
-        return patch.painted(face_colors[triangles.polygon])
+        return patch.with_face_colors(face_colors[triangles.source_face])
     return patch
 
 
-def _columns(header: Header, name: str, runs: list[Run]) -> list[Columns]:
-    """Each run's properties, as tables with a row to a record."""
-    read_run = _text_columns if header.byte_order is None else _binary_columns
-    return [read_run(header.format, header.elements[name].properties, run) for run in runs]
+def _columns(header: Header, element: str, groups: list[RecordGroup]) -> list[Columns]:
+    """Parse each group into a table for each property, with a row for each record."""
+    properties, order = header.elements[element].properties, header.byte_order
+    if order is None:
+        return [_text_columns(properties, group) for group in groups]
+    return [_binary_columns(properties, group, order) for group in groups]
 
 
-def _binary_columns(form: str, properties: list[Property], run: Run) -> Columns:
-    count = len(run.places)
-    columns = _through_trimesh(form, count, properties, run.data)
-    # A list comes as its length and its items.
-    items = (values["f1"] if values.dtype.names else values for values in columns)
-    return {each.name: v.reshape(count, v.size // count) for each, v in zip(properties, items)}
-
-
-def _text_columns(form: str, properties: list[Property], run: Run) -> Columns:
-    """The whole run is given as one list, since trimesh pays for each line."""
-    text = bytes(run.data)
-    count, width = len(run.places), len(text[: text.index(b"\n")].split())
-    line = b"%d %s" % (count * width, text.replace(b"\n", b" "))
-    (numbers,) = _through_trimesh(form, 1, [Property("", "double", "int64")], line)
-    table, columns, start = numbers.reshape(count, width), {}, 0
+def _binary_columns(properties: list[Property], group: RecordGroup, order: ByteOrder) -> Columns:
+    records = np.frombuffer(group.data, np.uint8).reshape(len(group.rows), -1)
+    columns, end = {}, 0
     for name, kind, length_type in properties:
-        start, length = (start + 1, int(table[0, start])) if length_type else (start, 1)
-        values = table[:, start : start + length]
-        # A cast would hide an index that is too large, or a fraction.
+        start, length = end, 1
+        if length_type:
+            start += TYPES[length_type].itemsize
+            length = int.from_bytes(records[0, end:start].tobytes(), order)
+        end = start + length * TYPES[kind].itemsize
+        columns[name] = records[:, start:end].view(TYPES[kind].newbyteorder(order))
+    return columns
+
+
+def _text_columns(properties: list[Property], group: RecordGroup) -> Columns:
+    records = np.fromstring(bytes(group.data), sep=" ").reshape(len(group.rows), -1)
+    columns, start = {}, 0
+    for name, kind, length_type in properties:
+        start, length = (start + 1, int(records[0, start])) if length_type else (start, 1)
+        values = records[:, start : start + length]
+        # Indices stay floats, because a cast would hide one that is too large or is a fraction.
         columns[name] = values if name in _INDEX_NAMES else values.astype(TYPES[kind])
         start += length
     return columns
 
 
-def _through_trimesh(
-    form: str, count: int, properties: list[Property], data: bytes | memoryview
-) -> list[Array]:
-    """Read a file of one element, under names that trimesh gives no meaning to."""
-    lines = ["ply", f"format {form} 1.0", f"element run {count}"]
-    for number, (_, kind, length_type) in enumerate(properties):
-        lines.append(f"property {f'list {length_type} ' if length_type else ''}{kind} p{number}")
-    stream = io.BytesIO(b"".join(["\n".join([*lines, "end_header\n"]).encode(), data]))
-    records = load_ply(stream, skip_materials=True)["metadata"]["_ply_raw"]["run"]["data"]
-    return [records[f"p{number}"] for number in range(len(properties))]
-
-
-def _merged(runs: list[Run], tables: list[Columns]) -> Columns:
-    """The properties that are single numbers, in the file's order."""
+def _scalars(groups: list[RecordGroup], tables: list[Columns]) -> Columns:
+    """Merge the groups' values of each property that is a single number into the file's order."""
     names = [name for name in tables[0] if all(each[name].shape[1] == 1 for each in tables)]
-    places = [run.places for run in runs]
-    return {name: interleave(places, [each[name] for each in tables])[0] for name in names}
+    rows = [group.rows for group in groups]
+    return {name: interleave(rows, [each[name] for each in tables])[0] for name in names}
 
 
 def _stack(columns: Columns, *names: str) -> Array | None:
@@ -156,13 +139,12 @@ def _stack(columns: Columns, *names: str) -> Array | None:
 
 
 def _colors(columns: Columns) -> Array | None:
-    colors = _stack(columns, "red", "green", "blue", *(["alpha"] if "alpha" in columns else []))
-    return None if colors is None else rgba(colors)
+    return _stack(columns, "red", "green", "blue", *(["alpha"] if "alpha" in columns else []))
 
 
 def _with_seams(patch: Patch, corner_uv: Array) -> Patch:
-    """With a vertex for each of the texture coordinates that corners give it."""
+    """Split each vertex into one for each distinct UV that its corners have."""
     corners = patch.faces.ravel()
     keys = np.column_stack([corners, corner_uv]).astype(np.float64)
     _, kept, faces = np.unique(keys.view("V24").ravel(), return_index=True, return_inverse=True)
-    return replace(patch.with_vertices(corners[kept], faces.reshape(-1, 3)), uv=corner_uv[kept])
+    return replace(patch.reindexed(corners[kept], faces.reshape(-1, 3)), uv=corner_uv[kept])

@@ -1,4 +1,4 @@
-"""Materials whose images may be in other files, or be missing."""
+"""Making a model's materials, whose images may be in other files or be missing."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,16 @@ from meshclash.mesh.material import Material
 
 
 class LoadedMaterial(Material):
-    """A material that knows which of the files that it names could not be had."""
+    """A material that lists the files that it names but that could not be read."""
 
     missing: tuple[str, ...]
 
 
-class Materials:
-    """Makes one model's materials, and reads each image once."""
+class MaterialLoader:
+    """Makes one model's materials, and reads each image file once.
+
+    `build_scene` reports the files that could not be read as the parts' missing textures.
+    """
 
     def __init__(self, context: ReadContext) -> None:
         self._context = context
@@ -29,7 +32,11 @@ class Materials:
         texture: bytes | str | None = None,
         other_files: Sequence[str] = (),
     ) -> Material:
-        """`texture` is an image's content or its file's name. `other_files` need only be there."""
+        """Make a material with an RGB or RGBA `color`, which is clamped to between 0 and 1.
+
+        `texture` is the base colour image: its content, or its file's name. `other_files`, such as
+        normal maps, are only checked for being readable.
+        """
         files = [texture, *other_files] if isinstance(texture, str) else other_files
         material = LoadedMaterial(
             name=name,

@@ -1,0 +1,11 @@
+"""What helps a reader to build its scene. `files` defines these names.
+
+They are apart from the protocol in `reader.py`, because importing them loads Numba.
+"""
+
+from meshclash.files.materials import MaterialLoader
+from meshclash.files.nodes import Node, build_scene
+from meshclash.files.patches import Patch
+from meshclash.files.polygons import Triangulation, triangulate
+
+__all__ = ["MaterialLoader", "Node", "Patch", "Triangulation", "build_scene", "triangulate"]
