@@ -169,9 +169,8 @@ def _element_groups(
         lengths = np.frombuffer(data, np.uint8).reshape(-1, size)[:, list(length_bytes)]
         if np.all(lengths == lengths[0]):
             return [RecordGroup(np.arange(element.count), data)]
-    if start + element.count * sum(length or item for length, item in property_sizes) > len(
-        content
-    ):
+    smallest_record = sum(length or item for length, item in property_sizes)
+    if start + element.count * smallest_record > len(content):
         raise truncated
     records = defaultdict(list)
     for row in range(element.count):
