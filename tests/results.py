@@ -1,8 +1,6 @@
 """Results to render: one with a bit of everything, and one with a user's text in every field."""
 
-from meshclash.plugins import CheckResult, FileResult, Finding
-from meshclash.plugins.results import Resolved
-from meshclash.validation.inspection import Skip
+from meshclash.plugins import CheckResult, FileResult, Finding, Resolved, Skip
 
 HOSTILE = [
     "<script>window.hacked = 1</script>",
@@ -22,8 +20,8 @@ HOSTILE = [
 
 def finding(rule, severity, part="body", count=3, **more):
     fields = {"message": f"{count} edges are wrong", "remedy": f"Mend {rule}.", **more}
-    place = {"faces": (0, 1), "edges": (((0, 0, 0), (1, 0, 0)),), "point": (0.5, 0.0, 0.0)}
-    return Finding(rule=rule, severity=severity, part=part, count=count, **place, **fields)
+    location = {"faces": (0, 1), "edges": (((0, 0, 0), (1, 0, 0)),), "point": (0.5, 0.0, 0.0)}
+    return Finding(rule=rule, severity=severity, part=part, count=count, **location, **fields)
 
 
 def file(path, *findings, **more):

@@ -47,7 +47,7 @@ class Outcome(NamedTuple):
 
 
 class Workspace:
-    """The working folder is empty, and so is the cache, but for the compiled kernels."""
+    """An empty working folder, and a cache that holds only the compiled kernels."""
 
     def __init__(self, folder, monkeypatch, capfd):
         self._monkeypatch, self._capfd = monkeypatch, capfd
@@ -90,7 +90,7 @@ class Workspace:
         return [(name, int(process)) for name, process in rows]
 
     def run(self, *arguments, workers=False):
-        """In this process. So are the files checked, unless `workers`, which are slow to start."""
+        """Run a command in this process. Workers are slow to start, so they are opt-in."""
         with self._monkeypatch.context() as patch, pytest.raises(SystemExit) as ending:
             if not workers:
                 patch.setattr(pool, "run_in_processes", lambda jobs, processes: run_here(jobs))
@@ -126,7 +126,7 @@ def finish(process):
 
 
 def until(condition):
-    """The condition's first true value."""
+    """Wait for the condition, and return its first true value."""
     deadline = time.monotonic() + 300
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"

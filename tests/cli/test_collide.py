@@ -104,7 +104,7 @@ def test_the_export_holds_the_clashing_parts_and_their_curves(workspace):
     )
 
 
-def test_an_unreadable_file_is_named_and_the_others_are_still_judged(workspace):
+def test_an_unreadable_file_is_named_and_the_others_are_still_tested(workspace):
     workspace.model("a.obj", tin=CUBE, lid=moved(CUBE, (0, 0, 1)))
     outcome = collide(workspace, "missing.stl", "a.obj", "-f", "json")
     assert (outcome.status, outcome.json["passed"]) == (2, False)

@@ -51,7 +51,7 @@ def test_no_code_beside_a_model_is_imported(workspace):
     assert finish(workspace.start("check", "a.obj")).status == 0
 
 
-def test_a_closed_pipe_leaves_the_verdict(workspace):
+def test_a_closed_pipe_keeps_the_exit_code(workspace):
     workspace.model("a.obj", FLIPPED)
     workspace.check("a.obj")
     reader, writer = os.pipe()
@@ -61,7 +61,7 @@ def test_a_closed_pipe_leaves_the_verdict(workspace):
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_a_name_that_the_terminal_cannot_show_is_spelt_out(workspace, monkeypatch):
+def test_a_name_that_the_terminal_cannot_show_is_escaped(workspace, monkeypatch):
     workspace.model("модель.obj", CLEAN)
     workspace.check("модель.obj")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")

@@ -14,7 +14,7 @@ from meshclash.plugins.text import coordinates, escape_controls
         ("a ##[error]b", r"a \x23#[error]b"),
     ],
 )
-def test_what_a_terminal_would_obey_is_spelt_out(text, shown):
+def test_what_a_terminal_would_act_on_is_escaped(text, shown):
     assert escape_controls(text) == shown
     assert escape_controls(shown) == shown
 

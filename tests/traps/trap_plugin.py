@@ -23,7 +23,7 @@ def segfault(context):
 
 
 def wait(context):
-    """Until there is a file `go` beside it."""
+    """Block until there is a file named `go` beside the model."""
     while not context.path.with_name("go").exists():
         time.sleep(0.02)
 
@@ -38,7 +38,7 @@ def chatter(context):
 
 
 def refer(context):
-    """To a file that need not exist."""
+    """Refer to another file, which need not exist."""
     if context.locate("../paint.txt").exists():
         context.note(context.read("../paint.txt").decode())
 

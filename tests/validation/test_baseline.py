@@ -49,7 +49,7 @@ def test_a_new_or_worse_finding_fails(workspace, known, parts, flags, ending):
     assert outcome.files[CRATE]["findings"][0]["message"].endswith(ending)
 
 
-def test_another_file_gets_no_pardon(workspace, known):
+def test_the_same_fault_in_another_file_is_not_accepted(workspace, known):
     shutil.copy(CRATE, "art/copy.obj")
     files = workspace.check("art", *WITH).json["files"]
     assert [file["status"] for file in files] == ["failed", "passed"]
@@ -57,8 +57,8 @@ def test_another_file_gets_no_pardon(workspace, known):
 
 def test_what_was_mended_is_listed_until_the_next_update(workspace, known):
     workspace.model(CRATE, lid=CLEAN, base=HOLED)
-    gain = {"rule": "inconsistent-winding", "part": "lid", "was": 3, "now": 0}
-    assert workspace.check("art", *WITH).files[CRATE]["resolved"] == [gain]
+    resolved = {"rule": "inconsistent-winding", "part": "lid", "was": 3, "now": 0}
+    assert workspace.check("art", *WITH).files[CRATE]["resolved"] == [resolved]
     assert "resolved inconsistent-winding in lid" in workspace.run("check", "art", *WITH).out
     workspace.check("art", *UPDATE)
     assert "inconsistent-winding" not in known.read_text()
@@ -112,19 +112,19 @@ def test_a_file_that_is_no_baseline_is_refused_and_left_alone(workspace, known, 
     assert f"known.json: {error}" in outcome.err
 
 
-def test_damaged_files_end_in_a_verdict_or_a_clear_error(workspace, known):
+def test_damaged_files_end_in_a_result_or_a_clear_error(workspace, known):
     (result,) = mc.check(CRATE).files
     contents = list(damaged_bytes(STORED.read_bytes(), 300))
     contents += map(json.dumps, damaged_values(json.loads(STORED.read_text()), 500))
-    endings = set()
+    outcomes = set()
     for content in contents:
         try:
             baseline = Baseline.read(workspace.write("known.json", content))
         except mc.LoadError as error:
-            endings.add(error.path)
+            outcomes.add(error.path)
         else:
-            endings.add(baseline.judge(result, Policy()).status)
+            outcomes.add(baseline.apply(result, Policy()).status)
             baseline.accept(result, Policy())
             baseline.write()
-            assert Baseline.read(known).judge(result, Policy()).status == "passed"
-    assert endings == {"known.json", "passed", "failed"}
+            assert Baseline.read(known).apply(result, Policy()).status == "passed"
+    assert outcomes == {"known.json", "passed", "failed"}

@@ -6,7 +6,9 @@ import pytest
 
 from meshclash import Mesh, NotFoundError
 from meshclash.plugins import Option, Skipped
-from meshclash.validation.inspection import RuleSettings, Settings, Skip, inspect_scene
+from meshclash.plugins.results import Skip
+from meshclash.plugins.settings import RuleSettings, Settings
+from meshclash.validation.inspection import inspect_scene
 from oracles.faults import box, fan, inspect, nudged, pose, scene, square
 
 LEVEL = Option("level", 1, "A number.")

@@ -3,7 +3,8 @@
 import sys
 
 if __name__ == "__main__":
-    if not sys.flags.safe_path:  # `-m` put the working folder first: a numpy.py there would run
+    # `-m` puts the working folder on the path, where a file named numpy.py would be imported.
+    if not sys.flags.safe_path:
         del sys.path[0]
     from meshclash.cli import main
 

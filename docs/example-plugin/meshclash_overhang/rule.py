@@ -12,7 +12,7 @@ class SteepOverhang:
     name = "steep-overhang"
     version = 1
     severity: Severity = "warning"
-    scope: Scope = "part"  # not "mesh", since the answer depends on the pose
+    scope: Scope = "part"  # The answer depends on the pose, so "mesh" would be wrong.
     summary = "Faces that lean out too far to print without support."
     help = "A printer lays each layer on the one below. Faces that lie on the bed are not counted."
     remedy = "Stand the part on another face, or add supports."

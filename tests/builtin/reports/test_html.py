@@ -54,7 +54,7 @@ def column(page, index):
     return page.locator(f"tbody tr:visible td:nth-child({index + 1})").all_text_contents()
 
 
-def test_it_opens_worst_first_with_the_quiet_rows_folded(show):
+def test_it_opens_worst_first_with_the_quiet_rows_hidden(show):
     page = show(MIXED)
     assert page.inner_text("h1") == MIXED.summary
     assert column(page, 0) == ["not checked", "error", "warning", "warning", "note", "resolved"]

@@ -30,7 +30,7 @@ def test_an_unchanged_file_is_not_read_again(rereads):
     assert (rereads(), rereads("--no-cache")) == (0, 1)
 
 
-def test_a_recalled_result_is_the_same_in_any_checkout(workspace, monkeypatch):
+def test_a_cached_result_is_the_same_in_any_checkout(workspace, monkeypatch):
     workspace.model("one/a.obj", FLIPPED)
     first = workspace.check("one").out
     shutil.copytree("one", "two")
@@ -73,7 +73,7 @@ def test_a_new_version_of_a_rule_is_noticed(rereads, monkeypatch):
     assert rereads() == 1
 
 
-def test_trouble_is_not_remembered(workspace, rereads):
+def test_a_crash_is_not_cached(workspace, rereads):
     workspace.write("art/nerve.trap", "fine")
     assert (rereads(), rereads()) == (1, 1)
 
@@ -87,7 +87,7 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(workspace, rereads):
     assert (rereads(), workspace.check(".").status) == (1, 0)
 
 
-def test_a_file_saved_during_its_check_is_not_remembered(workspace, monkeypatch):
+def test_a_file_saved_during_its_check_is_not_cached(workspace, monkeypatch):
     def save_then_check(job, check_file=runner.check_file):
         workspace.model("a.obj", CLEAN)
         return check_file(job)

@@ -1,7 +1,7 @@
-"""The command line: one file a command, which parses, calls and prints.
+"""The command line. Each command has one file, which parses flags, calls the library and prints.
 
-A command's file imports nothing heavy at its top, so that `--help` is quick. It may let any
-`MeshclashError` escape: `main` prints it and exits with 2.
+A command's file imports nothing heavy at its top level, so that `--help` is quick. A command may
+raise any `MeshclashError`: `main` prints it and exits with 2.
 """
 
 import atexit
@@ -17,7 +17,7 @@ import typer
 
 import meshclash
 from meshclash.cli import check, collide, demo, pick, plugins, rules, view
-from meshclash.cli.console import Status, announcing_compilation, complain, emit
+from meshclash.cli.console import ExitCode, announcing_compilation, emit, print_error
 from meshclash.errors import MeshclashError
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
@@ -58,24 +58,25 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit. With `MESHCLASH_DEBUG` set, an error shows its traceback."""
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a name may be in a script that it cannot show
+        # A name may have characters that the stream's encoding lacks.
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Searching the libraries' objects for garbage, as they load and at exit, is a quarter of a run.
+    # With the defaults, garbage collection during imports and at exit takes a quarter of a run.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     debugging = bool(os.environ.get("MESHCLASH_DEBUG"))
-    if not debugging:  # libraries log their tracebacks, with users' text in them
+    if not debugging:  # Libraries log tracebacks that contain users' unescaped text.
         logging.lastResort = logging.NullHandler()
     try:
         with announcing_compilation():
             app(arguments, prog_name="meshclash")
     except KeyboardInterrupt:
-        sys.exit(Status.INTERRUPTED)
+        sys.exit(ExitCode.INTERRUPTED)
     except Exception as error:
         if debugging:
             raise
-        complain(_explain(error))
-    sys.exit(Status.TROUBLE)
+        print_error(_explain(error))
+    sys.exit(ExitCode.ERROR)
 
 
 def _explain(error: Exception) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.options import RootOption, option
 from meshclash.cli.reporting import FormatOption, OutputOption, choose_report, publish
 from meshclash.errors import ArgumentError
@@ -36,7 +36,7 @@ def check(
         list[str] | None, option("--ignore", "RULE,...", "Do not run these rules.")
     ] = None,
     config: Annotated[
-        Path | None, option("--config", "FILE", "Use this, not the nearest meshclash.toml.")
+        Path | None, option("--config", "FILE", "Use this config, not the nearest one.")
     ] = None,
     baseline: Annotated[
         Path | None, option("--baseline", "FILE", "Fail only on findings that are not in it.")
@@ -49,13 +49,13 @@ def check(
         bool, option("--force-exclude", None, "Apply the config's `exclude` to named files too.")
     ] = False,
     time_limit: Annotated[
-        str | None, option("--time-limit", "SECONDS", "For each file; 900 by default.")
+        str | None, option("--time-limit", "SECONDS", "The time allowed per file; 900 by default.")
     ] = None,
     memory_limit: Annotated[
-        str | None, option("--memory-limit", "SIZE", "For each worker, such as 4GB.")
+        str | None, option("--memory-limit", "SIZE", "The memory allowed per worker, such as 4GB.")
     ] = None,
     limit: Annotated[
-        list[str] | None, option("--limit", "NAME=VALUE", "Any limit, such as file-bytes=8GB.")
+        list[str] | None, option("--limit", "NAME=VALUE", "Set any limit, such as file-bytes=8GB.")
     ] = None,
     jobs: Annotated[
         int | None, option("--jobs -j", "N", "Worker processes; one a core by default.", min=1)
@@ -73,7 +73,7 @@ def check(
     from meshclash.validation.config.files import Configs, read_config
     from meshclash.validation.run.cache import ResultCache
     from meshclash.validation.run.runner import run
-    from meshclash.validation.run.targets import survey
+    from meshclash.validation.run.targets import find_targets
 
     report = choose_report("check", format, output, paths)
     if root is not None and not Path(root).is_dir():
@@ -82,7 +82,7 @@ def check(
     limits |= {name: value for name, _, value in (each.partition("=") for each in limit or ())}
     flags = _flags(profile, exact, select, ignore, baseline, limits)
     configs = Configs(read_config(config) if config else None, flags)
-    found = survey(paths, configs, root=root, force_exclude=force_exclude)
+    found = find_targets(paths, configs, root=root, force_exclude=force_exclude)
     if update_baseline and not all(target.config.baseline for target in found.targets):
         raise ArgumentError("--update-baseline needs --baseline FILE, or `baseline` in the config")
     check_output(output, configs.files())
@@ -95,16 +95,16 @@ def check(
             update_baselines=update_baseline,
             advance=advance,
         )
-    trouble = _trouble(result)
+    errors = _errors(result)
     on_screen = report.name == "text" and not output and sys.stdout.isatty()
-    if not (on_screen and sys.stderr.isatty()):  # there, the report itself says it
-        for message in trouble:
-            complain(message)
+    if not (on_screen and sys.stderr.isatty()):  # On a terminal the report shows the errors.
+        for message in errors:
+            print_error(message)
     used = (Path(file.path).parent / name for file in result.files for name in file.dependencies)
     publish(report, result, output, [*configs.files(), *used] if output else (), verbose=verbose)
     if output:
-        tell(f"{result.summary}. The report is in {output}")
-    raise typer.Exit(Status.TROUBLE if trouble else Status.PASSED if result else Status.FAILED)
+        print_status(f"{result.summary}. The report is in {output}")
+    raise typer.Exit(ExitCode.ERROR if errors else ExitCode.PASSED if result else ExitCode.FAILED)
 
 
 def _flags(
@@ -115,7 +115,7 @@ def _flags(
     baseline: Path | None,
     limits: dict[str, str | None],
 ) -> "Config":
-    """The flags as a config of their own, so that one schema vets both."""
+    """Convert the flags to a config, so that the config schema validates them too."""
     from meshclash.validation.config.files import config_from
     from meshclash.validation.config.policy import Config, Layer
 
@@ -143,5 +143,5 @@ def _executor(jobs: int | None, scheduler: str | None) -> "Executor":
     return functools.partial(run_in_processes, processes=jobs)
 
 
-def _trouble(result: "CheckResult") -> list[str]:
+def _errors(result: "CheckResult") -> list[str]:
     return [*result.errors, *(f"{file.path}: {file.error}" for file in result.files if file.error)]

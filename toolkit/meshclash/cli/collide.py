@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import meshclash
-from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.options import RootOption, option
 from meshclash.cli.reporting import (
     FormatOption,
@@ -40,17 +40,17 @@ def collide(
     ] = "0",
     parts: Annotated[
         list[str] | None,
-        option("--parts", "PATTERN", "Only pairs with such a part, as in 'bolt*'. Repeatable."),
+        option("--parts", "PATTERN", "Only pairs with a part like 'bolt*'. Repeatable."),
     ] = None,
     against: Annotated[
         list[str] | None,
-        option("--against", "PATTERN", "Only pairs whose other part is such. Repeatable."),
+        option("--against", "PATTERN", "Only pairs whose other part matches. Repeatable."),
     ] = None,
     ignore: Annotated[
         list[str] | None,
         option("--ignore", "A,B", "Leave out the pairs of two names or patterns. Repeatable."),
     ] = None,
-    hull: Annotated[bool, option("--hull", None, "Judge the parts' convex hulls.")] = False,
+    hull: Annotated[bool, option("--hull", None, "Test the parts' convex hulls.")] = False,
     touching: Annotated[
         bool, option("--touching", None, "List the pairs that only touch, too.")
     ] = False,
@@ -77,23 +77,27 @@ def collide(
         raise ArgumentError(f"--export writes a GLB file, so {export} must end in .glb")
     with progress("Looking for clashes"):
         scene, read = _load(files, root)
-        limit = None if tolerance is None else _length("--tolerance", tolerance, scene.units)
-        room = _length("--clearance", clearance, scene.units)
-        pairs = [_pair(text, scene) for text in ignore or ()]
-        clashes = scene.clashes(limit, room, parts=parts, against=against, ignore=pairs, hull=hull)
+        touching_up_to = (
+            None if tolerance is None else _parse_length("--tolerance", tolerance, scene.units)
+        )
+        min_gap = _parse_length("--clearance", clearance, scene.units)
+        pairs = [_parse_pair(text, scene) for text in ignore or ()]
+        clashes = scene.clashes(
+            touching_up_to, min_gap, parts=parts, against=against, ignore=pairs, hull=hull
+        )
     unread = [file for file in files if file not in read]
     result = ClashResult(
-        paths=read, scene=scene, clashes=clashes, clearance=room, unreadable=unread
+        paths=read, scene=scene, clashes=clashes, clearance=min_gap, unreadable=unread
     )
     if export is not None:
         _export(result, export)
     publish(report, result, output, files, verbose=verbose, touching=touching)
-    verdict = Status.PASSED if result.passed else Status.FAILED
-    raise typer.Exit(Status.TROUBLE if unread else verdict)
+    code = ExitCode.PASSED if result.passed else ExitCode.FAILED
+    raise typer.Exit(ExitCode.ERROR if unread else code)
 
 
 def _load(files: list[str], root: str | None) -> tuple["meshclash.Scene", list[str]]:
-    """One scene of the files that can be read, and which those are."""
+    """Load the readable files as one scene, and return it with their paths."""
     from meshclash.files.combining import combine
 
     scenes, read = [], []
@@ -102,13 +106,13 @@ def _load(files: list[str], root: str | None) -> tuple["meshclash.Scene", list[s
             scenes.append(meshclash.load(file, root=root))
             read.append(file)
         except LoadError as error:
-            complain(error)
+            print_error(error)
     if not scenes:
-        raise typer.Exit(Status.TROUBLE)
+        raise typer.Exit(ExitCode.ERROR)
     return scenes[0] if len(scenes) == 1 else combine(scenes), read
 
 
-def _length(flag: str, text: str, units: str | None) -> float:
+def _parse_length(flag: str, text: str, units: str | None) -> float:
     try:
         length = parse_length(text, units)
     except ArgumentError as error:
@@ -118,8 +122,8 @@ def _length(flag: str, text: str, units: str | None) -> float:
     return length
 
 
-def _pair(text: str, scene: "meshclash.Scene") -> tuple[str, str]:
-    """Split at the comma. Of several, take the one with the most parts' names beside it."""
+def _parse_pair(text: str, scene: "meshclash.Scene") -> tuple[str, str]:
+    """Split `A,B`. If there are several commas, choose the split that gives most part names."""
     splits = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ","]
     if not splits:
         raise ArgumentError(
@@ -131,7 +135,8 @@ def _pair(text: str, scene: "meshclash.Scene") -> tuple[str, str]:
 def _export(result: "ClashResult", path: Path) -> None:
     faults = result.faults
     names = {name for clash in faults for name in (clash.a, clash.b)}
-    scene = meshclash.Scene((p for p in result.scene if p.name in names), units=result.scene.units)
-    crossed = [clash for clash in faults if clash.kind != "duplicate"]  # or every edge is a curve
+    scene = result.scene.with_parts(part for part in result.scene if part.name in names)
+    # Between duplicates, every edge would be an intersection curve.
+    crossed = [clash for clash in faults if clash.kind != "duplicate"]
     meshclash.export_glb(scene, path, curves=[c for each in crossed for c in each.contacts.curves])
-    tell(f"Wrote {pluralize(len(scene), 'clashing part')} to {path}")
+    print_status(f"Wrote {pluralize(len(scene), 'clashing part')} to {path}")

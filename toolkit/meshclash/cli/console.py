@@ -1,4 +1,4 @@
-"""What every command prints with: results to stdout or a file, all else to stderr.
+"""Output for all commands. Results go to stdout or a file, and everything else to stderr.
 
 Pass any text that came from a user, such as a path or a part's name, through `escape_controls`.
 """
@@ -20,28 +20,28 @@ from meshclash.plugins.text import escape_controls
 _LOG_SECONDS = 15
 
 
-class Status(IntEnum):
-    """The exit codes. A command ends with `raise typer.Exit(status)`."""
+class ExitCode(IntEnum):
+    """The exit codes. A command ends with `raise typer.Exit(code)`."""
 
     PASSED = 0
-    FAILED = 1  # an error-level finding, or a clash
-    TROUBLE = 2  # wrong usage, an unreadable file, or a crashed plugin
+    FAILED = 1  # There is an error-level finding or a clash.
+    ERROR = 2  # The usage was wrong, a file was unreadable, or a plugin crashed.
     INTERRUPTED = 130
 
 
-def tell(message: object) -> None:
-    """Say something that is not the result."""
+def print_status(message: object) -> None:
+    """Print a message to stderr."""
     with contextlib.suppress(BrokenPipeError):
         print(escape_controls(message), file=sys.stderr, flush=True)
 
 
-def complain(message: object) -> None:
-    """Print an error, and carry on."""
-    tell(f"error: {message}")
+def print_error(message: object) -> None:
+    """Print an error to stderr without exiting."""
+    print_status(f"error: {message}")
 
 
 def wants_color(output: Path | None = None) -> bool:
-    """Whether the result goes where colour is welcome, after no-color.org and force-color.org."""
+    """Return whether to colour the result, following no-color.org and force-color.org."""
     if output is not None or os.environ.get("NO_COLOR"):
         return False
     terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
@@ -61,19 +61,19 @@ def check_output(output: Path | None, inputs: Iterable[str | Path]) -> None:
 
 
 def emit(result: str, output: Path | None = None, inputs: Iterable[str | Path] = ()) -> None:
-    """Print a command's result, or write it to `output`, which may be none of the `inputs`."""
+    """Print a command's result, or write it to `output`, which must not be one of the `inputs`."""
     if result and not result.endswith("\n"):
         result += "\n"
     if output is None:
         try:
             sys.stdout.write(result)
             sys.stdout.flush()
-        except BrokenPipeError:  # as in `| head`: the verdict stands, and the rest goes nowhere
+        except BrokenPipeError:  # After `| head`, discard the rest and keep the exit code.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
     check_output(output, inputs)
     try:
-        if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
+        if output.exists() and not output.is_file():  # A device or pipe cannot be replaced.
             output.write_bytes(result.encode())
         else:
             write_atomically(output.resolve(), result.encode())
@@ -107,7 +107,7 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
 
 
 def _logged_progress(label: str, total: int | None) -> Callable[[], None]:
-    """A line now and then, for a CI log."""
+    """Return a callback that prints progress at intervals, for logs that cannot show a bar."""
     done, last = itertools.count(1), time.monotonic()
 
     def advance() -> None:
@@ -115,23 +115,23 @@ def _logged_progress(label: str, total: int | None) -> Callable[[], None]:
         count = next(done)
         if total and count < total and time.monotonic() - last > _LOG_SECONDS:
             last = time.monotonic()
-            tell(f"{label}: {count:,} of {total:,}")
+            print_status(f"{label}: {count:,} of {total:,}")
 
     return advance
 
 
 class _CompileNotice(logging.Handler):
-    told = False
+    announced = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not self.told:
-            self.told = True
-            tell("Compiling for this machine. This happens once; later runs are quick.")
+        if not self.announced:
+            self.announced = True
+            print_status("Compiling for this machine. This happens once; later runs are quick.")
 
 
 @contextlib.contextmanager
 def announcing_compilation() -> Iterator[None]:
-    """Explain the wait the first time that a kernel is not found on disk."""
+    """Print a notice the first time that a kernel has to be compiled."""
     log, notice = logging.getLogger("meshclash.compile"), _CompileNotice()
     log.setLevel(logging.INFO)
     log.addHandler(notice)

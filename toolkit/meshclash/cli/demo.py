@@ -22,7 +22,7 @@ class Name(StrEnum):
 
 
 def demo(
-    name: Annotated[Name, typer.Argument(help="Which one.", show_default=False)],
+    name: Annotated[Name, typer.Argument(help="The demo to open.", show_default=False)],
     screenshot: ScreenshotOption = None,
     size: SizeOption = "1280x800",
     choices: Annotated[
@@ -44,14 +44,14 @@ def demo(
     from meshclash.editor import PointerEvent
     from meshclash_viewers.demos import DEMOS
 
-    with progress("Preparing"):  # any compiling is done here, and not behind a frozen window
-        stage = DEMOS[name]()
-        set_controls(stage.settings, choices or ())
-        stage.resize(*pixels)
-        stage.draw()
+    with progress("Preparing"):  # Compile now, so that the window does not freeze later.
+        viewport = DEMOS[name]()
+        set_controls(viewport.settings, choices or ())
+        viewport.resize(*pixels)
+        viewport.draw()
     if pick:
-        stage.send(PointerEvent("click", *pick))
-    present(stage, screenshot, pixels)
+        viewport.send(PointerEvent("click", *pick))
+    present(viewport, screenshot, pixels)
 
 
 def set_controls(settings: "ControlValues", choices: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""How a command declares its options, and those that several commands have."""
+"""A shorthand for declaring options, and the options that several commands share."""
 
 from typing import Annotated, Any
 
@@ -6,7 +6,7 @@ import typer
 
 
 def option(flags: str, metavar: str | None, help: str, **more: Any) -> Any:
-    """`flags` is like "--jobs -j". The help says what the default means, so that is not shown."""
+    """Declare an option with `flags` such as "--jobs -j". `help` must explain the default."""
     return typer.Option(*flags.split(), metavar=metavar, help=help, show_default=False, **more)
 
 

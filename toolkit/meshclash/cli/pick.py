@@ -21,11 +21,13 @@ Vector = tuple[float, float, float]
 def pick(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A model or a scene file.")],
     origin: Annotated[Vector, typer.Option(metavar="X Y Z", help="Where the ray starts.")],
-    direction: Annotated[Vector, typer.Option(metavar="X Y Z", help="Of any length but zero.")],
+    direction: Annotated[
+        Vector, typer.Option(metavar="X Y Z", help="The ray's direction, of any nonzero length.")
+    ],
     format: PlainFormatOption = PlainFormat.text,
     output: OutputOption = None,
 ) -> None:
-    """Say what a ray hits first. A miss is an answer too, and exits with 0."""
+    """Show what a ray hits first. Exits with 0 on a miss too."""
     if not all(map(math.isfinite, origin)):
         raise ArgumentError(f"--origin must be finite, not {origin}")
     if not all(map(math.isfinite, direction)) or not any(direction):
@@ -59,11 +61,13 @@ def _fields(found: Any, scene: "meshclash.Scene") -> dict[str, Any]:
 
 
 def _finite(vector: Any) -> list[float] | None:
-    """`None` for what the mesh does not have."""
+    """Return a vector as a list, or `None` if the mesh lacks the attribute."""
     return vector.tolist() if vector is not None and all(map(math.isfinite, vector)) else None
 
 
-def _text(hit: dict[str, Any] | None, speed: float, units: str | None, output: Path | None) -> str:
+def _text(
+    hit: dict[str, Any] | None, direction_length: float, units: str | None, output: Path | None
+) -> str:
     if hit is None:
         return "The ray hits nothing."
     page = Page(wants_color(output))
@@ -71,7 +75,10 @@ def _text(hit: dict[str, Any] | None, speed: float, units: str | None, output: P
     page.line(
         "The ray hits ", (hit["part"], "bold"), f", on the {side} of face {hit['source_face']}."
     )
-    rows = [("t", f"{hit['t']:.6g}"), ("distance", format_length(hit["t"] * speed, units))]
+    rows = [
+        ("t", f"{hit['t']:.6g}"),
+        ("distance", format_length(hit["t"] * direction_length, units)),
+    ]
     rows += [
         (name, coordinates(hit[name]))
         for name in ("point", "normal", "barycentric", "uv", "color")

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from meshclash.cli.console import Status, complain, emit, wants_color
+from meshclash.cli.console import ExitCode, emit, print_error, wants_color
 from meshclash.cli.reporting import PlainFormat, PlainFormatOption, terminal_width
 from meshclash.files.reading import supported_extensions
 from meshclash.plugins import discovery
@@ -17,8 +17,8 @@ def plugins(format: PlainFormatOption = PlainFormat.text) -> None:
     failures = discovery.failures()
     emit(_json() if format is PlainFormat.json else _text())
     for failure in failures:
-        complain(failure)
-    raise typer.Exit(Status.TROUBLE if failures else Status.PASSED)
+        print_error(failure)
+    raise typer.Exit(ExitCode.ERROR if failures else ExitCode.PASSED)
 
 
 def _json() -> str:
@@ -42,14 +42,14 @@ def _text() -> str:
         for kind, items in provider.items.items():
             if items:
                 page.line((kind, "cyan"), indent=2)
-                page.table([[name, _about(item)] for name, item in items.items()], indent=4)
+                page.table([[name, _description(item)] for name, item in items.items()], indent=4)
         page.gap()
-    endings = supported_extensions(discovery.readers())
-    page.line(("Reads ", "bold"), " ".join(endings), hang=6)
+    extensions = supported_extensions(discovery.readers())
+    page.line(("Reads ", "bold"), " ".join(extensions), hang=6)
     return str(page)
 
 
-def _about(item: Any) -> str:
-    """Rules and reports have a summary, tools and overlays a line of help, readers extensions."""
+def _description(item: Any) -> str:
+    """Return a rule's or report's summary, a tool's or overlay's help, or a reader's extensions."""
     words = getattr(item, "summary", "") or getattr(item, "help", "")
     return str(words or " ".join(getattr(item, "extensions", ())))

@@ -21,7 +21,7 @@ from meshclash.validation.spelling import unknown
 if TYPE_CHECKING:
     from meshclash.plugins.results import CheckResult, ClashResult
 
-_WIDEST = 110
+_MAX_WIDTH = 110
 
 
 class PlainFormat(StrEnum):
@@ -39,7 +39,7 @@ FormatOption = Annotated[
         "-f",
         metavar="NAME",
         help="text, json, html or another report that `meshclash plugins` lists. "
-        "By default text, or what the ending of --output suggests.",
+        "By default text, or what the extension of --output suggests.",
     ),
 ]
 OutputOption = Annotated[
@@ -51,20 +51,22 @@ OutputOption = Annotated[
 def choose_report(
     command: str, name: str | None, output: Path | None, inputs: Iterable[str | Path] = ()
 ) -> Report:
-    """The report that the flags ask for. Call it before the work: it also vets the output."""
+    """Return the report that the flags select, and validate `output`. Call it before the work."""
     check_output(output, inputs)
     models = supported_extensions(discovery.readers())
     if output is not None and output.name.lower().endswith(models):
         raise ArgumentError(f"cannot write {output}: that is the name of a model")
     reports = discovery.reports()
     if name is None:
-        ending = output.suffix.lower() if output else None
-        name = next((r.name for r in reports.values() if ending and r.extension == ending), "text")
+        suffix = output.suffix.lower() if output else None
+        name = next((r.name for r in reports.values() if suffix and r.extension == suffix), "text")
     if name not in reports:
         raise unknown("format", name, reports)
     if command not in reports[name].commands:
-        able = ", ".join(each.name for each in reports.values() if command in each.commands)
-        raise ArgumentError(f"the {name} report cannot show the result of {command}; use {able}")
+        suitable = ", ".join(each.name for each in reports.values() if command in each.commands)
+        raise ArgumentError(
+            f"the {name} report cannot show the result of {command}; use {suitable}"
+        )
     return reports[name]
 
 
@@ -86,13 +88,13 @@ def publish(
         text = report.render(context)
         if not isinstance(text, str):
             raise TypeError(f"render must return text, not {type(text).__name__}")
-    except (Exception, SystemExit) as error:  # a plugin's own code
+    except (Exception, SystemExit) as error:  # A plugin's report can raise anything.
         provider = discovery.installed().provider_of("reports", report.name)
-        culprit = f"report {report.name!r} of plugin {provider and provider.name!r}"
-        raise MeshclashError(f"{culprit} crashed: {type(error).__name__}: {error}") from error
+        source = f"report {report.name!r} of plugin {provider and provider.name!r}"
+        raise MeshclashError(f"{source} crashed: {type(error).__name__}: {error}") from error
     emit(text, output, inputs)
 
 
 def terminal_width() -> int | None:
-    """The columns to wrap at. Piped text is not wrapped, so that grep finds whole messages."""
-    return min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else None
+    """Return the width to wrap at. Piped text is not wrapped, so that grep finds whole messages."""
+    return min(shutil.get_terminal_size().columns, _MAX_WIDTH) if sys.stdout.isatty() else None

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from meshclash.cli.console import Status, complain, emit, wants_color
+from meshclash.cli.console import ExitCode, emit, print_error, wants_color
 from meshclash.cli.reporting import PlainFormat, PlainFormatOption, terminal_width
 from meshclash.plugins import discovery
 from meshclash.plugins.page import Page
@@ -24,18 +24,20 @@ def rules(
     """List the rules and their severity in each profile, or explain one."""
     installed = discovery.rules()
     for failure in discovery.failures():
-        complain(failure)
+        print_error(failure)
     if name is not None and name not in installed:
         raise unknown("rule", name, installed)
-    chosen = [_facts(installed[each]) for each in (sorted(installed) if name is None else [name])]
+    chosen = [
+        _describe(installed[each]) for each in (sorted(installed) if name is None else [name])
+    ]
     if format is PlainFormat.json:
         emit(json.dumps({"version": 1, "rules": chosen}, indent=2))
     else:
         emit(_listing(chosen) if name is None else _explanation(chosen[0]))
-    raise typer.Exit(Status.TROUBLE if discovery.failures() else Status.PASSED)
+    raise typer.Exit(ExitCode.ERROR if discovery.failures() else ExitCode.PASSED)
 
 
-def _facts(rule: Rule) -> dict[str, Any]:
+def _describe(rule: Rule) -> dict[str, Any]:
     provider = discovery.installed().provider_of("rules", rule.name)
     settings = {
         name: each.rules({rule.name: rule}).get(rule.name) for name, each in PROFILES.items()
@@ -97,12 +99,16 @@ def _explanation(rule: dict[str, Any]) -> str:
             page.line(" ".join(paragraph.split()), indent=2)
             page.gap()
     page.line(("Profiles", "bold"))
-    page.table([[name, (to, _STYLES[to])] for name, to in rule["profiles"].items()], indent=2)
+    page.table(
+        [[name, (value, _STYLES[value])] for name, value in rule["profiles"].items()], indent=2
+    )
     if rule["options"]:
         page.gap()
         page.line(("Options", "bold"), (f", under [rules.{rule['name']}] in the config", "dim"))
     for option in rule["options"]:
-        others = "".join(f"; {name}: {json.dumps(to)}" for name, to in option["profiles"].items())
+        others = "".join(
+            f"; {name}: {json.dumps(value)}" for name, value in option["profiles"].items()
+        )
         setting = f"{option['name']} = {json.dumps(option['default'])}"
         page.line((setting, "cyan"), (others, "dim"), indent=2)
         page.line(option["help"], indent=4)

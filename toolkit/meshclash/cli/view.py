@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meshclash.cli.console import Status, check_output, complain, progress, tell
+from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.options import option
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from meshclash.editor import Editor, Stage
+    from meshclash.editor import Editor, Viewport
 
 
 ScreenshotOption = Annotated[
     Path | None, option("--screenshot", "OUT.png", "Write a picture and exit. Needs no display.")
 ]
 SizeOption = Annotated[
-    str, option("--size", "WxH", "Of the window or the picture; 1280x800 by default.")
+    str, option("--size", "WxH", "The window or picture size; 1280x800 by default.")
 ]
 PickOption = Annotated[
     tuple[int, int] | None, option("--pick", "X Y", "Click this pixel of the screenshot.")
@@ -62,7 +62,7 @@ def view(
         option("--profile", "NAME", "The rules to run: default, game, print or physics."),
     ] = None,
     up: Annotated[
-        str | None, option("--up", "AXIS", "x, y or z; by default the format's habit.")
+        str | None, option("--up", "AXIS", "x, y or z; by default the format's usual one.")
     ] = None,
 ) -> None:
     """Open models in the editor, or take a picture of them."""
@@ -90,7 +90,7 @@ def view(
     if focus:
         _look_at(editor, focus)
     if pick:
-        editor.settle()
+        editor.wait_until_idle()
         editor.send(PointerEvent("click", *pick))
     if select:
         editor.do(Select(select))
@@ -98,7 +98,7 @@ def view(
 
 
 def prepare(screenshot: Path | None, size: str, inputs: Iterable[str] = ()) -> tuple[int, int]:
-    """The size in pixels. Raises, before any slow work, if the window or picture cannot be made."""
+    """Check that a window or picture can be made, before any slow work. Return its pixel size."""
     from meshclash_viewers.showing import check_picture_name, check_size
     from meshclash_viewers.system import require_graphics
 
@@ -123,24 +123,24 @@ def set_overlays(editor: "Editor", choices: Iterable[str]) -> None:
             layer.settings[key] = value if given else "on"
 
 
-def present(stage: "Stage", screenshot: Path | None, size: tuple[int, int]) -> None:
-    """Open the window, or write the picture. What failed on the way to a picture gives exit 2."""
+def present(viewport: "Viewport", screenshot: Path | None, size: tuple[int, int]) -> None:
+    """Open the window, or write the picture and exit: with 2 if there were problems."""
     import meshclash_viewers
 
     _silence_native_output()
     if screenshot is None:
-        meshclash_viewers.show(stage, size=size)
+        meshclash_viewers.show(viewport, size=size)
         return
     with progress("Drawing"):
-        meshclash_viewers.screenshot(stage, screenshot, size=size)
-    for problem in stage.problems:
-        complain(problem)
-    tell(f"The picture is in {screenshot}")
-    raise typer.Exit(Status.TROUBLE if stage.problems else Status.PASSED)
+        meshclash_viewers.screenshot(viewport, screenshot, size=size)
+    for problem in viewport.problems:
+        print_error(problem)
+    print_status(f"The picture is in {screenshot}")
+    raise typer.Exit(ExitCode.ERROR if viewport.problems else ExitCode.PASSED)
 
 
 def _silence_native_output() -> None:
-    """Open3D's renderer chatters on stdout, and has no switch for it. A plugin can still print."""
+    """Discard what Open3D's renderer prints, which cannot be turned off. Python can still print."""
     sys.stdout.flush()
     if sys.stdout is sys.__stdout__:
         sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, errors="backslashreplace")
@@ -149,7 +149,7 @@ def _silence_native_output() -> None:
 
 def _look_at(editor: "Editor", number: int) -> None:
     with progress("Checking"):
-        editor.settle()
+        editor.wait_until_idle()
     issues = editor.review.issues
     if number > len(issues):
         raise ArgumentError(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _installed_rules() -> Mapping[str, Rule]:
-    # `discovery` imports this module. pyproject.toml lists this as an allowed circular import.
+    # `discovery` imports this module. tests/test_imports.py lists this exception.
     from meshclash.plugins import discovery
 
     return discovery.rules()

@@ -69,7 +69,7 @@ class FileResult:
 
 @dataclass(frozen=True, repr=False)
 class CheckResult:
-    """The result of checking some files. It is true if they passed, and prints as the text report."""
+    """The result of a check. It is true if all files passed, and prints as the text report."""
 
     files: tuple[FileResult, ...]
     errors: tuple[str, ...] = ()
@@ -103,7 +103,7 @@ class CheckResult:
         return self.passed
 
     def __str__(self) -> str:
-        # Both modules import this one. pyproject.toml lists these as allowed circular imports.
+        # Both modules import this one. tests/test_imports.py lists this exception.
         from meshclash.plugins import discovery
         from meshclash.plugins.report import ReportContext
 

@@ -1,1 +1,1 @@
-"""Checking files: config, runner, cache and baselines."""
+"""Validating models: running rules on a scene, with configs, baselines, a cache and workers."""

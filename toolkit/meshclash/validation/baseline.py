@@ -1,7 +1,8 @@
 """Baselines: the findings that a team has accepted, so that only new or worse ones fail.
 
-A finding is known by its file, rule, kind and parts, and weighed by its count and severity. No face
-number or coordinate takes part, so a baseline survives an export that reorders or moves the faces.
+A finding is identified by its file, rule, kind and parts, and compared by its count and severity.
+Face numbers and coordinates are not used, so a baseline survives an export that reorders or moves
+the faces.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ VERSION = 1
 _FORMAT = "meshclash-baseline"
 
 
-class _Fault(NamedTuple):
+class _FaultKey(NamedTuple):
     rule: str
     kind: str
     parts: tuple[str, ...]
@@ -35,17 +36,17 @@ class _Fault(NamedTuple):
         return self.parts[0] if self.parts else None
 
 
-class _Weight(NamedTuple):
+class _Tally(NamedTuple):
     severity: Severity
     items: int
 
 
 @dataclass
 class Baseline:
-    """The accepted faults of each file, by its path from the baseline's folder."""
+    """The accepted faults of each file, keyed by its path relative to the baseline's folder."""
 
     path: Path
-    files: dict[str, dict[_Fault, _Weight]] = field(default_factory=dict)
+    files: dict[str, dict[_FaultKey, _Tally]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> Baseline:
@@ -64,55 +65,57 @@ class Baseline:
                 raise LoadError(
                     path, f"{name!r} must have a list of rule, kind, parts, severity and count"
                 )
-            baseline.files[_normal(name)] = {
-                _Fault(entry["rule"], entry["kind"], tuple(sorted(entry["parts"]))): _Weight(
+            baseline.files[_normalized(name)] = {
+                _FaultKey(entry["rule"], entry["kind"], tuple(sorted(entry["parts"]))): _Tally(
                     entry["severity"], entry["count"]
                 )
                 for entry in entries
             }
         return baseline
 
-    def judge(self, result: FileResult, policy: Policy) -> FileResult:
-        """The result with its known findings moved to `accepted`, and what was `resolved`."""
+    def apply(self, result: FileResult, policy: Policy) -> FileResult:
+        """Move a result's known findings to `accepted`, and list the faults that were resolved."""
         known = self.files.get(self._name(result.path))
         if not known:
             return result
-        faults = [_identify(finding, known) for finding in result.findings]
-        weights = _weigh(faults, result.findings)
+        faults = [_key_of(finding, known) for finding in result.findings]
+        tallies = _tally(faults, result.findings)
         new, accepted, pictures = [], [], dict(result.pictures)
         for fault, finding in zip(faults, result.findings):
-            worse = _worsening(weights[fault], known.get(fault))
-            if worse is None:
+            suffix = _regression(tallies[fault], known.get(fault))
+            if suffix is None:
                 accepted.append(finding)
                 continue
-            new.append(replace(finding, message=finding.message + worse))
+            new.append(replace(finding, message=finding.message + suffix))
             if picture := result.pictures.get(finding):
                 pictures[new[-1]] = picture
         return replace(
             result,
             findings=tuple(new),
             accepted=tuple(accepted),
-            resolved=() if result.error else tuple(_resolved(known, weights, result, policy)),
+            resolved=() if result.error else tuple(_resolved(known, tallies, result, policy)),
             pictures=pictures,
         )
 
     def accept(self, result: FileResult, policy: Policy) -> None:
-        """Make a file's findings its entry. What this run did not look for stays as it was."""
+        """Accept a file's findings. Entries for rules that did not run are kept as they are."""
         if not result.error:
             name = self._name(result.path)
             known = self.files.get(name, {})
-            kept = {fault: known[fault] for fault in known if not _sought(fault, result, policy)}
-            faults = [_identify(finding, known) for finding in result.findings]
-            self.files[name] = kept | _weigh(faults, result.findings)
+            kept = {
+                fault: known[fault] for fault in known if not _was_checked(fault, result, policy)
+            }
+            faults = [_key_of(finding, known) for finding in result.findings]
+            self.files[name] = kept | _tally(faults, result.findings)
 
     def write(self) -> None:
-        """Sorted, and a fault to a line, for diffs. Files that no longer exist are dropped."""
+        """Write sorted JSON with one fault per line. Files that do not exist are dropped."""
         blocks = []
         for name, faults in sorted(self.files.items()):
             if faults and self._exists(name):
                 entries = (
-                    {**fault._asdict(), "severity": weight.severity, "count": weight.items}
-                    for fault, weight in sorted(faults.items())
+                    {**fault._asdict(), "severity": tally.severity, "count": tally.items}
+                    for fault, tally in sorted(faults.items())
                 )
                 lines = ",\n".join(f"      {json.dumps(entry)}" for entry in entries)
                 blocks.append(f"\n    {json.dumps(name)}: [\n{lines}\n    ]")
@@ -123,15 +126,15 @@ class Baseline:
             raise MeshclashError(f"cannot write {self.path}: {error.strerror}") from None
 
     def _name(self, path: str) -> str:
-        return _normal(relative_name(path, self.path.absolute().parent))
+        return _normalized(relative_name(path, self.path.absolute().parent))
 
     def _exists(self, name: str) -> bool:
         forms = (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))
         return any(os.path.lexists(self.path.parent / form) for form in forms)
 
 
-def _normal(name: str) -> str:
-    """macOS spells an accented name in other code points than Linux and Windows do."""
+def _normalized(name: str) -> str:
+    """Normalize a file name, because macOS encodes accents differently from Linux and Windows."""
     return unicodedata.normalize("NFC", name)
 
 
@@ -146,24 +149,28 @@ def _is_entry(entry: Any) -> bool:
     )
 
 
-def _identify(finding: Finding, known: dict[_Fault, _Weight]) -> _Fault:
-    """A shared mesh's fault may be known under any instance's name, as their order can change."""
+def _key_of(finding: Finding, known: dict[_FaultKey, _Tally]) -> _FaultKey:
+    """Return a finding's key, preferring one that is already `known`.
+
+    The fault of a shared mesh may be recorded under the name of any of its instances, because their
+    order can change between exports.
+    """
     others = () if finding.other is None else (finding.other,)
     names = [()] if finding.part is None else [(n,) for n in (finding.part, *finding.instances)]
-    faults = [_Fault(finding.rule, finding.kind, tuple(sorted(name + others))) for name in names]
+    faults = [_FaultKey(finding.rule, finding.kind, tuple(sorted(name + others))) for name in names]
     return next((fault for fault in faults if fault in known), min(faults))
 
 
-def _weigh(faults: Iterable[_Fault], findings: Iterable[Finding]) -> dict[_Fault, _Weight]:
-    weights: dict[_Fault, _Weight] = {}
-    for fault, finding in zip(faults, findings):  # the worst come first
-        severity, items = weights.get(fault, (finding.severity, 0))
-        weights[fault] = _Weight(severity, items + finding.count)
-    return weights
+def _tally(faults: Iterable[_FaultKey], findings: Iterable[Finding]) -> dict[_FaultKey, _Tally]:
+    tallies: dict[_FaultKey, _Tally] = {}
+    for fault, finding in zip(faults, findings):  # The first finding has the worst severity.
+        severity, items = tallies.get(fault, (finding.severity, 0))
+        tallies[fault] = _Tally(severity, items + finding.count)
+    return tallies
 
 
-def _worsening(now: _Weight, was: _Weight | None) -> str | None:
-    """What to add to the message of a finding that is not accepted; `None` if it is."""
+def _regression(now: _Tally, was: _Tally | None) -> str | None:
+    """Return `None` if the baseline accepts a finding, or else a suffix for its message."""
     if was is None:
         return ""
     if now.items > was.items:
@@ -174,15 +181,18 @@ def _worsening(now: _Weight, was: _Weight | None) -> str | None:
 
 
 def _resolved(
-    known: dict[_Fault, _Weight], found: dict[_Fault, _Weight], result: FileResult, policy: Policy
+    known: dict[_FaultKey, _Tally],
+    found: dict[_FaultKey, _Tally],
+    result: FileResult,
+    policy: Policy,
 ) -> Iterable[Resolved]:
     for fault, was in known.items():
         now = found[fault].items if fault in found else 0
-        if now < was.items and _sought(fault, result, policy):
+        if now < was.items and _was_checked(fault, result, policy):
             yield Resolved(fault.rule, fault.part, was.items, now)
 
 
-def _sought(fault: _Fault, result: FileResult, policy: Policy) -> bool:
+def _was_checked(fault: _FaultKey, result: FileResult, policy: Policy) -> bool:
     """Whether the fault's rule ran on its part."""
     skips = (skip for skip in result.skipped if skip.rule == fault.rule)
     skipped = any(not skip.parts or fault.part in skip.parts for skip in skips)

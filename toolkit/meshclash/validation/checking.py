@@ -1,31 +1,25 @@
 """`meshclash.check`: validation from Python."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import meshclash
 from meshclash.errors import ArgumentError, LoadError
 from meshclash.files.paths import PathName, as_paths
+from meshclash.mesh.mesh import Mesh
 from meshclash.plugins.results import CheckResult
+from meshclash.scene.part import Part
+from meshclash.scene.scene import Scene
 from meshclash.validation.config.files import Configs, config_from, read_config
 from meshclash.validation.config.policy import Config, Layer
 from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.run.job import check_scene
 from meshclash.validation.run.pool import run_in_processes
 from meshclash.validation.run.runner import plugin_errors, run, run_here
-from meshclash.validation.run.targets import survey
+from meshclash.validation.run.targets import find_targets
 from meshclash.validation.spelling import unknown
-
-if TYPE_CHECKING:
-    from meshclash.mesh.mesh import Mesh
-    from meshclash.scene.part import Part
-    from meshclash.scene.scene import Scene
-
 
 log = logging.getLogger("meshclash.check")
 log.addHandler(logging.NullHandler())
@@ -39,21 +33,22 @@ def check(
 ) -> CheckResult:
     """Validate a scene, a part, a mesh, a file, a folder, or several files and folders.
 
-    `config` is a profile's name, a config file, or such a file's content as a dict; by default it
-    is found as the command finds it. A single file that cannot be read is a `LoadError`; among
-    several it is a result. A failed check logs its report to `meshclash.check`, which pytest shows.
-    Models may refer to files under their own folder, the folder being checked, or `root`.
+    `config` is a profile's name, a config file, or such a file's content as a dict. By default the
+    config is found in the same way as on the command line. A single file that cannot be read raises
+    `LoadError`; among several files it gets a result with the status "unreadable". A failed check
+    logs its report to the logger `meshclash.check`, which pytest shows. Models may refer to files
+    under their own folder, the folder being checked, or `root`.
     """
     if root is not None and not (isinstance(root, str | os.PathLike) and os.path.isdir(root)):
         raise ArgumentError(f"root must be a folder, and {root!r} is not")
-    configs = Configs(_chosen(config))
+    configs = Configs(_explicit_config(config))
     if isinstance(scene_or_path, str | os.PathLike):
         path = os.fspath(scene_or_path)
         result = _check_paths([path], configs, root)
         for file in result.files:
             if file.path == path and file.status == "unreadable":
                 raise LoadError(path, str(file.error))
-    elif isinstance(scene_or_path, meshclash.Scene | meshclash.Part | meshclash.Mesh):
+    elif isinstance(scene_or_path, Scene | Part | Mesh):
         name, policy = type(scene_or_path).__name__.lower(), configs.of(".").policy(None)
         result = CheckResult(
             (check_scene(_as_scene(scene_or_path), name, policy),), plugin_errors()
@@ -68,13 +63,13 @@ def check(
 
 
 def _check_paths(paths: list[str], configs: Configs, root: PathName | None) -> CheckResult:
-    found = survey(paths, configs, root=None if root is None else os.fspath(root))
+    found = find_targets(paths, configs, root=None if root is None else os.fspath(root))
     limits = [target.config.policy(target.path).limits for target in found.targets]
     limited = any(each.seconds or each.memory for each in limits)
     return run(found, run_in_processes if limited else run_here)
 
 
-def _chosen(config: object) -> Config | None:
+def _explicit_config(config: object) -> Config | None:
     if config is None:
         return None
     if isinstance(config, Mapping):
@@ -91,6 +86,6 @@ def _chosen(config: object) -> Config | None:
 
 
 def _as_scene(subject: Scene | Part | Mesh) -> Scene:
-    if isinstance(subject, meshclash.Mesh):
-        subject = meshclash.Part("mesh", subject)
-    return meshclash.Scene([subject]) if isinstance(subject, meshclash.Part) else subject
+    if isinstance(subject, Mesh):
+        subject = Part("mesh", subject)
+    return Scene([subject]) if isinstance(subject, Part) else subject

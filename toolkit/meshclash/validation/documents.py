@@ -1,4 +1,4 @@
-"""Reading the small text files that steer a run: configs and baselines."""
+"""Reading configs and baselines from disk, with clear errors."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,7 @@ from meshclash.errors import LoadError
 
 
 def read_document(path: Path, parse: Callable[[str], Any], language: str) -> Any:
-    """A UTF-8 file's parsed content, or a `LoadError` that names the cause."""
+    """Parse a UTF-8 file, or raise a `LoadError` that names the cause."""
     try:
         return parse(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:

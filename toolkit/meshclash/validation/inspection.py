@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Crash:
-    """A rule that raised an error, and the first part that it did so on."""
+    """A rule that raised an error, and the first part on which it did."""
 
     rule: str
     plugin: str
@@ -40,7 +40,7 @@ class Crash:
 
 @dataclass(frozen=True)
 class Inspection:
-    """What the rules made of a scene. Findings come worst first, then by part, then by rule."""
+    """The outcome of all rules on a scene. Findings are sorted by severity, part and rule."""
 
     findings: tuple[Finding, ...] = ()
     skipped: tuple[Skip, ...] = ()
@@ -55,20 +55,21 @@ def inspect_scene(
     missing_textures: Mapping[str, Sequence[str]] | None = None,
     rules: Mapping[str, Rule] | None = None,
 ) -> Inspection:
-    """Run the rules that `settings` turn on, out of `rules`: by default, all that are installed.
+    """Run the `rules` that `settings` enable. By default `rules` are all the installed ones.
 
-    `notes` and `missing_textures` are the reader's; the rules `reader-note` and `missing-texture`
-    turn them into findings. A mesh's faults are reported once, on its first instance. A rule that
-    raises is listed as crashed and the others go on, but a `MemoryError` is passed up.
+    `notes` and `missing_textures` come from the reader; the rules `reader-note` and
+    `missing-texture` turn them into findings. A mesh's faults are reported once, on its first
+    instance. A rule that raises an error is listed as crashed and the others still run, but a
+    `MemoryError` propagates.
     """
     known = discovery.rules() if rules is None else rules
     enabled = {part.name: settings.rules_for(part.name) for part in scene}
     wanted = set(settings.rules).union(*enabled.values())
     if unknown := wanted - set(known):
         raise NotFoundError(f"there is no rule named {min(unknown)!r}")
-    surfaces = _Surfaces(settings.weld_tolerance)
+    surfaces = _SurfaceCache(settings.weld_tolerance)
     settings = replace(settings, part_rules=enabled.__getitem__)
-    tally = _Tally()
+    collector = _Collector()
     for rule in known.values():
         if rule.name in wanted:
             for parts in _calls(rule, scene, enabled):
@@ -81,46 +82,53 @@ def inspect_scene(
                     notes=notes,
                     missing_textures=missing_textures or {},
                 )
-                tally.run(context)
-    return tally.inspection(list(enabled))
+                collector.run(context)
+    return collector.inspection(list(enabled))
 
 
 def _calls(
     rule: Rule, scene: Scene, enabled: Mapping[str, Mapping[str, RuleSettings]]
 ) -> Iterator[list[Part]]:
-    """The parts that each call of a rule is about."""
+    """Yield the parts for each call of a rule, according to its scope.
+
+    The instances of a mesh share one call if the rule's settings are the same for them.
+    """
     parts = [part for part in scene if rule.name in enabled[part.name]]
     if rule.scope == "scene":
         yield parts
     elif rule.scope == "part":
         yield from ([part] for part in parts)
     else:
-        alike: dict[tuple[int, str], list[Part]] = {}
+        instances: dict[tuple[int, str], list[Part]] = {}
         for part in parts:
-            alike.setdefault((id(part.mesh), repr(enabled[part.name][rule.name])), []).append(part)
-        yield from alike.values()
+            instances.setdefault((id(part.mesh), repr(enabled[part.name][rule.name])), []).append(
+                part
+            )
+        yield from instances.values()
 
 
 @dataclass
-class _Surfaces:
+class _SurfaceCache:
     """Each mesh's surface, welded when a rule first asks for it."""
 
     tolerance: float | None
-    made: dict[tuple[Mesh, float | None], Surface] = field(default_factory=dict)
+    built: dict[tuple[Mesh, float | None], Surface] = field(default_factory=dict)
 
     def of(self, part: Part) -> Surface:
-        from meshclash.mesh.surface import Surface  # loads Numba, which a cached run can spare
+        from meshclash.mesh.surface import Surface  # A fully cached run must not load Numba.
 
         tolerance = self.tolerance
-        if tolerance:  # to the mesh's own units; rounded, so that turned instances share a surface
+        if tolerance:
+            # Convert to the mesh's own units. Rounding the scale lets rotated instances share a
+            # surface.
             tolerance /= float(f"{np.linalg.norm(part.pose[:3, :3], 2):.6g}")
-        if (key := (part.mesh, tolerance)) not in self.made:
-            self.made[key] = Surface(*key)
-        return self.made[key]
+        if (key := (part.mesh, tolerance)) not in self.built:
+            self.built[key] = Surface(*key)
+        return self.built[key]
 
 
 @dataclass
-class _Tally:
+class _Collector:
     findings: list[Finding] = field(default_factory=list)
     skipped: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     crashed: dict[str, Crash] = field(default_factory=dict)
@@ -148,8 +156,8 @@ class _Tally:
             self.crashed.setdefault(rule.name, crash)
 
     def inspection(self, parts: list[str]) -> Inspection:
-        place: dict[str | None, int] = {name: index for index, name in enumerate(parts)}
-        self.findings.sort(key=lambda f: (SEVERITIES.index(f.severity), place.get(f.part, -1)))
+        order: dict[str | None, int] = {name: index for index, name in enumerate(parts)}
+        self.findings.sort(key=lambda f: (SEVERITIES.index(f.severity), order.get(f.part, -1)))
         return Inspection(
             tuple(self.findings),
             tuple(Skip(*key, tuple(names)) for key, names in self.skipped.items()),

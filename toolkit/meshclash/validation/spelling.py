@@ -9,7 +9,7 @@ _MOST_LISTED = 12
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> NotFoundError:
-    """The error for a name that is not among the `known`, with the likeliest one."""
+    """Return the error for a name that is not `known`, with a suggestion if one is close."""
     choices = sorted(known)
     if close := get_close_matches(name.lower().replace("_", "-"), choices, n=1):
         hint = f"; did you mean {close[0]!r}?"

@@ -1,4 +1,4 @@
-"""The built-in reports, one a file."""
+"""The built-in reports. Each has its own module."""
 
 from meshclash.builtin.reports.github import GitHubReport
 from meshclash.builtin.reports.html import HtmlReport

@@ -1,4 +1,4 @@
-"""How the reports for people arrange and sum up the clashes of `collide`."""
+"""Grouping and summarizing the clashes of `collide`, for the text and HTML reports."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 FACET_REMEDY = (
     "If these fits are meant, --ignore them or raise --tolerance. Finer meshes would tell."
 )
-_ALIKE = 0.5
+_MIN_SIZE_RATIO = 0.5
 
 
 class Groups(NamedTuple):
-    """Each group is one clash repeated between instances, with its worst pair first."""
+    """Groups of clashes. A group is one clash repeated between instances, worst pair first."""
 
     plain: list[list[Clash]]
     faceted: list[list[Clash]]
@@ -26,38 +26,42 @@ class Groups(NamedTuple):
 
 
 def group_clashes(result: ClashResult, *, verbose: bool) -> Groups:
-    """If `verbose`, each pair is a group of its own."""
+    """Group repeated clashes. If `verbose`, each pair is a group of its own."""
 
-    def grouped(clashes: Sequence[Clash], alike: float) -> list[list[Clash]]:
-        return [[clash] for clash in clashes] if verbose else _repeats(clashes, result.scene, alike)
+    def grouped(clashes: Sequence[Clash], min_ratio: float) -> list[list[Clash]]:
+        return (
+            [[clash] for clash in clashes]
+            if verbose
+            else _group_repeats(clashes, result.scene, min_ratio)
+        )
 
     return Groups(
-        plain=grouped([clash for clash in result.faults if not clash.faceted], _ALIKE),
+        plain=grouped([clash for clash in result.faults if not clash.faceted], _MIN_SIZE_RATIO),
         faceted=grouped([clash for clash in result.faults if clash.faceted], 0.0),
         touching=grouped([clash for clash in result.clashes if clash.kind == "touching"], 0.0),
     )
 
 
-def sum_up(faults: Sequence[Clash]) -> str:
+def summarize(faults: Sequence[Clash]) -> str:
     if not faults:
         return "No clashes"
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c.kind for c in faults).items())
     faceted = sum(clash.faceted for clash in faults)
-    doubt = f"; {faceted:,} may be only facets" if faceted else ""
-    return f"{pluralize(len(faults), 'clash')}: {kinds}{doubt}"
+    caveat = f"; {faceted:,} may be only facets" if faceted else ""
+    return f"{pluralize(len(faults), 'clash')}: {kinds}{caveat}"
 
 
-def _repeats(clashes: Sequence[Clash], scene: Scene, alike: float) -> list[list[Clash]]:
-    """Group the clashes of a kind between instances of the same two meshes, in order.
+def _group_repeats(clashes: Sequence[Clash], scene: Scene, min_ratio: float) -> list[list[Clash]]:
+    """Group the clashes of one kind between instances of the same two meshes, keeping order.
 
-    The smallest in a group is at least `alike` times the largest.
+    The smallest depth or gap in a group is at least `min_ratio` times the largest.
     """
     groups: list[list[Clash]] = []
     latest: dict[object, list[Clash]] = {}
     for clash in clashes:
         key = clash.kind, frozenset((scene[clash.a].mesh, scene[clash.b].mesh))
         sizes = [each.depth or each.gap for each in (clash, *latest.get(key, [])[:1])]
-        if key not in latest or min(sizes) < alike * max(sizes):
+        if key not in latest or min(sizes) < min_ratio * max(sizes):
             latest[key] = []
             groups.append(latest[key])
         latest[key].append(clash)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from meshclash.builtin.reports._clash_groups import FACET_REMEDY, group_clashes, sum_up
+from meshclash.builtin.reports._clash_groups import FACET_REMEDY, group_clashes, summarize
 from meshclash.plugins import ClashResult, Page, coordinates, format_length, pluralize
 
 if TYPE_CHECKING:
@@ -28,15 +28,15 @@ _FACETED = "No deeper than the facets of their round surfaces, as exact fits wou
 
 
 def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
-    """What needs a cure comes first, then what facets may explain, then what only touches."""
+    """List the clashes, then overlaps that faceting may explain, then the pairs that touch."""
     scene, units = result.scene, result.scene.units
     page.line((", ".join(result.paths), "bold"), (f"  {pluralize(len(scene), 'part')}", "dim"))
-    plain, faceted, resting = group_clashes(result, verbose=verbose)
+    plain, faceted, touches = group_clashes(result, verbose=verbose)
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     sections = [
         ("", plain, [_REMEDIES[kind] for kind in kinds]),
         (_FACETED, faceted, [FACET_REMEDY]),
-        ("Touching", resting if touching else [], []),
+        ("Touching", touches if touching else [], []),
     ]
     for title, groups, remedies in sections:
         _section(page, title, groups, remedies, units)
@@ -45,21 +45,21 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
     notes = {
         "The model is one part. `meshclash check` finds where it runs into itself.": alone,
         "Repeats between instances show their worst pair; --verbose lists them all.": grouped,
-        "--touching lists the pairs that only touch.": resting and not touching,
+        "--touching lists the pairs that only touch.": touches and not touching,
     }
     page.gap()
     for note in filter(notes.get, notes):
         page.line((note, "dim"), hang=2)
     page.line(
-        (f"{sum_up(result.faults)}.", "bold green" if result.passed else "bold red"),
-        f" {pluralize(sum(map(len, resting)), 'pair')} touching." if resting else "",
+        (f"{summarize(result.faults)}.", "bold green" if result.passed else "bold red"),
+        f" {pluralize(sum(map(len, touches)), 'pair')} touching." if touches else "",
     )
 
 
 def _section(
     page: Page, title: str, groups: list[list[Clash]], remedies: list[str], units: str | None
 ) -> None:
-    """A row for each group, with its worst pair. The names come last, as they may be long."""
+    """Add a table with the worst pair of each group. Names come last because they can be long."""
     if not groups:
         return
     page.gap()
@@ -77,11 +77,13 @@ def _section(
     columns = [column for column in zip(_TITLES, *rows) if any(column[1:])]
     widths = [max(map(len, column)) + 2 for column in columns]
     padded = [[cell.ljust(width) for cell in column] for column, width in zip(columns, widths)]
-    heads, *cells = zip(*padded)
-    page.line(("".join(heads) + "parts", "dim"), indent=2)
+    titles, *cells = zip(*padded)
+    page.line(("".join(titles) + "parts", "dim"), indent=2)
     for (worst, *_), (kind, *figures) in zip(groups, cells):
         names = (worst.a, "cyan"), " and ", (worst.b, "cyan")
-        place = f" at {coordinates(worst.point)} {units or ''}", "dim"
-        page.line((kind, _STYLES[worst.kind]), *figures, *names, place, indent=2, hang=sum(widths))
+        location = f" at {coordinates(worst.point)} {units or ''}", "dim"
+        page.line(
+            (kind, _STYLES[worst.kind]), *figures, *names, location, indent=2, hang=sum(widths)
+        )
     for remedy in remedies:
         page.line(("Fix: ", "green"), remedy, indent=2, hang=5)

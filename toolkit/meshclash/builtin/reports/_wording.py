@@ -8,26 +8,26 @@ from meshclash.plugins import CheckResult, FileResult, Finding, coordinates, plu
 
 
 def subject(finding: Finding) -> str:
-    """The parts that a finding is about: "bolt and 3 more instances". Empty for a whole file."""
+    """Name a finding's parts, as in "bolt and 3 more instances". Return "" for a whole file."""
     if finding.part is None:
         return ""
     more = f" and {pluralize(len(finding.instances), 'more instance')}" if finding.instances else ""
     return finding.part + more
 
 
-def place(finding: Finding) -> str:
+def location(finding: Finding) -> str:
     return "" if finding.point is None else f" at {coordinates(finding.point)}"
 
 
 def sentence(finding: Finding, *, remedy: bool = True) -> str:
-    """What, where and what to do, for a report that has one field for it all."""
+    """Join a finding's parts, message, location and remedy, for a report with one text field."""
     about = f"{subject(finding)}: " if finding.part is not None else ""
     advice = finding.remedy if remedy else ""
-    return f"{about}{finding.message.removesuffix('.')}{place(finding)}. {advice}".rstrip()
+    return f"{about}{finding.message.removesuffix('.')}{location(finding)}. {advice}".rstrip()
 
 
 def caveats(result: CheckResult) -> list[str]:
-    """What a pass does not cover: the rules that were skipped, and the files that were left out."""
+    """List what was not checked: the rules that were skipped and the files that were left out."""
     skips: dict[tuple[str, str], list[str]] = {}
     for file in result.files:
         for skip in file.skipped:
@@ -49,6 +49,6 @@ def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
 
 
 def repository_path(path: str) -> str:
-    """A path as a code host wants it: from the working folder, with forward slashes."""
+    """Return a path as code hosts expect it: relative to the working folder, with `/`."""
     whole = Path(os.path.normpath(Path(path).absolute()))
     return (whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole).as_posix()

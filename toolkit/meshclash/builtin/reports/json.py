@@ -1,4 +1,4 @@
-"""The report for programs. `docs/check.schema.json` describes that of `check`."""
+"""The JSON report. `docs/check.schema.json` describes its fields for `check`."""
 
 import json
 from dataclasses import asdict
@@ -20,8 +20,8 @@ class JsonReport:
     def render(self, context: ReportContext) -> str:
         result = context.result
         fields = _collide(result) if isinstance(result, ClashResult) else _check(result)
-        text = _laid_out({"version": VERSION, **fields})
-        return text.replace("##", "#\\u0023")  # CI runners obey `##[command]` anywhere in a log
+        text = _format({"version": VERSION, **fields})
+        return text.replace("##", "#\\u0023")  # CI runners execute `##[command]` in a log.
 
 
 def _check(result: CheckResult) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def _file(file: FileResult) -> dict[str, Any]:
         "parts": file.parts,
         "findings": [vars(finding) for finding in file.findings],
         "accepted": [vars(finding) for finding in file.accepted],
-        "resolved": [gain._asdict() for gain in file.resolved],
+        "resolved": [resolved._asdict() for resolved in file.resolved],
         "skipped": [asdict(skip) for skip in file.skipped],
     }
 
@@ -62,12 +62,12 @@ def _collide(result: ClashResult) -> dict[str, Any]:
     }
 
 
-def _laid_out(value: Any, margin: str = "") -> str:
-    """Indented JSON, but a record that holds no others, such as a finding, stays on one line."""
+def _format(value: Any, margin: str = "") -> str:
+    """Format indented JSON, but keep a record without nested records on one line."""
     inner = margin + "  "
     if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()):
-        lines = [f"{inner}{_encoded(key)}: {_laid_out(value[key], inner)}" for key in value]
+        lines = [f"{inner}{_encoded(key)}: {_format(value[key], inner)}" for key in value]
         return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{margin}]"
+        return "[\n" + ",\n".join(inner + _format(item, inner) for item in value) + f"\n{margin}]"
     return _encoded(value)

@@ -29,11 +29,11 @@ class SarifReport:
             for finding in file.accepted:
                 reason = {"kind": "external", "justification": "Accepted by the baseline."}
                 results.append({**_result(file.path, finding), "suppressions": [reason]})
-        trouble: list[dict[str, Any]] = [
+        errors: list[dict[str, Any]] = [
             {"level": "error", "message": _message(error)} for error in context.check.errors
         ]
-        trouble += [
-            {"level": "error", "message": _message(file.error), "locations": [_place(file.path)]}
+        errors += [
+            {"level": "error", "message": _message(file.error), "locations": [_location(file.path)]}
             for file in files
             if file.error
         ]
@@ -44,7 +44,7 @@ class SarifReport:
                 "driver": {"name": "meshclash", "version": meshclash.__version__, "rules": rules}
             },
             "invocations": [
-                {"executionSuccessful": not trouble, "toolExecutionNotifications": trouble}
+                {"executionSuccessful": not errors, "toolExecutionNotifications": errors}
             ],
             "results": results,
         }
@@ -62,9 +62,9 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 
 def _result(path: str, finding: Finding) -> dict[str, Any]:
-    place = _place(path)
+    location = _location(path)
     if parts := [part for part in dict.fromkeys((finding.part, finding.other)) if part is not None]:
-        place["logicalLocations"] = [
+        location["logicalLocations"] = [
             {"name": escape_controls(part), "kind": "object"} for part in parts
         ]
     identity = (repository_path(path), finding.rule, finding.kind, sorted(parts))
@@ -72,13 +72,13 @@ def _result(path: str, finding: Finding) -> dict[str, Any]:
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": _message(sentence(finding, remedy=False)),
-        "locations": [place],
+        "locations": [location],
         "partialFingerprints": {"fault/v1": hashlib.sha256(ascii(identity).encode()).hexdigest()},
         "properties": {"count": finding.count, "faces": finding.faces, "point": finding.point},
     }
 
 
-def _place(path: str) -> dict[str, Any]:
+def _location(path: str) -> dict[str, Any]:
     name = repository_path(path)
     uri = Path(name).as_uri() if Path(name).is_absolute() else quote(os.fsencode(name))
     # A model has no lines, but GitHub shows no result that lacks one.
@@ -86,6 +86,6 @@ def _place(path: str) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In a message `[text](target)` is a link, and `{0}` a placeholder."""
+    """Escape a message. SARIF reads `[text](target)` as a link and `{0}` as a placeholder."""
     plain = escape_controls(text).replace("{", "{{").replace("}", "}}")
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", plain) if "](" in plain else plain}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from meshclash.builtin.reports._clash_text import list_clashes
-from meshclash.builtin.reports._wording import caveats, place, subject
+from meshclash.builtin.reports._wording import caveats, location, subject
 from meshclash.plugins import (
     CheckResult,
     ClashResult,
@@ -23,8 +23,8 @@ _STYLES = {
     "failed": "bold red",
     "unreadable": "bold magenta",
 }
-_MOST_CLEAN_FILES = 20
-_MOST_PARTS = 10
+_MAX_CLEAN_FILES = 20
+_MAX_PARTS = 10
 
 
 class TextReport:
@@ -44,18 +44,18 @@ class TextReport:
 
 def _check(page: Page, result: CheckResult, verbose: bool) -> None:
     # With findings in many files, each remedy is given once, at the end.
-    digest = sum(bool(file.findings) for file in result.files) > 1
+    many_files = sum(bool(file.findings) for file in result.files) > 1
     for file in result.files:
         if file.findings or file.error or file.resolved:
             page.gap()
             _heading(page, file)
-            _details(page, file, remedies=not digest, verbose=verbose)
+            _details(page, file, remedies=not many_files, verbose=verbose)
             page.gap()
-        elif verbose or len(result.files) <= _MOST_CLEAN_FILES:
+        elif verbose or len(result.files) <= _MAX_CLEAN_FILES:
             _heading(page, file)
     page.gap()
-    if digest:
-        _digest(page, result)
+    if many_files:
+        _remedy_summary(page, result)
         page.gap()
     _footnotes(page, result)
     page.gap()
@@ -74,23 +74,26 @@ def _details(page: Page, file: FileResult, *, remedies: bool, verbose: bool) -> 
         page.line(file.error, indent=2)
     for (severity, rule), findings in _by_rule(file.findings).items():
         page.line((f"{severity:9}", _STYLES[severity]), (rule, "bold"), indent=2)
-        shown = findings if verbose or len(findings) <= _MOST_PARTS + 1 else findings[:_MOST_PARTS]
+        shown = findings if verbose or len(findings) <= _MAX_PARTS + 1 else findings[:_MAX_PARTS]
         for finding in shown:
             named = finding.part is not None and file.parts != 1
             about = (f"{subject(finding)}: " if named else "", "cyan")
-            page.line(about, finding.message, (place(finding), "dim"), indent=11, hang=2)
+            page.line(about, finding.message, (location(finding), "dim"), indent=11, hang=2)
         if hidden := len(findings) - len(shown):
             page.line((f"and {hidden:,} more; --verbose lists them", "dim"), indent=11)
         for remedy in _remedies(findings) if remedies else ():
             page.line(("Fix: ", "green"), remedy, indent=11, hang=5)
-    for gain in file.resolved:
-        about = (f" in {gain.part}" if gain.part is not None and file.parts != 1 else "", "cyan")
-        label = "improved " if gain.now else "resolved "
-        change = f": {gain.now:,}, down from {gain.was:,}" if gain.now else ""
-        page.line((label, "bold green"), (gain.rule, "bold"), about, change, indent=2, hang=9)
+    for resolved in file.resolved:
+        about = (
+            f" in {resolved.part}" if resolved.part is not None and file.parts != 1 else "",
+            "cyan",
+        )
+        label = "improved " if resolved.now else "resolved "
+        change = f": {resolved.now:,}, down from {resolved.was:,}" if resolved.now else ""
+        page.line((label, "bold green"), (resolved.rule, "bold"), about, change, indent=2, hang=9)
 
 
-def _digest(page: Page, result: CheckResult) -> None:
+def _remedy_summary(page: Page, result: CheckResult) -> None:
     files = Counter(key for file in result.files for key in _by_rule(file.findings))
     groups = _by_rule(result.findings)
     page.line(("What to do", "bold"))

@@ -12,7 +12,7 @@ from meshclash.validation.documents import read_document
 
 
 def config_from(table: Mapping[str, Any], source: Path | None = None) -> Config:
-    """A config from its content. Its paths are relative to `source`, or to the working folder."""
+    """Parse a config's content. Its paths are relative to `source`, or else the working folder."""
     from meshclash.validation.config.schema import parse_config
 
     folder = Path(os.path.abspath(source)).parent if source else Path.cwd()
@@ -20,7 +20,7 @@ def config_from(table: Mapping[str, Any], source: Path | None = None) -> Config:
 
 
 def read_config(path: Path) -> Config:
-    """The config in a file, or a `LoadError`."""
+    """Read a config file, or raise a `LoadError`."""
     config = _config_in(path)
     if config is None:
         raise LoadError(path, "it has no [tool.meshclash] table")
@@ -28,50 +28,57 @@ def read_config(path: Path) -> Config:
 
 
 class Configs:
-    """The config for each folder: the `chosen` one, or the nearest above; `flags` overrule it.
+    """Finds the config for each folder, and applies the command line's `flags` to it.
 
-    A folder with none above it gets that of the working folder.
+    The config is the `explicit` one if there is one, or else the nearest in or above the folder, or
+    else the nearest in or above the working folder.
     """
 
-    def __init__(self, chosen: Config | None = None, flags: Config | None = None) -> None:
-        self._chosen = chosen
+    def __init__(self, explicit: Config | None = None, flags: Config | None = None) -> None:
+        self._explicit = explicit
         self._flags = flags or Config()
         self._nearest: dict[Path, Config | None] = {}
-        self._final: dict[str, Config] = {}
+        self._by_folder: dict[str, Config] = {}
 
     def of(self, folder: str) -> Config:
-        if folder not in self._final:
-            place = Path(os.path.abspath(folder))  # `..` must go, and links stay
-            config = self._chosen or self._above(place) or self._above(Path.cwd()) or Config()
-            self._final[folder] = config.under(self._flags)
-        return self._final[folder]
+        if folder not in self._by_folder:
+            path = Path(os.path.abspath(folder))  # This removes `..` but keeps symlinks.
+            config = (
+                self._explicit
+                or self._nearest_above(path)
+                or self._nearest_above(Path.cwd())
+                or Config()
+            )
+            self._by_folder[folder] = config.under(self._flags)
+        return self._by_folder[folder]
 
     def files(self) -> set[Path]:
-        """The config and baseline files in use so far."""
-        used = self._final.values()
+        """Return the config files and baseline files that have been used so far."""
+        used = self._by_folder.values()
         return {path for config in used for path in (config.source, config.baseline) if path}
 
-    def _above(self, folder: Path) -> Config | None:
-        for place in (folder, *folder.parents):
-            if place not in self._nearest:
-                files = (place / name for name in ("meshclash.toml", "pyproject.toml"))
+    def _nearest_above(self, folder: Path) -> Config | None:
+        for ancestor in (folder, *folder.parents):
+            if ancestor not in self._nearest:
+                files = (ancestor / name for name in ("meshclash.toml", "pyproject.toml"))
                 found = (_config_in(file) for file in files if os.path.isfile(file))
-                self._nearest[place] = next(filter(None, found), None)
-            if config := self._nearest[place]:
+                self._nearest[ancestor] = next(filter(None, found), None)
+            if config := self._nearest[ancestor]:
                 return config
         return None
 
 
 def _config_in(path: Path) -> Config | None:
-    shared = path.name == "pyproject.toml"
-    if shared and b"meshclash" not in path.read_bytes():  # its faults are then none of ours
+    is_pyproject = path.name == "pyproject.toml"
+    # A pyproject.toml that does not mention meshclash is not parsed, so it cannot cause an error.
+    if is_pyproject and b"meshclash" not in path.read_bytes():
         return None
     document = read_document(path, tomllib.loads, "TOML")
     tools = document.get("tool")
     nested = tools.get("meshclash") if isinstance(tools, dict) else None
-    if shared and nested is None:
+    if is_pyproject and nested is None:
         return None
-    table = nested if nested is not None and (shared or len(document) == 1) else document
+    table = nested if nested is not None and (is_pyproject or len(document) == 1) else document
     if not isinstance(table, dict):
         raise LoadError(path, "tool.meshclash must be a table")
     try:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Change(NamedTuple):
-    """What a config says of one rule."""
+    """A config's changes to one rule."""
 
     enabled: bool
     severity: Severity | None = None
@@ -31,18 +31,18 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Layer:
-    """The top of a config, one of its overrides, or the command line's flags."""
+    """One source of settings: a config's top level, one of its overrides, or the CLI flags."""
 
     paths: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
     profile: str | None = None
     select: tuple[str, ...] | None = None
-    """The only rules to run, before `rules` has its say."""
+    """If set, only these rules run, apart from those that `rules` turns on or off."""
     rules: Mapping[str, Change] = field(default_factory=dict)
     weld_tolerance: float | str | None = None
     limits: Mapping[str, Any] = field(default_factory=dict)
 
-    def covers(self, part: str | None) -> bool:
+    def applies_to(self, part: str | None) -> bool:
         if not self.parts:
             return True
         # Names such as "bolt[2]" are common, and should match themselves.
@@ -51,7 +51,7 @@ class Layer:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckLimits:
-    """What checking one file may take, and how much of a finding is kept."""
+    """The limits on the resources for checking one file, and on the size of its findings."""
 
     seconds: float | None = None
     memory: int | None = None
@@ -63,7 +63,7 @@ class CheckLimits:
 
 @dataclass(frozen=True)
 class Policy:
-    """The layers that apply to one file. A later one wins. Its `repr` keys the cache."""
+    """The layers that apply to one file, of which a later one wins. The cache hashes its repr."""
 
     layers: tuple[Layer, ...] = ()
 
@@ -75,23 +75,23 @@ class Policy:
         return CheckLimits(reading=Limits(**reading), **others)
 
     def rules(self, part: str | None = None) -> dict[str, RuleSettings]:
-        """The rules that run on a part, or on the file as a whole."""
-        layers = [layer for layer in self.layers if layer.covers(part)]
+        """Return the rules that run on a part, or with `None` on the file as a whole."""
+        layers = [layer for layer in self.layers if layer.applies_to(part)]
         profile = next((layer.profile for layer in reversed(layers) if layer.profile), "default")
-        tuned = PROFILES[profile].rules(discovery.rules())
-        enabled = set(tuned)
+        settings = PROFILES[profile].rules(discovery.rules())
+        enabled = set(settings)
         for layer in layers:
             if layer.select is not None:
                 enabled = set(layer.select)
             for name, change in layer.rules.items():
-                old = tuned.get(name, RuleSettings())
+                old = settings.get(name, RuleSettings())
                 options = {**old.options, **dict(change.options)}
-                tuned[name] = RuleSettings(change.severity or old.severity, options)
+                settings[name] = RuleSettings(change.severity or old.severity, options)
                 enabled = enabled | {name} if change.enabled else enabled - {name}
-        return {name: tuned.get(name, RuleSettings()) for name in sorted(enabled)}
+        return {name: settings.get(name, RuleSettings()) for name in sorted(enabled)}
 
     def settings(self, units: str | None) -> Settings:
-        """How to inspect a scene that is in these units."""
+        """Return the settings for inspecting a scene that has the given unit."""
         welds = [layer.weld_tolerance for layer in self.layers if layer.weld_tolerance is not None]
         limits = self.limits
         return Settings(
@@ -105,7 +105,7 @@ class Policy:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """One config. Its patterns are those of `.gitignore`, and relative to `folder`."""
+    """One config. Its path patterns have `.gitignore` syntax and are relative to `folder`."""
 
     folder: Path = field(default_factory=Path.cwd)
     source: Path | None = None
@@ -114,7 +114,7 @@ class Config:
     baseline: Path | None = None
 
     def under(self, flags: Config) -> Config:
-        """This config, with the command line's having the last word."""
+        """Return this config with the command line's flags applied on top."""
         baseline = flags.baseline or self.baseline
         return replace(self, layers=self.layers + flags.layers, baseline=baseline)
 
@@ -122,7 +122,10 @@ class Config:
         return bool(self.exclude) and self._matches(self.exclude, path, "/" * folder)
 
     def policy(self, path: str | None) -> Policy:
-        """For a file, or with `None` for a scene in memory, which no pattern of paths matches."""
+        """Return the policy for a file.
+
+        A `path` of `None` stands for a scene in memory, which matches no path pattern.
+        """
         return Policy(
             tuple(
                 replace(layer, paths=())
@@ -131,8 +134,8 @@ class Config:
             )
         )
 
-    def _matches(self, patterns: tuple[str, ...], path: str, ending: str = "") -> bool:
-        return compile_patterns(patterns).match_file(relative_name(path, self.folder) + ending)
+    def _matches(self, patterns: tuple[str, ...], path: str, suffix: str = "") -> bool:
+        return compile_patterns(patterns).match_file(relative_name(path, self.folder) + suffix)
 
 
 @functools.cache
@@ -143,8 +146,8 @@ def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 
 
 def relative_name(path: str | Path, folder: Path) -> str:
-    """The way from a folder to a path, with forward slashes on every system."""
+    """Return a path relative to a folder, with forward slashes on every system."""
     try:
         return os.path.relpath(path, folder).replace(os.sep, "/")
-    except ValueError:  # they are on different drives
+    except ValueError:  # The two are on different Windows drives.
         return Path(path).absolute().as_posix()

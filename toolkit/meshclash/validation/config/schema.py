@@ -1,4 +1,7 @@
-"""What a config may say. Building these models takes time, so a run without a config never does."""
+"""The schema of a config.
+
+Building the pydantic models takes time, so this module is imported only when there is a config.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +29,7 @@ def parse_config(table: Mapping[str, Any], folder: Path, source: Path | None = N
     try:
         top = _Top.model_validate(dict(table))
     except pydantic.ValidationError as error:
-        raise ArgumentError(explain(error)) from None
+        raise ArgumentError(_describe(error)) from None
     return Config(
         folder=folder,
         source=source,
@@ -36,23 +39,23 @@ def parse_config(table: Mapping[str, Any], folder: Path, source: Path | None = N
     )
 
 
-def explain(error: pydantic.ValidationError) -> str:
-    """The first fault, and the way to it: `overrides[0].profile: ...`."""
-    fault = error.errors()[0]
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+def _describe(error: pydantic.ValidationError) -> str:
+    """Describe the first problem, starting with its key: `overrides[0].profile: ...`."""
+    problem = error.errors()[0]
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
     where = "".join(steps).removeprefix(".")
-    if fault["type"] == "value_error":
-        message = str(fault["ctx"]["error"])
-    elif fault["type"] == "missing":
+    if problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
         message = "it is missing"
     else:
-        wanted = "must be a table" if fault["type"] == "model_type" else fault["msg"]
-        message = f"{wanted.replace('Input should', 'must')}, not {fault['input']!r:.60}"
+        wanted = "must be a table" if problem["type"] == "model_type" else problem["msg"]
+        message = f"{wanted.replace('Input should', 'must')}, not {problem['input']!r:.60}"
     return f"{where}: {message}" if where else message
 
 
-def _hyphened(key: str) -> str:
-    """Keys are written with hyphens; underscores do as well."""
+def _hyphenated(key: str) -> str:
+    """Return a key with hyphens, since a config may write it with underscores."""
     return key.replace("_", "-")
 
 
@@ -68,9 +71,15 @@ def _known_profile(name: str) -> str:
     return name
 
 
-def _change(name: str, value: object) -> Change:
-    """`"off"`, `"on"`, a severity, a boolean, or a table of `severity` and the rule's options."""
-    options = {_hyphened(each.name): each for each in discovery.rules()[_known_rule(name)].options}
+def _parse_change(name: str, value: object) -> Change:
+    """Parse a rule's entry in a config.
+
+    The entry is "off", "on", a severity, a boolean, or a table of `severity` and the rule's
+    options.
+    """
+    options = {
+        _hyphenated(each.name): each for each in discovery.rules()[_known_rule(name)].options
+    }
     given = dict(value) if isinstance(value, Mapping) else {"severity": value}
     level = given.pop("severity", True)
     level = ("on" if level else "off") if isinstance(level, bool) else str(level)
@@ -79,7 +88,7 @@ def _change(name: str, value: object) -> Change:
         if level not in (*SEVERITIES, "on", "off"):
             raise unknown("severity", level, (*SEVERITIES, "on", "off"))
         for key, setting in given.items():
-            if (option := options.get(_hyphened(str(key)))) is None:
+            if (option := options.get(_hyphenated(str(key)))) is None:
                 raise unknown("option", str(key), ["severity", *options])
             parsed[option.name] = option.parse(setting)
     except (ArgumentError, OverflowError) as error:
@@ -88,8 +97,8 @@ def _change(name: str, value: object) -> Change:
     return Change(level != "off", severity, tuple(sorted(parsed.items())))
 
 
-def _changes(rules: dict[str, Any]) -> dict[str, Change]:
-    return {name: _change(name, value) for name, value in rules.items()}
+def _parse_changes(rules: dict[str, Any]) -> dict[str, Change]:
+    return {name: _parse_change(name, value) for name, value in rules.items()}
 
 
 def _length(value: Any) -> Any:
@@ -104,7 +113,7 @@ def _file_name(value: Any) -> Any:
     return str(value).replace("\\", "/")
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
@@ -112,7 +121,7 @@ def _patterns(patterns: list[str]) -> list[str]:
     patterns = [pattern.replace("\\", "/").removeprefix("./") for pattern in patterns]
     try:
         compile_patterns(tuple(patterns))
-    except Exception as error:  # pathspec's own, or the regular expression's that it made
+    except Exception as error:  # This comes from pathspec, or from the regex that it builds.
         raise ArgumentError(f"a pattern is not valid: {error}") from None
     return patterns
 
@@ -123,7 +132,7 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-_Names = Annotated[list[str], BeforeValidator(_listed)]
+_Names = Annotated[list[str], BeforeValidator(_as_list)]
 _Patterns = Annotated[_Names, AfterValidator(_patterns)]
 _Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_not_boolean)]
 _Size = Annotated[pydantic.ByteSize, Field(ge=1), BeforeValidator(_not_boolean)]
@@ -133,15 +142,15 @@ _Seconds = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 class _Table(pydantic.BaseModel):
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _spell_keys(cls, table: Any) -> Any:
+    def _check_keys(cls, table: Any) -> Any:
         if not isinstance(table, Mapping):
             return table
         for key in map(str, table):
             if key.replace("-", "_") not in cls.model_fields:
-                raise unknown("key", key, map(_hyphened, cls.model_fields))
-        return {_hyphened(key): value for key, value in table.items()}
+                raise unknown("key", key, map(_hyphenated, cls.model_fields))
+        return {_hyphenated(key): value for key, value in table.items()}
 
-    model_config = pydantic.ConfigDict(alias_generator=_hyphened)
+    model_config = pydantic.ConfigDict(alias_generator=_hyphenated)
 
 
 class _Limits(_Table):
@@ -157,10 +166,10 @@ class _Limits(_Table):
     node_depth: _Count | None = None
 
 
-class _Choices(_Table):
+class _LayerTable(_Table):
     profile: Annotated[str, AfterValidator(_known_profile)] | None = None
     select: list[Annotated[str, AfterValidator(_known_rule)]] | None = None
-    rules: Annotated[dict[str, Any], AfterValidator(_changes)] = {}
+    rules: Annotated[dict[str, Any], AfterValidator(_parse_changes)] = {}
     weld_tolerance: Annotated[Any, AfterValidator(_length)] = None
     limits: _Limits = _Limits()
 
@@ -180,12 +189,12 @@ class _Choices(_Table):
         )
 
 
-class _Override(_Choices):
+class _Override(_LayerTable):
     paths: _Patterns = []
     parts: _Names = []
 
     @pydantic.model_validator(mode="after")
-    def _has_a_subject(self) -> Self:
+    def _has_paths_or_parts(self) -> Self:
         if not self.paths and not self.parts:
             raise ArgumentError("an override needs `paths`, `parts` or both")
         if self.parts and {"weld_tolerance", "limits"} & self.model_fields_set:
@@ -193,7 +202,7 @@ class _Override(_Choices):
         return self
 
 
-class _Top(_Choices):
+class _Top(_LayerTable):
     version: int = VERSION
     exclude: _Patterns = []
     baseline: Annotated[str, BeforeValidator(_file_name)] | None = None

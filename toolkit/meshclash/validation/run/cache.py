@@ -1,7 +1,8 @@
 """Results on disk, so that an unchanged file is not checked again.
 
-An entry is named by a hash of the file's content and name, its settings and the code. It holds the
-hashes of the other files that the model used or looked for, and is good only while those match.
+An entry's key is a hash of the file's content and name, its settings and the code. The entry stores
+the hashes of the other files that the model used or looked for, and is valid only while those still
+match.
 """
 
 import contextlib
@@ -19,55 +20,55 @@ from meshclash.validation.config.policy import relative_name
 from meshclash.validation.run.fingerprint import fingerprint
 from meshclash.validation.run.job import Job
 
-_KEPT_SECONDS = 30 * 24 * 3600
+_MAX_AGE_SECONDS = 30 * 24 * 3600
 
 
 class ResultCache:
-    """For one run. Where it cannot be read or written, files are simply checked again."""
+    """The result cache, opened for one run. If it is unusable, files are checked again."""
 
     def __init__(self) -> None:
         self._folder = cache_folder() / "results"
         self._code = fingerprint()
-        self._began = time.time_ns()
+        self._start_ns = time.time_ns()
         self._entries: dict[Path, Path] = {}
-        self._digests: dict[Path, bytes | None] = {}  # many models share a texture
-        self._swept: set[Path] = set()
+        self._digests: dict[Path, bytes | None] = {}  # Many models may share one texture.
+        self._evicted: set[Path] = set()
 
     def get(self, job: Job) -> FileResult | None:
         content = self._digest(job.location, job)
         if content is None:
             return None
-        place = relative_name(job.location, job.root or job.location.parent)
-        setting = (self._code, content, place, job.policy, job.illustrator)
-        key = hashlib.sha256(ascii(setting).encode()).hexdigest()
+        name = relative_name(job.location, job.root or job.location.parent)
+        inputs = (self._code, content, name, job.policy, job.illustrator)
+        key = hashlib.sha256(ascii(inputs).encode()).hexdigest()
         entry = self._entries[job.location] = self._folder / key[:2] / key[2:32]
         try:
             result, digests = pickle.loads(entry.read_bytes())
-            recalled: FileResult = replace(result, path=job.path)
-        except Exception:  # a damaged pickle can raise anything
+            cached: FileResult = replace(result, path=job.path)
+        except Exception:  # A damaged pickle can raise any exception.
             return None
         if digests != [self._digest(path, job) for path in _dependencies(job, result)]:
             return None
         with contextlib.suppress(OSError):
             os.utime(entry)
-        return recalled
+        return cached
 
     def put(self, job: Job, result: FileResult) -> None:
-        """Keep the result of a job that `get` missed. Trouble may pass, so it is never kept."""
+        """Store the result of a job that `get` missed, unless it has an error, which may pass."""
         if result.error or job.location not in self._entries:
             return
         dependencies = _dependencies(job, result)
         digests = [self._digest(path, job) for path in dependencies]
-        if any(map(self._changed_meanwhile, [job.location, *dependencies])):
+        if any(map(self._changed_during_run, [job.location, *dependencies])):
             return
         entry = self._entries[job.location]
         with contextlib.suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(entry, pickle.dumps((result, digests)))
-            self._sweep(entry.parent)
+            self._evict_stale(entry.parent)
 
     def _digest(self, path: Path, job: Job) -> bytes | None:
-        """`None` for what the reader would not read either."""
+        """Return a file's SHA-256, or `None` if the reader would not read the file either."""
         if path not in self._digests:
             digest = None
             with contextlib.suppress(OSError, ValueError):
@@ -79,21 +80,23 @@ class ResultCache:
             self._digests[path] = digest
         return self._digests[path]
 
-    def _changed_meanwhile(self, path: Path) -> bool:
-        """If so, the content that was hashed may not be the content that was checked."""
+    def _changed_during_run(self, path: Path) -> bool:
+        """Return whether a file changed during the run. Its hash may then not fit the result."""
         try:
             status = path.stat()
         except (OSError, ValueError):
             return self._digests[path] is not None
         now = time.time_ns()
-        return any(self._began <= when <= now for when in (status.st_mtime_ns, status.st_ctime_ns))
+        return any(
+            self._start_ns <= when <= now for when in (status.st_mtime_ns, status.st_ctime_ns)
+        )
 
-    def _sweep(self, folder: Path) -> None:
+    def _evict_stale(self, folder: Path) -> None:
         """Delete the entries of one subfolder that have long gone unused."""
-        if folder not in self._swept:
-            self._swept.add(folder)
+        if folder not in self._evicted:
+            self._evicted.add(folder)
             for entry in folder.iterdir():
-                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                if entry.stat().st_mtime < time.time() - _MAX_AGE_SECONDS:
                     entry.unlink()
 
 

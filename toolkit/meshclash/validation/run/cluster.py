@@ -1,7 +1,7 @@
 """Running jobs on a Dask cluster.
 
-Each task hands its job to a worker process of our own, so a file meets the same limits there as
-here, and cannot take the Dask worker down with it.
+Each task passes its job to a meshclash worker process. The same limits then apply as in a local
+run, and a file that causes a crash does not crash the Dask worker.
 """
 
 import functools
@@ -19,67 +19,72 @@ from meshclash.validation.run.job import Job
 from meshclash.validation.run.pool import Pool
 
 CONNECT_SECONDS = 10
-IDLE_SECONDS = 300  # a cluster that scales on demand takes minutes to bring up a worker
+IDLE_SECONDS = 300  # A cluster that scales on demand can take minutes to start a worker.
 _FETCH_SECONDS = 30
 
 
 def run_on_cluster(
     jobs: Sequence[Job], address: str
 ) -> Generator[tuple[Job, FileResult], None, None]:
-    """Each job and its result, as they finish. Dask runs a lost worker's jobs again elsewhere."""
+    """Yield each job with its result as it finishes. Dask reruns the jobs of a lost worker."""
     try:
         import distributed
     except ImportError:
         raise MeshclashError("--scheduler needs Dask: pip install 'meshclash[cluster]'") from None
-    for name in ("distributed", "distributed.client"):  # they print tracebacks of what we explain
+    # These loggers print tracebacks for the errors that are reported below.
+    for name in ("distributed", "distributed.client"):
         logging.getLogger(name).handlers.clear()
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise MeshclashError(f"cannot reach the Dask scheduler at {address}: {error}") from None
     with client:
-        # Dask would take a dataclass apart, so each job travels inside its task's function.
+        # Dask traverses dataclass arguments, so each job is hidden inside a partial.
         tasks = [functools.partial(_check, job, fingerprint()) for job in jobs]
         pending = dict(zip(client.map(_call, tasks, pure=False), jobs))
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for future in pending:
             future.add_done_callback(finished.put)
         while pending:
-            future = _patiently(functools.partial(finished.get, timeout=1), client, address)
+            future = _retry_while_alive(functools.partial(finished.get, timeout=1), client, address)
             job = pending.pop(future)
-            # A finished result is lost with its worker, and must then be made again.
+            # A finished result is lost with its worker, and Dask must then compute it again.
             fetch = functools.partial(future.result, timeout=_FETCH_SECONDS)
             try:
-                yield job, _patiently(fetch, client, address)
+                yield job, _retry_while_alive(fetch, client, address)
             except distributed.KilledWorker:
                 yield job, job.failure("every Dask worker that took it died")
             except CancelledError:
-                raise _gone(address) from None
+                raise _scheduler_lost(address) from None
             except MeshclashError:
                 raise
             except Exception as error:
                 raise MeshclashError(f"the cluster at {address} failed: {error!r}") from error
 
 
-def _patiently(wait: Callable[[], Any], client: Any, address: str) -> Any:
-    """Call `wait` until it does not time out. Dask itself would wait for a worker for ever."""
-    staffed = time.monotonic()
-    while time.monotonic() - staffed < IDLE_SECONDS:
+def _retry_while_alive(wait: Callable[[], Any], client: Any, address: str) -> Any:
+    """Call `wait` until it does not time out, or until the cluster has long had no worker.
+
+    Dask itself would wait for a worker for ever.
+    """
+    last_saw_worker = time.monotonic()
+    while time.monotonic() - last_saw_worker < IDLE_SECONDS:
         try:
             return wait()
         except (queue.Empty, TimeoutError):
             if client.status != "running":
-                raise _gone(address) from None
+                raise _scheduler_lost(address) from None
             if client.nthreads():
-                staffed = time.monotonic()
+                last_saw_worker = time.monotonic()
     raise MeshclashError(f"the Dask cluster at {address} has had no worker for {IDLE_SECONDS} s")
 
 
-def _gone(address: str) -> MeshclashError:
+def _scheduler_lost(address: str) -> MeshclashError:
     return MeshclashError(f"the Dask scheduler at {address} has gone, or has cancelled the work")
 
 
-_pool = Pool(threads_each=1)  # on a Dask worker; its processes end when that does
+# This pool is used on a Dask worker. Its processes exit when that worker does.
+_pool = Pool(threads_each=1)
 
 
 def _call(task: "functools.partial[FileResult]") -> FileResult:

@@ -13,10 +13,10 @@ _READING_PACKAGES = ("trimesh", "DracoPy", "pycollada", "pillow", "cascadio")
 
 @functools.cache
 def fingerprint() -> str:
-    """Equal on two machines that have the same meshclash, readers and plugins.
+    """Return a hash that is equal on machines with the same meshclash, readers and plugins.
 
-    Beside their versions it covers the source of meshclash and of each plugin item's module, so
-    that an edit is noticed before anyone raises a version.
+    It covers their versions, the source of meshclash and the source of each plugin item's module,
+    so an edit is noticed even if no version number changes.
     """
     package = Path(__file__).parents[2]
     sources = sorted([*package.rglob("*.py"), *package.rglob("*.pyi")])

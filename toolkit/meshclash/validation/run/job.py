@@ -1,4 +1,4 @@
-"""Checking one file or scene, in whichever process the work lands."""
+"""Checking one file or scene, in the main process or in a worker."""
 
 from __future__ import annotations
 
@@ -19,15 +19,16 @@ from meshclash.validation.inspection import inspect_scene
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
-_MOST_DRAWN = 20_000  # faces, edges or points in a picture, however few the report lists
+# A picture shows up to this many faces, edges or points, however few the report lists.
+_MAX_DRAWN = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """All that checking a file takes. It pickles, and its places are absolute."""
+    """Everything needed to check one file. It can be pickled, and its locations are absolute."""
 
     path: str
-    """As the user gave it, for the report."""
+    """The path as the user wrote it, for the report."""
     location: Path
     root: Path | None
     policy: Policy
@@ -39,7 +40,7 @@ class Job:
 
 
 def check_file(job: Job) -> FileResult:
-    """The result, which says so if the file cannot be read or checked."""
+    """Check a file. If it cannot be read or checked, the result's `error` says why."""
     try:
         model = read_model(
             job.location,
@@ -71,7 +72,7 @@ def check_scene(
 ) -> FileResult:
     settings = policy.settings(scene.units)
     if illustrator:
-        settings = replace(settings, max_listed=max(settings.max_listed, _MOST_DRAWN))
+        settings = replace(settings, max_listed=max(settings.max_listed, _MAX_DRAWN))
     inspection = inspect_scene(
         scene,
         settings,
@@ -83,10 +84,10 @@ def check_scene(
     if illustrator and isinstance(report := discovery.reports()[illustrator], Illustrator):
         try:
             pictures = list(report.illustrate(scene, inspection.findings))
-        except Exception as error:  # a plugin's own code: the findings stand without it
+        except Exception as error:  # The findings are still valid if a plugin's report fails.
             errors.append(f"report {illustrator!r} crashed: {type(error).__name__}: {error}")
     limits = policy.limits
-    findings = tuple(_shortened(finding, limits) for finding in inspection.findings)
+    findings = tuple(_truncated(finding, limits) for finding in inspection.findings)
     return FileResult(
         path=name,
         faces=sum(len(part.mesh.faces) for part in scene),
@@ -98,8 +99,8 @@ def check_scene(
     )
 
 
-def _shortened(finding: Finding, limits: CheckLimits) -> Finding:
-    """A run holds every file's findings at once, and coordinates are the bulk of them."""
+def _truncated(finding: Finding, limits: CheckLimits) -> Finding:
+    """Truncate a finding's lists, because a run keeps the findings of all files in memory."""
     faces, points = limits.listed_faces, limits.listed_points
     if len(finding.faces) <= faces and max(len(finding.edges), len(finding.points)) <= points:
         return finding

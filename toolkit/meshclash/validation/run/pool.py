@@ -1,7 +1,7 @@
-"""Worker processes, each watched by a thread, so that one bad file costs only its own result.
+"""A pool of worker processes, so that a file that crashes or hangs affects no other file.
 
-They are plain subprocesses: `multiprocessing` would import the user's main script again, and may
-not be used inside a Dask worker.
+One thread monitors each process. They are plain subprocesses, because `multiprocessing` would
+import the user's main script again and cannot be used inside a Dask worker.
 """
 
 import contextlib
@@ -26,18 +26,18 @@ from meshclash.validation.run.job import Job
 from meshclash.validation.run.worker import Signal
 
 DEFAULT_SECONDS = 900.0
-_WATCH_SECONDS = 0.02
-_START = "from meshclash.validation.run.worker import serve; serve()"
+_POLL_SECONDS = 0.02
+_WORKER_COMMAND = "from meshclash.validation.run.worker import serve; serve()"
 
-_compiler = threading.Lock()
+_compiler_lock = threading.Lock()
 log = logging.getLogger("meshclash.compile")
 
 
-class _Lost(Exception):
-    """A worker died or had to be stopped. The message says why, of the file."""
+class _WorkerLost(Exception):
+    """A worker died or had to be killed. The message becomes the file's error."""
 
 
-class _OutOfTime(_Lost):
+class _TimedOut(_WorkerLost):
     pass
 
 
@@ -45,10 +45,11 @@ class _Process:
     """One worker process."""
 
     def __init__(self, threads: int) -> None:
-        self.fresh = True
-        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.fresh = True  # No earlier job and no compilation has added to its memory.
+        self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._popen = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],  # -P: nothing is imported from the working folder
+            # -P prevents imports from the working folder.
+            [sys.executable, "-P", "-c", _WORKER_COMMAND],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={
@@ -57,29 +58,29 @@ class _Process:
                 "MESHCLASH_THREADS": str(threads),
                 "OPENBLAS_NUM_THREADS": "1",
             },
-            start_new_session=True,  # Ctrl-C is for the parent, which then ends its workers
+            start_new_session=True,  # Only the parent gets Ctrl-C. It then kills its workers.
         )
-        self._meter = psutil.Process(self._popen.pid)
+        self._process_info = psutil.Process(self._popen.pid)
         threading.Thread(target=self._listen, args=[self._popen.stdout], daemon=True).start()
 
     def run(self, job: Job) -> FileResult:
-        """Raises `_Lost`. Starting up and compiling count against neither limit."""
+        """Run a job, or raise `_WorkerLost`. Start-up and compilation count against no limit."""
         limits = job.policy.limits
         seconds = limits.seconds or DEFAULT_SECONDS
         self._send(job)
-        while self._answer() is not Signal.BEGAN:
+        while self._receive() is not Signal.BEGAN:
             pass
         deadline = time.monotonic() + seconds
-        while not isinstance(answer := self._answer(_WATCH_SECONDS), FileResult):
-            if answer is Signal.WANTS_COMPILER:
-                deadline += self._lend_compiler()
+        while not isinstance(message := self._receive(_POLL_SECONDS), FileResult):
+            if message is Signal.WANTS_COMPILER:
+                deadline += self._grant_compiler_lock()
             elif time.monotonic() > deadline:
-                raise _OutOfTime(f"checking it ran past the time limit of {seconds:g} s")
+                raise _TimedOut(f"checking it ran past the time limit of {seconds:g} s")
             elif limits.memory and self._memory() > limits.memory:
                 megabytes = f"{limits.memory / 1e6:,.0f}"
-                raise _Lost(f"checking it ran past the memory limit of {megabytes} MB")
+                raise _WorkerLost(f"checking it ran past the memory limit of {megabytes} MB")
         self.fresh = False
-        return answer
+        return message
 
     def kill(self) -> None:
         self._popen.kill()
@@ -88,46 +89,48 @@ class _Process:
         with contextlib.suppress(OSError):
             self._popen.stdin.close()
 
-    def _lend_compiler(self) -> float:
-        """Let the worker load or compile kernels once no other does; the seconds that it took."""
+    def _grant_compiler_lock(self) -> float:
+        """Let the worker load or compile kernels while no other does. Return the seconds spent."""
         start = time.monotonic()
-        with _compiler:
+        with _compiler_lock:
             self._send(True)
-            while self._answer() is Signal.COMPILING:
-                self.fresh = False  # the compiler's memory stays with the process
+            while self._receive() is Signal.COMPILING:
+                self.fresh = False  # The process keeps the memory that the compiler used.
                 log.info("a worker is compiling")
         return time.monotonic() - start
 
     def _memory(self) -> int:
         try:
-            return int(self._meter.memory_info().rss)
-        except psutil.Error:  # it has just died, as the next answer will tell
+            return int(self._process_info.memory_info().rss)
+        except psutil.Error:  # The worker has just died, which `_receive` will report.
             return 0
 
     def _send(self, message: object) -> None:
         assert self._popen.stdin
-        with contextlib.suppress(OSError, ValueError):  # likewise
+        with contextlib.suppress(OSError, ValueError):  # `_receive` reports a dead worker.
             self._popen.stdin.write(pickle.dumps(message))
             self._popen.stdin.flush()
 
-    def _answer(self, timeout: float | None = None) -> object:
+    def _receive(self, timeout: float | None = None) -> object:
         try:
-            answer = self._answers.get(timeout=timeout)
+            message = self._messages.get(timeout=timeout)
         except queue.Empty:
             return None
-        if answer is EOFError:
+        if message is EOFError:
             self.kill()
-            raise _Lost(f"the process that was checking it {_ending(self._popen.returncode)}")
-        return answer
+            raise _WorkerLost(
+                f"the process that was checking it {_describe_exit(self._popen.returncode)}"
+            )
+        return message
 
     def _listen(self, pipe: IO[bytes]) -> None:
-        with pipe, contextlib.suppress(Exception):  # the pipe ends, perhaps inside a pickle
+        with pipe, contextlib.suppress(Exception):  # The pipe may end in the middle of a pickle.
             while True:
-                self._answers.put(pickle.load(pipe))
-        self._answers.put(EOFError)
+                self._messages.put(pickle.load(pipe))
+        self._messages.put(EOFError)
 
 
-def _ending(code: int) -> str:
+def _describe_exit(code: int) -> str:
     if code >= 0:
         return f"ended with status {code}"
     if -code == signal.SIGKILL:
@@ -136,7 +139,7 @@ def _ending(code: int) -> str:
 
 
 class Pool:
-    """As many workers as there are threads that call `check`, started when first needed."""
+    """Worker processes, one for each thread that calls `check`. They start on demand."""
 
     def __init__(self, threads_each: int) -> None:
         self._threads = threads_each
@@ -146,16 +149,17 @@ class Pool:
         self._closed = False
 
     def check(self, job: Job) -> FileResult:
-        process = self._take(reuse=True)
+        process = self._acquire(reuse=True)
         while process is not None:
             try:
                 result = process.run(job)
-            except _Lost as loss:
+            except _WorkerLost as error:
                 process.kill()
                 self._running.discard(process)
-                if process.fresh or isinstance(loss, _OutOfTime):
-                    return job.failure(str(loss))
-                process = self._take(reuse=False)  # earlier work may be to blame
+                if process.fresh or isinstance(error, _TimedOut):
+                    return job.failure(str(error))
+                # An earlier job may have caused the failure, so retry in a new process.
+                process = self._acquire(reuse=False)
             else:
                 self._idle.append(process)
                 return result
@@ -167,7 +171,7 @@ class Pool:
         for process in list(self._running):
             process.kill()
 
-    def _take(self, reuse: bool) -> _Process | None:
+    def _acquire(self, reuse: bool) -> _Process | None:
         with self._lock:
             if self._closed:
                 return None
@@ -179,7 +183,7 @@ class Pool:
 def run_in_processes(
     jobs: Sequence[Job], processes: int | None = None
 ) -> Generator[tuple[Job, FileResult], None, None]:
-    """Each job and its result, as they finish. The cores are shared out among the processes."""
+    """Yield each job with its result as it finishes. The processes share the cores equally."""
     count = min(processes or thread_count(), len(jobs))
     pool = Pool(max(1, thread_count() // count))
     watchers = ThreadPoolExecutor(count, "meshclash-watcher")

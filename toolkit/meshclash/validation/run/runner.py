@@ -1,4 +1,4 @@
-"""A run of `check`: the cache, then the workers, then the baselines."""
+"""A run of `check`: look in the cache, check the remaining files, and apply the baselines."""
 
 import contextlib
 import os
@@ -11,19 +11,19 @@ from meshclash.plugins.results import CheckResult, FileResult
 from meshclash.validation.baseline import Baseline
 from meshclash.validation.run.cache import ResultCache
 from meshclash.validation.run.job import Job, check_file
-from meshclash.validation.run.targets import Survey, Target
+from meshclash.validation.run.targets import Selection, Target
 
 Outcomes = Generator[tuple[Job, FileResult], None, None]
 Executor = Callable[[Sequence[Job]], Outcomes]
 
 
 def run_here(jobs: Sequence[Job]) -> Outcomes:
-    """The executor without workers, and so without limits on time and memory."""
+    """Run jobs in this process. Limits on time and memory do not apply."""
     return ((job, check_file(job)) for job in jobs)
 
 
 def run(
-    survey: Survey,
+    selection: Selection,
     execute: Executor,
     *,
     cache: ResultCache | None = None,
@@ -31,42 +31,42 @@ def run(
     update_baselines: bool = False,
     advance: Callable[[], None] = lambda: None,
 ) -> CheckResult:
-    """Check the survey's files. `advance` is called as each is done."""
-    paths = {target.config.baseline for target in survey.targets}
+    """Check the selected files. `advance` is called after each file."""
+    paths = {target.config.baseline for target in selection.targets}
     baselines = {
         path: Baseline(path) if update_baselines and not path.exists() else Baseline.read(path)
         for path in paths
         if path is not None
     }
-    jobs = [_job(target, illustrator) for target in survey.targets]
+    jobs = [_job(target, illustrator) for target in selection.targets]
 
-    def recall(index: int) -> FileResult | None:
-        job, error = jobs[index], survey.targets[index].error
+    def known_result(index: int) -> FileResult | None:
+        job, error = jobs[index], selection.targets[index].error
         result = job.failure(error) if error else cache.get(job) if cache else None
         if result is not None:
             advance()
         return result
 
-    recalled = run_each(recall, range(len(jobs)))
-    results = {result.path: result for result in recalled if result is not None}
+    known = run_each(known_result, range(len(jobs)))
+    results = {result.path: result for result in known if result is not None}
     if pending := [job for job in jobs if job.path not in results]:
         with contextlib.closing(execute(pending)) as outcomes:
             for job, result in outcomes:
                 if cache:
-                    cache.put(job, result)  # at once, so that an interrupted run can resume
+                    cache.put(job, result)  # Storing it at once lets an interrupted run resume.
                 results[job.path] = result
                 advance()
-    for target, job in zip(survey.targets, jobs):
+    for target, job in zip(selection.targets, jobs):
         if target.config.baseline is not None:
             baseline = baselines[target.config.baseline]
             if update_baselines:
                 baseline.accept(results[job.path], job.policy)
-            results[job.path] = baseline.judge(results[job.path], job.policy)
+            results[job.path] = baseline.apply(results[job.path], job.policy)
     if update_baselines:
         for baseline in baselines.values():
             baseline.write()
     return CheckResult(
-        tuple(results[job.path] for job in jobs), plugin_errors(), tuple(survey.unsupported)
+        tuple(results[job.path] for job in jobs), plugin_errors(), tuple(selection.unsupported)
     )
 
 
@@ -75,7 +75,7 @@ def plugin_errors() -> tuple[str, ...]:
 
 
 def _job(target: Target, illustrator: str | None) -> Job:
-    # The folder's links and `..` are followed as the system does; the file's own name is kept.
+    # Symlinks and `..` in the folder are resolved. The file's own name is kept, even for a symlink.
     folder, name = os.path.split(target.path)
     return Job(
         path=target.path,

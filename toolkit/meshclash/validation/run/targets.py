@@ -1,4 +1,4 @@
-"""From the paths that a user gave to the files to check."""
+"""Finding the files to check from the paths that the user gave."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,43 +10,65 @@ from meshclash.plugins import discovery
 from meshclash.validation.config.files import Configs
 from meshclash.validation.config.policy import Config
 
-# A pass should not be taken to cover these, so a report says that they were left out.
-_OTHER_MODELS = (".3ds", ".blend", ".fbx", ".iges", ".igs", ".usd", ".usda", ".usdc", ".usdz")
+# A report lists such files if they have no reader, so that nobody assumes that they passed.
+_KNOWN_MODEL_EXTENSIONS = (
+    ".3ds",
+    ".blend",
+    ".fbx",
+    ".iges",
+    ".igs",
+    ".usd",
+    ".usda",
+    ".usdc",
+    ".usdz",
+)
 
 
 class Target(NamedTuple):
-    """A file to check, or with an `error` a path that cannot be."""
+    """A file to check. If `error` is set, it says why the path cannot be checked."""
 
     path: str
     root: str | None
-    """The folder that it was found in."""
+    """The folder under which the model may refer to other files."""
     config: Config
     error: str | None = None
 
 
 @dataclass
-class Survey:
-    """The files to check: in the order given, a folder's sorted by name, and each only once."""
+class Selection:
+    """The files to check, each listed once: in the order given, and by name within a folder."""
 
     targets: list[Target] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
 
 
-def survey(
+def find_targets(
     paths: Iterable[str], configs: Configs, *, root: str | None = None, force_exclude: bool = False
-) -> Survey:
-    """A file that is named is checked even if its config excludes it, unless `force_exclude`."""
-    endings = supported_extensions(discovery.readers())
-    result = Survey()
+) -> Selection:
+    """Expand paths to files.
+
+    A file that is named directly is checked even if its config excludes it, unless `force_exclude`.
+    """
+    extensions = supported_extensions(discovery.readers())
+    result = Selection()
     unique: dict[str, Target] = {}
     for path in paths:
         if os.path.isdir(path):
-            found = list(_walk(path, root or path, configs, endings + _OTHER_MODELS))
-            others = {t.path for t in found if not t.error and not t.path.lower().endswith(endings)}
+            found = list(_walk(path, root or path, configs, extensions + _KNOWN_MODEL_EXTENSIONS))
+            others = {
+                t.path for t in found if not t.error and not t.path.lower().endswith(extensions)
+            }
             result.unsupported += sorted(others)
             kept = [target for target in found if target.path not in others]
             if not kept and not (force_exclude and configs.of(path).excludes(path, folder=True)):
-                kept = [Target(path, None, configs.of(path), _nothing(configs.of(path), endings))]
+                kept = [
+                    Target(
+                        path,
+                        None,
+                        configs.of(path),
+                        _no_models_message(configs.of(path), extensions),
+                    )
+                ]
         else:
             error = None if os.path.lexists(path) else "there is no such file or folder"
             config = configs.of(os.path.dirname(path))
@@ -58,14 +80,14 @@ def survey(
     return result
 
 
-def _nothing(config: Config, endings: tuple[str, ...]) -> str:
-    """A run that checked nothing must not pass."""
+def _no_models_message(config: Config, extensions: tuple[str, ...]) -> str:
+    """Return the error for a folder without models. A run that checks nothing must not pass."""
     besides = " and is not excluded" if config.exclude else ""
-    return f"the folder holds no model that can be read ({', '.join(endings)}){besides}"
+    return f"the folder holds no model that can be read ({', '.join(extensions)}){besides}"
 
 
-def _walk(top: str, root: str, configs: Configs, endings: tuple[str, ...]) -> Iterator[Target]:
-    """Hidden files and folders, `node_modules` and links to folders are passed over."""
+def _walk(top: str, root: str, configs: Configs, extensions: tuple[str, ...]) -> Iterator[Target]:
+    """Yield a folder's models. Hidden entries, `node_modules` and folder symlinks are skipped."""
     refused: list[OSError] = []
     for folder, folders, files in os.walk(top, onerror=refused.append):
         config = configs.of(folder)
@@ -78,7 +100,7 @@ def _walk(top: str, root: str, configs: Configs, endings: tuple[str, ...]) -> It
         )
         for name in sorted(files):
             path = os.path.join(folder, name)
-            if name.lower().endswith(endings) and not (name[0] == "." or config.excludes(path)):
+            if name.lower().endswith(extensions) and not (name[0] == "." or config.excludes(path)):
                 yield Target(path, root, config)
     for error in refused:
         yield Target(error.filename, root, configs.of(top), f"it cannot be read: {error.strerror}")

@@ -1,4 +1,4 @@
-"""A worker process: it checks the jobs that come on stdin, and answers on stdout, in pickles."""
+"""A worker process. It reads pickled jobs from stdin and writes pickled results to stdout."""
 
 import gc
 import logging
@@ -14,26 +14,27 @@ from typing import Any, NoReturn
 
 from meshclash.validation.run.job import check_file
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # parsers make lists by the million, and few cycles
+# Parsers allocate millions of lists but few cycles, so frequent garbage collection is wasted.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class Signal(Enum):
-    """What a worker says beside its results."""
+    """The messages that a worker sends besides its results."""
 
-    BEGAN = auto()  # the imports are done, so the file's time starts
-    WANTS_COMPILER = auto()  # it waits for an answer
+    BEGAN = auto()  # The imports are done, so the file's time limit starts.
+    WANTS_COMPILER = auto()  # The worker waits until the parent replies.
     COMPILING = auto()
     LEFT_COMPILER = auto()
 
 
-class _Line:
-    """The way to the parent. When the parent goes, so does this process, whatever it is doing."""
+class _Channel:
+    """The connection to the parent process. If the parent exits, this process exits at once."""
 
     def __init__(self) -> None:
         self._inbox = os.fdopen(os.dup(0), "rb")
         self._outbox = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)  # what a plugin prints must not end up among the pickles, or in the report
+        os.dup2(2, 1)  # A plugin's prints must not reach the message stream or the report.
         self.messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -53,23 +54,23 @@ class _Line:
 
 
 class _CompileRelay(logging.Handler):
-    def __init__(self, line: _Line) -> None:
+    def __init__(self, channel: _Channel) -> None:
         super().__init__()
-        self._line = line
+        self._channel = channel
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._line.send(Signal.COMPILING)
+        self._channel.send(Signal.COMPILING)
 
 
-def _take_turns_compiling(line: _Line) -> None:
-    """Extend Numba's compiler lock over all the workers.
+def _share_compiler_lock(channel: _Channel) -> None:
+    """Extend Numba's compiler lock over all workers, so that each kernel is compiled only once.
 
-    Numba holds it from looking for a kernel on disk until it has saved it, so a worker that had
-    to wait finds the kernel there.
+    Numba holds the lock from the lookup of a kernel on disk until it has saved the kernel, so a
+    worker that had to wait finds it there.
     """
     from numba.core import event
 
-    class Turns(event.Listener):  # type: ignore[misc]
+    class LockListener(event.Listener):  # type: ignore[misc]
         lock = threading.RLock()
         depth = 0
 
@@ -77,38 +78,38 @@ def _take_turns_compiling(line: _Line) -> None:
             self.lock.acquire()
             self.depth += 1
             if self.depth == 1:
-                line.send(Signal.WANTS_COMPILER)
-                line.messages.get()
+                channel.send(Signal.WANTS_COMPILER)
+                channel.messages.get()
 
         def on_end(self, _: object) -> None:
             self.depth -= 1
             if self.depth == 0:
-                line.send(Signal.LEFT_COMPILER)
+                channel.send(Signal.LEFT_COMPILER)
             self.lock.release()
 
-    event.register("numba:compiler_lock", Turns())
+    event.register("numba:compiler_lock", LockListener())
     log = logging.getLogger("meshclash.compile")
     log.setLevel(logging.INFO)
-    log.addHandler(_CompileRelay(line))
+    log.addHandler(_CompileRelay(channel))
 
 
 def serve() -> NoReturn:
-    line = _Line()
+    channel = _Channel()
     if not os.environ.get("MESHCLASH_DEBUG"):
         logging.lastResort = logging.NullHandler()
         warnings.simplefilter("ignore")
-    gc.disable()  # imports make no garbage, and many objects to search for it
+    gc.disable()  # Imports create many objects but no garbage.
     for module in ("numba", "trimesh", "meshclash.scene.scene"):
         import_module(module)
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
-    _take_turns_compiling(line)
+    _share_compiler_lock(channel)
     while True:
-        job = line.messages.get()
-        line.send(Signal.BEGAN)
+        job = channel.messages.get()
+        channel.send(Signal.BEGAN)
         result = check_file(job)
         sys.stdout.flush()
-        line.send(result)
-        gc.collect()  # a model caught in a cycle must not outlive its file
+        channel.send(result)
+        gc.collect()  # Free a model that is in a reference cycle before the next job.
         gc.freeze()

@@ -17,8 +17,8 @@ from meshclash.plugins import ClashResult, Finding, ReportContext, escape_contro
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
 
-MOST_PICTURES = 200
-"""Of one file's findings, or of one run's clashes. The worst come first."""
+MAX_PICTURES = 200
+"""The limit on pictures for one file's findings, or for one run's clashes, worst first."""
 
 
 class HtmlReport:
@@ -28,10 +28,10 @@ class HtmlReport:
     commands = ("check", "collide")
 
     def illustrate(self, scene: Scene, findings: Sequence[Finding]) -> Sequence[str]:
-        from meshclash.builtin.reports.html.pictures import Studio
+        from meshclash.builtin.reports.html.pictures import SceneRenderer
 
-        studio = Studio(scene)
-        return [studio.finding(finding) for finding in findings[:MOST_PICTURES]]
+        renderer = SceneRenderer(scene)
+        return [renderer.finding(finding) for finding in findings[:MAX_PICTURES]]
 
     def render(self, context: ReportContext) -> str:
         import jinja2
@@ -51,7 +51,7 @@ class HtmlReport:
         page = environment.from_string(_asset("page.html")).render(
             table=table,
             version=meshclash.__version__,
-            most_pictures=MOST_PICTURES,
+            max_pictures=MAX_PICTURES,
             style=_asset("page.css"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -61,11 +61,11 @@ class HtmlReport:
 
 
 def _clash_pictures(scene: Scene, clashes: Sequence[Clash]) -> list[str]:
-    from meshclash.builtin.reports.html.pictures import Studio
+    from meshclash.builtin.reports.html.pictures import SceneRenderer
 
-    studio = Studio(scene)
+    renderer = SceneRenderer(scene)
     return [
-        studio.clash(clash) if index < MOST_PICTURES and clash.kind != "touching" else ""
+        renderer.clash(clash) if index < MAX_PICTURES and clash.kind != "touching" else ""
         for index, clash in enumerate(clashes)
     ]
 

@@ -1,6 +1,6 @@
 "use strict";
 
-const PAGE = 200; // rows shown at a time: laying out thousands would stall each keystroke
+const PAGE = 200; // Rows shown at a time. Laying out thousands would stall each keystroke.
 const form = document.querySelector("#filters");
 const search = form.querySelector("[type=search]");
 const menu = form.querySelector("select");

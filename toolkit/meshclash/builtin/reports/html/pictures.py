@@ -14,18 +14,18 @@ from PIL import Image, ImageDraw
 
 from meshclash import Clash, Mesh, Part, Scene
 from meshclash.builtin._arrays import Floats
+from meshclash.builtin.reports.html.camera import PANEL_SIZE, View, corners
 from meshclash.builtin.reports.html.framing import best_axes, close_up, whole_view
-from meshclash.builtin.reports.html.painting import INK, Marks, paint
-from meshclash.builtin.reports.html.view import SIDE, View, corners
+from meshclash.builtin.reports.html.painting import OUTLINE, Marks, paint
 from meshclash.editor import transformed
 from meshclash.plugins import Finding
 
 _HEIGHT = 400
-_MOST_SURROUNDING = 24
-_LARGEST = 1e60  # a coordinate past this is left out, like a NaN
+_MAX_SURROUNDING = 24
+_MAX_COORDINATE = 1e60  # A larger coordinate is left out, as a NaN is.
 
 
-class Studio:
+class SceneRenderer:
     """Draws one scene. A picture is a `data:` URL, or "" where there is nothing to show."""
 
     def __init__(self, scene: Scene) -> None:
@@ -66,15 +66,15 @@ class Studio:
         left = paint(whole, parts, marks, around)
         if len(focus):
             detail = close_up(whole, parts, marks, focus[0])
-            _frame(left, whole, detail)
-        else:  # the fault is the whole part's, so show its other side
+            _outline_close_up(left, whole, detail)
+        else:  # The fault has no location, so show the part from behind.
             detail = whole_view(parts, axes * [[-1], [1], [-1]])
         return _encoded(left, paint(detail, parts, marks))
 
     @cached_property
     def _parts(self) -> dict[str, Part]:
         """The parts that have something to draw."""
-        meshes = {mesh: _castable(mesh) for mesh in {part.mesh for part in self._scene}}
+        meshes = {mesh: _finite_mesh(mesh) for mesh in {part.mesh for part in self._scene}}
         return {
             part.name: Part(part.name, mesh, part.pose)
             for part in self._scene
@@ -89,35 +89,35 @@ class Studio:
         closest = np.clip(point, self._boxes.min(axis=1), self._boxes.max(axis=1))
         order = np.argsort(np.linalg.norm(closest - point, axis=1), kind="stable")
         parts = list(self._parts.values())
-        return [parts[index] for index in order[:_MOST_SURROUNDING]]
+        return [parts[index] for index in order[:_MAX_SURROUNDING]]
 
 
-def _castable(mesh: Mesh) -> Mesh | None:
-    """The mesh without its non-finite corners, which a query would refuse."""
-    sound = np.asarray((abs(mesh.vertices) < _LARGEST).all(axis=1))
-    if not sound.all():
-        faces = mesh.faces[sound[mesh.faces].all(axis=1)]
-        mesh = Mesh(np.where(sound[:, None], mesh.vertices, 0), faces)
+def _finite_mesh(mesh: Mesh) -> Mesh | None:
+    """Return the mesh without its non-finite vertices, which a ray query would refuse."""
+    finite = np.asarray((abs(mesh.vertices) < _MAX_COORDINATE).all(axis=1))
+    if not finite.all():
+        faces = mesh.faces[finite[mesh.faces].all(axis=1)]
+        mesh = Mesh(np.where(finite[:, None], mesh.vertices, 0), faces)
     return mesh if len(mesh.faces) else None
 
 
 def _finite(items: ArrayLike, *shape: int) -> Floats:
     rows = np.reshape(np.asarray(items, float), (-1, int(np.prod(shape))))
-    return np.reshape(rows[(abs(rows) < _LARGEST).all(axis=1)], (-1, *shape))
+    return np.reshape(rows[(abs(rows) < _MAX_COORDINATE).all(axis=1)], (-1, *shape))
 
 
-def _frame(image: Image.Image, view: View, detail: View) -> None:
-    """Outline what the close-up shows."""
+def _outline_close_up(image: Image.Image, view: View, detail: View) -> None:
+    """Draw a rectangle round the region that the close-up shows."""
     x, y, _ = view.project(detail.centre)
-    half = max(SIDE / 2 * detail.radius / view.radius, 14)
-    ImageDraw.Draw(image).rectangle((x - half, y - half, x + half, y + half), None, INK, 3)
+    half = max(PANEL_SIZE / 2 * detail.radius / view.radius, 14)
+    ImageDraw.Draw(image).rectangle((x - half, y - half, x + half, y + half), None, OUTLINE, 3)
 
 
 def _encoded(left: Image.Image, right: Image.Image) -> str:
-    both = Image.new("RGB", (2 * SIDE, SIDE))
+    both = Image.new("RGB", (2 * PANEL_SIZE, PANEL_SIZE))
     both.paste(left)
-    both.paste(right, (SIDE, 0))
-    ImageDraw.Draw(both).line((SIDE, 0, SIDE, SIDE), "white", 6)
+    both.paste(right, (PANEL_SIZE, 0))
+    ImageDraw.Draw(both).line((PANEL_SIZE, 0, PANEL_SIZE, PANEL_SIZE), "white", 6)
     stream = io.BytesIO()
     shrunk = both.resize((2 * _HEIGHT, _HEIGHT), Image.Resampling.HAMMING)
     shrunk.save(stream, "WEBP", quality=72, method=2)

@@ -1,4 +1,4 @@
-"""What the page says of a result. The template only lays it out, and escapes it."""
+"""The content of the HTML report. The template only lays it out and escapes it."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import meshclash as mc
-from meshclash.builtin.reports._clash_groups import FACET_REMEDY, sum_up
-from meshclash.builtin.reports._wording import caveats, place, subject
+from meshclash.builtin.reports._clash_groups import FACET_REMEDY, summarize
+from meshclash.builtin.reports._wording import caveats, location, subject
 from meshclash.plugins import (
     CheckResult,
     ClashResult,
@@ -19,7 +19,7 @@ from meshclash.plugins import (
     pluralize,
 )
 
-# The labels of rows, worst first, and the colour that the style sheet gives each.
+# These map each row label, worst first, to the CSS class that colours it.
 _FINDING_TONES = {
     "not checked": "trouble",
     "error": "bad",
@@ -82,13 +82,13 @@ class Table:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Rows by label, repeats included, worst first."""
+        """The number of rows for each label, worst first. Repeats are included."""
         counts = Counter(row.label for row in self.rows for _ in (row, *row.repeats))
         return {label: counts[label] for label in self.tones if label in counts}
 
     @property
-    def folded(self) -> set[str]:
-        """The labels whose rows start hidden: the quiet ones, unless there are no others."""
+    def hidden_labels(self) -> set[str]:
+        """The labels whose rows start hidden: those of the class "quiet", unless all are."""
         quiet = {label for label in self.counts if self.tones[label] == "quiet"}
         return quiet if len(quiet) < len(self.counts) else set()
 
@@ -125,9 +125,9 @@ def _file_rows(file: FileResult) -> Iterator[Row]:
         yield _finding_row(finding.severity, file, finding)
     for finding in file.accepted:
         yield _finding_row("accepted", file, finding)
-    for gain in file.resolved:
-        message = f"{gain.now:,} left of the {gain.was:,} that the baseline accepts"
-        yield Row("resolved", _cells(file.path, gain.part, gain.rule), message)
+    for resolved in file.resolved:
+        message = f"{resolved.now:,} left of the {resolved.was:,} that the baseline accepts"
+        yield Row("resolved", _cells(file.path, resolved.part, resolved.rule), message)
     if not (file.error or file.findings or file.accepted):
         message = f"Nothing found in {pluralize(file.faces or 0, 'face')}"
         yield Row("clean", _cells(file.path, None, ""), message)
@@ -137,7 +137,7 @@ def _finding_row(label: str, file: FileResult, finding: Finding) -> Row:
     count = Cell(f"{finding.count:,}{'' if finding.complete else '+'}", finding.count)
     cells = (Cell(finding.rule), Cell(file.path), Cell(subject(finding)), count)
     picture = file.pictures.get(finding, "")
-    return Row(label, cells, finding.message + place(finding), finding.remedy, picture)
+    return Row(label, cells, finding.message + location(finding), finding.remedy, picture)
 
 
 def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
@@ -156,7 +156,7 @@ def clash_table(
     return Table(
         command="collide",
         passed=result.passed,
-        headline=sum_up(result.faults),
+        headline=summarize(result.faults),
         extent=", ".join(extent),
         label_title="Kind",
         tones=_CLASH_TONES,

@@ -15,8 +15,8 @@ PUBLIC["meshclash"] |= {"__version__"}
 NAMED_TUPLE_METHODS = {"_asdict", "_fields", "_make", "_replace"}
 
 
-def private_doors(source, package="meshclash.builtin"):
-    """The names in some source that a plugin has no right to."""
+def private_names(source, package="meshclash.builtin"):
+    """Yield the names of meshclash in some source code that are not public."""
     nodes, modules = list(ast.walk(ast.parse(source))), {}
 
     def is_ours(module):
@@ -47,8 +47,8 @@ def private_doors(source, package="meshclash.builtin"):
 @pytest.mark.parametrize("folder", ["toolkit/meshclash/builtin", "docs/example-plugin"])
 def test_only_public_names_are_used(folder):
     files = sorted((ROOT / folder).rglob("*.py"))
-    doors = [(path.name, door) for path in files for door in private_doors(path.read_text("utf-8"))]
-    assert files and doors == []
+    used = [(path.name, name) for path in files for name in private_names(path.read_text("utf-8"))]
+    assert files and used == []
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_only_public_names_are_used(folder):
         "def check(context): return context.mesh._faces",
     ],
 )
-def test_each_kind_of_private_door_is_seen(source):
-    assert len(list(private_doors(source))) == 1
+def test_each_kind_of_private_access_is_found(source):
+    assert len(list(private_names(source))) == 1
