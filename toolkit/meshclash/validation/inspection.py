@@ -82,7 +82,7 @@ def inspect_scene(
                     notes=notes,
                     missing_textures=missing_textures or {},
                 )
-                collector.run(context)
+                collector.run(rule, context)
     return collector.inspection(list(enabled))
 
 
@@ -133,8 +133,7 @@ class _Collector:
     skipped: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     crashed: dict[str, Crash] = field(default_factory=dict)
 
-    def run(self, context: RuleContext) -> None:
-        rule = context.rule
+    def run(self, rule: Rule, context: RuleContext) -> None:
         names = [] if rule.scope == "scene" else [part.name for part in context.parts]
         try:
             for finding in rule.check(context):
