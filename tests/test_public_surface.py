@@ -1,41 +1,36 @@
 """The names, signatures, flags and JSON fields that users' programs may rely on.
 
-A line of `stored/public_surface.txt` is a promise: lines may be added, and parameters with defaults
-appended, but nothing is removed. `python tests/test_public_surface.py` writes the file afresh.
+`stored/public_surface.txt` lists them, so that every change shows in a diff. Running
+`python tests/test_public_surface.py` rewrites it. `stored/public_surface-1.0.txt` is the list of
+version 1.0 and is never rewritten: each of its lines must still hold, except that parameters with
+defaults may be appended.
 """
 
+import ast
 import contextlib
+import functools
 import inspect
 import io
 import json
+import textwrap
 from importlib import import_module
 from pathlib import Path
 
+import pytest
 import typer
 
 from meshclash import cli
 
 HERE = Path(__file__).parent
 PROMISED = HERE / "stored" / "public_surface.txt"
+RELEASED = HERE / "stored" / "public_surface-1.0.txt"
 MODULES = ["meshclash_viewers", "meshclash"] + [
     f"meshclash.{name}" for name in ("compat", "editor", "geometry", "gjk", "plugins")
 ]
-# What public calls return, without being exported themselves.
-RESULTS = {
-    "broadphase.inspection": ["TreeStatistics"],
-    "broadphase.tree": ["RayRows"],
-    "bvh.tree": ["BVH", "BVHStatistics"],
-    "mesh.contacts": ["Contacts"],
-    "mesh.hits": ["AllRayHits", "RayHits"],
-    "mesh.measures": ["Pieces"],
-    "mesh.points": ["ClosestPoints"],
-    "plugins.results": ["Resolved"],
-    "scene.part": ["Source"],
-    "scene.picking": ["SceneHits"],
-    "validation.inspection": ["Skip"],
-}
-# Exported, but only meshclash makes them, so their constructors may change.
+# These are exported, but only meshclash creates them, so their constructors may change.
 HANDED_OUT = {
+    *("AllRayHits", "BVH", "BVHStatistics", "ClosestPoints", "Contacts", "Distance", "Pieces"),
+    *("RayHits", "SceneHits", "Skip", "TreeStatistics"),
     *("Cast", "Clash", "ContactData", "DistanceData", "Intersection", "Separation", "SimpleCast"),
     *("Document", "OverlayContext", "ReadContext", "RuleContext", "ToolContext", "Workspace"),
 }
@@ -47,7 +42,7 @@ SAMPLE_RUNS = {
 
 
 def parameters(function):
-    """Without annotations, which are no promise; with the defaults that are plain values."""
+    """Format a signature without annotations. A default is shown if it is a plain value."""
     plain, words = (bool, int, float, str, type(None)), []
     for each in inspect.signature(function).parameters.values():
         if each.kind is each.KEYWORD_ONLY and not any(word[0] == "*" for word in words):
@@ -58,10 +53,24 @@ def parameters(function):
     return f"({', '.join(word for word in words if word != 'self')})"
 
 
+@functools.cache
+def instance_attributes(kind):
+    """Return the names that a class's own methods assign with `self.name = ...`."""
+    if not any(map(inspect.isfunction, vars(kind).values())):
+        return set()
+    return {
+        node.attr
+        for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(kind))))
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and ast.unparse(node.value) == "self"
+    }
+
+
 def members(name, kind):
     for base in kind.__mro__:
         if base.__module__.startswith("meshclash"):
-            for member in {*vars(base), *inspect.get_annotations(base)}:
+            for member in {*vars(base), *inspect.get_annotations(base), *instance_attributes(base)}:
                 value = inspect.getattr_static(kind, member, None)
                 if isinstance(value, classmethod | staticmethod) or inspect.isfunction(value):
                     made_by_users = member == "__init__" and kind.__name__ not in HANDED_OUT
@@ -78,21 +87,20 @@ def returned_by(function):
     return kind if inspect.isclass(kind) and kind.__module__.startswith("meshclash") else None
 
 
-def library():
+def library(*, every_result=False):
+    """A function's result is listed under it if its class is not exported, or `every_result`."""
     modules = list(map(import_module, MODULES))
-    exported = [None, *(getattr(module, name) for module in modules for name in module.__all__)]
+    exported = [getattr(module, name) for module in modules for name in module.__all__]
     for module in modules:
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             yield path + (parameters(value) if inspect.isfunction(value) else "")
             if inspect.isclass(value):
                 yield from members(path, value)
-            elif inspect.isfunction(value) and (result := returned_by(value)) not in exported:
-                yield from (line for line in members(f"{path}()", result) if "__" not in line)
-    for home, names in RESULTS.items():
-        for name in names:
-            kind = getattr(import_module(f"meshclash.{home}"), name)
-            yield from (line for line in members(name, kind) if "__" not in line)
+            elif inspect.isfunction(value) and (result := returned_by(value)):
+                lines = members(f"{path}()", result)
+                if every_result or result not in exported:
+                    yield from (line for line in lines if "__" not in line)
 
 
 def flags():
@@ -109,21 +117,67 @@ def fields(path, value):
             yield from fields(f"{path}.{key}", item)
 
 
+@functools.cache
 def json_fields():
+    lines = []
     for command, (model, *options) in SAMPLE_RUNS.items():
         output = io.TextIOWrapper(io.BytesIO())
         with contextlib.redirect_stdout(output), contextlib.suppress(SystemExit):
             cli.app([command, str(HERE.parent / "meshes" / model), *options, "--format=json"])
         output.seek(0)
-        yield from fields(f"json {command}", json.load(output))
+        lines += fields(f"json {command}", json.load(output))
+    return lines
 
 
-def surface():
-    return sorted({*library(), *flags(), *json_fields()})
+def surface(*, every_result=False):
+    return sorted({*library(every_result=every_result), *flags(), *json_fields()})
+
+
+def still_holds(released, current):
+    """Return whether `current` is the line `released`, perhaps with optional parameters added."""
+    if not (released.endswith(")") and current.endswith(")")):
+        return current == released
+    (old_name, old), (new_name, new) = (line[:-1].rsplit("(", 1) for line in (released, current))
+    old, new = (words.split(", ") if words else [] for words in (old, new))
+    optional = all("=" in word or word.startswith("*") for word in new[len(old) :])
+    return (new_name, new[: len(old)]) == (old_name, old) and optional
 
 
 def test_the_public_surface_is_the_promised_one():
     assert surface() == PROMISED.read_text().splitlines()
+
+
+def test_everything_that_was_released_still_holds():
+    current = set(surface(every_result=True))
+    # The list of 1.0 names result classes without a module, because they were not exported.
+    for module in ("meshclash.", "meshclash.plugins."):
+        current |= {line.removeprefix(module) for line in current}
+    changed = [line for line in RELEASED.read_text().splitlines() if line not in current]
+    assert [line for line in changed if not any(still_holds(line, new) for new in current)] == []
+
+
+@pytest.mark.parametrize(
+    ("current", "holds"),
+    [
+        ("f(a, b=1, c=2)", True),
+        ("f(a, b=1, *, c=None)", True),
+        ("f(a, b=1, *, c)", False),
+        ("f(a, c=2, b=1)", False),
+        ("f(a, *, b=1)", False),
+        ("f(a, b=10)", False),
+        ("f(a)", False),
+        ("g(a, b=1)", False),
+        ("f", False),
+    ],
+)
+def test_only_optional_parameters_may_be_appended(current, holds):
+    assert still_holds("f(a, b=1)", current) is holds
+
+
+def test_instance_attributes_are_part_of_the_surface():
+    editor = {f"meshclash.editor.Editor.{name}" for name in ("camera", "problems", "review")}
+    welded = {f"meshclash.plugins.Surface.{name}" for name in ("vertices", "faces")}
+    assert editor | welded <= set(library())
 
 
 if __name__ == "__main__":

@@ -39,6 +39,15 @@ def test_it_holds_the_two_packages_and_nothing_else(installed):
     assert names == {"meshclash", "meshclash_viewers"}
 
 
+def test_it_holds_the_stubs_that_list_the_public_names(installed):
+    stubs = [
+        stub.relative_to(ROOT / source)
+        for source in ("toolkit", "viewers")
+        for stub in (ROOT / source).rglob("*.pyi")
+    ]
+    assert stubs and all((installed / stub).is_file() for stub in stubs)
+
+
 def test_it_checks_and_collides(installed):
     checked = run(installed, "check", ROOT / "meshes/defects.obj", "--format=html")
     assert (checked.returncode, "self-intersection" in checked.stdout) == (1, True), checked.stderr
