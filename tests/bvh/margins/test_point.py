@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+import meshclash as mc
 from meshclash.bvh.layout import F32_ROUNDOFF, LocalSpace
-from meshclash.bvh.margins.point import BOUND_ERROR, COLUMN_ERROR
+from meshclash.bvh.margins.point import BOUND_ERROR, BOUNDARY_SUM_ERROR, COLUMN_ERROR
 from meshclash.bvh.point.closest_point import (
     PoseMetric,
     least_singular_value,
@@ -21,6 +22,7 @@ from meshclash.bvh.point.lower_bounds import (
     squared_box_distances,
 )
 from meshclash.bvh.point.ray_crossings import edge_functions, filter_crossings
+from meshclash.bvh.point.winding_number import _boundary_term
 from meshclash.bvh.transform import make_transform
 from meshclash.geometry.predicates import EPSILON
 from meshclash.kernel.jit import inlined, kernel
@@ -29,6 +31,7 @@ from meshclash.kernel.lanes import bits, lane
 from meshclash.kernel.poses import Pose
 from meshclash.kernel.vectors import ZERO, dot, load3, sub, unit
 from oracles.nearest import point_to_triangle
+from oracles.points import lumpy_ball, soup
 from oracles.rational import cross, exact
 from oracles.running_error import Bound
 from oracles.soups import random_rotation
@@ -190,3 +193,20 @@ def test_the_column_margin_covers_a_running_error_analysis():
     normalised = (column[0] * length.rounded(),) * 3
     sums = 3  # each is at most 1 where the bound is positive
     assert (3 * dot(normalised, normalised).error + sums) * EPSILON < COLUMN_ERROR
+
+
+@kernel
+def integrate(solids, points, tolerance, sums):
+    for index in range(len(points)):
+        sums[index] = _boundary_term(solids[0], load3(points, index), tolerance)
+
+
+def test_the_measured_margin_of_the_boundary_integral_is_four_times_the_error_seen():
+    """The reference is the float64 sum over every edge, at the tolerance 0."""
+    rng = np.random.default_rng(5)
+    mesh = mc.Mesh(*soup(*lumpy_ball(4), rng, 0.1))
+    points, (reference, sums) = rng.uniform(-1.2, 1.2, (300, 3)), np.empty((2, 300))
+    integrate(mesh._interior.handle, points, 0.0, reference)
+    for tolerance in (5e-3, 5e-5):
+        integrate(mesh._interior.handle, points, tolerance, sums)
+        assert 0 < 4 * np.abs(sums - reference).max() < BOUNDARY_SUM_ERROR * tolerance

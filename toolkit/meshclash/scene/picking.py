@@ -38,8 +38,8 @@ class SceneHits(RayHits):
         names = np.full(max(self._parts, default=0) + 2, None)  # a miss, -1, reads the last one
         for row, part in self._parts.items():
             names[row] = part.name
-        part: StrOrArray = in_kind(names[self._rows["part"]], self._shape)
-        return part
+        shaped: StrOrArray = in_kind(names[self._rows["part"]], self._shape)
+        return shaped
 
     @lazy
     def part_index(self) -> IntOrArray:
