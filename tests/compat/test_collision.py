@@ -34,8 +34,8 @@ def assert_same_distance(found, expected):
     assert found[0] == pytest.approx(expected[0], abs=1e-5) and found[0] == found[2].distance
     if expected[0] > 0:
         assert found[1] == expected[1] and found[2].names == expected[2].names
-        gap = np.subtract(*map(found[2].point, found[2].names))
-        assert np.linalg.norm(gap) == pytest.approx(found[0])
+        offset = np.subtract(*map(found[2].point, found[2].names))
+        assert np.linalg.norm(offset) == pytest.approx(found[0])
 
 
 def test_has_trimeshs_methods_and_arguments():
@@ -95,7 +95,7 @@ def test_matches_trimesh_on_convex_meshes(peer):
         assert ours.in_collision_internal(True) == theirs.in_collision_internal(True)
 
 
-def test_contact_data_is_trimeshs(peer):
+def test_contact_data_matches_trimesh(peer):
     answers = []
     for kind in (CollisionManager, peer):
         manager = kind()
@@ -110,7 +110,7 @@ def test_contact_data_is_trimeshs(peer):
         np.testing.assert_allclose(contact.normal, expected.normal, atol=1e-9)
 
 
-def test_convex_meshes_overlap_by_one_depth():
+def test_convex_meshes_have_a_single_penetration_depth():
     manager = CollisionManager()
     manager.add_object("cube", CUBE)
     hit, (contact,) = manager.in_collision_single(CUBE, pose((0.75, 0.1, 0)), return_data=True)
@@ -128,7 +128,7 @@ def test_solid_finds_a_part_inside_another():
         assert hit == solid == len(contacts) == (manager.min_distance_single(CUBE, within) == 0)
 
 
-def test_objects_come_move_and_go():
+def test_objects_are_added_moved_and_removed():
     manager = CollisionManager()
     assert manager.in_collision_internal(True, True) == (False, set(), [])
     assert manager.min_distance_single(CUBE, return_name=True) == (sys.float_info.max, None)

@@ -19,9 +19,9 @@ def is_closed(curve):
 
 @pytest.mark.parametrize("origin", [0, 1e6])
 def test_closed_surfaces_cross_in_closed_curves(origin):
-    mesh, place = mc.Mesh(*lumpy_ball(3)), pose(np.full(3, origin))
-    poses = place @ affine_poses(np.random.default_rng(0), 20, 0.5)
-    found = mc.contacts(mesh, mesh, place, poses)
+    mesh, offset = mc.Mesh(*lumpy_ball(3)), pose(np.full(3, origin))
+    poses = offset @ affine_poses(np.random.default_rng(0), 20, 0.5)
+    found = mc.contacts(mesh, mesh, offset, poses)
     assert len(found.curves) >= 15 and all(map(is_closed, found.curves))
     for index in range(len(poses)):
         own = [curve for curve, at in zip(found.curves, found.curve_pose) if at == index]

@@ -92,6 +92,14 @@ def test_to_and_from_trimesh():
         mc.Mesh.from_trimesh(trimesh.Scene(box))
 
 
+def test_only_stored_normals_come_from_trimesh():
+    box = trimesh.creation.box()
+    assert mc.Mesh.from_trimesh(box).normals is None
+    assert mc.Mesh.from_trimesh(trimesh.Trimesh()).normals is None
+    box.vertex_normals = normals = np.eye(3)[np.arange(8) % 3]
+    assert np.array_equal(mc.Mesh.from_trimesh(box).normals, normals)
+
+
 def test_the_convex_hull_is_of_the_vertices_in_use():
     hull = mc.Mesh(np.vstack([np.eye(3), [9, 0, 0]]), [[0, 1, 2]]).convex_hull
     assert mc.gjk.raycast([5, 0, 0], [-9, 0, 0], hull).distance == pytest.approx(4)

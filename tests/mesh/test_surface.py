@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from meshclash import ArgumentError, Mesh
+from meshclash import ArgumentError, Mesh, Sphere, check, intersects
 from meshclash.mesh.surface import Surface
+from meshclash.mesh.topology import Topology
 from oracles.faults import ball, box, flipped, joined, nudged, of_triangles, square, triangles
 
 
@@ -14,6 +15,25 @@ def test_a_clean_mesh_is_its_own_view():
     assert len(np.unique(surface.faces)) == 162
 
 
+def test_an_open_mesh_builds_its_topology_once(monkeypatch):
+    built, build = [], Topology.__init__
+    monkeypatch.setattr(Topology, "__init__", lambda *args: built.append(build(*args)))
+    mesh = of_triangles(triangles(ball())[1:])
+    (file,) = check(mesh, "print").files
+    assert "open-boundary" in {finding.rule for finding in file.findings}
+    assert mesh.contains([0, 0, 0]) and intersects(Sphere(0.1), mesh)
+    assert len(built) == 1
+
+
+def test_ends_takes_half_edges_under_both_names():
+    surface = Surface(square())
+    half_edges, (a, b, c) = np.array([0, 2]), surface.faces[0].tolist()
+    assert surface.ends(half_edges).tolist() == [[a, b], [c, a]]
+    assert surface.ends(sides=half_edges).tolist() == [[a, b], [c, a]]
+    with pytest.raises(TypeError, match="either half_edges"):
+        surface.ends()
+
+
 @pytest.mark.parametrize("scale", [2.0**-40, 1, 2.0**40])
 def test_the_default_tolerance_follows_the_size(scale):
     cube = box(0, scale)
@@ -21,7 +41,7 @@ def test_the_default_tolerance_follows_the_size(scale):
     assert len(Surface(nudged(cube, [2e-7 * scale, 0, 0])).open_edges) == 4
 
 
-def test_a_soup_with_every_corner_shaken_closes():
+def test_a_soup_with_every_corner_perturbed_closes():
     corners = triangles(ball())
     mesh = of_triangles(corners + np.random.default_rng(0).uniform(-1e-9, 1e-9, corners.shape))
     surface = Surface(mesh)
@@ -44,7 +64,7 @@ def test_a_soup_with_every_corner_shaken_closes():
     ],
     ids=["foil", "close solids", "tiny solid", "ribbon", "close corners", "tiny sheet"],
 )
-def test_the_tolerance_leaves_alone_what_is_no_crack(mesh):
+def test_the_tolerance_welds_nothing_but_cracks(mesh):
     assert Surface(mesh).mesh is mesh
 
 
@@ -54,7 +74,7 @@ def test_a_crack_is_closed_without_welding_close_corners_elsewhere():
     assert (len(surface.cracks), len(surface.open_edges), len(surface.faces)) == (4, 4, 14)
 
 
-def test_a_face_inside_a_crack_goes_with_it():
+def test_a_face_inside_a_crack_is_dropped_when_it_closes():
     a, b, c, d, e = [0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1e-9, 0], [0, -1, 0]
     surface = Surface(joined([a, d, c], [a, b, d], [[1e-9, 0, 0], e, b]))
     assert surface.face_index.tolist() == [0, 2]

@@ -14,7 +14,7 @@ def faces(request):
     return rng.integers(0, 4 + 3 * request.param, (40, 3)).astype(np.int32)
 
 
-def sides_by_edge(faces):
+def half_edges_by_edge(faces):
     edges = defaultdict(list)
     for index, face in enumerate(faces.tolist()):
         for k in range(3 if len(set(face)) == 3 else 0):
@@ -35,11 +35,11 @@ def groups_of(count, cliques):
 
 def test_edges_match_a_dictionary(faces):
     edge, kind = list(range(faces.size)), [EdgeKind.COLLAPSED] * faces.size
-    for uses in sides_by_edge(faces).values():
+    for uses in half_edges_by_edge(faces).values():
         shape = (len(uses), len({start for _, start in uses}))
         kinds = {(1, 1): EdgeKind.OPEN, (2, 1): EdgeKind.INCONSISTENT, (2, 2): EdgeKind.MANIFOLD}
-        for side, _ in uses:
-            edge[side], kind[side] = uses[0][0], kinds.get(shape, EdgeKind.NONMANIFOLD)
+        for half_edge, _ in uses:
+            edge[half_edge], kind[half_edge] = uses[0][0], kinds.get(shape, EdgeKind.NONMANIFOLD)
     topology = Topology(faces, 40)
     assert topology.edge.tolist() == edge
     assert topology.kind.tolist() == kind
@@ -52,8 +52,8 @@ def test_copies_match_a_dictionary(faces):
 
 
 def test_shells_components_and_fans_match_networkx(faces):
-    topology, edges = Topology(faces, 40), sides_by_edge(faces)
-    on_edge = {ends: [side // 3 for side, _ in uses] for ends, uses in edges.items()}
+    topology, edges = Topology(faces, 40), half_edges_by_edge(faces)
+    on_edge = {ends: [half_edge // 3 for half_edge, _ in uses] for ends, uses in edges.items()}
     assert topology.shell.tolist() == groups_of(40, on_edge.values())
     at_vertex = [np.flatnonzero((faces == v).any(axis=1)).tolist() for v in range(40)]
     assert topology.component.tolist() == groups_of(40, at_vertex)
@@ -77,6 +77,8 @@ def test_no_faces():
 
 
 def test_a_fan_of_a_million_faces_takes_linear_time():
-    rim = np.arange(1_000_000, dtype=np.int32)
-    topology = Topology(np.stack([0 * rim, rim + 1, np.roll(rim, -1) + 1], axis=1), len(rim) + 1)
-    assert len(topology.edges(EdgeKind.OPEN)) == len(topology.edges(EdgeKind.MANIFOLD)) == len(rim)
+    ring = np.arange(1_000_000, dtype=np.int32)
+    topology = Topology(
+        np.stack([0 * ring, ring + 1, np.roll(ring, -1) + 1], axis=1), len(ring) + 1
+    )
+    assert len(topology.edges(EdgeKind.OPEN)) == len(topology.edges(EdgeKind.MANIFOLD)) == len(ring)

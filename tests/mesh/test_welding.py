@@ -20,13 +20,13 @@ def test_zeros_are_equal_and_nans_and_neighbouring_floats_are_not():
     assert weld_exactly([*points, [inf, 0, 0], [inf, 0, 0]]).tolist() == [0, 0, 2, 3, 4, 5, 5]
 
 
-def test_a_million_nans_do_not_pile_up_in_one_slot():
+def test_a_million_nans_take_linear_time():
     assert weld_exactly(np.full((1_000_000, 3), np.nan))[-1] == 999_999
 
 
 @pytest.mark.parametrize("tolerance", [0, 1e-300, 0.01, 0.1, 0.5, 100])
 @pytest.mark.parametrize("shift", [0, -1e6])
-def test_near_points_snap_as_brute_force_has_it(tolerance, shift):
+def test_near_points_snap_as_in_brute_force(tolerance, shift):
     points = np.random.default_rng(1).uniform(-1, 1, (600, 3)).round(1) * 1.01 + shift
     stayed, expected = [], []
     for index, point in enumerate(points):

@@ -41,36 +41,34 @@ def test_surfaces_match_brute_force():
     ("scale", "origin", "apart"),
     [(1, 1e9, 3), (1e-30, 0, 3), (1e30, 0, 3), (1, 0, 1e4), (1, 0, 1e8)],
 )
-def test_any_size_and_place(scale, origin, apart):
+def test_any_size_and_position(scale, origin, apart):
     rng, mesh = np.random.default_rng(1), mc.Mesh(*lumpy_ball(1))
     for _ in range(4):
         pose_a = pose(np.full(3, origin), rotation(rng) * scale)
         pose_b = pose(origin + rotation(rng)[0] * apart * scale, rotation(rng) * scale)
-        gap, expected = (
-            mc.distance(mesh, mesh, pose_a, pose_b),
-            surface_gap(mesh, mesh, pose_a, pose_b),
-        )
-        assert gap.distance == pytest.approx(expected, rel=1e-14, abs=2e-15 * origin)
+        found = mc.distance(mesh, mesh, pose_a, pose_b)
+        expected = surface_gap(mesh, mesh, pose_a, pose_b)
+        assert found.distance == pytest.approx(expected, rel=1e-14, abs=2e-15 * origin)
 
 
-def test_a_speck_beside_a_large_mesh():
+def test_a_tiny_mesh_beside_a_large_mesh():
     mesh = mc.Mesh(*lumpy_ball(2))
-    speck = pose((1.5, 0.2, 0.1), np.eye(3) * 1e-9)
-    expected = surface_distances(mesh.vertices, mesh.faces, in_world(CUBE.vertices, speck)).min()
-    assert mc.distance(mesh, CUBE, None, speck).distance == pytest.approx(expected, abs=1e-14)
+    tiny = pose((1.5, 0.2, 0.1), np.eye(3) * 1e-9)
+    expected = surface_distances(mesh.vertices, mesh.faces, in_world(CUBE.vertices, tiny)).min()
+    assert mc.distance(mesh, CUBE, None, tiny).distance == pytest.approx(expected, abs=1e-14)
 
 
-def test_distance_is_zero_exactly_where_hard_triangles_meet():
+def test_distance_is_zero_exactly_where_hard_triangles_intersect():
     cases = triangle_pairs(0, 300)
-    for a, b, meet in zip(map(triangle, cases.a), map(triangle, cases.b), cases.meet):
+    for a, b, expected in zip(map(triangle, cases.a), map(triangle, cases.b), cases.meet):
         if not (a.degenerate[0] or b.degenerate[0]):
-            assert mc.intersects(a, b) == meet
-            assert (mc.distance(a, b).distance == 0) == meet
+            assert mc.intersects(a, b) == expected
+            assert (mc.distance(a, b).distance == 0) == expected
 
 
 @pytest.mark.parametrize("name", [n for n, c in REPORTED.items() if c["kind"] == "mesh_mesh"])
 def test_reported_meshes(name):
-    a, b = (mc.Mesh(**REPORTED[name]["input"][side]) for side in "ab")
+    a, b = (mc.Mesh(**REPORTED[name]["input"][key]) for key in "ab")
     expected = REPORTED[name]["expected"]
     for pair in ((a, b), (b, a)):
         assert mc.intersects(*pair, solid=False) == expected["surfaces_meet"]
@@ -81,7 +79,7 @@ def test_reported_meshes(name):
 
 def test_reported_near_miss():
     case = REPORTED["tri_near_miss"]
-    a, b = (triangle(case["input"][side]) for side in "ab")
+    a, b = (triangle(case["input"][key]) for key in "ab")
     assert not mc.intersects(a, b)
     assert mc.distance(a, b).distance == pytest.approx(case["expected"]["distance"], rel=1e-13)
 
@@ -91,7 +89,7 @@ SHEET = mc.Mesh([[-9, -9, 0], [9, -9, 0], [0, 9, 0]], [[0, 1, 2]])
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "gap"),
+    ("a", "b", "distance"),
     [
         (box(-4, 4), CUBE, 0),
         (inside_out(box(-4, 4)), CUBE, 0),
@@ -104,24 +102,24 @@ SHEET = mc.Mesh([[-9, -9, 0], [9, -9, 0], [0, 9, 0]], [[0, 1, 2]])
         (mc.Mesh(box(-4, 4, 2).vertices, box(-4, 4, 2).faces[3:]), CUBE, 0),
     ],
     ids=[
-        *("buried", "inside out", "cavity", "in the wall", "round the cavity", "last shell"),
-        *("buried sheet", "over a sheet", "a hole in the surface"),
+        *("nested", "inside out", "cavity", "in the wall", "round the cavity", "last shell"),
+        *("nested sheet", "over a sheet", "a hole in the surface"),
     ],
 )
-def test_enclosure(a, b, gap):
+def test_containment(a, b, distance):
     for matrix in (np.eye(4), pose((1e6, 0, 5), -rotation(np.random.default_rng(2)))):
         for pair in ((a, b), (b, a)):
-            assert mc.intersects(*pair, matrix, matrix) == (gap == 0)
+            assert mc.intersects(*pair, matrix, matrix) == (distance == 0)
             assert not mc.intersects(*pair, matrix, matrix, solid=False)
             found = mc.distance(*pair, matrix, matrix)
-            assert found.distance == pytest.approx(gap, abs=1e-9)
-    if not gap:
+            assert found.distance == pytest.approx(distance, abs=1e-9)
+    if not distance:
         point = mc.distance(a, b).point_a
         assert a.contains(point) and b.contains(point)
 
 
-def test_enclosure_is_exact_a_rounding_from_the_surface():
-    """A sheet that rests on a cube is turned with it, and lands a hair to either side."""
+def test_containment_is_exact_within_a_rounding_of_the_surface():
+    """A sheet that rests on a cube is rotated with it, and rounding puts it on either side."""
     rng, sides = np.random.default_rng(3), set()
     sheet = triangle([[0.9, 0.5, 1], [0.5, 0.3, 1], [0.8, 0.1, 1]])
     below = face_distances(CUBE.vertices, CUBE.faces, sheet.vertices.mean(axis=0)).argmin()
@@ -129,9 +127,9 @@ def test_enclosure_is_exact_a_rounding_from_the_surface():
         matrix = pose(rng.normal(size=3), rotation(rng))
         exact = np.vectorize(Fraction, otypes=[object])
         p, q, r = exact(in_world(CUBE.vertices[CUBE.faces[below]], matrix))
-        heights = (exact(in_world(sheet.vertices, matrix)) - p) @ np.cross(q - p, r - p)
-        assert mc.intersects(CUBE, sheet, matrix, matrix) == (min(heights) <= 0)
-        sides.add((min(heights) > 0, max(heights) < 0))
+        offsets = (exact(in_world(sheet.vertices, matrix)) - p) @ np.cross(q - p, r - p)
+        assert mc.intersects(CUBE, sheet, matrix, matrix) == (min(offsets) <= 0)
+        sides.add((min(offsets) > 0, max(offsets) < 0))
     assert len(sides) == 3
 
 
@@ -147,7 +145,7 @@ def test_max_distance_and_tolerance():
 
 @pytest.mark.parametrize("a", [CUBE, mc.Box([1, 1, 1])], ids=["mesh", "shape"])
 @pytest.mark.parametrize("b", [CUBE, mc.Box([1, 1, 1])], ids=["mesh", "shape"])
-def test_answers_in_kind(a, b):
+def test_results_have_the_shape_of_the_poses(a, b):
     left = np.array([[pose((-x, 0, 0))] for x in (0, 2)], np.float32)
     right = [pose((x, 0, 0)).tolist() for x in (1, 3, 5)]
     np.testing.assert_allclose(mc.distance(a, b, left, right).distance, [[0, 1, 3], [1, 3, 5]])
@@ -161,7 +159,7 @@ def test_answers_in_kind(a, b):
 
 @pytest.mark.parametrize("other", [CUBE, mc.Sphere(1)], ids=["mesh", "shape"])
 @pytest.mark.parametrize("faces", [np.empty((0, 3), int), [[0, 1, 1]]], ids=["empty", "no area"])
-def test_a_mesh_without_a_surface_meets_nothing(faces, other):
+def test_a_mesh_without_a_surface_intersects_nothing(faces, other):
     nothing = mc.Mesh([[0, 0, 0], [3, 0, 0]], faces)
     for pair in ((nothing, other), (other, nothing)):
         assert not mc.intersects(*pair)

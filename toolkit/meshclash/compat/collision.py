@@ -1,4 +1,4 @@
-"""A stand-in for `trimesh.collision`."""
+"""A drop-in for `trimesh.collision`."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
+from trimesh import Scene, Trimesh
 
 from meshclash.broadphase.pairs import overlapping_pairs
-from meshclash.compat.conversion import require_trimesh
-from meshclash.compat.data import DistanceData, Names
+from meshclash.compat.data import ContactData, DistanceData, Names
 from meshclash.compat.objects import (
     CollisionObject,
     Geometry,
@@ -24,6 +24,7 @@ from meshclash.compat.objects import (
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_pose
 from meshclash.kernel.arrays import Floats
+from meshclash.mesh.conversion import require_trimesh
 from meshclash.mesh.mesh import Mesh
 
 _EXTERNAL = "__external"  # the name, in the data, of a mesh that is not in the manager
@@ -32,22 +33,24 @@ _Pair = tuple[CollisionObject, CollisionObject]
 
 
 class _Group(NamedTuple):
+    """A manager's objects and their (n, 2, 3) bounding boxes."""
+
     objects: list[CollisionObject]
     bounds: Floats
 
-    def gaps_to(self, other: CollisionObject) -> Floats:
-        """Between the boxes."""
+    def box_distances(self, other: CollisionObject) -> Floats:
+        """Return the distance from each object's box to the box of `other`."""
         low, high = other.bounds
         apart = np.maximum(np.maximum(self.bounds[:, 0] - high, low - self.bounds[:, 1]), 0)
-        gaps: Floats = np.linalg.norm(apart, axis=1)
-        return gaps
+        distances: Floats = np.linalg.norm(apart, axis=1)
+        return distances
 
 
 class CollisionManager:
     """Named meshes under transforms, with the methods and results of trimesh's own class.
 
-    As there, a convex mesh is a solid and any other is only its surface. With `solid=True` every
-    mesh is a solid, so that a part inside another collides with it.
+    As in trimesh, a convex mesh is a solid and any other is only its surface. With `solid=True`
+    every mesh is a solid, so that a part inside another collides with it.
     """
 
     def __init__(self, *, solid: bool = False) -> None:
@@ -55,10 +58,11 @@ class CollisionManager:
         self._objects: dict[Hashable, CollisionObject] = {}
         self._group: _Group | None = None
         self._geometries: WeakValueDictionary[int, Geometry] = WeakValueDictionary()
-        self._last: Geometry | None = None  # a mesh that is asked about again keeps its tree
+        # This reference keeps the latest mesh's BVH alive, in case it is queried again.
+        self._last: Geometry | None = None
 
     def add_object(
-        self, name: Hashable, mesh: Any, transform: ArrayLike | None = None
+        self, name: Hashable, mesh: Trimesh, transform: ArrayLike | None = None
     ) -> CollisionObject:
         """Add a Trimesh as it is now, replacing any object of that name."""
         return self._put(self._make(name, mesh, transform))
@@ -73,18 +77,18 @@ class CollisionManager:
 
     def in_collision_single(
         self,
-        mesh: Any,
+        mesh: Trimesh,
         transform: ArrayLike | None = None,
         return_names: bool = False,
         return_data: bool = False,
     ) -> Any:
-        """Whether a mesh hits any object; then, as asked, their names and the `ContactData`."""
-        pairs = _boxed(self._all(), [self._make(_EXTERNAL, mesh, transform)])
+        """Test whether a mesh hits any object. The flags append the names and the `ContactData`."""
+        pairs = _candidate_pairs(self._all(), [self._make(_EXTERNAL, mesh, transform)])
         names, data = _collisions(pairs, return_names, return_data)
         return _answer(bool(names), {name for name, _ in names}, data, return_names, return_data)
 
     def in_collision_internal(self, return_names: bool = False, return_data: bool = False) -> Any:
-        """Whether any two objects collide. The names are a set of sorted pairs."""
+        """Test whether any two objects collide. The names are a set of sorted pairs."""
         objects, bounds = self._all()
         pairs = ((objects[i], objects[j]) for i, j in overlapping_pairs(bounds).tolist())
         names, data = _collisions(pairs, return_names, return_data)
@@ -94,26 +98,26 @@ class CollisionManager:
     def in_collision_other(
         self, other_manager: CollisionManager, return_names: bool = False, return_data: bool = False
     ) -> Any:
-        """Whether any object hits one of another manager. In a pair of names, this one's leads."""
-        pairs = _boxed(self._all(), _require_manager(other_manager)._all().objects)
+        """Test whether any object hits one of another manager. Each pair names this one's first."""
+        pairs = _candidate_pairs(self._all(), _require_manager(other_manager)._all().objects)
         names, data = _collisions(pairs, return_names, return_data)
         return _answer(bool(names), set(names), data, return_names, return_data)
 
     def min_distance_single(
         self,
-        mesh: Any,
+        mesh: Trimesh,
         transform: ArrayLike | None = None,
         return_name: bool = False,
         return_data: bool = False,
     ) -> Any:
-        """From a mesh to the nearest object; then, as asked, its name and the `DistanceData`."""
+        """Find the distance to the nearest object. The flags append its name and `DistanceData`."""
         names, data = _nearest(self._all(), [self._make(_EXTERNAL, mesh, transform)])
         return _answer(data.distance, names[0], data, return_name, return_data)
 
     def min_distance_internal(
         self, name: Hashable = None, return_names: bool = False, return_data: bool = False
     ) -> Any:
-        """Between the nearest two objects, or from the named one to any other."""
+        """Find the least distance between any two objects, or from the named one to any other."""
         others = self._all().objects if name is None else [self._named(name)]
         names, data = _nearest(self._all(), others, internal=True)
         in_order = _sorted(names) if return_names else None
@@ -122,12 +126,12 @@ class CollisionManager:
     def min_distance_other(
         self, other_manager: CollisionManager, return_names: bool = False, return_data: bool = False
     ) -> Any:
-        """Between the nearest two objects, one from each manager."""
+        """Find the least distance between an object of this manager and one of the other."""
         names, data = _nearest(self._all(), _require_manager(other_manager)._all().objects)
         return _answer(data.distance, names, data, return_names, return_data)
 
-    def _make(self, name: Hashable, mesh: Any, transform: ArrayLike | None) -> CollisionObject:
-        content = hash(require_trimesh(mesh, "mesh"))  # of its vertices and faces
+    def _make(self, name: Hashable, mesh: Trimesh, transform: ArrayLike | None) -> CollisionObject:
+        content = hash(require_trimesh(mesh, "mesh"))  # trimesh hashes the vertices and faces
         if (geometry := self._geometries.get(content)) is None:
             own = Mesh(mesh.vertices, mesh.faces)
             own._require_finite()
@@ -152,8 +156,8 @@ class CollisionManager:
         return self._group
 
 
-def scene_to_collision(scene: Any) -> tuple[CollisionManager, dict[Hashable, CollisionObject]]:
-    """A manager with an object for each node of a `trimesh.Scene`, and those objects by name."""
+def scene_to_collision(scene: Scene) -> tuple[CollisionManager, dict[Hashable, CollisionObject]]:
+    """Return a manager with an object for each node of a scene, and those objects by name."""
     manager = CollisionManager()
     for node in scene.graph.nodes_geometry:
         transform, geometry = scene.graph[node]
@@ -161,14 +165,20 @@ def scene_to_collision(scene: Any) -> tuple[CollisionManager, dict[Hashable, Col
     return manager, dict(manager._objects)
 
 
-def _boxed(group: _Group, others: list[CollisionObject]) -> Iterator[_Pair]:
-    """The pairs whose boxes meet."""
+def _candidate_pairs(group: _Group, others: list[CollisionObject]) -> Iterator[_Pair]:
+    """Yield the pairs whose bounding boxes overlap (the broad phase)."""
     for other in others:
-        yield from ((group.objects[i], other) for i in np.flatnonzero(group.gaps_to(other) == 0))
+        for index in np.flatnonzero(group.box_distances(other) == 0):
+            yield group.objects[index], other
 
 
-def _collisions(pairs: Iterable[_Pair], every: bool, data: bool) -> tuple[list[Names], list[Any]]:
-    """The names of the pairs that collide, and their contacts. One will do, unless asked."""
+def _collisions(
+    pairs: Iterable[_Pair], every: bool, data: bool
+) -> tuple[list[Names], list[ContactData]]:
+    """Return the names of the pairs that collide and, if `data` is set, their contacts.
+
+    The search stops at the first collision unless `every` or `data` is set.
+    """
     names, contacts = [], []
     for a, b in pairs:
         if collide(a, b):
@@ -183,7 +193,7 @@ def _collisions(pairs: Iterable[_Pair], every: bool, data: bool) -> tuple[list[N
 def _nearest(
     group: _Group, others: list[CollisionObject], internal: bool = False
 ) -> tuple[Names, DistanceData]:
-    """Pairs are tried in the order of their boxes' gaps, until those exceed the best distance."""
+    """Find the closest pair. Try the nearest boxes first, and skip any beyond the best so far."""
     names: Names = (None, None)
     best = DistanceData(names, (-1, -1), [np.full(3, np.nan)] * 2, sys.float_info.max)
     index_of = {id(item): index for index, item in enumerate(group.objects) if internal}
@@ -191,10 +201,10 @@ def _nearest(
     for other in others:
         if internal:
             tried[index_of[id(other)]] = True
-        gaps = np.where(tried, np.inf, group.gaps_to(other))
-        near = np.flatnonzero(gaps <= max(best.distance, 0.0))
-        for index in near[np.argsort(gaps[near], kind="stable")]:
-            if gaps[index] > (bound := max(best.distance, 0.0)):
+        distances = np.where(tried, np.inf, group.box_distances(other))
+        near = np.flatnonzero(distances <= max(best.distance, 0.0))
+        for index in near[np.argsort(distances[near], kind="stable")]:
+            if distances[index] > (bound := max(best.distance, 0.0)):
                 break
             found = distance_within(group.objects[index], other, bound)
             if found.distance < best.distance:
@@ -207,6 +217,7 @@ def _sorted(names: tuple[Any, Any]) -> Names:
 
 
 def _answer(value: Any, names: Any, data: Any, return_names: bool, return_data: bool) -> Any:
+    """Build trimesh's return value: `value` alone, or a tuple with the requested extras."""
     extras = [names] * bool(return_names) + [data] * bool(return_data)
     return (value, *extras) if extras else value
 

@@ -1,4 +1,4 @@
-"""What a `CollisionManager` gives for `return_data=True`."""
+"""The records that a `CollisionManager` returns for `return_data=True`."""
 
 from collections.abc import Hashable, Sequence
 
@@ -13,7 +13,7 @@ class _PairData:
         self._faces = dict(zip(names, faces))
 
     def index(self, name: Hashable) -> int:
-        """The face of the object with this name; -1 where it took part as a solid."""
+        """Return the named object's face, or -1 if the result concerns the solid as a whole."""
         return self._faces[name]
 
 
@@ -38,5 +38,5 @@ class DistanceData(_PairData):
         self._points = dict(zip(names, points))
 
     def point(self, name: Hashable) -> Floats:
-        """The closest point of the object with this name, in the world."""
+        """Return the named object's closest point, in world space."""
         return self._points[name]

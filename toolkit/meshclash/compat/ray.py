@@ -4,23 +4,24 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from trimesh import Trimesh
 
-from meshclash.compat.conversion import require_trimesh
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_stack
 from meshclash.kernel.arrays import Bools, Floats, Ints
+from meshclash.mesh.conversion import require_trimesh
 from meshclash.mesh.hits import RayHits
 from meshclash.mesh.mesh import Mesh
 
 
 class RayMeshIntersector:
-    """Stands in for `trimesh.ray.ray_pyembree.RayMeshIntersector`, and follows edits of the mesh.
+    """A drop-in for `trimesh.ray.ray_pyembree.RayMeshIntersector`. It follows edits of the mesh.
 
-    `scale_to_box` is taken for its sake: exact verdicts are the same at any scale.
+    `scale_to_box` is accepted and ignored, since exact tests give the same result at any scale.
     """
 
-    def __init__(self, geometry: Any, scale_to_box: bool = True) -> None:
+    def __init__(self, geometry: Trimesh, scale_to_box: bool = True) -> None:
         self.mesh = require_trimesh(geometry, "geometry")
         self._copy: tuple[int, Mesh] | None = None
 
@@ -31,10 +32,10 @@ class RayMeshIntersector:
         multiple_hits: bool = True,
         max_hits: int | None = None,
         return_locations: bool = False,
-    ) -> tuple[Any, ...]:
-        """`index_tri, index_ray`, and `locations` if asked for; sorted by ray, then by distance.
+    ) -> tuple[NDArray[Any], ...]:
+        """Return `index_tri, index_ray`, and `locations` if asked for.
 
-        `max_hits` keeps only so many of each ray's hits.
+        The hits are sorted by ray, then by distance. Each ray keeps at most `max_hits` of them.
         """
         if max_hits is not None and not (isinstance(max_hits, Integral) and max_hits >= 0):
             raise ArgumentError(f"max_hits must be a whole number, 0 or more, not {max_hits!r}")
@@ -42,7 +43,7 @@ class RayMeshIntersector:
         hits: RayHits
         if multiple_hits:
             hits = every = self._current().raycast_all(*rays)
-            index_ray = every.ray
+            index_ray: NDArray[np.signedinteger] = every.ray
             rank = np.arange(len(every)) - np.searchsorted(index_ray, index_ray)
             kept = np.flatnonzero(rank < (len(every) if max_hits is None else max_hits))
             index_ray = index_ray[kept].astype(np.int64)
@@ -55,30 +56,31 @@ class RayMeshIntersector:
     def intersects_location(
         self, ray_origins: ArrayLike, ray_directions: ArrayLike, multiple_hits: bool = True
     ) -> tuple[Floats, Ints, Ints]:
-        """`locations, index_ray, index_tri`. A hit on a shared edge or vertex is there once."""
+        """Return `locations, index_ray, index_tri`. A shared edge or vertex is hit only once."""
         index_tri, index_ray, locations = self.intersects_id(
             ray_origins, ray_directions, multiple_hits, return_locations=True
         )
         return locations, index_ray, index_tri
 
     def intersects_first(self, ray_origins: ArrayLike, ray_directions: ArrayLike) -> Ints:
-        """The first face that each ray hits, or -1."""
+        """Return the first face that each ray hits, or -1."""
         hits = self._current().raycast(*_as_rays(ray_origins, ray_directions))
         return np.array(hits.face, np.int64)
 
     def intersects_any(self, ray_origins: ArrayLike, ray_directions: ArrayLike) -> Bools:
-        """Whether each ray hits."""
+        """Test whether each ray hits."""
         return np.array(self._current().occluded(*_as_rays(ray_origins, ray_directions)))
 
     def contains_points(self, points: ArrayLike) -> Bools:
-        """Whether each point is inside or on the surface, as `Mesh.contains` has it."""
+        """Test whether each point is inside or on the surface, as `Mesh.contains` does."""
         return np.array(self._current().contains(_as_rows(points, "points")))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"mesh": self.mesh, "_copy": None}
 
     def _current(self) -> Mesh:
-        content = hash(self.mesh)  # of its vertices and faces
+        """Return a copy of the Trimesh, which is made again whenever the Trimesh has changed."""
+        content = hash(self.mesh)  # trimesh hashes the vertices and faces
         if self._copy is None or self._copy[0] != content:
             self._copy = content, Mesh(self.mesh.vertices, self.mesh.faces)
         return self._copy[1]

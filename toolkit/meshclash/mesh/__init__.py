@@ -1,1 +1,1 @@
-"""The triangle mesh, its welding and topology, and queries between two shapes."""
+"""The triangle mesh, its welding and topology, and the results of its queries."""

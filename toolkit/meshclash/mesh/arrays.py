@@ -10,7 +10,7 @@ from meshclash.kernel.arrays import Floats, Indices, read_only
 from meshclash.kernel.threads import run_chunks
 
 _CHUNK = 1 << 15
-_MOST = np.iinfo(np.int32).max
+_INT32_MAX = np.iinfo(np.int32).max
 
 
 def as_vertices(vertices: ArrayLike) -> Floats:
@@ -25,16 +25,16 @@ def as_faces(faces: ArrayLike, vertex_count: int) -> Indices:
         raise ArgumentError(f"faces must have shape (n, 3), not {array.shape}")
     if len(array) >= MAX_FACES:
         raise ArgumentError(f"faces has {len(array):,} rows; a mesh has fewer than {MAX_FACES:,}")
-    return _within(array, "faces", 0, vertex_count, f"there are {vertex_count} vertices")
+    return _as_indices(array, "faces", 0, vertex_count, f"there are {vertex_count} vertices")
 
 
 def as_attribute(values: ArrayLike | None, name: str, width: int, count: int) -> Floats | None:
-    """A row for each vertex."""
+    """Check an optional array that has a row for each of `count` vertices."""
     return None if values is None else read_only(_as_rows(values, name, (width,), count))
 
 
 def as_colors(colors: ArrayLike | None, count: int) -> Floats | None:
-    """RGBA from 0 to 1. Integers are taken to run to 255."""
+    """Convert RGB or RGBA colours to RGBA from 0 to 1. Integer channels run from 0 to 255."""
     if colors is None:
         return None
     given, rgba = _as_rows(colors, "colors", (3, 4), count), np.ones((count, 4))
@@ -45,12 +45,12 @@ def as_colors(colors: ArrayLike | None, count: int) -> Floats | None:
 def as_face_materials(values: ArrayLike, count: int, materials: int) -> Indices:
     array = _per_face(values, "face_material", count)
     fault = f"there are {materials} materials"
-    return read_only(_within(array, "face_material", -1, max(materials, 1), fault))
+    return read_only(_as_indices(array, "face_material", -1, max(materials, 1), fault))
 
 
 def as_source_faces(values: ArrayLike, count: int) -> Indices:
     array = _per_face(values, "source_face", count)
-    return read_only(_within(array, "source_face", 0, _MOST, "it must be a face's number"))
+    return read_only(_as_indices(array, "source_face", 0, _INT32_MAX, "it must be a face's number"))
 
 
 def _as_rows(values: ArrayLike, name: str, widths: tuple[int, ...], count: int | None) -> Floats:
@@ -79,11 +79,12 @@ def _whole_numbers(values: ArrayLike, name: str) -> Indices:
     return array.astype(np.int64)
 
 
-def _within(array: Indices, name: str, low: int, stop: int, fault: str) -> Indices:
-    narrow = np.empty(array.shape, np.int32)
+def _as_indices(array: Indices, name: str, low: int, stop: int, fault: str) -> Indices:
+    """Copy an array to int32, and refuse any value outside `low <= value < stop`."""
+    indices = np.empty(array.shape, np.int32)
 
     def copy(first: int, last: int) -> bool:
-        narrow[first:last] = piece = array[first:last]
+        indices[first:last] = piece = array[first:last]
         return not piece.size or bool(low <= piece.min() <= piece.max() < stop)
 
     if not all(run_chunks(copy, len(array), _CHUNK)):
@@ -91,4 +92,4 @@ def _within(array: Indices, name: str, low: int, stop: int, fault: str) -> Indic
         raise ArgumentError(
             f"{name}{index.tolist()} is {array[tuple(index)]}, out of range: {fault}"
         )
-    return narrow
+    return indices

@@ -1,24 +1,26 @@
-"""Meshes to and from trimesh's."""
+"""Conversion between `Mesh` and `trimesh.Trimesh`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import trimesh
+from numpy.typing import ArrayLike, NDArray
 
 from meshclash.errors import ArgumentError
+from meshclash.mesh.data import MeshData
 from meshclash.mesh.material import Material
 
-if TYPE_CHECKING:
-    from meshclash.mesh.mesh import Mesh
 
-
-def appearance_of(mesh: Any) -> dict[str, Any]:
-    """`Mesh`'s keyword arguments for what a Trimesh was given. Nothing is computed for it."""
+def require_trimesh(mesh: object, name: str) -> trimesh.Trimesh:
     if not isinstance(mesh, trimesh.Trimesh):
-        raise ArgumentError(f"mesh must be a trimesh.Trimesh, not {type(mesh).__name__}")
-    found: dict[str, Any] = {"normals": mesh._cache["vertex_normals"]}
+        raise ArgumentError(f"{name} must be a trimesh.Trimesh, not {type(mesh).__name__}")
+    return mesh
+
+
+def appearance_of(mesh: trimesh.Trimesh) -> dict[str, Any]:
+    """Return the normals, UVs, colours and materials that a Trimesh stores, as `Mesh` keywords."""
+    require_trimesh(mesh, "mesh")
+    found: dict[str, Any] = {"normals": mesh.vertex_normals if _stores_normals(mesh) else None}
     visual = mesh.visual
     if visual.kind == "vertex":
         found["colors"] = visual.vertex_colors
@@ -31,7 +33,7 @@ def appearance_of(mesh: Any) -> dict[str, Any]:
     return found
 
 
-def as_trimesh(mesh: Mesh) -> Any:
+def as_trimesh(mesh: MeshData) -> trimesh.Trimesh:
     result = trimesh.Trimesh(mesh.vertices.copy(), mesh.faces, process=False)
     if mesh.colors is not None:
         result.visual.vertex_colors = _bytes(np.nan_to_num(mesh.colors, nan=1.0))
@@ -49,6 +51,17 @@ def as_trimesh(mesh: Mesh) -> Any:
     return result
 
 
+def _stores_normals(mesh: trimesh.Trimesh) -> bool:
+    """Test whether a Trimesh has vertex normals, without making it compute them.
+
+    Computed normals would shade a box as if it were round. Only trimesh's exporters say in public
+    whether normals are stored, and binary PLY is the quickest of them.
+    """
+    with np.errstate(over="ignore"):  # the exporter rounds to float32
+        ply: bytes = trimesh.exchange.ply.export_ply(mesh, include_attributes=False)
+    return b" nx\n" in ply[: ply.index(b"end_header")]
+
+
 def _material(material: Any) -> Material:
     pbr = material.to_pbr() if hasattr(material, "to_pbr") else material
     factor, texture = getattr(pbr, "baseColorFactor", None), getattr(pbr, "baseColorTexture", None)
@@ -56,5 +69,5 @@ def _material(material: Any) -> Material:
     return Material(name=getattr(material, "name", None) or "", color=color, texture=texture)
 
 
-def _bytes(colors: Any) -> Any:
-    return np.rint(np.clip(colors, 0, 1) * 255).astype(np.uint8)
+def _bytes(colors: ArrayLike) -> NDArray[np.uint8]:
+    return np.asarray(np.rint(np.clip(colors, 0, 1) * 255), np.uint8)

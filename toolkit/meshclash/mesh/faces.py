@@ -1,4 +1,4 @@
-"""What can be said of each face by itself."""
+"""Properties of single faces: their normals, and an exact test for zero area."""
 
 import numpy as np
 
@@ -14,21 +14,21 @@ _CHUNK = 1 << 17
 
 
 def degenerate_faces(vertices: Floats, faces: Indices) -> Bools:
-    """Whose area is exactly zero. That leaves out a face with a vertex that is not finite."""
+    """Mark the faces whose area is exactly zero. A face with a non-finite vertex is not marked."""
     found = np.empty(len(faces), np.bool_)
     run_chunks(lambda a, b: _find_degenerate(vertices, faces[a:b], found[a:b]), len(faces), _CHUNK)
     return found
 
 
 def unit_normals(triangles: Floats) -> Floats:
-    """Of (n, 3, 3) corners; zero where there is no area."""
+    """Return the unit normals of (n, 3, 3) triangles, or zero for a triangle without area."""
     with np.errstate(invalid="ignore", over="ignore"):
         first, second = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
         return normalised(np.cross(first, second))
 
 
 def normalised(vectors: Floats) -> Floats:
-    """(n, 3) vectors at length 1; zero stays zero."""
+    """Scale (n, 3) vectors to length 1. A zero vector stays zero."""
     x, y, z = vectors.T
     lengths = np.hypot(np.hypot(x, y), z)[:, None]
     units: Floats = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths != 0)
@@ -39,9 +39,10 @@ def normalised(vectors: Floats) -> Floats:
 def _find_degenerate(vertices: Floats, faces: Indices, found: Bools) -> None:
     for face in range(len(faces)):
         a, b, c = corners = face_corners(vertices, faces, face)
-        found[face] = _is_sound(a) and _is_sound(b) and _is_sound(c) and is_degenerate(corners)
+        found[face] = _in_range(a) and _in_range(b) and _in_range(c) and is_degenerate(corners)
 
 
 @inlined
-def _is_sound(point: Vec3) -> bool:
+def _in_range(point: Vec3) -> bool:
+    """Test whether a point is finite and small enough for the exact predicates."""
     return abs(point[0]) + abs(point[1]) + abs(point[2]) <= 3 * MAX_MAGNITUDE

@@ -1,49 +1,57 @@
-"""Where rays hit, and what the surface is like there."""
+"""The results of ray queries: where each ray hit, and the surface's attributes at that point."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, Indices, Records
 from meshclash.kernel.lazy import lazy
-from meshclash.kernel.truth import truth_of
+from meshclash.kernel.results import (
+    BoolOrArray,
+    FloatOrArray,
+    HitResult,
+    IntOrArray,
+    in_kind,
+    vectors_in_kind,
+)
+from meshclash.mesh.data import MeshData
 from meshclash.mesh.faces import normalised, unit_normals
-from meshclash.mesh.results import Frozen, in_kind
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from meshclash.mesh.mesh import Mesh
-
-Targets = Mapping[int, tuple["Mesh", Floats | None]]  # each part's mesh and pose, by its number
+Targets = Mapping[int, tuple[MeshData, Floats | None]]  # each part's mesh and pose, by its index
 
 
-class _Spots(NamedTuple):
-    """The hits on one mesh."""
+class _MeshHits(NamedTuple):
+    """The hits on one posed mesh, as faces and barycentric weights."""
 
-    mesh: Mesh
+    mesh: MeshData
     pose: Floats | None
     faces: Indices
     weights: Floats
 
-    def blend(self, values: Floats | None, width: int) -> Floats:
+    def interpolate(self, values: Floats | None, width: int) -> Floats:
+        """Interpolate a vertex attribute of `width` columns; NaN if the mesh does not have it."""
         if values is None:
             return np.full((len(self.faces), width), np.nan)
-        blended: Floats = np.einsum("nc,ncx->nx", self.weights, values[self.mesh.faces[self.faces]])
-        return blended
+        interpolated: Floats = np.einsum(
+            "nc,ncx->nx", self.weights, values[self.mesh.faces[self.faces]]
+        )
+        return interpolated
 
-    def turned(self, normals: Floats) -> Floats:
-        """By the inverse transpose, which keeps a normal outward under a mirror."""
+    def normals_to_world(self, normals: Floats) -> Floats:
+        """Transform normals by the inverse transpose, which keeps them outward under a mirror."""
         return normalised(
             normals if self.pose is None else normals @ np.linalg.inv(self.pose[:3, :3])
         )
 
 
-class RayHits(Frozen):
-    """One ray's hit, false if it missed, or arrays for a stack of rays.
+class RayHits(HitResult):
+    """The hit of one ray, which is false if the ray missed, or arrays for a stack of rays.
 
     On a miss `t` is infinite, `face` is -1, and the vectors are NaN.
     """
@@ -56,86 +64,77 @@ class RayHits(Frozen):
         vars(self).update(_rows=rows, _shape=shape, _targets=targets)
 
     @property
-    def hit(self) -> Any:
-        return self.face >= 0
+    def hit(self) -> BoolOrArray:
+        return cast(BoolOrArray, self.face >= 0)
 
     @lazy
-    def t(self) -> Any:
-        """In units of the ray's direction."""
-        return self._column("t")
+    def t(self) -> FloatOrArray:
+        """The ray parameter: the hit is at `origin + t * direction`."""
+        return cast(FloatOrArray, in_kind(self._rows["t"], self._shape))
 
     @lazy
-    def face(self) -> Any:
-        return self._column("face")
+    def face(self) -> IntOrArray:
+        return cast(IntOrArray, in_kind(self._rows["face"], self._shape))
 
     @lazy
-    def front(self) -> Any:
-        """Whether the ray runs against `normal`."""
-        return self._column("front")
+    def front(self) -> BoolOrArray:
+        """Whether the ray hit the front of the face, so that it runs against `normal`."""
+        return cast(BoolOrArray, in_kind(self._rows["front"], self._shape))
 
     @lazy
     def barycentric(self) -> Floats:
         """The weights of the face's three corners."""
-        weights: Floats = in_kind(_weights(self._rows), self._shape)
-        return weights
+        return vectors_in_kind(_weights(self._rows), self._shape)
 
     @lazy
     def point(self) -> Floats:
-        return self._at_spots(_points, 3)
+        return self._evaluate(_points, 3)
 
     @lazy
     def normal(self) -> Floats:
-        """The face's, at length 1, in the world."""
-        return self._at_spots(_normals, 3)
+        """The face's unit normal, in world space."""
+        return self._evaluate(_normals, 3)
 
     @lazy
     def shading_normal(self) -> Floats:
-        """Interpolated from the mesh's normals; `normal` where it has none."""
-        return self._at_spots(_shading_normals, 3)
+        """The interpolated vertex normal, or `normal` where the mesh has no vertex normals."""
+        return self._evaluate(_shading_normals, 3)
 
     @lazy
     def uv(self) -> Floats:
-        """With v up; NaN where the mesh has none."""
-        return self._at_spots(lambda spots: spots.blend(spots.mesh.uv, 2), 2)
+        """The texture coordinates, with v up; NaN where the mesh has none."""
+        return self._evaluate(lambda hits: hits.interpolate(hits.mesh.uv, 2), 2)
 
     @lazy
     def color(self) -> Floats:
-        """RGBA from 0 to 1: of the vertices, or else of the material and its texture, or NaN."""
-        return self._at_spots(_colors, 4)
-
-    def __bool__(self) -> bool:
-        return truth_of(self.hit)
+        """The vertex colour, or else the material's textured colour, or NaN; RGBA from 0 to 1."""
+        return self._evaluate(_colors, 4)
 
     def __repr__(self) -> str:
         if self._shape:
             return f"<{type(self).__name__}: {self.hit.sum()} of {self.hit.size} hit>"
-        return (
-            f"<{type(self).__name__}: {f'face {self.face} at t={self.t:g}' if self else 'a miss'}>"
-        )
+        found = f"face {self.face} at t={self.t:g}" if self else "a miss"
+        return f"<{type(self).__name__}: {found}>"
 
-    def _column(self, name: str) -> Any:
-        column = self._rows[name]
-        return in_kind(column, self._shape) if self._shape else column.item()
-
-    def _at_spots(self, field: Callable[[_Spots], Floats], width: int) -> Floats:
+    def _evaluate(self, field: Callable[[_MeshHits], Floats], width: int) -> Floats:
+        """Evaluate a `field` of `width` columns at every hit, one part at a time."""
         values, parts = np.full((len(self._rows), width), np.nan), self._rows["part"]
         order = np.argsort(parts, kind="stable")
         ordered = parts[order]
         for number, (mesh, pose) in self._targets.items():
             chosen = order[slice(*np.searchsorted(ordered, (number, number + 1)))]
             rows = self._rows[chosen]
-            values[chosen] = field(_Spots(mesh, pose, rows["face"], _weights(rows)))
-        shaped: Floats = in_kind(values, self._shape)
-        return shaped
+            values[chosen] = field(_MeshHits(mesh, pose, rows["face"], _weights(rows)))
+        return vectors_in_kind(values, self._shape)
 
 
 class AllRayHits(RayHits):
-    """Every hit of some rays, sorted by `ray`, then `t`. Its length is the number of hits."""
+    """Every hit of some rays, sorted by `ray`, then by `t`. Its length is the number of hits."""
 
     @lazy
-    def ray(self) -> Any:
+    def ray(self) -> IntOrArray:
         """The ray's index in the flattened stack."""
-        return self._column("ray")
+        return cast(IntOrArray, in_kind(self._rows["ray"], self._shape))
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -148,28 +147,28 @@ def _weights(rows: Records) -> Floats:
     return np.stack([np.maximum(1 - rows["u"] - rows["v"], 0), rows["u"], rows["v"]], axis=1)
 
 
-def _points(spots: _Spots) -> Floats:
-    """From the first corner, so that a coordinate which the corners share stays exact."""
-    a, b, c = spots.mesh.vertices[spots.mesh.faces[spots.faces].T]
-    points: Floats = a + (spots.weights[:, 1:2] * (b - a) + spots.weights[:, 2:] * (c - a))
-    return points if spots.pose is None else points @ spots.pose[:3, :3].T + spots.pose[:3, 3]
+def _points(hits: _MeshHits) -> Floats:
+    """Interpolate from the first corner, so that a coordinate which all three share stays exact."""
+    a, b, c = hits.mesh.vertices[hits.mesh.faces[hits.faces].T]
+    points: Floats = a + (hits.weights[:, 1:2] * (b - a) + hits.weights[:, 2:] * (c - a))
+    return points if hits.pose is None else points @ hits.pose[:3, :3].T + hits.pose[:3, 3]
 
 
-def _normals(spots: _Spots) -> Floats:
-    return spots.turned(unit_normals(spots.mesh.vertices[spots.mesh.faces[spots.faces]]))
+def _normals(hits: _MeshHits) -> Floats:
+    return hits.normals_to_world(unit_normals(hits.mesh.vertices[hits.mesh.faces[hits.faces]]))
 
 
-def _shading_normals(spots: _Spots) -> Floats:
-    blended = spots.turned(spots.blend(spots.mesh.normals, 3))
-    usable = np.abs(blended).sum(axis=1, keepdims=True) > 0
-    return np.where(usable, blended, _normals(spots))
+def _shading_normals(hits: _MeshHits) -> Floats:
+    interpolated = hits.normals_to_world(hits.interpolate(hits.mesh.normals, 3))
+    usable = np.abs(interpolated).sum(axis=1, keepdims=True) > 0
+    return np.where(usable, interpolated, _normals(hits))
 
 
-def _colors(spots: _Spots) -> Floats:
-    colors, uv = spots.blend(spots.mesh.colors, 4), spots.blend(spots.mesh.uv, 2)
-    plain, numbers = np.isnan(colors[:, 0]), spots.mesh.face_material[spots.faces]
-    for number, material in enumerate(spots.mesh.materials):
-        chosen = plain & (numbers == number)
+def _colors(hits: _MeshHits) -> Floats:
+    colors, uv = hits.interpolate(hits.mesh.colors, 4), hits.interpolate(hits.mesh.uv, 2)
+    uncolored, numbers = np.isnan(colors[:, 0]), hits.mesh.face_material[hits.faces]
+    for number, material in enumerate(hits.mesh.materials):
+        chosen = uncolored & (numbers == number)
         colors[chosen] = material.color
         chosen &= np.isfinite(uv).all(axis=1)
         if chosen.any() and material.texture is not None:
@@ -178,7 +177,7 @@ def _colors(spots: _Spots) -> Floats:
 
 
 def _texels(image: Image, uv: Floats) -> Floats:
-    """The nearest, with the image repeated beyond 0 to 1."""
+    """Sample the nearest texels. The image repeats outside the range from 0 to 1."""
     u, v = np.where((uv >= 0) & (uv <= 1), uv, uv % 1).T
     columns = np.minimum(u * image.width, image.width - 1).astype(np.intp)
     rows = np.minimum((1 - v) * image.height, image.height - 1).astype(np.intp)

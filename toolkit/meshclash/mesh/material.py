@@ -1,10 +1,9 @@
-"""How a mesh's faces look."""
+"""The colour and texture of a mesh's faces."""
 
 from __future__ import annotations
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,11 +11,12 @@ from numpy.typing import ArrayLike
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats
+from meshclash.kernel.lazy import lazy
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Named, because Pillow hands some other formats to outside programs.
+# Only these formats are decoded, because Pillow hands some others to external programs.
 _IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "PPM", "TGA")
 
 
@@ -45,7 +45,7 @@ class Material:
             raise ArgumentError(f"texture must be a Pillow image or a file's bytes, not {kind}")
         vars(self).update(name=name, color=(*channels.tolist(), 1.0)[:4], _image=texture)
 
-    @cached_property
+    @lazy
     def texture(self) -> Image | None:
         """The image; `None` if there is none, or its file cannot be decoded."""
         given: Image | bytes | None = vars(self)["_image"]
@@ -61,7 +61,7 @@ class Material:
         return image
 
     def texture_file(self) -> bytes | None:
-        """The texture as a PNG or JPEG file: the very one that it came from, if it was such."""
+        """Return the texture's original file if that is a PNG or JPEG, or else encode a PNG."""
         given = vars(self)["_image"]
         if isinstance(given, bytes) and given.startswith((b"\x89PNG", b"\xff\xd8")):
             return given

@@ -1,4 +1,7 @@
-"""The size, area and volume of groups of faces."""
+"""The bounds, area and volume of groups of faces.
+
+A volume is the sum of the signed volumes of the tetrahedra from one point to each face.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +16,7 @@ _SUMS = np.dtype([("area", np.float64), ("volume", np.float64), ("first_face", n
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """A mesh's faces in k groups. `of_face` gives each face's group; the rest is by group."""
+    """A mesh's faces in k groups. `of_face` has each face's group; other arrays have k rows."""
 
     of_face: Indices
     first_face: Indices
@@ -21,7 +24,7 @@ class Pieces:
     high: Floats
     area: Floats
     volume: Floats
-    """Negative if the faces look inward. It has a meaning only for a closed piece."""
+    """The signed volume, negative if the normals point inward. Only a closed piece has one."""
 
     def __len__(self) -> int:
         return len(self.area)
@@ -33,7 +36,7 @@ class Pieces:
 
 
 def measure(vertices: Floats, faces: Indices, group: Indices) -> Pieces:
-    """Measure groups of faces, numbered from 0 with none left out."""
+    """Measure groups of faces. `group` has each face's group, numbered from 0 without gaps."""
     count = group.max(initial=-1) + 1
     low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
     sums = np.zeros(count, _SUMS)
@@ -57,7 +60,7 @@ def _accumulate(
         c = load3(vertices, faces[face, 2])
         store3(low, piece, lowest(lowest(a, b), lowest(c, load3(low, piece))))
         store3(high, piece, highest(highest(a, b), highest(c, load3(high, piece))))
-        # Tetrahedra from a vertex of the piece, not the origin: a far piece would lose its digits.
+        # The apex is a vertex of the piece. With the origin, a distant piece would lose precision.
         apex = load3(vertices, faces[total.first_face, 0])
         normal = cross(sub(b, a), sub(c, a))
         total.area += length(normal) / 2

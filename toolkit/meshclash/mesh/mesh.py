@@ -22,6 +22,7 @@ from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only
 from meshclash.kernel.lazy import lazy
+from meshclash.kernel.results import BoolOrArray, FloatOrArray, Frozen, in_kind
 from meshclash.mesh import arrays
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.faces import degenerate_faces, unit_normals
@@ -29,18 +30,19 @@ from meshclash.mesh.hits import AllRayHits, RayHits
 from meshclash.mesh.interior import Interior
 from meshclash.mesh.material import Material
 from meshclash.mesh.points import ClosestPoints, as_limit, as_points
-from meshclash.mesh.results import Frozen, in_kind
 from meshclash.mesh.topology import Topology, welded_topology
 from meshclash.mesh.welding import weld_exactly
 
 if TYPE_CHECKING:
+    from trimesh import Trimesh
+
     from meshclash.convex.shapes import Hull
 
 Value = TypeVar("Value")
 
 
 class Mesh(Frozen):
-    """Triangles as they were given: nothing is merged, dropped or renumbered. Immutable.
+    """An immutable triangle mesh, exactly as given: nothing is merged, dropped or renumbered.
 
     `uv`, `normals` and `colors` have a row for each vertex, NaN where it has no such value.
     `face_material` indexes `materials`, with -1 for none. A mesh may hold vertices that are not
@@ -53,7 +55,8 @@ class Mesh(Frozen):
     normals: Floats | None
     colors: Floats | None
     materials: tuple[Material, ...]
-    _vertices: Floats  # for kernels, which would compile again for a read-only view
+    # Kernels get these writable arrays, since Numba would compile again for a read-only view.
+    _vertices: Floats
     _faces: Indices
 
     def __init__(
@@ -92,21 +95,22 @@ class Mesh(Frozen):
             fields["source_face"] = arrays.as_source_faces(source_face, len(triangles))
 
     @classmethod
-    def from_trimesh(cls, mesh: Any) -> Mesh:
-        """A copy of a `trimesh.Trimesh`, with its UVs, colours and material."""
+    def from_trimesh(cls, mesh: Trimesh) -> Mesh:
+        """Copy a `trimesh.Trimesh`, with its UVs, colours, material and any stored normals."""
         from meshclash.mesh.conversion import appearance_of
 
         appearance = appearance_of(mesh)
         return cls(mesh.vertices, mesh.faces, **appearance)
 
-    def to_trimesh(self) -> Any:
-        """A `trimesh.Trimesh`, unprocessed. Several materials become face colours."""
+    def to_trimesh(self) -> Trimesh:
+        """Convert to an unprocessed `trimesh.Trimesh`. Several materials become face colours."""
         from meshclash.mesh.conversion import as_trimesh
 
         return as_trimesh(self)
 
     @lazy
     def face_material(self) -> Indices:
+        """For each face, its index in `materials`, or -1 for none."""
         return read_only(np.full(len(self.faces), 0 if self.materials else -1, np.int32))
 
     @lazy
@@ -121,7 +125,7 @@ class Mesh(Frozen):
 
     @lazy
     def face_normals(self) -> Floats:
-        """At length 1; zero for a face without area."""
+        """Each face's unit normal, or zero if the face has no area."""
         return read_only(unit_normals(self._vertices[self._faces]))
 
     @lazy
@@ -131,13 +135,13 @@ class Mesh(Frozen):
 
     @lazy
     def bvh(self) -> BVH:
-        """The triangle hierarchy, built on first use."""
+        """The bounding volume hierarchy of the faces, built on first use."""
         self._require_finite()
         return BVH(self._vertices, self._faces, self._extent.bounds)
 
     @lazy
     def convex_hull(self) -> Hull:
-        """Of the vertices that faces use."""
+        """The convex hull of the vertices that faces use."""
         from meshclash.convex.shapes import Hull
 
         self._require_finite()
@@ -153,7 +157,7 @@ class Mesh(Frozen):
         t_max: ArrayLike = math.inf,
         cull_backfaces: bool = False,
     ) -> RayHits:
-        """Each ray's first hit from t = 0 to `t_max`, exactly. Of a tie, the lowest face wins."""
+        """Find each ray's exact first hit from t = 0 to `t_max`. The lowest face wins a tie."""
         shape, rays = as_rays(origins, directions, t_max)
         wanted = FIRST_FRONT if cull_backfaces else FIRST
         rows = first_hits(self.bvh._handle, rays, math.prod(shape), wanted)
@@ -162,48 +166,56 @@ class Mesh(Frozen):
     def raycast_all(
         self, origins: ArrayLike, directions: ArrayLike, *, t_max: ArrayLike = math.inf
     ) -> AllRayHits:
-        """Every hit. Those on a shared edge or vertex are one; coincident faces stay apart."""
+        """Find every hit of each ray from t = 0 to `t_max`.
+
+        A hit on a shared edge or vertex counts once. Coincident faces each get their own hit.
+        """
         shape, rays = as_rays(origins, directions, t_max)
         rows = every_hit(self.bvh._handle, rays, math.prod(shape))
         return AllRayHits(rows, rows.shape, {0: (self, None)})
 
     def occluded(
         self, origins: ArrayLike, directions: ArrayLike, *, t_max: ArrayLike = math.inf
-    ) -> Any:
-        """Whether each ray hits anything from t = 0 to `t_max`."""
+    ) -> BoolOrArray:
+        """Test whether each ray hits anything from t = 0 to `t_max`."""
         shape, rays = as_rays(origins, directions, t_max)
         return in_kind(any_hits(self.bvh._handle, rays, math.prod(shape)), shape)
 
     def closest_point(self, points: ArrayLike, *, max_distance: float = math.inf) -> ClosestPoints:
-        """The nearest point of any face within `max_distance`. Of a tie, the lowest face wins."""
+        """Find the closest surface point within `max_distance`. The lowest face wins a tie."""
         shape, rows = as_points(points)
         return ClosestPoints(closest_points(self.bvh._handle, rows, as_limit(max_distance)), shape)
 
-    def contains(self, points: ArrayLike) -> Any:
-        """Whether each point is on the surface, or has a winding number above 0.5 in magnitude.
+    def contains(self, points: ArrayLike) -> BoolOrArray:
+        """Test whether each point is inside the mesh or on its surface.
 
-        The verdict is exact on a closed mesh.
+        Inside means a winding number above 0.5 in magnitude. The test is exact on a closed mesh.
         """
         shape, rows = as_points(points)
         return in_kind(contains_points(self._interior.handle, rows), shape)
 
-    def winding_number(self, points: ArrayLike) -> Any:
-        """How often the surface wraps each point: a whole number if the mesh is closed.
+    def winding_number(self, points: ArrayLike) -> FloatOrArray:
+        """Compute how often the surface wraps each point: a whole number if the mesh is closed.
 
-        It is the faces' signed solid angle over 4 pi. On the surface, it is that of one side.
+        It is the faces' signed solid angle over 4 pi. A point on the surface gets the value of
+        one of the surface's two sides.
         """
         shape, rows = as_points(points)
         return in_kind(winding_numbers(self._interior.handle, rows), shape)
 
-    def signed_distance(self, points: ArrayLike) -> Any:
-        """The distance to the nearest face, buried ones too; negative where `contains` is true."""
+    def signed_distance(self, points: ArrayLike) -> FloatOrArray:
+        """Compute the distance to the nearest face, negated where `contains` is true.
+
+        Faces that lie inside the solid, as where two shells overlap, count like any other.
+        """
         shape, rows = as_points(points)
         distances = closest_points(self.bvh._handle, rows, math.inf)["distance"]
         inside = contains_points(self._interior.handle, rows)
-        return in_kind(np.where(inside, 0.0 - distances, distances), shape)
+        signed: Floats = np.where(inside, 0.0 - distances, distances)  # 0.0 - 0.0 is not -0.0
+        return in_kind(signed, shape)
 
     def self_intersections(self) -> Ints:
-        """The sorted (k, 2) pairs of faces that meet other than in a shared vertex or edge.
+        """Find the sorted (k, 2) pairs of faces that intersect beyond a shared vertex or edge.
 
         Vertices are shared if their coordinates are equal. Faces of zero area are left out, and a
         face does not pair with its own copy.
@@ -211,11 +223,11 @@ class Mesh(Frozen):
         return self.self_contacts().pairs.copy()
 
     def self_contacts(self, *, limit: int | None = None) -> Contacts:
-        """`self_intersections` with how and where each pair meets; at most `limit` of them."""
+        """Find at most `limit` self-intersections, with how and where each pair intersects."""
         if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
             raise ArgumentError(f"limit must be a whole number, 0 or more, not {limit!r}")
-        most = sys.maxsize if limit is None else min(int(limit), sys.maxsize)
-        found, complete = pairs_within(self.bvh._handle, weld_exactly(self._vertices), most)
+        max_pairs = sys.maxsize if limit is None else min(int(limit), sys.maxsize)
+        found, complete = pairs_within(self.bvh._handle, weld_exactly(self._vertices), max_pairs)
         itself = posed(self, np.eye(4)[None])
         return Contacts(found, itself, itself, complete)
 
@@ -223,7 +235,7 @@ class Mesh(Frozen):
         return f"<Mesh: {len(self.vertices)} vertices, {len(self.faces)} faces>"
 
     def __getstate__(self) -> dict[str, Any]:
-        """The constructor's arguments: a tree holds addresses, and is quick to build again."""
+        """Keep only the constructor's arguments. A BVH holds addresses, and is quick to rebuild."""
         names = inspect.signature(Mesh).parameters
         return {name: vars(self)[name] for name in names if name in vars(self)}
 

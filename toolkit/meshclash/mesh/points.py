@@ -1,19 +1,25 @@
 """The arguments and results of point queries."""
 
 import math
-from functools import cached_property
-from typing import Any
+from typing import cast
 
 from numpy.typing import ArrayLike
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, require_finite
 from meshclash.kernel.arrays import Floats, Records
-from meshclash.kernel.truth import truth_of
-from meshclash.mesh.results import Frozen, in_kind
+from meshclash.kernel.lazy import lazy
+from meshclash.kernel.results import (
+    BoolOrArray,
+    FloatOrArray,
+    HitResult,
+    IntOrArray,
+    in_kind,
+    vectors_in_kind,
+)
 
 
-class ClosestPoints(Frozen):
+class ClosestPoints(HitResult):
     """The nearest point of a surface to one point, or arrays for a stack of points.
 
     Where no face is near enough, `point` is NaN, `distance` is infinite and `face` is -1.
@@ -26,23 +32,21 @@ class ClosestPoints(Frozen):
         vars(self).update(_rows=rows, _shape=shape)
 
     @property
-    def hit(self) -> Any:
-        return self.face >= 0
+    def hit(self) -> BoolOrArray:
+        """Whether any face is within `max_distance`."""
+        return cast(BoolOrArray, self.face >= 0)
 
-    @cached_property
-    def point(self) -> Any:
-        return self._column("point")
+    @lazy
+    def point(self) -> Floats:
+        return vectors_in_kind(self._rows["point"].copy(), self._shape)
 
-    @cached_property
-    def distance(self) -> Any:
-        return self._column("distance")
+    @lazy
+    def distance(self) -> FloatOrArray:
+        return cast(FloatOrArray, in_kind(self._rows["distance"].copy(), self._shape))
 
-    @cached_property
-    def face(self) -> Any:
-        return self._column("face")
-
-    def __bool__(self) -> bool:
-        return truth_of(self.hit)
+    @lazy
+    def face(self) -> IntOrArray:
+        return cast(IntOrArray, in_kind(self._rows["face"].copy(), self._shape))
 
     def __repr__(self) -> str:
         if self._shape:
@@ -50,12 +54,9 @@ class ClosestPoints(Frozen):
         found = f"face {self.face} at distance {self.distance:g}" if self else "none"
         return f"<ClosestPoints: {found}>"
 
-    def _column(self, name: str) -> Any:
-        return in_kind(self._rows[name].copy(), self._shape)
-
 
 def as_points(points: ArrayLike) -> tuple[tuple[int, ...], Floats]:
-    """The shape of the stack, and its (n, 3) rows."""
+    """Check one point or a stack of them. Return the stack's shape and its (n, 3) rows."""
     stack = require_finite(as_stack(points, "points", (3,)), "points")
     return stack.shape[:-1], stack.reshape(-1, 3)
 

@@ -52,8 +52,6 @@ class Topology:
         """Return all the half-edges on edges of one kind, in ascending order."""
         return np.flatnonzero(self.kind == kind.value)
 
-    sides = half_edges
-
     def edges(self, kind: EdgeKind) -> Ints:
         """Return the lowest half-edge of each edge of one kind, in ascending order."""
         half_edges = self.half_edges(kind)

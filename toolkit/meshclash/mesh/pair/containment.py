@@ -19,7 +19,7 @@ from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.poses import Pose, inverse, load_pose, map_point
 from meshclash.kernel.vectors import Vec3, highest, load3, lowest, magnitude, row_of, sub
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.pair.operands import Operand, Shape, mapped
+from meshclash.mesh.pair.operands import Operand, Shape, to_world
 from meshclash.mesh.topology import Topology
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
@@ -50,7 +50,7 @@ def find_contained(inner: Operand, outer: Operand, rows: Ints) -> Iterator[tuple
         keys = collect(partial(_find_in_bounds, *arguments), _ROOM)
         if len(keys) and not outer.shape._interior.is_sheet:
             at, shells = np.divmod(keys, len(probes))
-            world = mapped(inner.poses_at(at), probes[shells])
+            world = to_world(inner.poses_at(at), probes[shells])
             held = _are_held(outer.shape, outer.poses_at(at), world)
             yield at[held], world[held, 0]
 
@@ -90,7 +90,7 @@ def _are_held(mesh: Mesh, poses: Floats, probes: Floats) -> Bools:
     held: Bools = (heights <= 1).all(axis=1)
     for index in np.flatnonzero((np.abs(heights) <= 1).all(axis=1)):
         pose = poses[index if len(poses) > 1 else 0]
-        in_world = Mesh(mapped(pose[None], np.nan_to_num(mesh.vertices)[None])[0], mesh.faces)
+        in_world = Mesh(to_world(pose[None], np.nan_to_num(mesh.vertices)[None])[0], mesh.faces)
         held[index] = in_world.contains(probes[index]).all()
     return held
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.convex.batches import checked_pose
 from meshclash.convex.shapes import Convex
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_poses, as_stack, broadcast
 from meshclash.kernel.arrays import Floats, Ints
 from meshclash.kernel.jit import kernel
+from meshclash.kernel.poses import checked_pose
 from meshclash.mesh.mesh import Mesh
 
 Shape = Mesh | Convex
@@ -21,10 +21,10 @@ _IDENTITY = np.eye(4)
 
 class Operand(NamedTuple):
     shape: Shape
-    poses: Floats  # a row for each query, or one for all
+    poses: Floats  # one for each query, or a single one for all
 
     def poses_at(self, rows: Ints) -> Floats:
-        """Still one for all, if it was."""
+        """Select the poses of some queries. A single pose for all stays a single pose."""
         return self.poses if len(self.poses) == 1 else self.poses[rows]
 
 
@@ -39,7 +39,7 @@ class Operands(NamedTuple):
 
 
 def as_operands(a: Shape, b: Shape, pose_a: ArrayLike | None, pose_b: ArrayLike | None) -> Operands:
-    poses_a, poses_b = _checked(a, pose_a, "a"), _checked(b, pose_b, "b")
+    poses_a, poses_b = _checked_poses(a, pose_a, "a"), _checked_poses(b, pose_b, "b")
     if poses_a.ndim == 2 or poses_b.ndim == 2:
         leading = poses_a.shape[:-2] or poses_b.shape[:-2]
         poses_a, poses_b = poses_a.reshape(-1, 4, 4), poses_b.reshape(-1, 4, 4)
@@ -51,32 +51,32 @@ def as_operands(a: Shape, b: Shape, pose_a: ArrayLike | None, pose_b: ArrayLike 
 def as_moving_operands(
     a: Shape, b: Shape, displacement: Floats, pose_a: ArrayLike | None, pose_b: ArrayLike | None
 ) -> tuple[Operands, Floats]:
-    leading, (poses_a, poses_b, moves) = broadcast(
-        pose_a=(_checked(a, pose_a, "a"), 2),
-        pose_b=(_checked(b, pose_b, "b"), 2),
+    leading, (poses_a, poses_b, displacements) = broadcast(
+        pose_a=(_checked_poses(a, pose_a, "a"), 2),
+        pose_b=(_checked_poses(b, pose_b, "b"), 2),
         displacement=(displacement, 1),
     )
-    return Operands(Operand(a, poses_a), Operand(b, poses_b), leading), moves
+    return Operands(Operand(a, poses_a), Operand(b, poses_b), leading), displacements
 
 
-def mapped(poses: Floats, points: Floats) -> Floats:
-    """(k, m, 3) points under (k, 4, 4) poses, rounded as `kernel.poses.map_point` rounds."""
+def to_world(poses: Floats, points: Floats) -> Floats:
+    """Transform (k, m, 3) points by (k, 4, 4) poses, with the same rounding as `map_point`."""
     x, y, z = (poses[:, None, :3, axis] * points[..., axis, None] for axis in range(3))
     return x + y + z + poses[:, None, :3, 3]
 
 
-def _checked(shape: Shape, pose: ArrayLike | None, name: str) -> Floats:
+def _checked_poses(shape: Shape, pose: ArrayLike | None, name: str) -> Floats:
     if not isinstance(shape, Shape):
         raise ArgumentError(f"{name} must be a Mesh or a convex shape, not {type(shape).__name__}")
     if pose is None:
         return _IDENTITY
     poses = as_stack(pose, f"pose_{name}", (4, 4))
-    return poses if _are_sound(poses.reshape(-1, 4, 4)) else as_poses(poses, f"pose_{name}")
+    return poses if _are_valid(poses.reshape(-1, 4, 4)) else as_poses(poses, f"pose_{name}")
 
 
 @kernel
-def _are_sound(poses: Floats) -> bool:
-    """NumPy would take longer over this than the query does."""
+def _are_valid(poses: Floats) -> bool:
+    """Check poses in compiled code, since `as_poses` takes longer than a typical query."""
     for index in range(len(poses)):
         if not checked_pose(poses, index)[1]:
             return False

@@ -1,7 +1,6 @@
 """Queries between two shapes: meshes or convex shapes, under any invertible affine poses."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +13,13 @@ from meshclash.convex.results import Cast
 from meshclash.convex.shapes import Convex
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_stack, require_finite
+from meshclash.kernel.results import BoolOrArray, in_kind
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.pair.containment import find_enclosed
-from meshclash.mesh.pair.dispatch import NO_GAP, find_gaps, find_hits, find_impacts
+from meshclash.mesh.pair.dispatch import TOO_FAR, find_distances, find_hits, find_impacts
 from meshclash.mesh.pair.distance import Distance
 from meshclash.mesh.pair.operands import Shape, as_moving_operands, as_operands
-from meshclash.mesh.results import in_kind
 
 
 def intersects(
@@ -31,12 +30,12 @@ def intersects(
     *,
     solid: bool = True,
     tolerance: float | None = None,
-) -> Any:
-    """Whether two shapes share a point: a bool, or an array for (n, 4, 4) stacks of poses.
+) -> BoolOrArray:
+    """Test whether two shapes share a point: a bool, or an array for (n, 4, 4) stacks of poses.
 
-    A shape that lies inside the other does, unless `solid` is false. Faces of zero area are left
-    out. Shapes that come within `tolerance` touch. By default that is 0 for two meshes, whose
-    verdict is exact, and otherwise 1e-9 of the smaller shape.
+    A shape that lies inside the other intersects it, unless `solid` is false. Faces of zero area
+    are left out. Shapes that come within `tolerance` touch. The default is 0 for two meshes, which
+    makes the test exact, and otherwise 1e-9 of the smaller shape's size.
     """
     pair = as_operands(a, b, pose_a, pose_b)
     hits = find_hits(pair, solid, _as_tolerance(tolerance))
@@ -55,20 +54,21 @@ def distance(
     tolerance: float | None = None,
     max_distance: float = math.inf,
 ) -> Distance:
-    """The gap between two shapes and their closest points; 0 where `intersects` is true.
+    """Find the distance between two shapes and their closest points; 0 where `intersects` is true.
 
-    A gap above `max_distance` is given as infinite, which is much quicker to find out.
+    A distance above `max_distance` is given as infinite, which is much quicker to find out.
     """
     pair = as_operands(a, b, pose_a, pose_b)
     unbounded = isinstance(max_distance, float) and max_distance == math.inf
     bound = math.inf if unbounded else as_length(max_distance, "max_distance")
-    gaps = find_gaps(pair, solid, _as_tolerance(tolerance), bound)
+    answers = find_distances(pair, solid, _as_tolerance(tolerance), bound)
     if solid:
-        rows, points = find_enclosed(pair.a, pair.b, np.flatnonzero(gaps["distance"]))
+        rows, points = find_enclosed(pair.a, pair.b, np.flatnonzero(answers["distance"]))
         if len(rows):
-            gaps[rows] = NO_GAP
-            gaps["distance"][rows], gaps["point_a"][rows], gaps["point_b"][rows] = 0, points, points
-    return Distance(gaps, pair.leading)
+            answers[rows] = TOO_FAR
+            answers["distance"][rows] = 0
+            answers["point_a"][rows] = answers["point_b"][rows] = points
+    return Distance(answers, pair.leading)
 
 
 def sweep(
@@ -80,16 +80,16 @@ def sweep(
     *,
     tolerance: float | None = None,
 ) -> Cast:
-    """The first contact of a with b, as a moves by `displacement`, (3,) or (n, 3).
+    """Find the first contact (time of impact) as a displacements by `displacement`, (3,) or (n, 3).
 
     Grazing counts, and so does a contact at the very end. Solids that intersect from the start hit
-    at distance 0 with a zero normal. `tolerance` is by default 1e-9 of the smaller shape.
+    at distance 0 with a zero normal. `tolerance` is by default 1e-9 of the smaller shape's size.
     """
     if isinstance(a, Convex) and isinstance(b, Convex):
         return shapecast(a, b, displacement, pose_a, pose_b, tolerance=tolerance)
-    moves = require_finite(as_stack(displacement, "displacement", (3,)), "displacement")
-    pair, moves = as_moving_operands(a, b, moves, pose_a, pose_b)
-    impacts = find_impacts(pair, moves, _as_tolerance(tolerance))
+    displacements = require_finite(as_stack(displacement, "displacement", (3,)), "displacement")
+    pair, displacements = as_moving_operands(a, b, displacements, pose_a, pose_b)
+    impacts = find_impacts(pair, displacements, _as_tolerance(tolerance))
     rows, points = find_enclosed(pair.a, pair.b, np.flatnonzero(impacts["distance"]))
     impacts["distance"][rows], impacts["point"][rows], impacts["normal"][rows] = 0, points, 0
     answers = np.zeros((pair.size, IMPACT_COLUMNS))
@@ -102,7 +102,7 @@ def sweep(
 def contacts(
     mesh_a: Mesh, mesh_b: Mesh, pose_a: ArrayLike | None = None, pose_b: ArrayLike | None = None
 ) -> Contacts:
-    """Exactly the pairs of faces, one from each mesh, that share a point. Poses may be stacks."""
+    """Find exactly the pairs of faces, one of each mesh, that intersect. Poses may be stacks."""
     for name, mesh in {"mesh_a": mesh_a, "mesh_b": mesh_b}.items():
         if not isinstance(mesh, Mesh):
             raise ArgumentError(f"{name} must be a Mesh, not {type(mesh).__name__}")
