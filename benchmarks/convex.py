@@ -65,8 +65,8 @@ def _against_coal(size: int, poses: np.ndarray, stacked: str, single: str) -> It
 
 def _against_cold_start(size: int, poses: np.ndarray) -> Row:
     a, b = (mc.Hull(hull.points * FLATTENED) for hull in _hulls(size))
-    gaps = mc.gjk.distance(a, b, None, poses)
-    poses[:, :3, 3] -= gaps.vector - 0.02 * gaps.normal
+    apart = mc.gjk.distance(a, b, None, poses)
+    poses[:, :3, 3] -= apart.vector - 0.02 * apart.normal
     guess = mc.gjk.intersects(a, b, None, poses).vector
     poses[:, :3, 3] += np.random.default_rng(2).normal(scale=0.002, size=(len(poses), 3))
     warm, cold = race(

@@ -176,7 +176,7 @@ def test_a_ray_through_a_corner_is_never_lost_to_rounding():
         ([0, 0, 0], [0, 0, 0]),
     ],
 )
-def test_what_is_no_ray_meets_nothing(origin, direction):
+def test_an_invalid_ray_hits_nothing(origin, direction):
     tree = filled([UNIT, UNIT])
     assert list(tree.raycast(origin, direction)) == []
     assert tree.raycast_many(origin, direction).rows.shape == (0, 2)

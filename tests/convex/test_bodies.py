@@ -28,18 +28,18 @@ def measure(first, second, address, poses, bound):
 
 def test_two_triangles():
     pairs = triangle_pairs(0, 1280)
-    for a, b, meet in zip(pairs.a, pairs.b, pairs.meet):
+    for a, b, intersect in zip(pairs.a, pairs.b, pairs.meet):
         distance, _, _ = measure(a, b, 0, pose()[None], math.inf)
         expected = mc.gjk.distance(mc.Hull(a - a[0]), mc.Hull(b - a[0])).distance
         assert distance == pytest.approx(expected, rel=0, abs=4e-9 * np.ptp([*a, *b], axis=0).max())
-        assert distance == 0 or not meet
+        assert distance == 0 or not intersect
 
 
 def test_a_triangle_and_a_shape_with_a_bound():
     triangle, ball = np.array([[-1.0, -1, 0], [3, -1, 0], [-1, 3, 0]]), mc.Sphere(1)
 
-    def under_ball(height, bound):
-        return measure(triangle, triangle, ball._address, pose([0, 0, height])[None], bound)
+    def under_ball(z, bound):
+        return measure(triangle, triangle, ball._address, pose([0, 0, z])[None], bound)
 
     for bound in (3.0, math.inf):
         distance, point, travel = under_ball(4, bound)

@@ -141,7 +141,7 @@ def test_without_motion_a_cast_is_intersects():
         assert still.hit == mc.gjk.intersects(a, b, case.pose_a, case.pose_b).hit
 
 
-def test_a_tolerance_widens_the_verdict_but_pads_nothing():
+def test_a_tolerance_widens_what_hits_but_does_not_move_the_contact():
     origins = [[-5, 0, 0], [-5, 1.05, 0], [-5, 1.15, 0]]
     for shape in (BALL, CUBE, mc.Cylinder(1, 1)):
         result = mc.gjk.raycast(origins, [10, 0, 0], shape, tolerance=0.1)
@@ -174,7 +174,7 @@ def test_reported_cubes_head_on():
     assert -result.normal == pytest.approx(expected["normal_a_to_b"], abs=1e-9)
 
 
-def test_a_ray_that_is_not_finite_meets_nothing():
+def test_a_ray_that_is_not_finite_misses():
     origins = [[np.nan, 0, 0], [0, 0, 0], [0, 0, 0.5]]
     result = mc.gjk.raycast(origins, [[1, 0, 0], [np.inf, 0, 0], [1, 0, 0]], BALL)
     assert result.distance.tolist() == [np.inf, np.inf, 0]

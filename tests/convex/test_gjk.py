@@ -14,38 +14,38 @@ PROBES = np.random.default_rng(0).normal(size=(20, 3))
 PROBES /= np.linalg.norm(PROBES, axis=1, keepdims=True)
 
 
-def assert_certified(a, b, pose_a, pose_b, result, slack):
+def assert_certified(a, b, pose_a, pose_b, result, tolerance):
     """The normal attains the signed distance, and each point is of its own shape."""
     attained = clearance(a, b, pose_a, pose_b, result.normal)
-    assert attained == pytest.approx(result.signed_distance, abs=slack)
+    assert attained == pytest.approx(result.signed_distance, abs=tolerance)
     assert np.linalg.norm(result.normal) == pytest.approx(1)
     for shape, at, point in ((a, pose_a, result.point_a), (b, pose_b, result.point_b)):
-        assert all(point @ probe <= height(shape, at, probe) + slack for probe in PROBES[:4])
+        assert all(point @ probe <= height(shape, at, probe) + tolerance for probe in PROBES[:4])
     span = result.point_b - result.point_a
-    assert span @ result.normal == pytest.approx(result.signed_distance, abs=slack)
-    assert np.linalg.norm(span) == pytest.approx(abs(result.signed_distance), abs=slack)
+    assert span @ result.normal == pytest.approx(result.signed_distance, abs=tolerance)
+    assert np.linalg.norm(span) == pytest.approx(abs(result.signed_distance), abs=tolerance)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_hard_pairs(seed):
     for case in convex_pairs(seed, 450):
         arguments = build(case.a), build(case.b), case.pose_a, case.pose_b
-        verdict, result = mc.gjk.intersects(*arguments), mc.gjk.distance(*arguments)
+        contact, result = mc.gjk.intersects(*arguments), mc.gjk.distance(*arguments)
         assert result.signed_distance == pytest.approx(case.distance, abs=1e-7), case
         assert result.converged or case.family == "concentric", case
         assert_certified(*arguments, result, 1e-6)
         if case.family != "tiny_gap":
-            assert verdict.hit == (result.distance == 0) == (case.distance <= 0), case
-        if not verdict:
-            assert clearance(*arguments, verdict.vector) > 0
+            assert contact.hit == (result.distance == 0) == (case.distance <= 0), case
+        if not contact:
+            assert clearance(*arguments, contact.vector) > 0
 
 
 @pytest.mark.parametrize("scale", [1e-80, 1e-9, 1e9, 1e80])
 def test_any_unit_of_length(scale):
-    frame = pose(linear=scale * np.eye(3))
+    transform = pose(linear=scale * np.eye(3))
     for case in convex_pairs(3, 180):
         result = mc.gjk.distance(
-            build(case.a), build(case.b), frame @ case.pose_a, frame @ case.pose_b
+            build(case.a), build(case.b), transform @ case.pose_a, transform @ case.pose_b
         )
         assert result.signed_distance / scale == pytest.approx(case.distance, abs=1e-7), case
     shapes = mc.Cone(scale, scale), mc.Capsule(scale, scale)
@@ -70,8 +70,8 @@ def test_scaled_sheared_and_mirrored_poses():
         if case.family == "size_ratio":
             continue
         a, b = build(case.a), build(case.b)
-        frame = pose(rng.normal(size=3), rng.normal(size=(3, 3)))
-        pose_a, pose_b = frame @ case.pose_a, frame @ case.pose_b
+        transform = pose(rng.normal(size=3), rng.normal(size=(3, 3)))
+        pose_a, pose_b = transform @ case.pose_a, transform @ case.pose_b
         result = mc.gjk.distance(a, b, pose_a, pose_b)
         assert_certified(a, b, pose_a, pose_b, result, 1e-6)
         assert all(

@@ -7,7 +7,7 @@ import trimesh
 from scipy.spatial import ConvexHull
 
 import meshclash as mc
-from meshclash.convex.support_table import GROUP, build_atlas
+from meshclash.convex.support_table import GROUP, build_support_table
 from oracles.convex import height, rotation
 from oracles.corpus import MESHES
 
@@ -16,7 +16,9 @@ AXES = np.indices((3, 3, 3)).reshape(3, -1).T - 1.0  # the borders of the atlas'
 DIRECTIONS = np.vstack([RNG.normal(size=(500, 3)), AXES])
 BALL = RNG.normal(size=(5000, 3))
 BALL /= np.linalg.norm(BALL, axis=1, keepdims=True)
-RIM = np.column_stack([np.cos(np.arange(700)), np.sin(np.arange(700)), np.arange(700) % 2])
+CYLINDER_EDGES = np.column_stack(
+    [np.cos(np.arange(700)), np.sin(np.arange(700)), np.arange(700) % 2]
+)
 GRID = np.indices((6, 6, 6)).reshape(3, -1).T / 5
 
 VOLUMES = {
@@ -30,7 +32,7 @@ VOLUMES = {
 CLOUDS = {
     "ball": BALL,
     "filled": RNG.normal(size=(3000, 3)),
-    "rim": RIM,
+    "rim": CYLINDER_EDGES,
     "grid": GRID,
     "turned grid": GRID @ rotation(RNG),
     "repeated": np.repeat(BALL[:20], 30, axis=0),
@@ -50,16 +52,16 @@ def as_trimesh(shape):
 
 
 def assert_supports(points):
-    heights = np.einsum("ij,ij->i", mc.Hull(points).support(DIRECTIONS), DIRECTIONS)
+    values = np.einsum("ij,ij->i", mc.Hull(points).support(DIRECTIONS), DIRECTIONS)
     expected = [(points @ direction).max() for direction in DIRECTIONS]
-    assert heights == pytest.approx(expected, rel=0, abs=1e-14 * np.abs(points).max())
+    assert values == pytest.approx(expected, rel=0, abs=1e-14 * np.abs(points).max())
 
 
 @pytest.mark.parametrize("shape", VOLUMES, ids=repr)
 @pytest.mark.parametrize("length", [1e-200, 1, 1e80])
 def test_support_and_bounds_match_closed_forms(shape, length):
-    heights = np.einsum("ij,ij->i", shape.support(DIRECTIONS * length), DIRECTIONS)
-    assert heights == pytest.approx([height(shape, np.eye(4), d) for d in DIRECTIONS], abs=1e-13)
+    values = np.einsum("ij,ij->i", shape.support(DIRECTIONS * length), DIRECTIONS)
+    assert values == pytest.approx([height(shape, np.eye(4), d) for d in DIRECTIONS], abs=1e-13)
     expected = [[s * height(shape, np.eye(4), s * axis) for axis in np.eye(3)] for s in (-1, 1)]
     assert shape.bounds.tolist() == expected
     assert shape.support([1, 2, 3]).shape == (3,)
@@ -71,9 +73,9 @@ def test_hull_support_matches_a_scan(name):
 
 
 def test_a_big_hull_looks_at_few_points():
-    atlas = build_atlas(BALL)
-    assert GROUP * len(atlas.table) / (2 * atlas.side**2) < 5
-    assert len(build_atlas(CLOUDS["filled"]).points) < 200
+    lookup = build_support_table(BALL)
+    assert GROUP * len(lookup.table) / (2 * lookup.resolution**2) < 5
+    assert len(build_support_table(CLOUDS["filled"]).points) < 200
 
 
 @pytest.mark.parametrize("shape", VOLUMES, ids=repr)

@@ -67,7 +67,7 @@ def test_a_stack_answers_as_its_items_do(query, dimensions, monkeypatch):
 
 
 @pytest.mark.parametrize("query", QUERIES)
-def test_a_nan_is_named_or_is_a_ray_that_meets_nothing(query):
+def test_a_nan_is_named_or_is_a_ray_that_misses(query):
     for name in arguments(query, 1, 3):
         given = arguments(query, 3, 3)
         given[name][2] = np.nan

@@ -36,11 +36,11 @@ def test_a_line_without_a_direction_is_its_origin():
 
 @pytest.mark.parametrize("scale", [1, 1e-200, 1e80])
 def test_planes_with_normals_of_any_length(vectors, scale):
-    foot, normal, height = vectors[0], vectors[1], vectors[2, :, 0]
-    point = foot + height[:, None] * normal / norm(normal, axis=1, keepdims=True)
+    foot, normal, distance_above = vectors[0], vectors[1], vectors[2, :, 0]
+    point = foot + distance_above[:, None] * normal / norm(normal, axis=1, keepdims=True)
     found = geometry.closest_on_plane(point, scale * normal, scale * (normal * foot).sum(axis=1))
     assert_allclose(found.point, foot, atol=1e-14)
-    assert_allclose(found.signed_distance, height, atol=1e-14)
+    assert_allclose(found.signed_distance, distance_above, atol=1e-14)
     assert np.array_equal(found.distance, abs(found.signed_distance))
 
 

@@ -101,8 +101,10 @@ def test_rays_against_rationals(scale, offset, turned):
         assert found.hit[i] == (expected is not None)
         assert limited.hit[i] == (expected is not None and expected[0] <= 0.5)
         if expected:
-            slope = rational.normal_of(rational.exact(triangles[i])) @ rational.exact(directions[i])
-            assert found.front[i] == culled.hit[i] == (slope < 0)
+            denominator = rational.normal_of(rational.exact(triangles[i])) @ rational.exact(
+                directions[i]
+            )
+            assert found.front[i] == culled.hit[i] == (denominator < 0)
             assert found.t[i] == pytest.approx(float(expected[0]), rel=1e-9, abs=0)
             assert found.barycentric[i] == pytest.approx(np.array(expected[1], float), abs=1e-9)
 

@@ -46,7 +46,7 @@ def test_how_two_rays_lie(origin, direction, kind, hit):
     assert (found.kind, found.hit) == (kind, hit)
 
 
-def test_a_tolerance_lets_rounded_lines_meet():
+def test_a_tolerance_lets_rounded_lines_intersect():
     point, u, v = np.random.default_rng(2).normal(size=(3, 50, 3))
     lines = point - 3 * u, u, point + 2 * v, v
     assert set(geometry.line_line(*lines).kind) == {"skew"}
@@ -55,13 +55,13 @@ def test_a_tolerance_lets_rounded_lines_meet():
     assert_allclose([found.t_a, found.t_b], [[3] * 50, [-2] * 50])
 
 
-def test_lines_one_rounding_from_parallel_meet_where_they_should():
+def test_lines_one_rounding_from_parallel_intersect_where_they_should():
     found = geometry.line_line([0, 1], [1, 1], [0, 0], [1, 1 + 2.0**-52])
     assert found.kind == "meeting" and found.t_a == pytest.approx(2.0**52)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
-def test_planes_meet_where_least_squares_says(dimensions):
+def test_planes_intersect_where_least_squares_says(dimensions):
     rng = np.random.default_rng(3)
     normals, offsets = rng.normal(size=(50, 2, dimensions)), rng.normal(size=(50, 2))
     found = geometry.plane_plane(normals[:, 0], offsets[:, 0], normals[:, 1], offsets[:, 1])

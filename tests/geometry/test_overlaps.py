@@ -21,25 +21,25 @@ def boxes(corners):
 def test_spheres(vectors):
     a, b, (radius_a, radius_b) = vectors[0], vectors[1], abs(vectors[2:, :, 0])
     bounds = boxes(vectors[1:3])
-    for found, other, reach in [
+    for found, other, radius in [
         (geometry.point_sphere(a, b, radius_b), b, radius_b),
         (geometry.sphere_sphere(a, radius_a, b, radius_b), b, radius_a + radius_b),
         (geometry.sphere_aabb(a, radius_b, bounds), a.clip(bounds[:, 0], bounds[:, 1]), radius_b),
     ]:
         squared = ((a - other) ** 2).sum(axis=1)
-        assert (squared == reach**2).any()
-        assert np.array_equal(found.hit, squared <= reach**2)
-        assert_allclose(found.distance, (np.sqrt(squared) - reach).clip(0))
+        assert (squared == radius**2).any()
+        assert np.array_equal(found.hit, squared <= radius**2)
+        assert_allclose(found.distance, (np.sqrt(squared) - radius).clip(0))
 
 
 def test_a_plane_against_all_corners_of_a_box(vectors):
     normals, offsets, bounds = 2 * vectors[0] + 1, vectors[1, :, 0], boxes(vectors[2:])
     corners = np.array([[*itertools.product(*box.T)] for box in bounds])
-    heights = np.einsum("nkd,nd->nk", corners, normals) - offsets[:, None]
-    side = 1 * (heights > 0).all(axis=1) - (heights < 0).all(axis=1)
+    values = np.einsum("nkd,nd->nk", corners, normals) - offsets[:, None]
+    side = 1 * (values > 0).all(axis=1) - (values < 0).all(axis=1)
     found = geometry.plane_aabb(normals, offsets, bounds)
     assert np.array_equal(found.side, side) and np.array_equal(found.hit, side == 0)
-    nearest = abs(heights).min(axis=1) / np.linalg.norm(normals, axis=1)
+    nearest = abs(values).min(axis=1) / np.linalg.norm(normals, axis=1)
     assert_allclose(found.distance, abs(side) * nearest)
 
 

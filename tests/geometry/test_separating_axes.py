@@ -14,9 +14,11 @@ CORNER = np.array([[0, 0], [1, 0], [0, 1]])
 
 def assert_axes_separate(found, a, b):
     """`a` and `b` are stacks of the shapes' corners."""
-    shadow_a, shadow_b = (np.einsum("nkd,nd->nk", c - a[:, :1], found.axis) for c in (a, b))
+    projected_a, projected_b = (np.einsum("nkd,nd->nk", c - a[:, :1], found.axis) for c in (a, b))
     size = np.ptp(np.concatenate([a, b], axis=1), axis=1).max(axis=1)
-    assert np.all(abs(shadow_b.min(axis=1) - shadow_a.max(axis=1) - found.gap) <= 1e-14 * size)
+    assert np.all(
+        abs(projected_b.min(axis=1) - projected_a.max(axis=1) - found.gap) <= 1e-14 * size
+    )
     assert_allclose(np.linalg.norm(found.axis, axis=1), ~found.hit)
 
 

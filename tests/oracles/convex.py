@@ -19,18 +19,18 @@ def height(shape, pose, direction):
     across, up = np.hypot(local[0], local[1]), local[2]
     match shape:
         case mc.Sphere():
-            reach = shape.radius * np.linalg.norm(local)
+            value = shape.radius * np.linalg.norm(local)
         case mc.Box():
-            reach = shape.half_extents @ np.abs(local)
+            value = shape.half_extents @ np.abs(local)
         case mc.Capsule():
-            reach = shape.radius * np.linalg.norm(local) + shape.half_height * abs(up)
+            value = shape.radius * np.linalg.norm(local) + shape.half_height * abs(up)
         case mc.Cylinder():
-            reach = shape.radius * across + shape.half_height * abs(up)
+            value = shape.radius * across + shape.half_height * abs(up)
         case mc.Cone():
-            reach = max(shape.half_height * up, shape.radius * across - shape.half_height * up)
+            value = max(shape.half_height * up, shape.radius * across - shape.half_height * up)
         case mc.Hull():
-            reach = (shape.points @ local).max()
-    return reach + direction @ pose[:3, 3]
+            value = (shape.points @ local).max()
+    return value + direction @ pose[:3, 3]
 
 
 def clearance(a, b, pose_a, pose_b, normal):

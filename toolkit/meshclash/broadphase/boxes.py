@@ -24,7 +24,7 @@ def as_boxes(value: ArrayLike, name: str = "bounds") -> Floats:
     if given.ndim > 3:
         raise ArgumentError(f"{name} must have shape (2, 3) or (n, 2, 3), not {given.shape}")
     boxes = given.reshape(-1, 2, 3)
-    if not _all_sound(boxes):  # compiled, as NumPy's checks cost more than an insertion
+    if not _all_valid(boxes):  # compiled, as NumPy's checks cost more than an insertion
         require_boxes(given, name)
     return boxes
 
@@ -38,7 +38,7 @@ def as_box(value: ArrayLike, name: str = "bounds") -> Floats:
 
 
 @kernel
-def _all_sound(boxes: Floats) -> bool:
+def _all_valid(boxes: Floats) -> bool:
     for index in range(len(boxes)):
         for axis in range(3):
             low, high = boxes[index, 0, axis], boxes[index, 1, axis]

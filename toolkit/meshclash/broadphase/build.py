@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from meshclash.broadphase.boxes import load_box
-from meshclash.broadphase.edit import mend
+from meshclash.broadphase.edit import rotate_and_refit
 from meshclash.broadphase.nodes import NONE, set_leaf
 from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
@@ -47,7 +47,7 @@ def _build(
             nodes[left].parent = nodes[right].parent = branch
             # Rotations stay within 1 of this height, so siblings stay within 3 of each other.
             nodes[branch].height = math.ceil(math.log2(stop - start))
-            mend(nodes, branch)
+            rotate_and_refit(nodes, branch)
         else:
             _select(keys, order, start, middle, stop, _widest_axis(keys, start, stop))
             _put(stack, size, start, stop, True)
@@ -65,8 +65,8 @@ def _node_of(free: Ints, start: int, stop: int) -> int:
 
 
 @inlined
-def _put(stack: Records, place: int, start: int, stop: int, split: bool) -> None:
-    stack[place].start, stack[place].stop, stack[place].split = start, stop, split
+def _put(stack: Records, index: int, start: int, stop: int, split: bool) -> None:
+    stack[index].start, stack[index].stop, stack[index].split = start, stop, split
 
 
 @compiled

@@ -11,7 +11,7 @@ from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.vectors import load3
 
-WAITING = np.dtype([("t", np.float64), ("node", np.int64)], align=True)
+HEAP_ENTRY = np.dtype([("t", np.float64), ("node", np.int64)], align=True)
 
 
 @kernel
@@ -50,7 +50,7 @@ def next_entered(
         for child in (node.left, node.right):
             t = node_entry(nodes[child], ray)
             if t < math.inf:
-                _rise(heap, size, t, child)
+                _sift_up(heap, size, t, child)
                 size += 1
     return NONE, math.inf, 0
 
@@ -65,22 +65,22 @@ def _pop(heap: Records, size: int) -> int:
         child = left + (heap[left + 1].t < heap[left].t)
         _put(heap, hole, heap[child].t, heap[child].node)
         hole = child
-    _rise(heap, hole, heap[size].t, heap[size].node)
+    _sift_up(heap, hole, heap[size].t, heap[size].node)
     return size
 
 
 @compiled
-def _rise(heap: Records, hole: int, t: float, node: int) -> None:
+def _sift_up(heap: Records, hole: int, t: float, node: int) -> None:
     """Of equals the newest goes first: among boxes round the origin, that is depth first."""
     while hole > 0:
-        above = (hole - 1) // 2
-        if t > heap[above].t:
+        parent = (hole - 1) // 2
+        if t > heap[parent].t:
             break
-        _put(heap, hole, heap[above].t, heap[above].node)
-        hole = above
+        _put(heap, hole, heap[parent].t, heap[parent].node)
+        hole = parent
     _put(heap, hole, t, node)
 
 
 @inlined
-def _put(heap: Records, place: int, t: float, node: int) -> None:
-    heap[place].t, heap[place].node = t, node
+def _put(heap: Records, index: int, t: float, node: int) -> None:
+    heap[index].t, heap[index].node = t, node

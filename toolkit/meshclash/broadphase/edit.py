@@ -54,7 +54,7 @@ def _attach(nodes: Records, root: int, leaf: int, branch: int) -> int:
     nodes[branch].left, nodes[branch].right = sibling, leaf
     nodes[branch].height = nodes[sibling].height
     nodes[sibling].parent = nodes[leaf].parent = branch
-    return _repair(nodes, branch)
+    return _update_ancestors(nodes, branch)
 
 
 @out_of_line
@@ -64,7 +64,7 @@ def _detach(nodes: Records, leaf: int) -> int:
         return NONE
     sibling, above = _other_child(nodes, branch, leaf), nodes[branch].parent
     _replace(nodes, above, branch, sibling)
-    return sibling if above == NONE else _repair(nodes, above)
+    return sibling if above == NONE else _update_ancestors(nodes, above)
 
 
 @compiled
@@ -83,13 +83,15 @@ def _best_sibling(nodes: Records, root: int, box: Box) -> int:
         if is_leaf(node):
             break
         inherited += joined - _cost(box_of(node))
-        left_wins = _promise(nodes, node.left, box) <= _promise(nodes, node.right, box)
+        left_wins = _cost_lower_bound(nodes, node.left, box) <= _cost_lower_bound(
+            nodes, node.right, box
+        )
         index = node.left if left_wins else node.right
     return best
 
 
 @inlined
-def _promise(nodes: Records, index: int, box: Box) -> tuple[float, float, int]:
+def _cost_lower_bound(nodes: Records, index: int, box: Box) -> tuple[float, float, int]:
     """The least that pairing at or under a node can cost; then its size and height, for ties."""
     own = box_of(nodes[index])
     size, joined = _cost(own), _cost(union(own, box))
@@ -104,17 +106,17 @@ def _cost(box: Box) -> float:
 
 
 @out_of_line
-def _repair(nodes: Records, branch: int) -> int:
+def _update_ancestors(nodes: Records, branch: int) -> int:
     """Rotate and refit from a branch up to the root."""
     while True:
-        mend(nodes, branch)
+        rotate_and_refit(nodes, branch)
         if nodes[branch].parent == NONE:
             return branch
         branch = nodes[branch].parent
 
 
 @compiled
-def mend(nodes: Records, branch: int) -> None:
+def rotate_and_refit(nodes: Records, branch: int) -> None:
     """Bring a branch up to date with its children."""
     _rotate(nodes, branch)
     _refit(nodes, branch)

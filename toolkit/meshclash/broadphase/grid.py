@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.broadphase.boxes import Box, load_box, overlap
-from meshclash.broadphase.rows import collect, pair_key, place, sorted_rows
+from meshclash.broadphase.rows import collect, output_index, pair_key, sorted_rows
 from meshclash.kernel.arrays import Floats, Indices, Ints
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.vectors import Vec3, highest
@@ -103,7 +103,7 @@ def _search_cell(grid: Grid, index: int, level: int, cell: Cell, out: Ints, foun
             and grid.levels[other] == level
             and _cell(highest(box.low, partner.low), grid.scales[level]) == cell
         ):
-            out[place(out, found)] = pair_key(index, other, len(grid.boxes))
+            out[output_index(out, found)] = pair_key(index, other, len(grid.boxes))
             found += 1
         previous = other
     return found

@@ -55,15 +55,17 @@ def statistics(nodes: Records, root: int) -> TreeStatistics:
 def validate(nodes: Records, root: int, leaves: dict[int, int], free: list[int]) -> None:
     """Raise if an invariant is broken. `leaves` maps each id to its node."""
     used = np.concatenate([np.empty(0, np.int64), *levels(nodes, root)])
-    tips = used[nodes["height"][used] == 0]
-    forks = used[nodes["height"][used] != 0]
-    branch = nodes[forks]
+    leaf_nodes = used[nodes["height"][used] == 0]
+    branch_nodes = used[nodes["height"][used] != 0]
+    branch = nodes[branch_nodes]
     left, right = nodes[branch["left"]], nodes[branch["right"]]
     invariants = {
         "each node is in use once, or free": sorted(used.tolist() + free) == [*range(len(nodes))],
-        "ids name their leaves": dict(zip(nodes["id"][tips].tolist(), tips.tolist())) == leaves,
+        "ids name their leaves": dict(zip(nodes["id"][leaf_nodes].tolist(), leaf_nodes.tolist()))
+        == leaves,
         "the root has no parent": root == NONE or nodes["parent"][root] == NONE,
-        "children name their parent": (left["parent"] == forks) & (right["parent"] == forks),
+        "children name their parent": (left["parent"] == branch_nodes)
+        & (right["parent"] == branch_nodes),
         "heights add up": branch["height"] == 1 + np.maximum(left["height"], right["height"]),
         "siblings are balanced": abs(left["height"] - right["height"]) <= MAX_SKEW,
         "a branch's box is the union of its children's": (

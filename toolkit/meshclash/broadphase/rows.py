@@ -44,7 +44,7 @@ def collect(
 
 
 @inlined
-def place(out: NDArray[Any], found: int) -> int:
+def output_index(out: NDArray[Any], found: int) -> int:
     """Where the next result goes. The last place takes all that don't fit."""
     return min(found, len(out) - 1)
 

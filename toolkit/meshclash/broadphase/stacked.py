@@ -13,7 +13,7 @@ import numpy as np
 from meshclash.broadphase.boxes import area, load_box, overlap
 from meshclash.broadphase.inspection import levels
 from meshclash.broadphase.nodes import MAX_DEPTH, NONE, box_of, is_leaf, node_entry, vector_of
-from meshclash.broadphase.rows import MAX_ROWS, collect, pair_key, place, sorted_rows
+from meshclash.broadphase.rows import MAX_ROWS, collect, output_index, pair_key, sorted_rows
 from meshclash.geometry.ray_hits import Ray, is_castable
 from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.instructions import choose, prefetch, unsigned
@@ -102,9 +102,9 @@ def _search_boxes(
             passed += overlap(box_of(nodes[task.node]), load_box(boxes, task.query))
         for task in batch[:passed]:
             node = nodes[task.node]
-            out[place(out, found)] = task.query * issued + node.id
+            out[output_index(out, found)] = task.query * issued + node.id
             found += is_leaf(node)
-            size = _open(nodes, task.node, task.query, tasks, size)
+            size = _push_children(nodes, task.node, task.query, tasks, size)
     return found
 
 
@@ -124,10 +124,10 @@ def _search_rays(nodes: Records, root: int, rays: Records, tasks: Records, out: 
             entries[unsigned(passed)] = lesser(t, ray.t_max)
             passed += t < math.inf
         for task, t in zip(batch[:passed], entries):
-            node, hit = nodes[task.node], out[place(out, found)]
+            node, hit = nodes[task.node], out[output_index(out, found)]
             hit.ray, hit.id, hit.t = task.query, node.id, t
             found += is_leaf(node)
-            size = _open(nodes, task.node, task.query, tasks, size)
+            size = _push_children(nodes, task.node, task.query, tasks, size)
     return found
 
 
@@ -146,19 +146,21 @@ def _search_pairs(nodes: Records, branches: Ints, ranks: Ints, tasks: Records, o
             passed += overlap(box_of(nodes[task.query]), box_of(nodes[task.node]))
         for task in batch[:passed]:
             a, b = nodes[task.query], nodes[task.node]
-            out[place(out, found)] = pair_key(ranks[task.query], ranks[task.node], len(ranks))
+            out[output_index(out, found)] = pair_key(
+                ranks[task.query], ranks[task.node], len(ranks)
+            )
             found += is_leaf(a) & is_leaf(b)
             open_a = is_leaf(b) | ((not is_leaf(a)) & (area(box_of(a)) > area(box_of(b))))
             opened, kept = (
                 choose(open_a, task.query, task.node),
                 choose(open_a, task.node, task.query),
             )
-            size = _open(nodes, opened, kept, tasks, size)
+            size = _push_children(nodes, opened, kept, tasks, size)
     return found
 
 
 @inlined
-def _open(nodes: Records, index: int, query: int, tasks: Records, size: int) -> int:
+def _push_children(nodes: Records, index: int, query: int, tasks: Records, size: int) -> int:
     """Push a task for each child, if the node has any, and return the stack's new size."""
     node = nodes[index]
     for offset, child in enumerate((node.left, node.right)):

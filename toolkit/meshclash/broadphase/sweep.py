@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from meshclash.broadphase.rows import collect, pair_key, place, sorted_rows
+from meshclash.broadphase.rows import collect, output_index, pair_key, sorted_rows
 from meshclash.kernel.arrays import Floats, Ints
 from meshclash.kernel.instructions import lowest_bit
 from meshclash.kernel.jit import inlined, kernel
@@ -45,7 +45,7 @@ def _sweep(
                 hits |= np.uint64(_overlap(low, high, a, b)) << (b - np.uint64(first))
             while hits:
                 other = order[first + lowest_bit(hits)]
-                out[place(out, found)] = pair_key(order[a], other, len(order))
+                out[output_index(out, found)] = pair_key(order[a], other, len(order))
                 found += 1
                 hits &= hits - np.uint64(1)
     return found

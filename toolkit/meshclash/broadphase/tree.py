@@ -242,7 +242,7 @@ class AABBTree(Generic[Value]):
             yield id, value
 
     def _raycast(self, ray: Floats, t_max: float, edits: int) -> Iterator[tuple[int, Value, float]]:
-        heap = np.empty(len(self) + 1, cursors.WAITING)  # no waiting node is under another
+        heap = np.empty(len(self) + 1, cursors.HEAP_ENTRY)  # no waiting node is under another
         heap[0], size = (0.0, self._root), int(self._root != NONE)
         while True:
             with self._lock:

@@ -9,7 +9,7 @@ import math
 from meshclash.convex.bodies import shape_body
 from meshclash.convex.casts import cast
 from meshclash.convex.epa import signed_distance
-from meshclash.convex.gjk import touches
+from meshclash.convex.gjk import gjk_intersect
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.poses import Pose, in_range
@@ -20,7 +20,7 @@ DONE, BAD_ARGUMENT, BAD_SUPPORT = range(3)
 
 # The columns of an answer. Each query fills as many as it has use for; vectors take three.
 VALUE, NORMAL, STEPS, POINT, OTHER_POINT, CONVERGED = 0, 1, 4, 5, 8, 11
-VERDICT_COLUMNS, IMPACT_COLUMNS, GAP_COLUMNS = 5, 8, 12
+INTERSECTION_COLUMNS, IMPACT_COLUMNS, DISTANCE_COLUMNS = 5, 8, 12
 
 
 @kernel
@@ -36,14 +36,14 @@ def intersect_rows(
     stop: int,
 ) -> int:
     for row in range(start, stop):
-        pose_a, pose_b, guess, sound = _load_row(poses_a, poses_b, guesses, row)
-        if not sound:
+        pose_a, pose_b, guess, valid = _load_row(poses_a, poses_b, guesses, row)
+        if not valid:
             return BAD_ARGUMENT
-        verdict = touches(shape_body(a, pose_a), shape_body(b, pose_b), tolerance, guess)
-        if math.isnan(verdict.normal[0]):
+        result = gjk_intersect(shape_body(a, pose_a), shape_body(b, pose_b), tolerance, guess)
+        if math.isnan(result.normal[0]):
             return BAD_SUPPORT
-        answers[row, VALUE], answers[row, STEPS] = verdict.hit, verdict.steps
-        _store(answers, row, NORMAL, verdict.normal)
+        answers[row, VALUE], answers[row, STEPS] = result.hit, result.steps
+        _store(answers, row, NORMAL, result.normal)
     return DONE
 
 
@@ -60,17 +60,17 @@ def distance_rows(
     stop: int,
 ) -> int:
     for row in range(start, stop):
-        pose_a, pose_b, guess, sound = _load_row(poses_a, poses_b, guesses, row)
-        if not sound:
+        pose_a, pose_b, guess, valid = _load_row(poses_a, poses_b, guesses, row)
+        if not valid:
             return BAD_ARGUMENT
-        gap = signed_distance(shape_body(a, pose_a), shape_body(b, pose_b), tolerance, guess)
-        if math.isnan(gap.distance):
+        result = signed_distance(shape_body(a, pose_a), shape_body(b, pose_b), tolerance, guess)
+        if math.isnan(result.distance):
             return BAD_SUPPORT
-        answers[row, VALUE], answers[row, STEPS] = gap.distance, gap.steps
-        answers[row, CONVERGED] = gap.converged
-        _store(answers, row, NORMAL, gap.normal)
-        _store(answers, row, POINT, gap.point_a)
-        _store(answers, row, OTHER_POINT, gap.point_b)
+        answers[row, VALUE], answers[row, STEPS] = result.distance, result.steps
+        answers[row, CONVERGED] = result.converged
+        _store(answers, row, NORMAL, result.normal)
+        _store(answers, row, POINT, result.point_a)
+        _store(answers, row, OTHER_POINT, result.point_b)
     return DONE
 
 
@@ -87,8 +87,8 @@ def cast_rows(
     stop: int,
 ) -> int:
     for row in range(start, stop):
-        pose_a, pose_b, displacement, sound = _load_row(poses_a, poses_b, displacements, row)
-        if not sound:
+        pose_a, pose_b, displacement, valid = _load_row(poses_a, poses_b, displacements, row)
+        if not valid:
             return BAD_ARGUMENT
         mover, target = shape_body(a, pose_a), shape_body(b, pose_b)
         impact = cast(mover, target, displacement, tolerance, math.inf)
@@ -104,10 +104,10 @@ def cast_rows(
 def _load_row(
     poses_a: Floats, poses_b: Floats, vectors: Floats, row: int
 ) -> tuple[Pose, Pose, Vec3, bool]:
-    pose_a, sound_a = checked_pose(poses_a, row_of(poses_a, row))
-    pose_b, sound_b = checked_pose(poses_b, row_of(poses_b, row))
+    pose_a, valid_a = checked_pose(poses_a, row_of(poses_a, row))
+    pose_b, valid_b = checked_pose(poses_b, row_of(poses_b, row))
     vector = load3(vectors, row_of(vectors, row))
-    return pose_a, pose_b, vector, sound_a & sound_b & in_range(vector)
+    return pose_a, pose_b, vector, valid_a & valid_b & in_range(vector)
 
 
 @inlined

@@ -33,8 +33,13 @@ from meshclash.kernel.vectors import (
 DEFAULT_TOLERANCE = -1.0  # pass this for a tolerance that suits the pair
 GJK_EPSILON = 2.0**-48  # what a few roundings add up to, in a pair's units
 
-_OF_SMALLER, _OF_LARGER = 1e-9, 1e-12  # the default tolerance, as shares of the two sizes
-_SIMILAR = 2e-14  # how far from a scaled rotation a pose may be, and still keep a ball round
+_FRACTION_OF_SMALLER, _FRACTION_OF_LARGER = (
+    1e-9,
+    1e-12,
+)  # the default tolerance, as shares of the two sizes
+_SIMILARITY_TOLERANCE = (
+    2e-14  # how far from a scaled rotation a pose may be, and still keep a ball round
+)
 _EXPONENT_BITS = 0x7FF << 52
 
 
@@ -49,7 +54,7 @@ class Body(NamedTuple):
     margin: float
     centre: Vec3  # from the pose's shift
     size: float  # the longest side of its bounds
-    reach: float  # no coordinate, from the pose's shift, is larger
+    max_coordinate: float  # no coordinate, from the pose's shift, is larger
 
 
 class Pair(NamedTuple):
@@ -69,13 +74,13 @@ def shape_body(address: int, pose: Pose) -> Body:
     shape = shape_at(address)
     centre = shape.centre[0], shape.centre[1], shape.centre[2]
     extents = shape.extents[0], shape.extents[1], shape.extents[2]
-    spread = Pose(absolute(pose.x), absolute(pose.y), absolute(pose.z), pose.shift)
-    size = magnitude(map_vector(spread, extents))
-    reach = magnitude(map_vector(spread, along(absolute(centre), extents, 0.5)))
+    magnitudes = Pose(absolute(pose.x), absolute(pose.y), absolute(pose.z), pose.shift)
+    size = magnitude(map_vector(magnitudes, extents))
+    max_coordinate = magnitude(map_vector(magnitudes, along(absolute(centre), extents, 0.5)))
     margin = shape.ball_radius * _uniform_scale(pose) if shape.ball_radius else 0.0
     ball_radius = 0.0 if margin else shape.ball_radius
     centre = map_vector(pose, centre)
-    return Body(shape.kind, address, ball_radius, pose, margin, centre, size, reach)
+    return Body(shape.kind, address, ball_radius, pose, margin, centre, size, max_coordinate)
 
 
 @compiled
@@ -89,7 +94,9 @@ def triangle_body(a: Vec3, b: Vec3, c: Vec3) -> Body:
 
 @inlined
 def default_tolerance(size_a: float, size_b: float) -> float:
-    return greater(_OF_SMALLER * lesser(size_a, size_b), _OF_LARGER * greater(size_a, size_b))
+    return greater(
+        _FRACTION_OF_SMALLER * lesser(size_a, size_b), _FRACTION_OF_LARGER * greater(size_a, size_b)
+    )
 
 
 @inlined
@@ -97,10 +104,12 @@ def make_pair(a: Body, b: Body, tolerance: float) -> Pair:
     origin = a.pose.shift
     if tolerance < 0.0:
         tolerance = default_tolerance(a.size, b.size)
-    span = greater(a.reach + b.reach + magnitude(sub(b.pose.shift, origin)), 1e-200)
+    span = greater(
+        a.max_coordinate + b.max_coordinate + magnitude(sub(b.pose.shift, origin)), 1e-200
+    )
     unit = np.int64(np.float64(span).view(np.int64) & _EXPONENT_BITS).view(np.float64)
     factor = 1.0 / float(unit)
-    a, b = _reframed(a, origin, factor), _reframed(b, origin, factor)
+    a, b = _in_pair_space(a, origin, factor), _in_pair_space(b, origin, factor)
     tolerance = greater(tolerance * factor, 2.0 * GJK_EPSILON)
     return Pair(a, b, origin, float(unit), a.margin + b.margin, tolerance)
 
@@ -131,20 +140,20 @@ def surface_points(pair: Pair, on_a: Vec3, on_b: Vec3, normal: Vec3) -> tuple[Ve
 @inlined
 def shared_point(pair: Pair, on_a: Vec3, on_b: Vec3) -> Vec3:
     """A world point of both bodies, given points of the cores no farther apart than the margins."""
-    share = pair.a.margin / pair.margin if pair.margin else 0.0
-    return along(pair.origin, along(on_a, sub(on_b, on_a), share), pair.unit)
+    fraction = pair.a.margin / pair.margin if pair.margin else 0.0
+    return along(pair.origin, along(on_a, sub(on_b, on_a), fraction), pair.unit)
 
 
 @inlined
 def shifted(body: Body, shift: Vec3) -> Body:
     """The body with another translation."""
     pose = Pose(body.pose.x, body.pose.y, body.pose.z, shift)
-    kind, address, ball_radius, _, margin, centre, size, reach = body
-    return Body(kind, address, ball_radius, pose, margin, centre, size, reach)
+    kind, address, ball_radius, _, margin, centre, size, max_coordinate = body
+    return Body(kind, address, ball_radius, pose, margin, centre, size, max_coordinate)
 
 
 @inlined
-def _reframed(body: Body, origin: Vec3, factor: float) -> Body:
+def _in_pair_space(body: Body, origin: Vec3, factor: float) -> Body:
     x, y, z, shift = body.pose
     shift = scaled(sub(shift, origin), factor)
     return Body(
@@ -155,7 +164,7 @@ def _reframed(body: Body, origin: Vec3, factor: float) -> Body:
         body.margin * factor,
         scaled(body.centre, factor),
         body.size * factor,
-        body.reach * factor,
+        body.max_coordinate * factor,
     )
 
 
@@ -166,4 +175,4 @@ def _uniform_scale(pose: Pose) -> float:
     square = dot(x, x)
     stretch = abs(dot(y, y) - square) + abs(dot(z, z) - square)
     shear = abs(dot(x, y)) + abs(dot(y, z)) + abs(dot(z, x))
-    return math.sqrt(square) if stretch + shear < _SIMILAR * square else 0.0
+    return math.sqrt(square) if stretch + shear < _SIMILARITY_TOLERANCE * square else 0.0

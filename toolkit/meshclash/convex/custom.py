@@ -49,8 +49,8 @@ class SupportShape(Convex):
         """Try it in some directions: no answer may be beaten by another's."""
         directions = np.vstack([np.eye(3), -np.eye(3), outline_directions()[::53]])
         points = self._call(directions)
-        heights = directions @ points.T
-        shortfall = heights.max(axis=1) - heights.diagonal()
+        projections = directions @ points.T
+        shortfall = projections.max(axis=1) - projections.diagonal()
         if shortfall.max() > 1e-6 * np.abs(points).max():
             direction = directions[shortfall.argmax()].round(3).tolist()
             raise ArgumentError(f"function does not give the farthest point along {direction}")

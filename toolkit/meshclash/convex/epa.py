@@ -13,27 +13,27 @@ import numpy as np
 from meshclash.convex.bodies import GJK_EPSILON, Body, Pair, make_pair, surface_points
 from meshclash.convex.gjk import (
     MAX_STEPS,
+    DistanceBounds,
     GjkDistance,
-    Search,
-    add_corner,
-    gap_of,
-    measure,
+    add_support_point,
+    distance_result,
+    search_for_distance,
     search_moved,
 )
 from meshclash.convex.polytope import (
     EDGE,
-    MAX_CORNERS,
     MAX_EDGES,
     MAX_FACES,
+    MAX_VERTICES,
     NORMAL,
     Polytope,
+    closest_face,
     grow,
-    lowest_face,
     normal_of,
     simplex_of,
     start_polytope,
 )
-from meshclash.convex.simplex import CORNER, Simplex, corner_at, triangle_normal, witnesses
+from meshclash.convex.simplex import VERTEX, Simplex, triangle_normal, vertex_at, witness_points
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import stack_array
@@ -51,11 +51,11 @@ from meshclash.kernel.vectors import (
     unit,
 )
 
-_CAPACITY = MAX_STEPS + MAX_CORNERS
+_CAPACITY = MAX_STEPS + MAX_VERTICES
 _MAX_DESCENTS, _OVERSHOOT = 16, 1e-3
 
 
-class Exit(NamedTuple):
+class Penetration(NamedTuple):
     """A way to part two cores, and the point of each that then touches the other."""
 
     depth: float
@@ -68,17 +68,17 @@ class Exit(NamedTuple):
 def signed_distance(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkDistance:
     """The distance, or minus the depth of the overlap, and the points that attain it."""
     pair = make_pair(a, b, tolerance)
-    corners = stack_array(_CAPACITY, CORNER)
-    found = measure(pair, corners, guess, GJK_EPSILON, math.inf)
+    vertices = stack_array(_CAPACITY, VERTEX)
+    found = search_for_distance(pair, vertices, guess, GJK_EPSILON, math.inf)
     if found.lower <= 0.0 and found.upper - found.lower > pair.tolerance:
-        found = _enclose(pair, corners, found)
+        found = _enclose(pair, vertices, found)
         if found.simplex.size == 4:
-            return _expand(pair, corners, found)
-    return gap_of(pair, corners, found)
+            return _expand(pair, vertices, found)
+    return distance_result(pair, vertices, found)
 
 
 @out_of_line
-def _enclose(pair: Pair, corners: Records, found: Search) -> Search:
+def _enclose(pair: Pair, vertices: Records, found: DistanceBounds) -> DistanceBounds:
     """Make a tetrahedron of a simplex that passes through the origin.
 
     If the difference has no room for one, the cores just touch, and the plane that shows it is
@@ -87,7 +87,7 @@ def _enclose(pair: Pair, corners: Records, found: Search) -> Search:
     _, size, i, j, k, m = found.simplex
     steps = found.steps
     while size < 4:
-        a, b, c = corner_at(corners, i), corner_at(corners, j), corner_at(corners, k)
+        a, b, c = vertex_at(vertices, i), vertex_at(vertices, j), vertex_at(vertices, k)
         normal = found.normal
         if size == 2:
             edge = sub(b, a)
@@ -95,17 +95,17 @@ def _enclose(pair: Pair, corners: Records, found: Search) -> Search:
             normal = unit(cross(edge, axis))
         elif size == 3:
             normal = unit(triangle_normal(a, b, c))
-        point = add_corner(pair, corners, steps, normal)
+        point = add_support_point(pair, vertices, steps, normal)
         if not dot(sub(a, point), normal) > 0.5 * pair.tolerance:
-            return Search(dot(point, normal), normal, found.upper, found.simplex, steps + 1)
+            return DistanceBounds(dot(point, normal), normal, found.upper, found.simplex, steps + 1)
         size, i, j, k, m, steps = size + 1, steps, i, j, k, steps + 1
-    return Search(found.lower, found.normal, 0.0, Simplex(ZERO, size, i, j, k, m), steps)
+    return DistanceBounds(found.lower, found.normal, 0.0, Simplex(ZERO, size, i, j, k, m), steps)
 
 
 @out_of_line
-def _expand(pair: Pair, corners: Records, found: Search) -> GjkDistance:
+def _expand(pair: Pair, vertices: Records, found: DistanceBounds) -> GjkDistance:
     polytope = Polytope(
-        corners,
+        vertices,
         stack_array(MAX_EDGES, EDGE),
         stack_array(MAX_FACES, NORMAL),
         stack_array(MAX_FACES, np.float64),
@@ -115,46 +115,51 @@ def _expand(pair: Pair, corners: Records, found: Search) -> GjkDistance:
     )
     depth, normal, steps = -found.lower, found.normal, found.steps
     faces = in_use = start_polytope(polytope, found.simplex)
-    simplex, at_least = found.simplex, -math.inf
-    while in_use and steps < found.steps + MAX_CORNERS - 4:
+    simplex, lower_bound = found.simplex, -math.inf
+    while in_use and steps < found.steps + MAX_VERTICES - 4:
         faces = in_use
-        face = lowest_face(polytope, faces)
-        if polytope.heights[face] < at_least - pair.tolerance:  # rounding has folded a face over
+        face = closest_face(polytope, faces)
+        if polytope.offsets[face] < lower_bound - pair.tolerance:  # rounding has folded a face over
             break
-        simplex, at_least = simplex_of(polytope, face), greater(polytope.heights[face], at_least)
+        simplex, lower_bound = (
+            simplex_of(polytope, face),
+            greater(polytope.offsets[face], lower_bound),
+        )
         inward = negated(normal_of(polytope, face))
-        height = -dot(add_corner(pair, corners, steps, inward), inward)
+        offset = -dot(add_support_point(pair, vertices, steps, inward), inward)
         steps += 1
-        if not height > depth + GJK_EPSILON:
-            depth, normal = height, inward
-        if not depth - at_least > pair.tolerance:
+        if not offset > depth + GJK_EPSILON:
+            depth, normal = offset, inward
+        if not depth - lower_bound > pair.tolerance:
             break
         in_use = grow(polytope, faces, face, steps - 1)
     on_a, on_b = _deepest_points(polytope, faces, simplex, scaled(normal, -depth))
-    if depth - at_least > pair.tolerance:
-        (depth, normal, on_a, on_b), more = _descend(pair, corners, Exit(depth, normal, on_a, on_b))
+    if depth - lower_bound > pair.tolerance:
+        (depth, normal, on_a, on_b), more = _descend(
+            pair, vertices, Penetration(depth, normal, on_a, on_b)
+        )
         steps += more
     point_a, point_b = surface_points(pair, on_a, on_b, normal)
     distance = -(depth + pair.margin) * pair.unit
-    converged = depth - at_least <= pair.tolerance
+    converged = depth - lower_bound <= pair.tolerance
     return GjkDistance(lesser(0.0, distance), point_a, point_b, normal, steps, converged)
 
 
 @compiled
-def _descend(pair: Pair, corners: Records, best: Exit) -> tuple[Exit, int]:
+def _descend(pair: Pair, vertices: Records, best: Penetration) -> tuple[Penetration, int]:
     """Improve a way out that the polytope could not: pull the bodies just apart along it, and
     take the normal of the gap between them for the next. Also returns the steps that it took."""
     steps = 0
     for _ in range(_MAX_DESCENTS):
         shift = scaled(best.normal, -best.depth * (1.0 + _OVERSHOOT))
-        found = search_moved(pair, corners, shift, best.normal)
+        found = search_moved(pair, vertices, shift, best.normal)
         steps += found.steps
         depth = -dot(shift, found.normal) - found.lower
-        gain = best.depth - depth
-        if gain > -GJK_EPSILON:
-            on_a, on_b = witnesses(corners, found.simplex, ZERO)
-            best = Exit(depth, found.normal, sub(on_a, shift), on_b)
-        if not gain > pair.tolerance:
+        improvement = best.depth - depth
+        if improvement > -GJK_EPSILON:
+            on_a, on_b = witness_points(vertices, found.simplex, ZERO)
+            best = Penetration(depth, found.normal, sub(on_a, shift), on_b)
+        if not improvement > pair.tolerance:
             break
     return best, steps
 
@@ -167,13 +172,13 @@ def _deepest_points(
 
     As a rule they come from the last face, `simplex`, but it may share its plane with others.
     """
-    on_a, on_b = witnesses(polytope.corners, simplex, target)
+    on_a, on_b = witness_points(polytope.vertices, simplex, target)
     least = length(sub(sub(on_b, on_a), target))
     for face in range(faces):
         if least <= 16.0 * GJK_EPSILON:
             break
-        if abs(polytope.heights[face] - dot(normal_of(polytope, face), target)) < least:
-            from_a, from_b = witnesses(polytope.corners, simplex_of(polytope, face), target)
+        if abs(polytope.offsets[face] - dot(normal_of(polytope, face), target)) < least:
+            from_a, from_b = witness_points(polytope.vertices, simplex_of(polytope, face), target)
             error = length(sub(sub(from_b, from_a), target))
             if error < least:
                 on_a, on_b, least = from_a, from_b, error

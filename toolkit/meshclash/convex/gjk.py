@@ -19,7 +19,7 @@ from meshclash.convex.bodies import (
     shifted,
     surface_points,
 )
-from meshclash.convex.simplex import CORNER, Simplex, extended, witnesses
+from meshclash.convex.simplex import VERTEX, Simplex, extended, witness_points
 from meshclash.kernel.arrays import Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import stack_array
@@ -37,11 +37,11 @@ from meshclash.kernel.vectors import (
 )
 
 MAX_STEPS = 128
-CLEAR_GAP = 2.0**-34  # across a narrower one, the normal is mostly rounding
-_PATIENCE = 4  # steps in a row that may improve neither bound, before rounding is blamed
+MIN_NORMAL_DISTANCE = 2.0**-34  # across a narrower one, the normal is mostly rounding
+_MAX_STALLED_STEPS = 4  # steps in a row that may improve neither bound, before rounding is blamed
 
 
-class Search(NamedTuple):
+class DistanceBounds(NamedTuple):
     """What is known of the gap between a pair's cores, in the pair's units."""
 
     lower: float  # negative if no plane between them was found; NaN if a support function failed
@@ -67,10 +67,10 @@ class GjkDistance(NamedTuple):
 
 
 @compiled
-def touches(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkResult:
+def gjk_intersect(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkResult:
     """Whether the gap is within the tolerance. `guess` is a direction from a to b, or zero."""
     pair = make_pair(a, b, tolerance)
-    found = decide(pair, stack_array(MAX_STEPS, CORNER), guess)
+    found = search_for_contact(pair, stack_array(MAX_STEPS, VERTEX), guess)
     return GjkResult(not is_apart(pair, found), found.normal, found.steps)
 
 
@@ -81,53 +81,55 @@ def gjk_distance(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) 
     Once the distance is known to exceed `bound`, this gives up and returns infinity.
     """
     pair = make_pair(a, b, tolerance)
-    corners = stack_array(MAX_STEPS, CORNER)
+    vertices = stack_array(MAX_STEPS, VERTEX)
     near = pair.margin + pair.tolerance
     far = greater(pair.margin + bound / pair.unit + GJK_EPSILON, near)
-    found = measure(pair, corners, guess, near, far)
+    found = search_for_distance(pair, vertices, guess, near, far)
     if found.lower > far:
         return GjkDistance(math.inf, NOWHERE, NOWHERE, found.normal, found.steps, True)
     if is_apart(pair, found):
-        return gap_of(pair, corners, found)
-    on_a, on_b = witnesses(corners, found.simplex, ZERO)
+        return distance_result(pair, vertices, found)
+    on_a, on_b = witness_points(vertices, found.simplex, ZERO)
     point = shared_point(pair, on_a, on_b)
     return GjkDistance(0.0, point, point, found.normal, found.steps, True)
 
 
 @inlined
-def decide(pair: Pair, corners: Records, guess: Vec3) -> Search:
+def search_for_contact(pair: Pair, vertices: Records, guess: Vec3) -> DistanceBounds:
     """Search just until `is_apart` is settled."""
     contact = pair.margin + pair.tolerance
-    return search(pair, corners, first_direction(pair, guess), contact, contact, 0.0)
+    return search(pair, vertices, first_direction(pair, guess), contact, contact, 0.0)
 
 
 @inlined
-def measure(pair: Pair, corners: Records, guess: Vec3, near: float, far: float) -> Search:
+def search_for_distance(
+    pair: Pair, vertices: Records, guess: Vec3, near: float, far: float
+) -> DistanceBounds:
     """Search well past the tolerance: where a shape is curved, the closest points are only as
     accurate as the square root of the gap's error."""
     precision = greater(1e-5 * pair.tolerance, GJK_EPSILON)
-    return search(pair, corners, first_direction(pair, guess), near, far, precision)
+    return search(pair, vertices, first_direction(pair, guess), near, far, precision)
 
 
 @inlined
-def search_moved(pair: Pair, corners: Records, shift: Vec3, direction: Vec3) -> Search:
+def search_moved(pair: Pair, vertices: Records, shift: Vec3, direction: Vec3) -> DistanceBounds:
     """Search as far as rounding allows, with a moved by `shift`."""
     moved = Pair(
         shifted(pair.a, shift), pair.b, pair.origin, pair.unit, pair.margin, pair.tolerance
     )
-    return search(moved, corners, direction, GJK_EPSILON, math.inf, GJK_EPSILON)
+    return search(moved, vertices, direction, GJK_EPSILON, math.inf, GJK_EPSILON)
 
 
 @inlined
-def is_apart(pair: Pair, found: Search) -> bool:
+def is_apart(pair: Pair, found: DistanceBounds) -> bool:
     return found.lower > pair.margin + pair.tolerance
 
 
 @inlined
-def gap_of(pair: Pair, corners: Records, found: Search) -> GjkDistance:
+def distance_result(pair: Pair, vertices: Records, found: DistanceBounds) -> GjkDistance:
     """The result of a search that left the cores apart. It is negative if the margins overlap."""
-    on_a, on_b = witnesses(corners, found.simplex, ZERO)
-    across = unit(found.simplex.nearest) if found.lower > CLEAR_GAP else found.normal
+    on_a, on_b = witness_points(vertices, found.simplex, ZERO)
+    across = unit(found.simplex.nearest) if found.lower > MIN_NORMAL_DISTANCE else found.normal
     point_a, point_b = surface_points(pair, on_a, on_b, across)
     distance = greater(found.upper, found.lower) - pair.margin  # which passes a NaN on
     if distance > 0.0 and not is_apart(pair, found):
@@ -137,38 +139,38 @@ def gap_of(pair: Pair, corners: Records, found: Search) -> GjkDistance:
 
 
 @inlined
-def add_corner(pair: Pair, corners: Records, index: int, direction: Vec3) -> Vec3:
+def add_support_point(pair: Pair, vertices: Records, index: int, direction: Vec3) -> Vec3:
     """Store and return the point of the difference that is least far along `direction`."""
     on_a = core_support(pair.a, direction)
     point = sub(core_support(pair.b, negated(direction)), on_a)
-    corner = corners[index]
-    corner.x, corner.y, corner.z = point
-    corner.ax, corner.ay, corner.az = on_a
+    vertex = vertices[index]
+    vertex.x, vertex.y, vertex.z = point
+    vertex.ax, vertex.ay, vertex.az = on_a
     return point
 
 
 @out_of_line
 def search(
-    pair: Pair, corners: Records, direction: Vec3, near: float, far: float, precision: float
-) -> Search:
+    pair: Pair, vertices: Records, direction: Vec3, near: float, far: float, precision: float
+) -> DistanceBounds:
     """Close in on the gap until it is known to be at most `near` or more than `far`, or it is
     known to within `precision` and so is the verdict."""
     contact = pair.margin + pair.tolerance
     simplex = best = Simplex(ZERO, 0, 0, 0, 0, 0)
     lower, upper, normal, size = -math.inf, math.inf, ZERO, length(direction)
     steps = progress_at = 0
-    while steps < MAX_STEPS and steps - progress_at < _PATIENCE:
-        point = add_corner(pair, corners, steps, direction)
+    while steps < MAX_STEPS and steps - progress_at < _MAX_STALLED_STEPS:
+        point = add_support_point(pair, vertices, steps, direction)
         steps += 1
-        height = dot(point, direction) / size
-        if math.isnan(height):
-            return Search(height, NOWHERE, height, best, steps)
-        if height >= lower - GJK_EPSILON:  # of two planes that tie, the later is the more accurate
-            progress_at = steps if height > lower else progress_at
-            lower, normal = greater(height, lower), scaled(direction, 1.0 / size)
+        offset = dot(point, direction) / size
+        if math.isnan(offset):
+            return DistanceBounds(offset, NOWHERE, offset, best, steps)
+        if offset >= lower - GJK_EPSILON:  # of two planes that tie, the later is the more accurate
+            progress_at = steps if offset > lower else progress_at
+            lower, normal = greater(offset, lower), scaled(direction, 1.0 / size)
         if lower > far or upper - lower <= (GJK_EPSILON if lower <= contact < upper else precision):
             break
-        simplex = extended(corners, simplex, steps - 1)
+        simplex = extended(vertices, simplex, steps - 1)
         if (
             simplex.size == 4 and lower > GJK_EPSILON
         ):  # it is flat, and only seems to hold the origin
@@ -179,4 +181,4 @@ def search(
             upper, best, progress_at = size, simplex, steps
         if upper <= near:
             break
-    return Search(lower, normal, upper, best, steps)
+    return DistanceBounds(lower, normal, upper, best, steps)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.convex.bodies import GJK_EPSILON
-from meshclash.convex.simplex import Simplex, corner_at, triangle_normal
+from meshclash.convex.simplex import Simplex, triangle_normal, vertex_at
 from meshclash.kernel.arrays import Floats, Indices, Records
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.vectors import ZERO, Vec3, dot, length, lesser, scaled
 
-MAX_CORNERS = 384
-MAX_FACES = 2 * MAX_CORNERS
+MAX_VERTICES = 384
+MAX_FACES = 2 * MAX_VERTICES
 MAX_EDGES = 4 * MAX_FACES
 
 NORMAL = np.dtype([(name, np.float64) for name in "xyz"])
@@ -25,13 +25,13 @@ _REMOVED = math.inf
 
 
 class Polytope(NamedTuple):
-    corners: Records
+    vertices: Records
     edges: Records
     normals: Records  # unit, outward
-    heights: Floats  # of each face's plane over the origin; infinite for a face that was removed
+    offsets: Floats  # of each face's plane over the origin; infinite for a face that was removed
     pending: Indices  # scratch, as are the next two
     horizon: Indices
-    vacant: Indices
+    free_faces: Indices
 
 
 @inlined
@@ -48,12 +48,12 @@ def simplex_of(polytope: Polytope, face: int) -> Simplex:
 
 
 @inlined
-def lowest_face(polytope: Polytope, faces: int) -> int:
+def closest_face(polytope: Polytope, faces: int) -> int:
     best, least = 0, math.inf
     for face in range(faces):
-        height = polytope.heights[face]
-        best = face if height < least else best
-        least = lesser(height, least)
+        offset = polytope.offsets[face]
+        best = face if offset < least else best
+        least = lesser(offset, least)
     return best
 
 
@@ -61,13 +61,13 @@ def lowest_face(polytope: Polytope, faces: int) -> int:
 def start_polytope(polytope: Polytope, simplex: Simplex) -> int:
     """Make a tetrahedron whose triangle `j, k, m` faces away from `i`. Returns the face count."""
     _, _, apex, j, k, m = simplex
-    sound = _set_face(polytope, 0, j, k, m)
-    for side in range(3):
-        sound &= _set_face(polytope, side + 1, k, j, apex)
-        _join(polytope, 4 * (side + 1), side)
-        _join(polytope, 4 * (side + 1) + 2, 4 * ((side + 1) % 3 + 1) + 1)
+    valid = _set_face(polytope, 0, j, k, m)
+    for edge in range(3):
+        valid &= _set_face(polytope, edge + 1, k, j, apex)
+        _join(polytope, 4 * (edge + 1), edge)
+        _join(polytope, 4 * (edge + 1) + 2, 4 * ((edge + 1) % 3 + 1) + 1)
         j, k, m = k, m, j
-    return 4 if sound else 0
+    return 4 if valid else 0
 
 
 @inlined
@@ -76,65 +76,65 @@ def grow(polytope: Polytope, faces: int, face: int, apex: int) -> int:
 
     Returns how many face slots are now in use, or 0 if rounding has made a mess of the fan.
     """
-    edges, horizon, slots = polytope.edges, polytope.horizon, polytope.vacant
-    removed, rim = _carve(polytope, face, corner_at(polytope.corners, apex))
-    if rim < 3 or faces + rim - removed > MAX_FACES:
+    edges, horizon, free_faces = polytope.edges, polytope.horizon, polytope.free_faces
+    removed, horizon_size = _remove_visible(polytope, face, vertex_at(polytope.vertices, apex))
+    if horizon_size < 3 or faces + horizon_size - removed > MAX_FACES:
         return 0
-    for index in range(removed, rim):
-        slots[index] = faces
+    for index in range(removed, horizon_size):
+        free_faces[index] = faces
         faces += 1
-    previous = rim - 1
-    for index in range(rim):
-        outer, slot = horizon[index], slots[index]
+    previous = horizon_size - 1
+    for index in range(horizon_size):
+        outer, new_face = horizon[index], free_faces[index]
         start = edges[_next(outer)].start
         if start != edges[horizon[previous]].start:
             return 0
-        if not _set_face(polytope, slot, start, edges[outer].start, apex):
+        if not _set_face(polytope, new_face, start, edges[outer].start, apex):
             return 0
-        _join(polytope, 4 * slot, outer)
-        _join(polytope, 4 * slot + 2, 4 * slots[previous] + 1)
+        _join(polytope, 4 * new_face, outer)
+        _join(polytope, 4 * new_face + 2, 4 * free_faces[previous] + 1)
         previous = index
     return faces
 
 
 @inlined
-def _carve(polytope: Polytope, face: int, point: Vec3) -> tuple[int, int]:
+def _remove_visible(polytope: Polytope, face: int, point: Vec3) -> tuple[int, int]:
     """Remove the patch of faces that `point` sees; count them, and the edges around the hole.
 
     Going depth first meets those edges in order.
     """
-    edges, heights, pending = polytope.edges, polytope.heights, polytope.pending
-    heights[face], polytope.vacant[0] = _REMOVED, face
+    edges, offsets, pending = polytope.edges, polytope.offsets, polytope.pending
+    offsets[face], polytope.free_faces[0] = _REMOVED, face
     pending[0], pending[1], pending[2] = 4 * face + 2, 4 * face + 1, 4 * face
-    waiting, removed, rim = 3, 1, 0
+    waiting, removed, horizon_size = 3, 1, 0
     while waiting:
         waiting -= 1
         edge = edges[pending[waiting]].twin
         face = edge >> 2
-        if heights[face] == _REMOVED:
+        if offsets[face] == _REMOVED:
             continue
-        if dot(normal_of(polytope, face), point) > heights[face] - 0.25 * GJK_EPSILON:
-            heights[face], polytope.vacant[removed] = _REMOVED, face
+        if dot(normal_of(polytope, face), point) > offsets[face] - 0.25 * GJK_EPSILON:
+            offsets[face], polytope.free_faces[removed] = _REMOVED, face
             pending[waiting], pending[waiting + 1] = _next(_next(edge)), _next(edge)
             waiting, removed = waiting + 2, removed + 1
         else:
-            polytope.horizon[rim] = edge
-            rim += 1
-    return removed, rim
+            polytope.horizon[horizon_size] = edge
+            horizon_size += 1
+    return removed, horizon_size
 
 
 @inlined
 def _set_face(polytope: Polytope, face: int, i: int, j: int, k: int) -> bool:
     """False if it has no area."""
-    corners, edges = polytope.corners, polytope.edges
+    vertices, edges = polytope.vertices, polytope.edges
     edges[4 * face].start, edges[4 * face + 1].start, edges[4 * face + 2].start = i, j, k
-    a = corner_at(corners, i)
-    normal = triangle_normal(a, corner_at(corners, j), corner_at(corners, k))
+    a = vertex_at(vertices, i)
+    normal = triangle_normal(a, vertex_at(vertices, j), vertex_at(vertices, k))
     size = length(normal)
     normal = scaled(normal, 1.0 / size)
     stored = polytope.normals[face]
     stored.x, stored.y, stored.z = normal
-    polytope.heights[face] = dot(normal, a) if size > 0.0 else _REMOVED
+    polytope.offsets[face] = dot(normal, a) if size > 0.0 else _REMOVED
     return size > 0.0
 
 

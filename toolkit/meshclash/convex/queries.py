@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from meshclash.convex.batches import (
     BAD_SUPPORT,
-    GAP_COLUMNS,
+    DISTANCE_COLUMNS,
     IMPACT_COLUMNS,
+    INTERSECTION_COLUMNS,
     VALUE,
-    VERDICT_COLUMNS,
     cast_rows,
     distance_rows,
     intersect_rows,
@@ -56,7 +56,7 @@ def intersects(
     """
     guess = _NO_GUESS if guess is None else guess
     return Intersection(
-        *_run(intersect_rows, VERDICT_COLUMNS, a, b, pose_a, pose_b, guess, "guess", tolerance)
+        *_run(intersect_rows, INTERSECTION_COLUMNS, a, b, pose_a, pose_b, guess, "guess", tolerance)
     )
 
 
@@ -75,7 +75,7 @@ def distance(
     """
     guess = _NO_GUESS if guess is None else guess
     return Separation(
-        *_run(distance_rows, GAP_COLUMNS, a, b, pose_a, pose_b, guess, "guess", tolerance)
+        *_run(distance_rows, DISTANCE_COLUMNS, a, b, pose_a, pose_b, guess, "guess", tolerance)
     )
 
 
@@ -93,7 +93,7 @@ def shapecast(
     Grazing counts, and so does a contact at the very end. Shapes that touch from the start hit at
     distance 0 with a zero normal; without motion, this is `intersects`.
     """
-    return Cast(*_sweep(a, b, displacement, pose_a, pose_b, tolerance))
+    return Cast(*_cast(a, b, displacement, pose_a, pose_b, tolerance))
 
 
 def shapecast_simple(
@@ -106,7 +106,7 @@ def shapecast_simple(
     tolerance: float | None = None,
 ) -> SimpleCast:
     """`shapecast`, for when only the verdict and the distance are wanted."""
-    return SimpleCast(*_sweep(a, b, displacement, pose_a, pose_b, tolerance))
+    return SimpleCast(*_cast(a, b, displacement, pose_a, pose_b, tolerance))
 
 
 def raycast(
@@ -122,14 +122,14 @@ def raycast(
     _require_shape(shape, "shape")
     origins, moves = as_stack(origin, "origin", (3,)), as_stack(displacement, "displacement", (3,))
     with contextlib.suppress(ArgumentError):  # most rays are sound, and the kernel checks faster
-        return Cast(*_sweep(_POINT, shape, moves, _translations(origins), pose, tolerance))
+        return Cast(*_cast(_POINT, shape, moves, _translations(origins), pose, tolerance))
     finite_origins, finite_moves = np.isfinite(origins), np.isfinite(moves)
     origins = require_finite(np.where(finite_origins, origins, 0.0), "origin")
     moves = np.where(finite_moves, moves, 0.0)
     broadcast(origin=(origins, 1), displacement=(moves, 1), pose=(as_poses(pose, "pose"), 2))
-    answers, leading = _sweep(_POINT, shape, moves, _translations(origins), pose, tolerance)
-    lost = ~np.broadcast_to((finite_origins & finite_moves).all(axis=-1), leading).ravel()
-    answers[lost], answers[lost, VALUE] = np.nan, np.inf
+    answers, leading = _cast(_POINT, shape, moves, _translations(origins), pose, tolerance)
+    invalid = ~np.broadcast_to((finite_origins & finite_moves).all(axis=-1), leading).ravel()
+    answers[invalid], answers[invalid, VALUE] = np.nan, np.inf
     return Cast(answers, leading)
 
 
@@ -139,7 +139,7 @@ def _translations(shifts: Floats) -> Floats:
     return poses
 
 
-def _sweep(
+def _cast(
     a: Convex, b: Convex, move: ArrayLike, pose_a: Any, pose_b: Any, tolerance: float | None
 ) -> tuple[Floats, tuple[int, ...]]:
     return _run(cast_rows, IMPACT_COLUMNS, a, b, pose_a, pose_b, move, "displacement", tolerance)
@@ -181,7 +181,7 @@ def _run(
         work = functools.partial(rows, at_a, at_b, *stacks, tolerance, answers)
         fault = max(run_chunks(work, len(answers), _CHUNK))
     if fault:
-        _explain(fault, pose_a, pose_b, vector, vector_name)
+        _raise_error(fault, pose_a, pose_b, vector, vector_name)
     return answers, leading
 
 
@@ -191,7 +191,7 @@ def _require_shape(shape: object, name: str) -> None:
         raise ArgumentError(f"{name} must be a convex shape, not {type(shape).__name__}{hint}")
 
 
-def _explain(fault: int, pose_a: Floats, pose_b: Floats, vector: Floats, name: str) -> NoReturn:
+def _raise_error(fault: int, pose_a: Floats, pose_b: Floats, vector: Floats, name: str) -> NoReturn:
     if fault == BAD_SUPPORT:
         raise ArgumentError(SUPPORT_FAILED)
     as_poses(pose_a, "pose_a")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.convex.support import BOX, CONE, CYLINDER, HULL, SHAPE, support_each
-from meshclash.convex.support_table import build_atlas
+from meshclash.convex.support_table import build_support_table
 from meshclash.convex.triangulation import triangulate_hull
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_length, as_stack, require_finite
@@ -173,8 +173,8 @@ class Hull(Convex):
         return f"<Hull of {len(self.points)} points>"
 
     def _describe(self) -> dict[str, Any]:
-        points, table, side = build_atlas(self.points.copy())
-        sizes = {"count": len(points), "rows": len(table), "side": side}
+        points, table, resolution = build_support_table(self.points.copy())
+        sizes = {"count": len(points), "rows": len(table), "resolution": resolution}
         return {"kind": HULL, "numbers": points, "table": table, **sizes}
 
     def _bounds(self) -> Floats:

@@ -26,7 +26,7 @@ from meshclash.kernel.vectors import (
 )
 
 # A support point of the difference b - a, and the point of a that it came from.
-CORNER = np.dtype([(name, np.float64) for name in ("x", "y", "z", "ax", "ay", "az")])
+VERTEX = np.dtype([(name, np.float64) for name in ("x", "y", "z", "ax", "ay", "az")])
 
 
 class Simplex(NamedTuple):
@@ -44,21 +44,21 @@ class Simplex(NamedTuple):
 
 
 @inlined
-def corner_at(corners: Records, index: int) -> Vec3:
-    corner = corners[np.uint32(index)]
-    return corner.x, corner.y, corner.z
+def vertex_at(vertices: Records, index: int) -> Vec3:
+    vertex = vertices[np.uint32(index)]
+    return vertex.x, vertex.y, vertex.z
 
 
 @inlined
-def extended(corners: Records, simplex: Simplex, new: int) -> Simplex:
+def extended(vertices: Records, simplex: Simplex, new: int) -> Simplex:
     """The least part of the simplex and a new corner that holds their nearest point."""
     if simplex.size == 0:
-        return _vertex(corners, new)
+        return _vertex(vertices, new)
     if simplex.size == 1:
-        return _segment(corners, new, simplex.i)
+        return _segment(vertices, new, simplex.i)
     if simplex.size == 2:
-        return _triangle(corners, new, simplex.i, simplex.j)
-    return _tetrahedron(corners, new, simplex.i, simplex.j, simplex.k)
+        return _triangle(vertices, new, simplex.i, simplex.j)
+    return _tetrahedron(vertices, new, simplex.i, simplex.j, simplex.k)
 
 
 @inlined
@@ -69,29 +69,29 @@ def triangle_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
 
 
 @compiled
-def witnesses(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3]:
+def witness_points(vertices: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3]:
     """The points of a and of b that make up the simplex's point nearest to `target`."""
-    on_a, on_b, miss = _blend(corners, simplex, target)
-    if miss > length(simplex.nearest) + GJK_EPSILON:
+    on_a, on_b, residual = _interpolate(vertices, simplex, target)
+    if residual > length(simplex.nearest) + GJK_EPSILON:
         # On a sliver, a hair to one side is weighed as a long way along it. Its sides do better.
         indices = simplex.i, simplex.j, simplex.k, simplex.m
         for i in range(simplex.size):
             for j in range(i):
                 for k in range(j + 1):
                     size = 2 if k == j else 3
-                    side = Simplex(ZERO, size, indices[i], indices[j], indices[k], indices[k])
-                    from_a, from_b, error = _blend(corners, side, target)
-                    if error < miss:
-                        on_a, on_b, miss = from_a, from_b, error
+                    part = Simplex(ZERO, size, indices[i], indices[j], indices[k], indices[k])
+                    from_a, from_b, error = _interpolate(vertices, part, target)
+                    if error < residual:
+                        on_a, on_b, residual = from_a, from_b, error
     return on_a, on_b
 
 
 @out_of_line
-def _blend(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3, float]:
+def _interpolate(vertices: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3, float]:
     """Mix the corners by the weights of `target`. Also returns by how much the mix misses it."""
     _, size, i, j, k, m = simplex
-    a, b = sub(corner_at(corners, i), target), sub(corner_at(corners, j), target)
-    c, d = sub(corner_at(corners, k), target), sub(corner_at(corners, m), target)
+    a, b = sub(vertex_at(vertices, i), target), sub(vertex_at(vertices, j), target)
+    c, d = sub(vertex_at(vertices, k), target), sub(vertex_at(vertices, m), target)
     weights = (1.0, 0.0, 0.0, 0.0)
     if size == 2:
         weights = (dot(b, sub(b, a)), dot(a, sub(a, b)), 0.0, 0.0)
@@ -100,54 +100,54 @@ def _blend(corners: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3
     elif size == 4:
         weights = (_volume(b, c, d), _volume(a, d, c), _volume(a, b, d), _volume(a, c, b))
     total, on_a, difference = 0.0, ZERO, ZERO
-    for slot in range(4):
-        corner, weight = corners[(i, j, k, m)[slot]], greater(weights[slot], 0.0)
+    for index in range(4):
+        vertex, weight = vertices[(i, j, k, m)[index]], greater(weights[index], 0.0)
         total += weight
         share = weight / total if total > 0.0 else 1.0
-        on_a = along(on_a, sub((corner.ax, corner.ay, corner.az), on_a), share)
-        difference = along(difference, sub((corner.x, corner.y, corner.z), difference), share)
+        on_a = along(on_a, sub((vertex.ax, vertex.ay, vertex.az), on_a), share)
+        difference = along(difference, sub((vertex.x, vertex.y, vertex.z), difference), share)
     return on_a, add(on_a, difference), length(sub(difference, target))
 
 
 @inlined
-def _vertex(corners: Records, i: int) -> Simplex:
-    return Simplex(corner_at(corners, i), 1, i, i, i, i)
+def _vertex(vertices: Records, i: int) -> Simplex:
+    return Simplex(vertex_at(vertices, i), 1, i, i, i, i)
 
 
 @inlined
-def _segment(corners: Records, i: int, j: int) -> Simplex:
-    a, b = corner_at(corners, i), corner_at(corners, j)
+def _segment(vertices: Records, i: int, j: int) -> Simplex:
+    a, b = vertex_at(vertices, i), vertex_at(vertices, j)
     ab = sub(b, a)
     if dot(a, ab) >= 0.0:
-        return _vertex(corners, i)
+        return _vertex(vertices, i)
     if dot(b, ab) <= 0.0:
-        return _vertex(corners, j)
+        return _vertex(vertices, j)
     return Simplex(scaled(cross(ab, cross(a, ab)), 1.0 / dot(ab, ab)), 2, i, j, j, j)
 
 
 @inlined
-def _triangle(corners: Records, i: int, j: int, k: int) -> Simplex:
+def _triangle(vertices: Records, i: int, j: int, k: int) -> Simplex:
     """Corner `i` is the new one, so only rounding can leave it out of the answer."""
-    a, b, c = corner_at(corners, i), corner_at(corners, j), corner_at(corners, k)
+    a, b, c = vertex_at(vertices, i), vertex_at(vertices, j), vertex_at(vertices, k)
     normal = triangle_normal(a, b, c)
     at_a, at_b, at_c = _areas(a, b, c, normal)
     if (at_a > 0.0) & (at_b > 0.0) & (at_c > 0.0):
-        height = dot(normal, a)
-        j, k = (j, k) if height > 0.0 else (k, j)
-        return Simplex(scaled(normal, height / dot(normal, normal)), 3, i, j, k, k)
+        offset = dot(normal, a)
+        j, k = (j, k) if offset > 0.0 else (k, j)
+        return Simplex(scaled(normal, offset / dot(normal, normal)), 3, i, j, k, k)
     towards_b = (at_c <= 0.0) & ((at_b > 0.0) | (dot(a, sub(b, a)) < 0.0))
     first = j if (at_b > 0.0) & (at_c > 0.0) else i
-    return _segment(corners, first, j if towards_b else k)
+    return _segment(vertices, first, j if towards_b else k)
 
 
 @inlined
-def _tetrahedron(corners: Records, new: int, i: int, j: int, k: int) -> Simplex:
+def _tetrahedron(vertices: Records, new: int, i: int, j: int, k: int) -> Simplex:
     """The best of the three new faces that the origin is outside of; all four corners if none."""
     best, least = Simplex(ZERO, 4, new, i, j, k), np.inf
-    apex = corner_at(corners, new)
+    apex = vertex_at(vertices, new)
     for _ in range(3):
-        if _volume(apex, corner_at(corners, i), corner_at(corners, j)) >= 0.0:
-            face = _triangle(corners, new, i, j)
+        if _volume(apex, vertex_at(vertices, i), vertex_at(vertices, j)) >= 0.0:
+            face = _triangle(vertices, new, i, j)
             if face.size == 3:
                 return face
             if dot(face.nearest, face.nearest) < least:

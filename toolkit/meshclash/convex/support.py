@@ -28,7 +28,7 @@ SHAPE = np.dtype(
         ("count", np.int64),
         ("table", np.int64),  # the address of a hull's atlas
         ("rows", np.int64),
-        ("side", np.int64),
+        ("resolution", np.int64),
         ("function", np.int64),  # the address of a custom shape's support function
     ]
 )
@@ -48,7 +48,7 @@ def local_support(kind: int, address: int, ball_radius: float, direction: Vec3) 
     if kind == HULL:
         points = array_at(shape.numbers, (shape.count, 3), np.float64)
         table = array_at(shape.table, (shape.rows, ROW), np.int32)
-        return farthest_point(SupportTable(points, table, shape.side), direction)
+        return farthest_point(SupportTable(points, table, shape.resolution), direction)
     if kind == BOX:
         x = math.copysign(shape.core[0], direction[0])
         y = math.copysign(shape.core[1], direction[1])

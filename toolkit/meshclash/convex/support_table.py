@@ -1,7 +1,7 @@
 """The farthest of many points along a direction, without looking at most of them.
 
 Directions are sorted into cells: each half of an octahedron is flattened to a square, and cut into
-`side` by `side`. A cell lists every point that can be the farthest along one of its directions.
+`resolution` by `resolution`. A cell lists every point that can be the farthest along one of its directions.
 Unlike a walk along a hull's edges, this needs no hull, cannot stall on a flat or noisy patch, and
 as a rule takes one step.
 """
@@ -19,7 +19,7 @@ GROUP = 4  # a row of the table holds this many points, and then the row that co
 ROW = GROUP + 1
 
 _CORNERS = 4
-_MAX_SIDE = 512
+_MAX_RESOLUTION = 512
 _ENTRIES_PER_POINT = 24  # a point on a sharp rim is in a whole line of cells: this bounds memory
 _SHORT_LIST = 2.2  # with this mean length, few lists need a second row
 
@@ -27,75 +27,82 @@ _SHORT_LIST = 2.2  # with this mean length, few lists need a second row
 class SupportTable(NamedTuple):
     points: Floats  # (n, 3): those that some cell lists
     table: Indices  # (rows, ROW): row i starts the list of cell i
-    side: int
+    resolution: int
 
 
-def build_atlas(points: Floats) -> SupportTable:
+def build_support_table(points: Floats) -> SupportTable:
     """Split the cells in four until their lists are short."""
-    side, listed = 1, np.tile(np.arange(len(points), dtype=np.int32), 2)
+    resolution, listed = 1, np.tile(np.arange(len(points), dtype=np.int32), 2)
     starts = np.arange(3) * len(points)
     budget = _ENTRIES_PER_POINT * len(points)
-    while side == 1 or (side < _MAX_SIDE and _SHORT_LIST * 2 * side**2 < len(listed) < budget):
-        side *= 2
-        finer_starts = np.zeros(2 * side**2 + 1, np.int64)
+    while resolution == 1 or (
+        resolution < _MAX_RESOLUTION and _SHORT_LIST * 2 * resolution**2 < len(listed) < budget
+    ):
+        resolution *= 2
+        finer_starts = np.zeros(2 * resolution**2 + 1, np.int64)
         finer = np.empty(4 * len(listed), np.int32)
-        _split_cells(points, starts, listed, side, finer_starts, finer)
+        _split_cells(points, starts, listed, resolution, finer_starts, finer)
         starts, listed = finer_starts, finer[: finer_starts[-1]]
     used = np.zeros(len(points), np.bool_)
     used[listed] = True
-    return SupportTable(points[used], _as_table(starts, (np.cumsum(used) - 1)[listed]), side)
+    return SupportTable(points[used], _as_table(starts, (np.cumsum(used) - 1)[listed]), resolution)
 
 
 @inlined
-def farthest_point(atlas: SupportTable, direction: Vec3) -> Vec3:
-    table, points = atlas.table, atlas.points
-    row = np.uint32(_cell_of(direction, atlas.side))
-    best, height = np.uint32(0), -np.inf
+def farthest_point(lookup: SupportTable, direction: Vec3) -> Vec3:
+    table, points = lookup.table, lookup.points
+    row = np.uint32(_cell_of(direction, lookup.resolution))
+    best, greatest = np.uint32(0), -np.inf
     while True:
-        for slot in range(GROUP):
-            index = np.uint32(table[row, slot])
-            reach = dot((points[index, 0], points[index, 1], points[index, 2]), direction)
-            best = index if reach > height else best
-            height = greater(reach, height)
+        for column in range(GROUP):
+            index = np.uint32(table[row, column])
+            projection = dot((points[index, 0], points[index, 1], points[index, 2]), direction)
+            best = index if projection > greatest else best
+            greatest = greater(projection, greatest)
         row = np.uint32(table[row, GROUP])
         if row == 0:
             return points[best, 0], points[best, 1], points[best, 2]
 
 
 @inlined
-def _cell_of(direction: Vec3, side: int) -> int:
+def _cell_of(direction: Vec3, resolution: int) -> int:
     x, y, z = direction
-    middle, last = 0.5 * side, side - 1.0
+    middle, last = 0.5 * resolution, resolution - 1.0
     factor = middle / (abs(x) + abs(y) + abs(z))
     row = int(lesser(greater((x + y) * factor + middle, 0.0), last))  # a NaN becomes 0
     column = int(lesser(greater((x - y) * factor + middle, 0.0), last))
-    return ((z < 0.0) * side + row) * side + column
+    return ((z < 0.0) * resolution + row) * resolution + column
 
 
 @compiled
-def _corner_of(cell: int, corner: int, side: int) -> Vec3:
+def _corner_of(cell: int, corner: int, resolution: int) -> Vec3:
     """One of the four directions that span a cell. This undoes `_cell_of`."""
-    s = 2.0 * (cell // side % side + corner // 2) / side - 1.0
-    t = 2.0 * (cell % side + corner % 2) / side - 1.0
+    s = 2.0 * (cell // resolution % resolution + corner // 2) / resolution - 1.0
+    t = 2.0 * (cell % resolution + corner % 2) / resolution - 1.0
     z = 1.0 - greater(abs(s), abs(t))
-    return 0.5 * (s + t), 0.5 * (s - t), z if cell < side * side else -z
+    return 0.5 * (s + t), 0.5 * (s - t), z if cell < resolution * resolution else -z
 
 
 @kernel
 def _split_cells(
-    points: Floats, starts: Ints, listed: Indices, side: int, finer_starts: Ints, finer: Indices
+    points: Floats,
+    starts: Ints,
+    listed: Indices,
+    resolution: int,
+    finer_starts: Ints,
+    finer: Indices,
 ) -> None:
     """Give each cell its parent's list, less the points that another beats at all four corners."""
     winners = stack_array(_CORNERS, np.int32)
     count = 0
-    for cell in range(2 * side * side):
-        parent = cell // side // 2 * (side // 2) + cell % side // 2
+    for cell in range(2 * resolution * resolution):
+        parent = cell // resolution // 2 * (resolution // 2) + cell % resolution // 2
         candidates = listed[starts[parent] : starts[parent + 1]]
         corners = (
-            _corner_of(cell, 0, side),
-            _corner_of(cell, 1, side),
-            _corner_of(cell, 2, side),
-            _corner_of(cell, 3, side),
+            _corner_of(cell, 0, resolution),
+            _corner_of(cell, 1, resolution),
+            _corner_of(cell, 2, resolution),
+            _corner_of(cell, 3, resolution),
         )
         for corner in range(_CORNERS):
             winners[corner] = _scan(points, candidates, corners[corner])

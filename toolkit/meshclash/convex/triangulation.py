@@ -50,5 +50,5 @@ def _polygon_faces(coordinates: Floats) -> Ints:
 
     ring = ConvexHull(coordinates).vertices
     back = np.roll(ring[::-1], 2)  # a fan from the next vertex, so no diagonal is used twice
-    fans = [np.broadcast_arrays(side[0], side[1:-1], side[2:]) for side in (ring, back)]
+    fans = [np.broadcast_arrays(order[0], order[1:-1], order[2:]) for order in (ring, back)]
     return np.vstack([np.column_stack(fan) for fan in fans])

@@ -36,13 +36,13 @@ class Form(NamedTuple):
     check: Callable[[Floats, str], object]
 
 
-def _refuse(faulty: Any, name: str, fault: str) -> None:
+def refuse(faulty: Any, name: str, fault: str) -> None:
     if faulty.any():
         raise ArgumentError(f"{name}{np.argwhere(faulty)[0].tolist() or ''} {fault}")
 
 
 def _require_limits(limits: Floats, name: str) -> None:
-    _refuse(~(limits >= 0), name, "must be 0 or more")
+    refuse(~(limits >= 0), name, "must be 0 or more")
 
 
 def _require_lengths(lengths: Floats, name: str) -> None:
@@ -50,21 +50,21 @@ def _require_lengths(lengths: Floats, name: str) -> None:
 
 
 def _require_normals(normals: Floats, name: str) -> None:
-    _refuse(~require_finite(normals, name).any(axis=-1), name, "must not be zero")
+    refuse(~require_finite(normals, name).any(axis=-1), name, "must not be zero")
 
 
 def require_boxes(bounds: Floats, name: str) -> None:
     require_finite(bounds, name)
     inverted = bounds[..., 0, :] > bounds[..., 1, :]
     if inverted.any():
-        _refuse(inverted.any(axis=-1), name, "is inverted: its minimum exceeds its maximum")
+        refuse(inverted.any(axis=-1), name, "is inverted: its minimum exceeds its maximum")
 
 
 def _require_poses(poses: Floats, name: str) -> None:
     last_row = np.eye(poses.shape[-1])[-1]
     projective = np.abs(require_finite(poses, name)[..., -1, :] - last_row) > 1e-9
-    _refuse(projective.any(axis=-1), name, f"is not affine: its last row must be {last_row}")
-    _refuse(np.linalg.slogdet(poses).sign == 0, name, "is singular: it flattens the shape")
+    refuse(projective.any(axis=-1), name, f"is not affine: its last row must be {last_row}")
+    refuse(np.linalg.slogdet(poses).sign == 0, name, "is singular: it flattens the shape")
 
 
 NUMBER = Form(lambda d: (), require_finite)
@@ -110,8 +110,11 @@ def run(
     """
     dimensions, stacks = _as_stacks(arguments)
     shape, flat = broadcast(**stacks)
-    count, (layout, notes) = math.prod(shape), _layout(cast(Any, result))
-    blank = [_shown(np.empty(0, layout)[name], note, dimensions) for name, note in notes.items()]
+    count, (layout, decodings) = math.prod(shape), _layout(cast(Any, result))
+    blank = [
+        _decoded(np.empty(0, layout)[name], decoding, dimensions)
+        for name, decoding in decodings.items()
+    ]
     columns = [np.empty((count, *column.shape[1:]), column.dtype) for column in blank]
 
     def work(start: int, stop: int) -> None:
@@ -121,11 +124,11 @@ def run(
                 form.check(stacks[name][0], name)  # raises, with the index that the caller knows
         out = np.empty(stop - start, layout)
         kernel(*pieces, *options, out)
-        for column, (name, note) in zip(columns, notes.items()):
-            column[start:stop] = _shown(out[name], note, dimensions)
+        for column, (name, decoding) in zip(columns, decodings.items()):
+            column[start:stop] = _decoded(out[name], decoding, dimensions)
 
     run_chunks(work, count, _CHUNK)
-    return result(*(_finished(column, shape) for column in columns))
+    return result(*(in_kind(column, shape) for column in columns))
 
 
 def _as_stacks(
@@ -165,13 +168,13 @@ def _layout(result: Any) -> tuple[np.dtype[Any], dict[str, Any]]:
     """The record that the kernel writes, and each field's note, from the result's annotations."""
     fields = [(field.name, *get_args(field.type)[1:]) for field in dataclasses.fields(result)]
     layout = np.dtype([(name, dtype) for name, dtype, _ in fields], align=True)
-    return layout, {name: note for name, _, note in fields}
+    return layout, {name: decoding for name, _, decoding in fields}
 
 
-def _shown(values: NDArray[Any], note: Any, dimensions: int) -> NDArray[Any]:
-    if note == "spatial":
+def _decoded(values: NDArray[Any], decoding: Any, dimensions: int) -> NDArray[Any]:
+    if decoding == "spatial":
         return values[..., :dimensions]
-    return values if note is None else _names(note).take(values)
+    return values if decoding is None else _names(decoding).take(values)
 
 
 @functools.cache
@@ -179,7 +182,7 @@ def _names(codes: Any) -> NDArray[np.str_]:
     return np.array([member.name.lower() for member in codes])
 
 
-def _finished(column: NDArray[Any], shape: tuple[int, ...]) -> Any:
+def in_kind(column: NDArray[Any], shape: tuple[int, ...]) -> Any:
     values = column.reshape(shape + column.shape[1:])
     return read_only(values) if values.ndim else values.item()
 

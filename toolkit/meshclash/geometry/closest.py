@@ -25,7 +25,7 @@ from meshclash.geometry.batch import (
     triangle_at,
     vector,
 )
-from meshclash.geometry.planes import Plane, height, plane_at, unit_scale
+from meshclash.geometry.planes import Plane, plane_at, plane_value, unit_scale
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.vectors import (
@@ -115,8 +115,8 @@ def _on_line(
 @compiled
 def nearest_on_line(point: Vec3, origin: Vec3, direction: Vec3, span: Vec2) -> tuple[Vec3, float]:
     factor = unit_scale(direction)
-    free = nearest.projection(sub(point, origin), scaled(direction, factor)) * factor
-    t = nearest.clamped(free, span)
+    unclamped = nearest.projection(sub(point, origin), scaled(direction, factor)) * factor
+    t = nearest.clamped(unclamped, span)
     return along(origin, direction, t), t
 
 
@@ -149,8 +149,8 @@ def _on_plane(points: Floats, normals: Floats, offsets: Floats, out: Records) ->
 @compiled
 def nearest_on_plane(point: Vec3, plane: Plane) -> tuple[Vec3, float]:
     """The point, and the signed distance."""
-    normal, above = plane.normal, height(plane, point)
-    return along(point, normal, -above / dot(normal, normal)), above / length(normal)
+    normal, value = plane.normal, plane_value(plane, point)
+    return along(point, normal, -value / dot(normal, normal)), value / length(normal)
 
 
 def closest_on_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> ClosestOnSurface:

@@ -28,7 +28,12 @@ from meshclash.geometry.batch import (
 )
 from meshclash.geometry.ray_hits import Ray, is_castable, no_hit, ray_hit
 from meshclash.geometry.shared_region import MOST_CORNERS, shared_region
-from meshclash.geometry.triangle_triangle import APART, classify_intersection, shadow, turn
+from meshclash.geometry.triangle_triangle import (
+    APART,
+    classify_intersection,
+    orientation,
+    project_triangle,
+)
 from meshclash.kernel.arguments import as_floats
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import kernel
@@ -63,13 +68,15 @@ class TriangleHit(HitResult):
 
 def orient2d(a: ArrayLike, b: ArrayLike, c: ArrayLike) -> Any:
     """Exactly: 1 if the 2D points turn anticlockwise, -1 if clockwise, 0 if they are in line."""
-    return run(_orient2d, _Sign, a=(VECTOR, _in(2, a)), b=(VECTOR, b), c=(VECTOR, c)).sign
+    return run(
+        _orient2d, _Sign, a=(VECTOR, _with_dimensions(2, a)), b=(VECTOR, b), c=(VECTOR, c)
+    ).sign
 
 
 def orient3d(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Any:
     """Exactly: 1 if `abc` turns anticlockwise as seen from `d`, -1 if clockwise, 0 if coplanar."""
     others = {"b": (VECTOR, b), "c": (VECTOR, c), "d": (VECTOR, d)}
-    return run(_orient3d, _Sign, a=(VECTOR, _in(3, a)), **others).sign
+    return run(_orient3d, _Sign, a=(VECTOR, _with_dimensions(3, a)), **others).sign
 
 
 def triangles_intersect(a: ArrayLike, b: ArrayLike) -> Any:
@@ -98,14 +105,14 @@ def ray_triangle(
         _ray_triangle,
         TriangleHit,
         bool(cull_backfaces),
-        origin=(RAY, _in(3, origin, "origin")),
+        origin=(RAY, _with_dimensions(3, origin, "origin")),
         direction=(RAY, direction),
         triangle=(TRIANGLE, triangle),
         t_max=(LIMIT, t_max),
     )
 
 
-def _in(dimensions: int, points: ArrayLike, name: str = "a") -> Floats:
+def _with_dimensions(dimensions: int, points: ArrayLike, name: str = "a") -> Floats:
     array = as_floats(points, name)
     if array.shape[-1:] not in ((dimensions,), (0,)):
         raise ArgumentError(f"{name} must be {dimensions}D in its last axis, not {array.shape}")
@@ -115,8 +122,8 @@ def _in(dimensions: int, points: ArrayLike, name: str = "a") -> Floats:
 @kernel
 def _orient2d(a: Floats, b: Floats, c: Floats, out: Records) -> None:
     for i in range(len(out)):
-        p, q, r = shadow((vector(a, i), vector(b, i), vector(c, i)), 2)
-        out[i].sign = turn(p, q, r)
+        p, q, r = project_triangle((vector(a, i), vector(b, i), vector(c, i)), 2)
+        out[i].sign = orientation(p, q, r)
 
 
 @kernel

@@ -61,11 +61,11 @@ def add_triple_product(terms: Floats, count: int, a: float, b: float, c: float) 
 @out_of_line
 def estimate(terms: Floats, count: int) -> float:
     """The value to within an ulp or so, with the exact sign."""
-    total = lost = 0.0
+    total = correction = 0.0
     for index in range(count - 1, -1, -1):
         total, error = two_sum(total, terms[index])
-        lost += error
-    return total + lost
+        correction += error
+    return total + correction
 
 
 @out_of_line

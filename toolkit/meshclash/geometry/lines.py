@@ -21,7 +21,7 @@ from meshclash.geometry.batch import (
     store,
     vector,
 )
-from meshclash.geometry.nearest import clamped, projection, settle_parameters
+from meshclash.geometry.nearest import clamped, finish_parameters, projection
 from meshclash.geometry.planes import Plane, dot_minus, plane_at, unit_scale
 from meshclash.geometry.predicates import ExactVector, determinant, difference, sign
 from meshclash.kernel.arrays import Floats, Records
@@ -53,7 +53,7 @@ class Relation(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Approach(HitResult):
+class LineIntersection(HitResult):
     """Where two lines come closest; if that is in many places, one of them."""
 
     kind: Annotated[Any, CODE, Relation]
@@ -65,7 +65,7 @@ class Approach(HitResult):
 
 
 @dataclass(frozen=True, eq=False)
-class Crossing(HitResult):
+class PlaneIntersection(HitResult):
     kind: Annotated[Any, CODE, Relation]  # "meeting", "parallel" or "coincident"
     point: Vectors  # the common point nearest to the origin; NaN on a miss
     direction: Vectors  # of the common line of planes that meet in 3D, unit; otherwise zero
@@ -85,14 +85,14 @@ def line_line(
     direction_b: ArrayLike,
     *,
     tolerance: ArrayLike = 0.0,
-) -> Approach:
+) -> LineIntersection:
     """Two lines `origin + t * direction`, each (..., d). One without a direction is a point.
 
     Lines within `tolerance` of each other meet. In 3D, rounded coordinates seldom meet exactly.
     """
     a = {"origin_a": (VECTOR, origin_a), "direction_a": (VECTOR, direction_a)}
     b = {"origin_b": (VECTOR, origin_b), "direction_b": (VECTOR, direction_b)}
-    return run(_lines, Approach, False, False, **a, **b, tolerance=(LENGTH, tolerance))
+    return run(_lines, LineIntersection, False, False, **a, **b, tolerance=(LENGTH, tolerance))
 
 
 def ray_ray(
@@ -102,11 +102,11 @@ def ray_ray(
     direction_b: ArrayLike,
     *,
     tolerance: ArrayLike = 0.0,
-) -> Approach:
+) -> LineIntersection:
     """As `line_line`, with both t from 0."""
     a = {"origin_a": (VECTOR, origin_a), "direction_a": (VECTOR, direction_a)}
     b = {"origin_b": (VECTOR, origin_b), "direction_b": (VECTOR, direction_b)}
-    return run(_lines, Approach, True, False, **a, **b, tolerance=(LENGTH, tolerance))
+    return run(_lines, LineIntersection, True, False, **a, **b, tolerance=(LENGTH, tolerance))
 
 
 def segment_segment(
@@ -116,11 +116,11 @@ def segment_segment(
     end_b: ArrayLike,
     *,
     tolerance: ArrayLike = 0.0,
-) -> Approach:
+) -> LineIntersection:
     """As `line_line`, with each t from 0 at the start to 1 at the end."""
     a = {"start_a": (VECTOR, start_a), "end_a": (VECTOR, end_a)}
     b = {"start_b": (VECTOR, start_b), "end_b": (VECTOR, end_b)}
-    return run(_lines, Approach, True, True, **a, **b, tolerance=(LENGTH, tolerance))
+    return run(_lines, LineIntersection, True, True, **a, **b, tolerance=(LENGTH, tolerance))
 
 
 @kernel
@@ -130,15 +130,15 @@ def _lines(
     origins_b: Floats,
     others_b: Floats,
     tolerances: Floats,
-    starts: bool,
-    ends: bool,
+    has_start: bool,
+    has_end: bool,
     out: Records,
 ) -> None:
     for i in range(len(out)):
-        a = _line(vector(origins_a, i), vector(others_a, i), starts, ends)
-        b = _line(vector(origins_b, i), vector(others_b, i), starts, ends)
+        a = _line(vector(origins_a, i), vector(others_a, i), has_start, has_end)
+        b = _line(vector(origins_b, i), vector(others_b, i), has_start, has_end)
         normal = _exact_cross(a.direction, b.direction)
-        hit, relation = relate(a, b, normal)
+        hit, relation = classify_lines(a, b, normal)
         s, t = _closest_parameters(a, b, normal)
         point_a, point_b = _point_at(a, s), _point_at(b, t)
         distance = 0.0 if hit else length(sub(point_a, point_b))
@@ -148,11 +148,13 @@ def _lines(
 
 
 @compiled
-def _line(origin: Vec3, other: Vec3, starts: bool, ends: bool) -> Line:
+def _line(origin: Vec3, other: Vec3, has_start: bool, has_end: bool) -> Line:
     """`other` is the end if there is one, and otherwise the direction."""
-    if ends:
+    if has_end:
         return Line(origin, difference(other, origin), (0.0, 1.0), other)
-    return Line(origin, ExactVector(other, ZERO), (0.0 if starts else -math.inf, math.inf), NOWHERE)
+    return Line(
+        origin, ExactVector(other, ZERO), (0.0 if has_start else -math.inf, math.inf), NOWHERE
+    )
 
 
 @compiled
@@ -161,22 +163,22 @@ def _point_at(line: Line, t: float) -> Vec3:
 
 
 @compiled
-def relate(a: Line, b: Line, normal: Vec3) -> tuple[bool, Relation]:
+def classify_lines(a: Line, b: Line, normal: Vec3) -> tuple[bool, Relation]:
     """Whether they share a point, and how they lie. `normal` is the directions' exact cross."""
     offset = difference(b.origin, a.origin)
     if normal == ZERO:
         if _exact_cross(offset, a.direction) != ZERO or _exact_cross(offset, b.direction) != ZERO:
             return False, Relation.PARALLEL
-        return _shadows_overlap(a, b), Relation.COINCIDENT
+        return _projections_overlap(a, b), Relation.COINCIDENT
     if determinant(a.direction, b.direction, offset) != 0.0:
         return False, Relation.SKEW
-    if _reaches(a, b, normal) and _reaches(b, a, scaled(normal, -1.0)):
+    if _extends_to_line(a, b, normal) and _extends_to_line(b, a, scaled(normal, -1.0)):
         return True, Relation.MEETING
     return False, Relation.APART
 
 
 @compiled
-def _reaches(a: Line, b: Line, normal: Vec3) -> bool:
+def _extends_to_line(a: Line, b: Line, normal: Vec3) -> bool:
     """Whether `a` gets to the line of `b`, in their plane."""
     if a.span[0] == 0.0 and _side(a.origin, b, normal) > 0:
         return False
@@ -196,17 +198,17 @@ def _side(point: Vec3, line: Line, normal: Vec3) -> int:
 
 
 @compiled
-def _shadows_overlap(a: Line, b: Line) -> bool:
+def _projections_overlap(a: Line, b: Line) -> bool:
     """Parts of one line share a point if their shadows on each axis do."""
     for axis in range(3):
-        (low_a, high_a), (low_b, high_b) = _shadow(a, axis), _shadow(b, axis)
+        (low_a, high_a), (low_b, high_b) = _projection(a, axis), _projection(b, axis)
         if low_a > high_b or low_b > high_a:
             return False
     return True
 
 
 @compiled
-def _shadow(line: Line, axis: int) -> Vec2:
+def _projection(line: Line, axis: int) -> Vec2:
     origin, step = line.origin[axis], line.direction.head[axis]
     if step == 0.0:
         return origin, origin
@@ -225,7 +227,7 @@ def _closest_parameters(a: Line, b: Line, normal: Vec3) -> Vec2:
         s = dot(_exact_cross(offset, b.direction), across) / dot(normal, across)
     elif v == ZERO:
         s = projection(offset.head, u)
-    return settle_parameters(clamped(s, a.span), offset.head, u, a.span, v, b.span)
+    return finish_parameters(clamped(s, a.span), offset.head, u, a.span, v, b.span)
 
 
 @out_of_line
@@ -237,11 +239,11 @@ def _exact_cross(u: ExactVector, v: ExactVector) -> Vec3:
 
 def plane_plane(
     normal_a: ArrayLike, offset_a: ArrayLike, normal_b: ArrayLike, offset_b: ArrayLike
-) -> Crossing:
+) -> PlaneIntersection:
     """Two planes `normal . p = offset`. In 2D they are implicit lines, and meet in a point."""
     a = {"normal_a": (NORMAL, normal_a), "offset_a": (NUMBER, offset_a)}
     b = {"normal_b": (NORMAL, normal_b), "offset_b": (NUMBER, offset_b)}
-    return run(_plane_plane, Crossing, **a, **b)
+    return run(_plane_plane, PlaneIntersection, **a, **b)
 
 
 @kernel
@@ -250,11 +252,11 @@ def _plane_plane(
 ) -> None:
     for i in range(len(out)):
         a, b = plane_at(normals_a, offsets_a, i), plane_at(normals_b, offsets_b, i)
-        store(out[i], cross_planes(a, b))
+        store(out[i], intersect_planes(a, b))
 
 
 @compiled
-def cross_planes(a: Plane, b: Plane) -> tuple[bool, Relation, Vec3, Vec3]:
+def intersect_planes(a: Plane, b: Plane) -> tuple[bool, Relation, Vec3, Vec3]:
     direction = _exact_cross(ExactVector(a.normal, ZERO), ExactVector(b.normal, ZERO))
     # offset_a * normal_b - offset_b * normal_a, which vanishes only for one and the same plane
     offsets = a.offset, -b.offset, 0.0

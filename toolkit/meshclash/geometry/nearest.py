@@ -86,15 +86,15 @@ def _nearest_over_base(point: Vec3, a: Vec3, b: Vec3, apex: Vec3) -> tuple[Vec3,
 def nearest_parameters(offset: Vec3, u: Vec3, s_span: Vec2, v: Vec3, t_span: Vec2) -> Vec2:
     """The `s` and `t` within their spans that bring `s * u` nearest to `offset + t * v`."""
     s = clamped(projection(rejection(offset, v), rejection(u, v)), s_span)
-    return settle_parameters(s, offset, u, s_span, v, t_span)
+    return finish_parameters(s, offset, u, s_span, v, t_span)
 
 
 @inlined
-def settle_parameters(s: float, offset: Vec3, u: Vec3, s_span: Vec2, v: Vec3, t_span: Vec2) -> Vec2:
+def finish_parameters(s: float, offset: Vec3, u: Vec3, s_span: Vec2, v: Vec3, t_span: Vec2) -> Vec2:
     """Finish `nearest_parameters` from an `s` that is best against the second's whole line."""
-    free = -projection(along(offset, u, -s), v)
-    t = clamped(free, t_span)
-    if t != free:
+    unclamped = -projection(along(offset, u, -s), v)
+    t = clamped(unclamped, t_span)
+    if t != unclamped:
         return clamped(projection(along(offset, v, t), u), s_span), t
     return s, t
 

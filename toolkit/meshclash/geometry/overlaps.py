@@ -23,7 +23,7 @@ from meshclash.geometry.batch import (
     vector,
 )
 from meshclash.geometry.closest import nearest_in_box
-from meshclash.geometry.planes import Plane, height, plane_at
+from meshclash.geometry.planes import Plane, plane_at, plane_value
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, kernel
 from meshclash.kernel.vectors import NOWHERE, Vec3, highest, length, lowest
@@ -32,12 +32,12 @@ Corners = tuple[Vec3, Vec3]
 
 
 @dataclass(frozen=True, eq=False)
-class Gap(HitResult):
+class Overlap(HitResult):
     distance: Numbers  # 0 on a hit
 
 
 @dataclass(frozen=True, eq=False)
-class PlaneGap(Gap):
+class PlaneOverlap(Overlap):
     side: Signs  # 1 if the box is in front of the plane, -1 if behind it, 0 on a hit
 
 
@@ -46,19 +46,19 @@ class BoxOverlap(HitResult):
     bounds: Bounds  # of the common region; NaN on a miss
 
 
-def point_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> Gap:
+def point_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> Overlap:
     """Whether a (..., d) point is in or on a sphere or a circle."""
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
-    return run(_sphere_sphere, Gap, point=(VECTOR, point), size=(LENGTH, 0.0), **sphere)
+    return run(_sphere_sphere, Overlap, point=(VECTOR, point), size=(LENGTH, 0.0), **sphere)
 
 
 def sphere_sphere(
     center_a: ArrayLike, radius_a: ArrayLike, center_b: ArrayLike, radius_b: ArrayLike
-) -> Gap:
+) -> Overlap:
     """Solid spheres or discs: (..., d) centres and (...) radii."""
     a = {"center_a": (VECTOR, center_a), "radius_a": (LENGTH, radius_a)}
     b = {"center_b": (VECTOR, center_b), "radius_b": (LENGTH, radius_b)}
-    return run(_sphere_sphere, Gap, **a, **b)
+    return run(_sphere_sphere, Overlap, **a, **b)
 
 
 @kernel
@@ -67,10 +67,10 @@ def _sphere_sphere(a: Floats, radii_a: Floats, b: Floats, radii_b: Floats, out: 
         store(out[i], within(vector(a, i), vector(b, i), number(radii_a, i) + number(radii_b, i)))
 
 
-def sphere_aabb(center: ArrayLike, radius: ArrayLike, bounds: ArrayLike) -> Gap:
+def sphere_aabb(center: ArrayLike, radius: ArrayLike, bounds: ArrayLike) -> Overlap:
     """A solid sphere or disc against a solid box of (..., 2, d) bounds."""
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
-    return run(_sphere_aabb, Gap, **sphere, bounds=(BOX, bounds))
+    return run(_sphere_aabb, Overlap, **sphere, bounds=(BOX, bounds))
 
 
 @kernel
@@ -81,16 +81,16 @@ def _sphere_aabb(centers: Floats, radii: Floats, boxes: Floats, out: Records) ->
 
 
 @compiled
-def within(a: Vec3, b: Vec3, reach: float) -> tuple[bool, float]:
+def within(a: Vec3, b: Vec3, radius: float) -> tuple[bool, float]:
     """Whether two points are within reach of each other, and if not, how far out of it."""
     squared = nearest.distance_squared(a, b)
-    return (True, 0.0) if squared <= reach * reach else (False, math.sqrt(squared) - reach)
+    return (True, 0.0) if squared <= radius * radius else (False, math.sqrt(squared) - radius)
 
 
-def plane_aabb(normal: ArrayLike, offset: ArrayLike, bounds: ArrayLike) -> PlaneGap:
+def plane_aabb(normal: ArrayLike, offset: ArrayLike, bounds: ArrayLike) -> PlaneOverlap:
     """`normal . p = offset` against a box of (..., 2, d) bounds. The verdict is exact."""
     plane = {"normal": (NORMAL, normal), "offset": (NUMBER, offset)}
-    return run(_plane_aabb, PlaneGap, **plane, bounds=(BOX, bounds))
+    return run(_plane_aabb, PlaneOverlap, **plane, bounds=(BOX, bounds))
 
 
 @kernel
@@ -103,8 +103,8 @@ def _plane_aabb(normals: Floats, offsets: Floats, boxes: Floats, out: Records) -
 @compiled
 def box_side(plane: Plane, box: Corners) -> tuple[int, float]:
     """The side and the distance, from the two corners that are extreme along the normal."""
-    bottom = height(plane, _corner_towards(plane.normal, box[1], box[0]))
-    top = height(plane, _corner_towards(plane.normal, box[0], box[1]))
+    bottom = plane_value(plane, _corner_towards(plane.normal, box[1], box[0]))
+    top = plane_value(plane, _corner_towards(plane.normal, box[0], box[1]))
     return int(bottom > 0.0) - int(top < 0.0), max(0.0, bottom, -top) / length(plane.normal)
 
 
@@ -131,7 +131,7 @@ def _aabb_aabb(a: Floats, b: Floats, strict: bool, out: Records) -> None:
 @compiled
 def box_overlap(a: Corners, b: Corners, dimensions: int, strict: bool) -> tuple[bool, Corners]:
     for axis in range(dimensions):
-        gap = max(a[0][axis] - b[1][axis], b[0][axis] - a[1][axis])
-        if gap > 0.0 or (strict and gap == 0.0):
+        separation = max(a[0][axis] - b[1][axis], b[0][axis] - a[1][axis])
+        if separation > 0.0 or (strict and separation == 0.0):
             return False, (NOWHERE, NOWHERE)
     return True, (highest(a[0], b[0]), lowest(a[1], b[1]))

@@ -13,7 +13,7 @@ from meshclash.kernel.jit import compiled, out_of_line
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import Vec3, absolute, dot, magnitude, scaled
 
-_TRUSTED = 2.0**40 * EPSILON  # a sum this large, against its terms, has 38 good bits
+_ACCURATE_FRACTION = 2.0**40 * EPSILON  # a sum this large, against its terms, has 38 good bits
 
 
 class Plane(NamedTuple):
@@ -38,7 +38,7 @@ def unit_scale(a: Vec3) -> float:
 def dot_minus(a: Vec3, b: Vec3, offset: float) -> float:
     """`a . b - offset`, with the exact sign."""
     value = dot(a, b) - offset
-    if abs(value) >= _TRUSTED * (dot(absolute(a), absolute(b)) + abs(offset)):
+    if abs(value) >= _ACCURATE_FRACTION * (dot(absolute(a), absolute(b)) + abs(offset)):
         return value
     return _exact_dot_minus(a, b, offset)
 
@@ -53,6 +53,6 @@ def _exact_dot_minus(a: Vec3, b: Vec3, offset: float) -> float:
 
 
 @compiled
-def height(plane: Plane, point: Vec3) -> float:
+def plane_value(plane: Plane, point: Vec3) -> float:
     """The signed distance times the length of the normal. The sign is exact."""
     return dot_minus(plane.normal, point, plane.offset)

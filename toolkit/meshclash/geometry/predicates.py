@@ -131,20 +131,20 @@ def _permanent(u: Vec3, v: Vec3, w: Vec3) -> float:
 def _doubled_determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> float:
     """The heads' determinant with its rounding errors added back, and the tails to first order."""
     p, q, r = u.head, v.head, w.head
-    x, lost_x = _doubled_term(p[1], q[2], p[2], q[1], r[0])
-    y, lost_y = _doubled_term(p[2], q[0], p[0], q[2], r[1])
-    z, lost_z = _doubled_term(p[0], q[1], p[1], q[0], r[2])
-    partial, lost_first = two_sum(x, y)
-    total, lost_second = two_sum(partial, z)
+    x, error_x = _doubled_term(p[1], q[2], p[2], q[1], r[0])
+    y, error_y = _doubled_term(p[2], q[0], p[0], q[2], r[1])
+    z, error_z = _doubled_term(p[0], q[1], p[1], q[0], r[2])
+    partial, error_first = two_sum(x, y)
+    total, error_second = two_sum(partial, z)
     tails = dot(cross(p, q), w.tail) + dot(cross(q, r), u.tail) + dot(cross(r, p), v.tail)
-    return total + (lost_x + lost_y + lost_z + lost_first + lost_second + tails)
+    return total + (error_x + error_y + error_z + error_first + error_second + tails)
 
 
 @inlined
 def _doubled_term(a: float, b: float, c: float, d: float, e: float) -> tuple[float, float]:
     """`(a * b - c * d) * e`, and nearly all of its rounding error."""
-    left, lost_left = two_product(a, b)
-    right, lost_right = two_product(c, d)
-    minor, lost_minor = two_sum(left, -right)
-    term, lost_term = two_product(minor, e)
-    return term, lost_term + (lost_left - lost_right + lost_minor) * e
+    left, error_left = two_product(a, b)
+    right, error_right = two_product(c, d)
+    minor, error_minor = two_sum(left, -right)
+    term, error_term = two_product(minor, e)
+    return term, error_term + (error_left - error_right + error_minor) * e

@@ -24,11 +24,11 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, lesser, magnitude, sub
 
 # A determinant of rounded differences is off by less than this times its vectors' magnitudes.
-_ERROR = 64 * EPSILON
+_DETERMINANT_ERROR = 64 * EPSILON
 # Each t is within a relative 2**-26 of the truth at the very worst, and as a rule within 1e-15.
 _T_MARGIN = 2.0**28
 T_ERROR = 2.0**-24
-_ACCURATE_T_DOUBT = 2.0**-37
+_ACCURATE_T_ERROR = 2.0**-37
 # Expansions scaled to this exponent can be multiplied with no overflow and little underflow.
 _PRODUCT_EXPONENT = 500
 _RATIO_TERMS = 2 * DETERMINANT_TERMS
@@ -70,22 +70,30 @@ def quick_hit(ray: Ray, triangle: Triangle) -> Hit:
     a, b, c = triangle
     ab, ac, offset = sub(b, a), sub(c, a), sub(a, ray.origin)
     normal, moment = cross(ab, ac), cross(ray.direction, offset)
-    slope, height = dot(normal, ray.direction), dot(normal, offset)
-    facing = math.copysign(1.0, slope)
+    denominator, numerator = dot(normal, ray.direction), dot(normal, offset)
+    facing = math.copysign(1.0, denominator)
     weight_b, weight_c = -facing * dot(moment, ac), facing * dot(moment, ab)
-    weight_a = abs(slope) - weight_b - weight_c
+    weight_a = abs(denominator) - weight_b - weight_c
 
-    size_b, size_c, reach = magnitude(ab), magnitude(ac), magnitude(offset)
-    area_error, speed = _ERROR * size_b * size_c, magnitude(ray.direction)
-    weight_error = speed * (area_error + _ERROR * reach * (size_b + size_c))
-    steep = abs(slope) > _T_MARGIN * weight_error
-    clear = abs(height) > _T_MARGIN * area_error * reach
-    t, least = height / slope, lesser(lesser(weight_a, weight_b), weight_c)
-    hits = steep & (least > weight_error) & clear & (t > 0.0) & surely_before(t, ray.t_max)
-    misses = steep & ((least < -weight_error) | (clear & (t < 0.0)))
-    t, share = choose(hits, t, choose(misses, math.inf, math.nan)), 1.0 / abs(slope)
-    u, v = choose(hits, weight_b * share, math.nan), choose(hits, weight_c * share, math.nan)
-    return Hit(t, u, v, hits & (slope < 0.0), False)
+    size_b, size_c, size_offset = magnitude(ab), magnitude(ac), magnitude(offset)
+    area_error, size_direction = _DETERMINANT_ERROR * size_b * size_c, magnitude(ray.direction)
+    weight_error = size_direction * (
+        area_error + _DETERMINANT_ERROR * size_offset * (size_b + size_c)
+    )
+    denominator_ok = abs(denominator) > _T_MARGIN * weight_error
+    numerator_ok = abs(numerator) > _T_MARGIN * area_error * size_offset
+    t, least = numerator / denominator, lesser(lesser(weight_a, weight_b), weight_c)
+    hits = (
+        denominator_ok
+        & (least > weight_error)
+        & numerator_ok
+        & (t > 0.0)
+        & surely_before(t, ray.t_max)
+    )
+    misses = denominator_ok & ((least < -weight_error) | (numerator_ok & (t < 0.0)))
+    t, inverse = choose(hits, t, choose(misses, math.inf, math.nan)), 1.0 / abs(denominator)
+    u, v = choose(hits, weight_b * inverse, math.nan), choose(hits, weight_c * inverse, math.nan)
+    return Hit(t, u, v, hits & (denominator < 0.0), False)
 
 
 @inlined
@@ -106,15 +114,17 @@ def exact_hit(ray: Ray, triangle: Triangle) -> Hit:
     if (max(u, v, w) > 0.0) == (min(u, v, w) < 0.0):
         return miss
     a, b, c = triangle
-    height = determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
-    slope = u + v + w
-    t = abs(height / slope)
-    if sign(height) * sign(slope) < 0 or surely_before(ray.t_max, t):
+    numerator = determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
+    denominator = u + v + w
+    t = abs(numerator / denominator)
+    if sign(numerator) * sign(denominator) < 0 or surely_before(ray.t_max, t):
         return miss
     if not surely_before(t, ray.t_max) and _exceeds_limit(ray, triangle):
         return miss
     on_edge = u == 0.0 or v == 0.0 or w == 0.0
-    return Hit(min(t, ray.t_max), abs(v / slope), abs(w / slope), slope < 0.0, on_edge)
+    return Hit(
+        min(t, ray.t_max), abs(v / denominator), abs(w / denominator), denominator < 0.0, on_edge
+    )
 
 
 @out_of_line
@@ -143,8 +153,8 @@ def hit_order(ray: Ray, t_a: float, a: Triangle, t_b: float, b: Triangle) -> int
 class _Ratio(NamedTuple):
     """Two expansions."""
 
-    above: Floats
-    below: Floats
+    numerator: Floats
+    denominator: Floats
 
 
 @out_of_line
@@ -152,7 +162,7 @@ def _exact_order(ray: Ray, a: Triangle, b: Triangle) -> int:
     if sides_of(a, b) == IN_PLANE:
         return 0
     t_a, t_b = _accurate_t(ray, a), _accurate_t(ray, b)
-    if abs(t_a - t_b) > _ACCURATE_T_DOUBT * t_a:
+    if abs(t_a - t_b) > _ACCURATE_T_ERROR * t_a:
         return sign(t_a - t_b)
     first, second = stack_array(_RATIO_TERMS, np.float64), stack_array(_RATIO_TERMS, np.float64)
     return _compare(_exact_t(ray, a, first), _exact_t(ray, b, second))
@@ -162,8 +172,8 @@ def _exact_order(ray: Ray, a: Triangle, b: Triangle) -> int:
 def _accurate_t(ray: Ray, triangle: Triangle) -> float:
     a, b, c = triangle
     ab, ac = difference(b, a), difference(c, a)
-    height = determinant(ab, ac, difference(a, ray.origin))
-    return height / determinant(ab, ac, ExactVector(ray.direction, ZERO))
+    numerator = determinant(ab, ac, difference(a, ray.origin))
+    return numerator / determinant(ab, ac, ExactVector(ray.direction, ZERO))
 
 
 @out_of_line
@@ -178,25 +188,33 @@ def _exceeds_limit(ray: Ray, triangle: Triangle) -> bool:
 def _exact_t(ray: Ray, triangle: Triangle, terms: Floats) -> _Ratio:
     a, b, c = triangle
     ab, ac = difference(b, a), difference(c, a)
-    above, below = terms[:DETERMINANT_TERMS], terms[DETERMINANT_TERMS:]
+    numerator, denominator = terms[:DETERMINANT_TERMS], terms[DETERMINANT_TERMS:]
     return _Ratio(
-        above[: expand_determinant(above, ab, ac, difference(a, ray.origin))],
-        below[: expand_determinant(below, ab, ac, ExactVector(ray.direction, ZERO))],
+        numerator[: expand_determinant(numerator, ab, ac, difference(a, ray.origin))],
+        denominator[: expand_determinant(denominator, ab, ac, ExactVector(ray.direction, ZERO))],
     )
 
 
 @out_of_line
 def _compare(a: _Ratio, b: _Ratio) -> int:
     """The sign of `a - b`, for ratios that are nearly equal. Overwrites both."""
-    shift = _normalise(a.above) + _normalise(b.below) - _normalise(b.above) - _normalise(a.below)
+    shift = (
+        _normalise(a.numerator)
+        + _normalise(b.denominator)
+        - _normalise(b.numerator)
+        - _normalise(a.denominator)
+    )
     terms, count = stack_array(LONGEST, np.float64), 0
-    for left, right, factor in ((a.above, b.below, 1.0), (b.above, a.below, -(2.0**shift))):
+    for left, right, factor in (
+        (a.numerator, b.denominator, 1.0),
+        (b.numerator, a.denominator, -(2.0**shift)),
+    ):
         if abs(shift) > _PRODUCT_EXPONENT:  # only a zero is that far from its near equal
-            return len(a.above) - len(b.above)
+            return len(a.numerator) - len(b.numerator)
         for i in range(len(left)):
             for j in range(len(right)):
                 count = add_product(terms, count, factor * left[i], right[j])
-    return sign(estimate(terms, count)) * sign(a.below[-1]) * sign(b.below[-1])
+    return sign(estimate(terms, count)) * sign(a.denominator[-1]) * sign(b.denominator[-1])
 
 
 @compiled

@@ -32,7 +32,7 @@ from meshclash.geometry.batch import (
     vector,
 )
 from meshclash.geometry.closest import nearest_in_box
-from meshclash.geometry.planes import Plane, dot_minus, height, plane_at, unit_scale
+from meshclash.geometry.planes import Plane, dot_minus, plane_at, plane_value, unit_scale
 from meshclash.geometry.ray_hits import Ray, is_castable
 from meshclash.geometry.slabs import box_entry, box_span, slab_span
 from meshclash.kernel.arrays import Floats, Records
@@ -58,7 +58,7 @@ class PlaneHit(HitResult):
 
 
 @dataclass(frozen=True, eq=False)
-class Passage(HitResult):
+class SolidHit(HitResult):
     """A ray's way through a solid."""
 
     t: Numbers  # of the entry: 0 from inside, inf on a miss
@@ -68,7 +68,7 @@ class Passage(HitResult):
     normal: Vectors  # unit and outward, at the entry; zero from inside, NaN on a miss
 
 
-_Passage = tuple[bool, float, float, bool, Vec3, Vec3]
+_SolidHit = tuple[bool, float, float, bool, Vec3, Vec3]
 
 
 def _ray(origin: ArrayLike, direction: ArrayLike, t_max: ArrayLike) -> dict[str, tuple[Form, Any]]:
@@ -81,7 +81,7 @@ def _ray_at(origins: Floats, directions: Floats, limits: Floats, index: int) -> 
 
 
 @compiled
-def _miss() -> _Passage:
+def _miss() -> _SolidHit:
     return False, math.inf, math.inf, False, NOWHERE, NOWHERE
 
 
@@ -113,27 +113,27 @@ def _ray_plane(
 ) -> None:
     for i in range(len(out)):
         ray = _ray_at(origins, directions, limits, i)
-        outcome, t, front = cross_plane(ray, plane_at(normals, offsets, i), cull)
+        outcome, t, front = intersect_plane(ray, plane_at(normals, offsets, i), cull)
         hit = outcome == Outcome.HIT
         point = along(ray.origin, ray.direction, t) if hit else NOWHERE
         store(out[i], (hit, t, point, front, outcome))
 
 
 @compiled
-def cross_plane(ray: Ray, plane: Plane, cull: bool) -> tuple[Outcome, float, bool]:
+def intersect_plane(ray: Ray, plane: Plane, cull: bool) -> tuple[Outcome, float, bool]:
     """The outcome, t, and whether the front is hit."""
     if not is_castable(ray):
         return Outcome.INVALID, math.inf, False
-    climb, above = dot_minus(plane.normal, ray.direction, 0.0), height(plane, ray.origin)
-    if climb == 0.0:
+    rate, start = dot_minus(plane.normal, ray.direction, 0.0), plane_value(plane, ray.origin)
+    if rate == 0.0:
         return Outcome.PARALLEL, math.inf, False
-    if above != 0.0 and (above > 0.0) == (climb > 0.0):
+    if start != 0.0 and (start > 0.0) == (rate > 0.0):
         return Outcome.BEHIND, math.inf, False
-    if cull and climb > 0.0:
+    if cull and rate > 0.0:
         return Outcome.CULLED, math.inf, False
-    if abs(above / climb) > ray.t_max:
+    if abs(start / rate) > ray.t_max:
         return Outcome.BEYOND, math.inf, False
-    return Outcome.HIT, abs(above / climb), climb < 0.0
+    return Outcome.HIT, abs(start / rate), rate < 0.0
 
 
 def ray_sphere(
@@ -143,10 +143,10 @@ def ray_sphere(
     radius: ArrayLike,
     *,
     t_max: ArrayLike = math.inf,
-) -> Passage:
+) -> SolidHit:
     """Through a solid sphere or a disc. A tangent hits."""
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
-    return run(_ray_sphere, Passage, **_ray(origin, direction, t_max), **sphere)
+    return run(_ray_sphere, SolidHit, **_ray(origin, direction, t_max), **sphere)
 
 
 @kernel
@@ -160,11 +160,11 @@ def _ray_sphere(
 ) -> None:
     for i in range(len(out)):
         ray = _ray_at(origins, directions, limits, i)
-        store(out[i], through_sphere(ray, vector(centers, i), number(radii, i)))
+        store(out[i], intersect_sphere(ray, vector(centers, i), number(radii, i)))
 
 
 @compiled
-def through_sphere(ray: Ray, center: Vec3, radius: float) -> _Passage:
+def intersect_sphere(ray: Ray, center: Vec3, radius: float) -> _SolidHit:
     """The discriminant comes from the line's distance to the centre, by Lagrange's identity.
 
     The textbook's `b * b - a * c` cancels to nothing for a small sphere far away.
@@ -190,9 +190,9 @@ def through_sphere(ray: Ray, center: Vec3, radius: float) -> _Passage:
 
 def ray_aabb(
     origin: ArrayLike, direction: ArrayLike, bounds: ArrayLike, *, t_max: ArrayLike = math.inf
-) -> Passage:
+) -> SolidHit:
     """Through a solid box of (..., 2, d) bounds. Rounding never loses a ray that touches it."""
-    return run(_ray_aabb, Passage, **_ray(origin, direction, t_max), bounds=(BOX, bounds))
+    return run(_ray_aabb, SolidHit, **_ray(origin, direction, t_max), bounds=(BOX, bounds))
 
 
 @kernel
@@ -200,11 +200,11 @@ def _ray_aabb(
     origins: Floats, directions: Floats, limits: Floats, boxes: Floats, out: Records
 ) -> None:
     for i in range(len(out)):
-        store(out[i], through_box(_ray_at(origins, directions, limits, i), corners(boxes, i)))
+        store(out[i], intersect_box(_ray_at(origins, directions, limits, i), corners(boxes, i)))
 
 
 @compiled
-def through_box(ray: Ray, box: tuple[Vec3, Vec3]) -> _Passage:
+def intersect_box(ray: Ray, box: tuple[Vec3, Vec3]) -> _SolidHit:
     (low, high), (origin, direction, t_max) = box, ray
     if not is_castable(ray) or box_entry(low, high, origin, direction, t_max) == math.inf:
         return _miss()
@@ -214,14 +214,14 @@ def through_box(ray: Ray, box: tuple[Vec3, Vec3]) -> _Passage:
     x = slab_span(low[0], high[0], origin[0], direction[0])[0] == t
     y = slab_span(low[1], high[1], origin[1], direction[1])[0] == t and not x
     normal = (
-        _against(direction[0], x),
-        _against(direction[1], y),
-        _against(direction[2], not (x or y)),
+        _normal_component(direction[0], x),
+        _normal_component(direction[1], y),
+        _normal_component(direction[2], not (x or y)),
     )
     point = nearest_in_box(along(origin, direction, t), box)
     return True, min(t, t_max), max(t, t_exit), False, point, normal
 
 
 @compiled
-def _against(step: float, entered: bool) -> float:
+def _normal_component(step: float, entered: bool) -> float:
     return -math.copysign(1.0, step) if entered else 0.0

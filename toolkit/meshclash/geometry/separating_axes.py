@@ -45,7 +45,7 @@ from meshclash.kernel.vectors import (
     unit,
 )
 
-_ROUNDING = 16 * EPSILON  # of a gap, against the sum of its terms' sizes
+_GAP_ERROR = 16 * EPSILON  # of a gap, against the sum of its terms' sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +55,14 @@ class Interval:
 
 
 @dataclass(frozen=True, eq=False)
-class Separation(HitResult):
+class SeparatingAxis(HitResult):
     """`hit` means that no axis tried separates the shapes."""
 
     axis: Vectors  # the one with the widest gap: unit, from a to b; zero on a hit
     gap: Numbers  # along it, so at most the distance; 0 on a hit
 
 
-class Split(NamedTuple):
+class Candidate(NamedTuple):
     axis: Vec3
     gap: float
 
@@ -84,35 +84,37 @@ def _interval_on_axis(triangles: Floats, axes: Floats, out: Records) -> None:
         store(out[i], interval(triangle_at(triangles, i), vector(axes, i)))
 
 
-def overlap_on_axis(a: ArrayLike, b: ArrayLike, axis: ArrayLike) -> Separation:
+def overlap_on_axis(a: ArrayLike, b: ArrayLike, axis: ArrayLike) -> SeparatingAxis:
     """Test two (..., 3, d) triangles on one axis. A zero axis separates nothing."""
-    return run(_overlap_on_axis, Separation, a=(TRIANGLE, a), b=(TRIANGLE, b), axis=(VECTOR, axis))
+    return run(
+        _overlap_on_axis, SeparatingAxis, a=(TRIANGLE, a), b=(TRIANGLE, b), axis=(VECTOR, axis)
+    )
 
 
 @kernel
 def _overlap_on_axis(a: Floats, b: Floats, axes: Floats, out: Records) -> None:
     for i in range(len(out)):
-        split = _try_triangles(
-            triangle_at(a, i), triangle_at(b, i), vector(axes, i), Split(ZERO, 0.0)
+        best = _try_triangles(
+            triangle_at(a, i), triangle_at(b, i), vector(axes, i), Candidate(ZERO, 0.0)
         )
-        store(out[i], (split.gap == 0.0, split.axis, split.gap))
+        store(out[i], (best.gap == 0.0, best.axis, best.gap))
 
 
-def separating_axis(a: ArrayLike, b: ArrayLike, *, textbook: bool = False) -> Separation:
+def separating_axis(a: ArrayLike, b: ArrayLike, *, textbook: bool = False) -> SeparatingAxis:
     """An axis that separates two (..., 3, d) triangles, which may have no area.
 
     `textbook` tries only the two normals and the nine cross products of edges, and so wrongly
     reports a hit for triangles that are apart in one plane. For an exact verdict on triangles
     within rounding of each other, ask `triangles_intersect`.
     """
-    return run(_separating_axis, Separation, bool(textbook), a=(TRIANGLE, a), b=(TRIANGLE, b))
+    return run(_separating_axis, SeparatingAxis, bool(textbook), a=(TRIANGLE, a), b=(TRIANGLE, b))
 
 
 @kernel
 def _separating_axis(a: Floats, b: Floats, textbook: bool, out: Records) -> None:
     for i in range(len(out)):
-        split = split_triangles(triangle_at(a, i), triangle_at(b, i), textbook)
-        store(out[i], (split.gap == 0.0, split.axis, split.gap))
+        best = separate_triangles(triangle_at(a, i), triangle_at(b, i), textbook)
+        store(out[i], (best.gap == 0.0, best.axis, best.gap))
 
 
 @compiled
@@ -122,8 +124,8 @@ def interval(triangle: Triangle, axis: Vec3) -> Vec2:
 
 
 @compiled
-def split_triangles(a: Triangle, b: Triangle, textbook: bool) -> Split:
-    best, edges_a, edges_b = Split(ZERO, 0.0), _edges(a), _edges(b)
+def separate_triangles(a: Triangle, b: Triangle, textbook: bool) -> Candidate:
+    best, edges_a, edges_b = Candidate(ZERO, 0.0), _edges(a), _edges(b)
     for edges in (edges_a, edges_b):
         normal = cross(edges[0], edges[1])
         best = _try_triangles(a, b, normal, best)
@@ -139,9 +141,13 @@ def split_triangles(a: Triangle, b: Triangle, textbook: bool) -> Split:
     for i in range(3):
         for j in range(3):
             on_a, on_b = nearest_between_segments(a[i], a[(i + 1) % 3], b[j], b[(j + 1) % 3])
-            way = sub(on_b, on_a)
-            for edge in (ZERO, edges_a[i], edges_b[j]):  # squared to it, as rounding tilts `way`
-                best = _try_triangles(a, b, rejection(way, edge), best)
+            between = sub(on_b, on_a)
+            for edge in (
+                ZERO,
+                edges_a[i],
+                edges_b[j],
+            ):  # squared to it, as rounding tilts `between`
+                best = _try_triangles(a, b, rejection(between, edge), best)
     return best
 
 
@@ -152,20 +158,20 @@ def _edges(triangle: Triangle) -> Triangle:
 
 
 @out_of_line
-def _try_triangles(a: Triangle, b: Triangle, axis: Vec3, best: Split) -> Split:
+def _try_triangles(a: Triangle, b: Triangle, axis: Vec3, best: Candidate) -> Candidate:
     axis = _in_range(axis)
-    first, second = _seen_from(a[0], a), _seen_from(a[0], b)
+    first, second = _relative_to(a[0], a), _relative_to(a[0], b)
     (low_a, high_a), (low_b, high_b) = interval(first, axis), interval(second, axis)
-    reach = ZERO
+    magnitudes = ZERO
     for corner in first + second:
-        reach = highest(reach, absolute(corner))
+        magnitudes = highest(magnitudes, absolute(corner))
     if low_a - high_b > low_b - high_a:
-        return _wider(best, scaled(axis, -1.0), low_a - high_b, reach)
-    return _wider(best, axis, low_b - high_a, reach)
+        return _better_axis(best, scaled(axis, -1.0), low_a - high_b, magnitudes)
+    return _better_axis(best, axis, low_b - high_a, magnitudes)
 
 
 @compiled
-def _seen_from(origin: Vec3, triangle: Triangle) -> Triangle:
+def _relative_to(origin: Vec3, triangle: Triangle) -> Triangle:
     return sub(triangle[0], origin), sub(triangle[1], origin), sub(triangle[2], origin)
 
 
@@ -175,10 +181,10 @@ def _in_range(axis: Vec3) -> Vec3:
 
 
 @compiled
-def _wider(best: Split, axis: Vec3, gap: float, reach: Vec3) -> Split:
-    """`gap` is in units of `axis`; `reach` bounds the coordinates that it was computed from."""
-    if gap > _ROUNDING * dot(absolute(axis), reach) and gap / length(axis) > best.gap:
-        return Split(unit(axis), gap / length(axis))
+def _better_axis(best: Candidate, axis: Vec3, gap: float, magnitudes: Vec3) -> Candidate:
+    """`gap` is in units of `axis`; `magnitudes` bounds the coordinates that it was computed from."""
+    if gap > _GAP_ERROR * dot(absolute(axis), magnitudes) and gap / length(axis) > best.gap:
+        return Candidate(unit(axis), gap / length(axis))
     return best
 
 
@@ -187,7 +193,7 @@ def obb_obb(
     half_extents_b: ArrayLike,
     pose_a: ArrayLike | None = None,
     pose_b: ArrayLike | None = None,
-) -> Separation:
+) -> SeparatingAxis:
     """Two solid boxes, each of (..., d) half extents about the origin of its pose.
 
     A pose is (..., 4, 4), or (..., 3, 3) in 2D, and may scale, shear or mirror. `None` is
@@ -197,14 +203,14 @@ def obb_obb(
         "half_extents_a": (EXTENTS, half_extents_a),
         "half_extents_b": (EXTENTS, half_extents_b),
     }
-    return run(_obb_obb, Separation, **sizes, pose_a=(POSE, pose_a), pose_b=(POSE, pose_b))
+    return run(_obb_obb, SeparatingAxis, **sizes, pose_a=(POSE, pose_a), pose_b=(POSE, pose_b))
 
 
 @kernel
 def _obb_obb(a: Floats, b: Floats, poses_a: Floats, poses_b: Floats, out: Records) -> None:
     for i in range(len(out)):
-        split = split_boxes(_box_at(a, poses_a, i), _box_at(b, poses_b, i))
-        store(out[i], (split.gap == 0.0, split.axis, split.gap))
+        best = separate_boxes(_box_at(a, poses_a, i), _box_at(b, poses_b, i))
+        store(out[i], (best.gap == 0.0, best.axis, best.gap))
 
 
 @compiled
@@ -221,18 +227,20 @@ def _column(pose: Floats, column: int) -> Vec3:
 
 
 @compiled
-def split_boxes(a: OrientedBox, b: OrientedBox) -> Split:
+def separate_boxes(a: OrientedBox, b: OrientedBox) -> Candidate:
     """The 15 axes are the cross products of each two of the six edge directions."""
-    best, offset = Split(ZERO, 0.0), sub(b.center, a.center)
+    best, offset = Candidate(ZERO, 0.0), sub(b.center, a.center)
     edges, sizes = a.axes + b.axes, a.half_extents + b.half_extents
-    reach = absolute(offset)
+    magnitudes = absolute(offset)
     for i in range(6):
-        reach = along(reach, absolute(edges[i]), sizes[i])
+        magnitudes = along(magnitudes, absolute(edges[i]), sizes[i])
     for i in range(6):
         for j in range(i):
             axis = _in_range(cross(edges[i], edges[j]))
             gap = abs(dot(offset, axis))
             for k in range(6):
                 gap -= abs(dot(edges[k], axis)) * sizes[k]
-            best = _wider(best, scaled(axis, math.copysign(1.0, dot(offset, axis))), gap, reach)
+            best = _better_axis(
+                best, scaled(axis, math.copysign(1.0, dot(offset, axis))), gap, magnitudes
+            )
     return best

@@ -10,7 +10,7 @@ OVERLAPPING = 2  # they share an area of one plane
 CROSSING = 3  # each passes through the other's interior
 
 Sides = tuple[int, int, int]  # of a plane, for each corner: 1 in front, 0 on it, -1 behind
-Shadow = tuple[Vec2, Vec2, Vec2]  # a triangle seen along an axis
+Triangle2 = tuple[Vec2, Vec2, Vec2]  # a triangle seen along an axis
 
 IN_PLANE = (0, 0, 0)
 
@@ -25,18 +25,18 @@ def classify_intersection(a: Triangle, b: Triangle) -> int:
     if abs(sides_b[0] + sides_b[1] + sides_b[2]) == 3:
         return APART
     if sides_a == IN_PLANE and sides_b == IN_PLANE:
-        return _flat_meeting(a, b)
+        return _classify_coplanar(a, b)
     # A zero-area triangle has no plane, so everything is "on" it.
     if sides_b == IN_PLANE:
-        return _piercing(a, sides_a, b)
+        return _classify_segment(a, sides_a, b)
     if sides_a == IN_PLANE:
-        return _piercing(b, sides_b, a)
-    a, b = arranged(a, sides_a, b, sides_b)
-    lead, trail = interval_order(a, b)
-    if lead > 0 or trail > 0:
+        return _classify_segment(b, sides_b, a)
+    a, b = canonical_form(a, sides_a, b, sides_b)
+    b_after_a, a_after_b = interval_order(a, b)
+    if b_after_a > 0 or a_after_b > 0:
         return APART
-    inner = lead < 0 and trail < 0 and _straddles(sides_a) and _straddles(sides_b)
-    return CROSSING if inner else TOUCHING
+    interior = b_after_a < 0 and a_after_b < 0 and _straddles(sides_a) and _straddles(sides_b)
+    return CROSSING if interior else TOUCHING
 
 
 @out_of_line
@@ -44,7 +44,7 @@ def classify_beyond_vertex(a: Triangle, b: Triangle) -> int:
     """How triangles of non-zero area, whose first corners are one point, meet anywhere else."""
     a1, a2 = side_of(b, a[1]), side_of(b, a[2])
     if a1 == 0 and a2 == 0:
-        return _flat_meeting_beyond_vertex(a, b)
+        return _classify_coplanar_beyond_vertex(a, b)
     b1, b2 = side_of(a, b[1]), side_of(a, b[2])
     # Each reaches along the line that the planes share, if at all, in the direction that the
     # order of its sides gives. These must be the same direction.
@@ -56,41 +56,45 @@ def classify_beyond_vertex(a: Triangle, b: Triangle) -> int:
 @out_of_line
 def classify_beyond_edge(a: Triangle, apex: Vec3) -> int:
     """How `a` meets a triangle from its first two corners to `apex`, off their shared edge."""
-    axis = viewing_axis(a)
-    p, q, r = shadow(a, axis)
-    folded = turn(p, q, r) == turn(p, q, flattened(apex, axis))
+    axis = projection_axis(a)
+    p, q, r = project_triangle(a, axis)
+    folded = orientation(p, q, r) == orientation(p, q, project_point(apex, axis))
     return OVERLAPPING if folded and side_of(a, apex) == 0 else APART
 
 
 @compiled
 def is_degenerate(triangle: Triangle) -> bool:
     """Whether the area is exactly zero."""
-    return viewing_axis(triangle) < 0
+    return projection_axis(triangle) < 0
 
 
 @out_of_line
-def viewing_axis(triangle: Triangle) -> int:
+def projection_axis(triangle: Triangle) -> int:
     """An axis along which the triangle's shadow has an area, or -1."""
     for axis in range(3):
-        p, q, r = shadow(triangle, axis)
-        if turn(p, q, r) != 0:
+        p, q, r = project_triangle(triangle, axis)
+        if orientation(p, q, r) != 0:
             return axis
     return -1
 
 
 @inlined
-def flattened(point: Vec3, axis: int) -> Vec2:
+def project_point(point: Vec3, axis: int) -> Vec2:
     x, y, z = point
     return (y, z) if axis == 0 else (z, x) if axis == 1 else (x, y)
 
 
 @inlined
-def shadow(triangle: Triangle, axis: int) -> Shadow:
-    return flattened(triangle[0], axis), flattened(triangle[1], axis), flattened(triangle[2], axis)
+def project_triangle(triangle: Triangle, axis: int) -> Triangle2:
+    return (
+        project_point(triangle[0], axis),
+        project_point(triangle[1], axis),
+        project_point(triangle[2], axis),
+    )
 
 
 @out_of_line
-def turn(a: Vec2, b: Vec2, c: Vec2) -> int:
+def orientation(a: Vec2, b: Vec2, c: Vec2) -> int:
     return sign(orient2d(a, b, c))
 
 
@@ -118,24 +122,26 @@ def rotated(triangle: Triangle, first: int) -> Triangle:
 
 
 @compiled
-def lone_corner(sides: Sides) -> tuple[int, bool]:
+def isolated_vertex(sides: Sides) -> tuple[int, bool]:
     """The corner that a plane parts from the other two, and whether it is the one in front.
 
     Both edges from that corner reach the plane, and neither lies in it.
     """
-    for corner in range(3):
-        own, second, third = sides[corner], sides[(corner + 1) % 3], sides[(corner + 2) % 3]
+    for vertex in range(3):
+        own, second, third = sides[vertex], sides[(vertex + 1) % 3], sides[(vertex + 2) % 3]
         if own != second and own != third and second * third >= 0 and own * (second + third) <= 0:
-            return corner, own > second
+            return vertex, own > second
     return 0, True
 
 
 @compiled
-def arranged(a: Triangle, sides_a: Sides, b: Triangle, sides_b: Sides) -> tuple[Triangle, Triangle]:
+def canonical_form(
+    a: Triangle, sides_a: Sides, b: Triangle, sides_b: Sides
+) -> tuple[Triangle, Triangle]:
     """Both triangles from their lone corners, each wound to face the other's lone corner."""
-    corner_a, a_in_front = lone_corner(sides_a)
-    corner_b, b_in_front = lone_corner(sides_b)
-    a, b = rotated(a, corner_a), rotated(b, corner_b)
+    vertex_a, a_in_front = isolated_vertex(sides_a)
+    vertex_b, b_in_front = isolated_vertex(sides_b)
+    a, b = rotated(a, vertex_a), rotated(b, vertex_b)
     return a if b_in_front else (a[0], a[2], a[1]), b if a_in_front else (b[0], b[2], b[1])
 
 
@@ -154,74 +160,74 @@ def _straddles(sides: Sides) -> bool:
 
 
 @out_of_line
-def _piercing(segment: Triangle, sides: Sides, triangle: Triangle) -> int:
+def _classify_segment(segment: Triangle, sides: Sides, triangle: Triangle) -> int:
     """For a zero-area triangle that meets the other's plane in one point."""
-    p, q, _ = rotated(segment, lone_corner(sides)[0])
+    p, q, _ = rotated(segment, isolated_vertex(sides)[0])
     a, b, c = triangle
     around = side_of((p, q, a), b), side_of((p, q, b), c), side_of((p, q, c), a)
     return APART if _straddles(around) else TOUCHING
 
 
 @out_of_line
-def _flat_meeting(a: Triangle, b: Triangle) -> int:
+def _classify_coplanar(a: Triangle, b: Triangle) -> int:
     """For triangles in one plane, or both of zero area."""
-    axis = viewing_axis(a)
+    axis = projection_axis(a)
     if axis >= 0 and not is_degenerate(b):
-        return _shadow_meeting(shadow(a, axis), shadow(b, axis))
+        return _classify_2d(project_triangle(a, axis), project_triangle(b, axis))
     p, q = a[0], a[1] if a[1] != a[0] else a[2]
     r, s = b[0], b[1] if b[1] != b[0] else b[2]
     if side_of((p, q, r), s) != 0:
         return APART
     # One of the three views shows their plane faithfully.
     for axis in range(3):
-        if _beyond(a, b, axis) or _beyond(b, a, axis):
+        if _lies_above(a, b, axis) or _lies_above(b, a, axis):
             return APART
-        if _shadow_meeting(shadow(a, axis), shadow(b, axis)) == APART:
+        if _classify_2d(project_triangle(a, axis), project_triangle(b, axis)) == APART:
             return APART
     return TOUCHING
 
 
 @compiled
-def _beyond(a: Triangle, b: Triangle, axis: int) -> bool:
+def _lies_above(a: Triangle, b: Triangle, axis: int) -> bool:
     return min(a[0][axis], a[1][axis], a[2][axis]) > max(b[0][axis], b[1][axis], b[2][axis])
 
 
 @compiled
-def _shadow_meeting(a: Shadow, b: Shadow) -> int:
-    by_a = _edge_verdict(a, b)
-    return APART if by_a == APART else min(by_a, _edge_verdict(b, a))
+def _classify_2d(a: Triangle2, b: Triangle2) -> int:
+    by_a = _classify_by_edges(a, b)
+    return APART if by_a == APART else min(by_a, _classify_by_edges(b, a))
 
 
 @out_of_line
-def _edge_verdict(a: Shadow, b: Shadow) -> int:
+def _classify_by_edges(a: Triangle2, b: Triangle2) -> int:
     """`APART` if `b` is outside an edge of `a`, `TOUCHING` if outside or on it, else `OVERLAPPING`.
 
     If `a` has no area, its edges run both ways along a line, so either side serves as outside.
     """
-    inward = -1 if turn(a[0], a[1], a[2]) < 0 else 1
-    verdict = OVERLAPPING
+    inward = -1 if orientation(a[0], a[1], a[2]) < 0 else 1
+    kind = OVERLAPPING
     for p, q in ((a[0], a[1]), (a[1], a[2]), (a[2], a[0])):
         deepest = -1
-        for corner in b:
-            deepest = max(deepest, inward * turn(p, q, corner))
+        for vertex in b:
+            deepest = max(deepest, inward * orientation(p, q, vertex))
             if deepest > 0:
                 break
         if deepest < 0:
             return APART
         if deepest == 0:
-            verdict = TOUCHING
-    return verdict
+            kind = TOUCHING
+    return kind
 
 
 @out_of_line
-def _flat_meeting_beyond_vertex(a: Triangle, b: Triangle) -> int:
-    axis = viewing_axis(a)
-    flat_a, flat_b = shadow(a, axis), shadow(b, axis)
-    if _shadow_meeting(flat_a, flat_b) == OVERLAPPING:
+def _classify_coplanar_beyond_vertex(a: Triangle, b: Triangle) -> int:
+    axis = projection_axis(a)
+    flat_a, flat_b = project_triangle(a, axis), project_triangle(b, axis)
+    if _classify_2d(flat_a, flat_b) == OVERLAPPING:
         return OVERLAPPING
     for i, j in ((1, 1), (1, 2), (2, 1), (2, 2)):
         same_way = _signs(sub(a[i], a[0])) == _signs(sub(b[j], a[0]))
-        if same_way and turn(flat_a[0], flat_a[i], flat_b[j]) == 0:
+        if same_way and orientation(flat_a[0], flat_a[i], flat_b[j]) == 0:
             return TOUCHING
     return APART
 

@@ -201,7 +201,7 @@ def _box_gap_to_surface(query: _Query, box: Body, best: Record) -> float:
     outside = _box_gap(query, box, best)
     if outside != 0.0:
         return outside
-    return greater(_depth(query, box.pose.shift)[0] - math.sqrt(3.0) * box.reach, 0.0)
+    return greater(_depth(query, box.pose.shift)[0] - math.sqrt(3.0) * box.max_coordinate, 0.0)
 
 
 @inlined
