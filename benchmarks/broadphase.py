@@ -114,10 +114,10 @@ def distributions(count: int) -> dict[str, np.ndarray]:
 def pairs(quick: bool) -> Iterator[Row]:
     """All pairs from an array of boxes. "Ours" is the default method, tree building included."""
     for name, bounds in distributions(5_000 if quick else 50_000).items():
-        standing = mc.AABBTree()
-        standing.insert_many(bounds)
+        built = mc.AABBTree()
+        built.insert_many(bounds)
         rivals = {m: partial(mc.overlapping_pairs, bounds, m) for m in ("sweep", "grid")}
-        rivals["tree, already built"] = standing.pairs
+        rivals["tree, already built"] = built.pairs
         tree, *others = race(partial(mc.overlapping_pairs, bounds), *rivals.values(), rounds=2)
         for method, other in zip(rivals, others):
             if not np.array_equal(tree.answer, other.answer):

@@ -29,8 +29,7 @@ def epa(quick: bool) -> Iterator[Row]:
 
 
 def warm_start(quick: bool) -> Iterator[Row]:
-    """`intersects` on hulls that nearly touch, after a small move: with the last vector as its
-    guess, against without."""
+    """Time `intersects` after a small move of close hulls, with and without the last vector."""
     for size in SIZES:
         yield _against_cold_start(size, _poses(APART, quick))
 

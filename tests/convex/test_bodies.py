@@ -1,4 +1,4 @@
-"""The way in for other kernels: triangles as operands, and giving up at a bound."""
+"""The interface for other kernels: triangles as operands, and stopping at a distance bound."""
 
 import math
 

@@ -77,7 +77,7 @@ def test_scaled_sheared_and_mirrored_poses():
         assert all(
             clearance(a, b, pose_a, pose_b, n) < result.signed_distance + 1e-7 for n in PROBES
         )
-        if case.family != "tiny_gap":  # an affine map keeps the verdict
+        if case.family != "tiny_gap":  # an affine map preserves intersection
             assert mc.gjk.intersects(a, b, pose_a, pose_b).hit == (case.distance <= 0)
 
 
@@ -109,7 +109,7 @@ def test_coincident_shapes():
 
 
 def test_an_unproved_depth_says_so():
-    """Every direction across the axis is a way out, and no polytope can rule out a better one."""
+    """All directions across the axis give the same depth, so EPA cannot rule out a smaller one."""
     result = mc.gjk.distance(mc.Cylinder(1, 5), BALL)
     assert not result.converged
     assert result.depth == pytest.approx(2, abs=1e-9)

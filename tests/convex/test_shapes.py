@@ -12,7 +12,7 @@ from oracles.convex import height, rotation
 from oracles.corpus import MESHES
 
 RNG = np.random.default_rng(0)
-AXES = np.indices((3, 3, 3)).reshape(3, -1).T - 1.0  # the borders of the atlas's cells, and zero
+AXES = np.indices((3, 3, 3)).reshape(3, -1).T - 1.0  # the borders of the table's cells, and zero
 DIRECTIONS = np.vstack([RNG.normal(size=(500, 3)), AXES])
 BALL = RNG.normal(size=(5000, 3))
 BALL /= np.linalg.norm(BALL, axis=1, keepdims=True)
@@ -32,7 +32,7 @@ VOLUMES = {
 CLOUDS = {
     "ball": BALL,
     "filled": RNG.normal(size=(3000, 3)),
-    "rim": CYLINDER_EDGES,
+    "cylinder edges": CYLINDER_EDGES,
     "grid": GRID,
     "turned grid": GRID @ rotation(RNG),
     "repeated": np.repeat(BALL[:20], 30, axis=0),

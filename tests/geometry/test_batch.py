@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import pickle
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ import pytest
 import meshclash as mc
 from meshclash import geometry
 from meshclash.geometry import batch
+from meshclash.kernel.results import Frozen, HitResult
 
 BOX = [[0, 0, 0], [1, 1, 1]]
 X = [1, 0, 0]
@@ -45,7 +47,7 @@ def ask(query, given):
     return dataclasses.asdict(result) if dataclasses.is_dataclass(result) else {"value": result}
 
 
-QUERIES = geometry.__all__
+QUERIES = [name for name in geometry.__all__ if name.islower()]
 ONLY_IN = {"orient2d": 2, "orient3d": 3, "ray_triangle": 3}
 
 
@@ -89,6 +91,24 @@ def test_the_ends_of_the_range_give_the_same_answers_scaled(query, scale):
             np.testing.assert_allclose(values / scale, expected[name], atol=1e-12, err_msg=name)
         elif name in ("hit", "kind", "t", "t_a", "t_exit", "barycentric"):
             np.testing.assert_array_equal(values, expected[name], err_msg=name)
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_results_are_exported_frozen_dataclasses_that_pickle(query):
+    function = getattr(geometry, query)
+    result = function(**{name: stack[0] for name, stack in arguments(query, 1, 3).items()})
+    if isinstance(result, bool | int | float):
+        return
+    kind, fields = type(result), dataclasses.asdict(result)
+    assert kind is getattr(geometry, kind.__name__) is inspect.signature(function).return_annotation
+    assert isinstance(result, HitResult if "hit" in fields else Frozen)
+    assert bool(result) is fields.get("hit", True)
+    for copy in pickle.loads(pickle.dumps(result)), dataclasses.replace(result):
+        np.testing.assert_equal(dataclasses.asdict(copy), fields)
+    for name in fields:
+        assert f"{name}=" in repr(result)
+        with pytest.raises(AttributeError):
+            setattr(result, name, 0)
 
 
 def test_stacks_broadcast_into_a_table():

@@ -14,7 +14,7 @@ def build(description):
 
 
 def height(shape, pose, direction):
-    """How far a posed shape reaches along a direction, without its support function."""
+    """Return the support value of a posed shape along a direction, by a closed form."""
     local = direction @ pose[:3, :3]
     across, up = np.hypot(local[0], local[1]), local[2]
     match shape:
@@ -34,12 +34,12 @@ def height(shape, pose, direction):
 
 
 def clearance(a, b, pose_a, pose_b, normal):
-    """The gap between two shapes' shadows on a unit axis: never more than their signed distance."""
+    """Return the separation of two projections on a unit axis: at most the signed distance."""
     return -height(b, pose_b, -normal) - height(a, pose_a, normal)
 
 
 def entry_distance(starts, moves, points):
-    """How far each segment goes before it meets the solid hull of `points`; infinite on a miss."""
+    """Return how far each segment runs before it enters the hull of `points`; inf on a miss."""
     hull = ConvexHull(points)
     a, b, c = points[hull.simplices.T]
     normals = np.cross(b - a, c - a)

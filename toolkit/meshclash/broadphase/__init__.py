@@ -1,1 +1,1 @@
-"""Finding boxes that overlap: a dynamic tree, sweep and prune, and a hash grid."""
+"""The broad phase, which finds overlapping boxes: a dynamic tree, sweep and prune, and a grid."""

@@ -1,4 +1,4 @@
-"""Axis-aligned boxes: as arguments, and in compiled code."""
+"""Axis-aligned boxes: the check of box arguments, and box arithmetic for compiled code."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Box(NamedTuple):
 
 
 def as_boxes(value: ArrayLike, name: str = "bounds") -> Floats:
-    """(n, 2, 3) finite boxes, from one box or a stack."""
+    """Convert one box or a stack to (n, 2, 3), and refuse inverted or non-finite boxes."""
     given = as_stack(value, name, (2, 3))
     if given.ndim > 3:
         raise ArgumentError(f"{name} must have shape (2, 3) or (n, 2, 3), not {given.shape}")
@@ -30,7 +30,7 @@ def as_boxes(value: ArrayLike, name: str = "bounds") -> Floats:
 
 
 def as_box(value: ArrayLike, name: str = "bounds") -> Floats:
-    """As `as_boxes`, where only one makes sense: (1, 2, 3)."""
+    """Convert exactly one box to (1, 2, 3), as `as_boxes` does."""
     boxes = as_boxes(value, name)
     if len(boxes) != 1:
         raise ArgumentError(f"{name} must have shape (2, 3), not {np.shape(value)}")
@@ -60,14 +60,14 @@ def union(a: Box, b: Box) -> Box:
 
 @inlined
 def area(box: Box) -> float:
-    """Half the surface area."""
+    """Return half the surface area."""
     x, y, z = sub(box.high, box.low)
     return x * y + y * z + z * x
 
 
 @inlined
 def overlap(a: Box, b: Box) -> bool:
-    """Touching counts. There is no branch to mispredict."""
+    """Test two boxes without a branch. Touching counts."""
     return _not_above(a.low, b.high) & _not_above(b.low, a.high)
 
 

@@ -1,7 +1,8 @@
-"""Filling an empty tree at once: split at the median from the top, then rotate from the bottom.
+"""The bulk build of an empty tree: top-down median splits, then bottom-up tree rotations.
 
-A box is a point of six keys: its centre and its size. Splitting by size where that varies most
-parts long boxes from small ones, and rods of one direction from those of another.
+Each box has six sort keys: three for its centre and three for its size. A node splits on the key
+that varies most. Splitting by size separates long boxes from small ones, and rods of one direction
+from those of another.
 """
 
 import math
@@ -15,14 +16,18 @@ from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.memory import stack_array
 
+# A range of boxes. `split` is set when its two halves are built and only their parent is left.
 _SPAN = np.dtype([("start", np.int64), ("stop", np.int64), ("split", np.bool_)], align=True)
 _KEYS = 6
 _SAMPLE = 64
-_STACK = 2 * 32 + 1
+_STACK = 2 * 32 + 1  # each of at most 32 levels leaves two spans on the stack
 
 
 def build(nodes: Records, free: Ints, boxes: Floats, first_id: int) -> int:
-    """As `edit.insert_leaves`. Neighbours in space get neighbouring rows of `free`."""
+    """Build a tree of `boxes` and return its root. `free` is as in `edit.insert_leaves`.
+
+    Boxes that are close in space get neighbouring rows of `free`.
+    """
     low, high = boxes[:, 0], boxes[:, 1]
     keys = np.hstack([low + high, high - low])
     return _build(nodes, free, boxes, first_id, keys, np.arange(len(boxes)))
@@ -61,6 +66,7 @@ def _build(
 
 @inlined
 def _node_of(free: Ints, start: int, stop: int) -> int:
+    """Return the node for the boxes from `start` to `stop`: a leaf, or the branch at the middle."""
     return int(free[start, 0] if stop - start == 1 else free[(start + stop) // 2, 1])
 
 
@@ -71,7 +77,10 @@ def _put(stack: Records, index: int, start: int, stop: int, split: bool) -> None
 
 @compiled
 def _widest_axis(keys: Floats, start: int, stop: int) -> int:
-    """By the spread of a sample: a few huge boxes should not make all others split by size."""
+    """Return the key with the greatest mean absolute deviation in a sample.
+
+    With the range instead, a few huge boxes would make all the others split by size.
+    """
     rows = range(start, stop, (stop - start) // _SAMPLE + 1)
     widest, most = 0, 0.0
     for axis in range(_KEYS):
@@ -88,10 +97,10 @@ def _widest_axis(keys: Floats, start: int, stop: int) -> int:
 
 @compiled
 def _select(keys: Floats, order: Ints, start: int, middle: int, stop: int, axis: int) -> None:
-    """Quickselect (Hoare 1961): no row before `middle` ends up above one from there on."""
+    """Partition the rows around the median, `middle`, by quickselect (Hoare 1961)."""
     last, seed = stop - 1, start
     while start < last:
-        seed = (seed * 1103515245 + 12345) % 2**31  # any fixed pivot has a natural worst case
+        seed = (seed * 1103515245 + 12345) % 2**31  # a fixed pivot is slow on some orders
         pivot = keys[start + seed % (last - start + 1), axis]
         i, j = start, last
         while i <= j:

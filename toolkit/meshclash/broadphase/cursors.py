@@ -1,4 +1,7 @@
-"""One query, a leaf at a time: the state lives in an array, so a caller can stop at any leaf."""
+"""Resumable traversals, which return one leaf in each call.
+
+The stack or heap is the caller's array, so a Python iterator can stop at any leaf.
+"""
 
 import math
 
@@ -16,7 +19,10 @@ HEAP_ENTRY = np.dtype([("t", np.float64), ("node", np.int64)], align=True)
 
 @kernel
 def next_overlap(nodes: Records, box: Floats, stack: Ints, size: int) -> tuple[int, int]:
-    """The next id whose box overlaps, or NONE, and the stack's new size. Start with the root."""
+    """Return the next id whose box overlaps, or NONE, and the stack's new size.
+
+    The stack starts with the root.
+    """
     query = load_box(box, 0)
     while size:
         size -= 1
@@ -33,10 +39,10 @@ def next_overlap(nodes: Records, box: Floats, stack: Ints, size: int) -> tuple[i
 def next_entered(
     nodes: Records, line: Floats, t_max: float, heap: Records, size: int
 ) -> tuple[int, float, int]:
-    """The next id along the ray, or NONE; its t; and the heap's new size.
+    """Return the next id along the ray or NONE, its entry t, and the heap's new size.
 
-    `line` is the origin and the direction. Start with the root at t = 0. A node's entry is no
-    earlier than its parent's, so taking the nearest waiting node gives the leaves in order.
+    `line` holds the origin and the direction. The heap starts with the root at t = 0. A ray enters
+    a node no earlier than its parent, so this best-first search yields the leaves in order.
     """
     ray = Ray(load3(line, 0), load3(line, 1), t_max)
     while size and is_castable(ray):
@@ -57,7 +63,7 @@ def next_entered(
 
 @compiled
 def _pop(heap: Records, size: int) -> int:
-    """Drop the nearest: sink its hole to the bottom, and fill that with the last item."""
+    """Remove the heap's minimum: move its hole to the bottom, and fill that with the last item."""
     size -= 1
     hole = 0
     while 2 * hole + 1 < size:
@@ -71,7 +77,7 @@ def _pop(heap: Records, size: int) -> int:
 
 @compiled
 def _sift_up(heap: Records, hole: int, t: float, node: int) -> None:
-    """Of equals the newest goes first: among boxes round the origin, that is depth first."""
+    """Insert at `hole`. The newest wins a tie, so boxes around the origin go depth first."""
     while hole > 0:
         parent = (hole - 1) // 2
         if t > heap[parent].t:

@@ -1,8 +1,8 @@
 """Inserting, moving and removing leaves, after Catto, "Dynamic BVH", GDC 2019.
 
-Catto rotates for surface area alone, which lets nested or identical boxes grow a chain. Here a
-rotation must also keep siblings within MAX_SKEW in height, so the depth is logarithmic whatever
-the input. The kernels return the new root.
+Insertion and rotations follow the surface area heuristic (SAH). Catto rotates for area alone, which
+lets nested or identical boxes grow a chain. Here a rotation must also keep the heights of siblings
+within MAX_SKEW, so the depth is logarithmic for any input. The kernels return the new root.
 """
 
 import math
@@ -13,13 +13,13 @@ from meshclash.kernel.arrays import Floats, Ints, Records
 from meshclash.kernel.jit import compiled, inlined, kernel, out_of_line
 from meshclash.kernel.vectors import sub
 
-# Points along a line have no area. A little of the edges' length tells their boxes apart.
+# Boxes around collinear points have no area, so the cost includes a little of the edge lengths.
 _LENGTH_WEIGHT = 2.0**-10
 
 
 @kernel
 def insert_leaves(nodes: Records, root: int, free: Ints, boxes: Floats, first_id: int) -> int:
-    """`free` has two unused nodes a box: its leaf, and a branch unless the tree is empty."""
+    """Insert boxes. `free` has two unused nodes for each: its leaf, and the leaf's new parent."""
     for index in range(len(boxes)):
         set_leaf(nodes[free[index, 0]], load_box(boxes, index), first_id + index)
         root = _attach(nodes, root, free[index, 0], free[index, 1])
@@ -40,7 +40,7 @@ def move_leaves(nodes: Records, root: int, leaves: Ints, boxes: Floats) -> int:
 
 @kernel
 def remove_leaf(nodes: Records, leaf: int) -> int:
-    """Frees the leaf and its parent."""
+    """Unlink a leaf and its parent. The caller adds both to the free list."""
     return _detach(nodes, leaf)
 
 
@@ -69,9 +69,9 @@ def _detach(nodes: Records, leaf: int) -> int:
 
 @compiled
 def _best_sibling(nodes: Records, root: int, box: Box) -> int:
-    """Descend towards the least growth in area; of the nodes passed, the cheapest to pair with.
+    """Descend greedily by SAH cost, and return the cheapest sibling on the way that keeps balance.
 
-    Pairing with a node costs the new branch's area, and what each of its ancestors grows by.
+    Pairing with a node costs the new branch's area, plus the growth of each of its ancestors.
     """
     best, best_cost = root, math.inf
     index, inherited = root, 0.0
@@ -92,7 +92,7 @@ def _best_sibling(nodes: Records, root: int, box: Box) -> int:
 
 @inlined
 def _cost_lower_bound(nodes: Records, index: int, box: Box) -> tuple[float, float, int]:
-    """The least that pairing at or under a node can cost; then its size and height, for ties."""
+    """Return the least cost of pairing at or under a node, then its area and height for ties."""
     own = box_of(nodes[index])
     size, joined = _cost(own), _cost(union(own, box))
     least = joined if is_leaf(nodes[index]) else joined - size + min(size, _cost(box))
@@ -117,17 +117,17 @@ def _update_ancestors(nodes: Records, branch: int) -> int:
 
 @compiled
 def rotate_and_refit(nodes: Records, branch: int) -> None:
-    """Bring a branch up to date with its children."""
+    """Update a branch after one of its children has changed."""
     _rotate(nodes, branch)
     _refit(nodes, branch)
 
 
 @compiled
 def _rotate(nodes: Records, branch: int) -> None:
-    """Swap a child with one of its nephews if that saves area, or if balance demands it.
+    """Swap a child with one of its sibling's children, if that saves area or restores balance.
 
-    The branch's height may move by 1 at most from what it was before the edit. Its parent is then
-    at most 1 out of balance, which lifting the taller nephew always mends.
+    The branch's height may change by at most 1 from its value before the edit. Its parent is then
+    at most 1 out of balance, and lifting the taller grandchild always corrects that.
     """
     node = nodes[branch]
     balanced = abs(nodes[node.left].height - nodes[node.right].height) <= MAX_SKEW

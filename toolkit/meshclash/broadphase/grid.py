@@ -1,8 +1,9 @@
-"""A hierarchical spatial hash (Mirtich 1997; Teschner et al. 2003).
+"""All overlapping pairs, by a hierarchical spatial hash (Mirtich 1997; Teschner et al. 2003).
 
-Each box goes into the finest grid whose cells are as wide as it is, so even a huge one covers only
-two cells an axis. It looks for partners in that grid and in the coarser ones. Two boxes may share
-several cells; they are reported from the one that holds the low corner of their overlap.
+Each box goes into the finest grid whose cells are at least as wide as it is, so even a huge box
+covers only two cells along each axis. It is tested against the boxes in that grid and in the
+coarser ones. Two boxes may share several cells. They are reported only from the cell that holds the
+minimum corner of their overlap.
 """
 
 import math
@@ -19,16 +20,17 @@ from meshclash.kernel.vectors import Vec3, highest
 Cell = tuple[int, int, int]
 
 _CHUNK = 2048
-_FINEST = 3.0  # in median box widths
-_COARSENING = 4.0
-_MAX_CELLS = 2.0**40  # from the origin. Within that, rounding cannot make a box cover many
+_FINEST = 3.0  # the width of the finest cells, in median box widths
+_COARSENING = 4.0  # the ratio of the cell widths of two successive levels
+# No box is more cells than this from the origin, so a rounding is at most 2**-13 of a cell.
+_MAX_CELLS = 2.0**40
 
 
 class Grid(NamedTuple):
     boxes: Floats
-    levels: Ints  # of each box
-    scales: Floats  # of each level: cells to a unit of length
-    starts: Ints  # of each bucket in `members`; their number is a power of two
+    levels: Ints  # each box's level
+    scales: Floats  # each level's cells per unit of length
+    starts: Ints  # where each bucket starts in `members`; the bucket count is a power of two
     members: Indices
 
 
@@ -48,7 +50,7 @@ def grid_pairs(boxes: Floats) -> Ints:
 
 
 def _choose_levels(boxes: Floats) -> tuple[Ints, Floats]:
-    """Each box's level, and the scales of the levels that are in use, from the finest."""
+    """Return each box's level, and the scales of the levels in use, from the finest."""
     sizes = boxes[:, 1] - boxes[:, 0]
     widths = np.maximum(np.maximum(sizes[:, 0], sizes[:, 1]), sizes[:, 2])
     finest = max(_FINEST * float(np.median(widths)), np.abs(boxes).max() / _MAX_CELLS, 1e-200)
@@ -59,7 +61,11 @@ def _choose_levels(boxes: Floats) -> tuple[Ints, Floats]:
 
 @kernel
 def _fill(grid: Grid) -> None:
-    """A counting sort. Without members, count into `starts`; with them, fill from the ends down."""
+    """Run one pass of a counting sort of the boxes into buckets.
+
+    While `members` is empty, this counts into `starts`. Afterwards it fills each bucket from its
+    end.
+    """
     for index in range(len(grid.boxes)):
         level = grid.levels[index]
         first, last = _cells(load_box(grid.boxes, index), grid.scales[level])
@@ -90,7 +96,7 @@ def _search(grid: Grid, start: int, stop: int, out: Ints) -> int:
 @inlined
 def _search_cell(grid: Grid, index: int, level: int, cell: Cell, out: Ints, found: int) -> int:
     box, bucket = load_box(grid.boxes, index), _bucket(grid, level, cell)
-    # Members run from the highest index down. Within a level, the lower of a pair reports it.
+    # A bucket's indices descend. Within one level, the box with the lower index reports a pair.
     floor = index if level == grid.levels[index] else -1
     previous = -1  # two of a box's cells can share a bucket
     for other in grid.members[grid.starts[bucket] : grid.starts[bucket + 1]]:
@@ -116,12 +122,12 @@ def _cells(box: Box, scale: float) -> tuple[Cell, Cell]:
 
 @inlined
 def _cell(point: Vec3, scale: float) -> Cell:
-    """Rounding keeps order, which is all that the search relies on."""
+    """Return a point's cell. Rounding is monotonic, so overlapping boxes always share a cell."""
     return math.floor(point[0] * scale), math.floor(point[1] * scale), math.floor(point[2] * scale)
 
 
 @inlined
 def _bucket(grid: Grid, level: int, cell: Cell) -> int:
-    """Cells that follow each other in z get neighbouring buckets, and share cache lines."""
+    """Hash a cell. Neighbours in z get adjacent buckets, and so share cache lines."""
     column = (cell[0] * 73856093 + cell[1] * 19349663 + level * 83492791) * 0x2545F4914F6CDD1D
     return ((column >> 32) + cell[2]) & (len(grid.starts) - 2)

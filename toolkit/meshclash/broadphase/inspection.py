@@ -1,4 +1,4 @@
-"""Looking at a tree: its levels, its statistics and its invariants."""
+"""The levels, statistics and invariants of a dynamic tree."""
 
 from dataclasses import dataclass
 
@@ -11,15 +11,17 @@ from meshclash.kernel.arrays import Floats, Ints, Records
 
 @dataclass(frozen=True)
 class TreeStatistics:
+    """The size and quality of an `AABBTree`."""
+
     leaves: int
     height: int  # the most ancestors that a leaf has
-    mean_depth: float  # of the leaves
-    area_ratio: float  # the branches' area over the root's: how many a random line visits
-    bytes: int  # of the nodes, free ones included
+    mean_depth: float  # the mean number of ancestors of a leaf
+    area_ratio: float  # the SAH cost: the total area of the branches over that of the root
+    bytes: int  # the memory of the nodes, free ones included
 
 
 def levels(nodes: Records, root: int) -> list[Ints]:
-    """The nodes at each depth."""
+    """List the nodes at each depth."""
     found: list[Ints] = []
     level = np.array([] if root == NONE else [root], np.int64)
     while len(level) and len(found) <= MAX_DEPTH:

@@ -1,7 +1,7 @@
-"""The storage of the dynamic tree: one array of nodes, linked by index.
+"""The storage of the dynamic tree: one array of nodes that refer to each other by index.
 
-A leaf has height 0, its box exactly as given, and an id. A branch has two children and the union
-of their boxes. Nodes that the root does not reach are free, and hold anything.
+A leaf has height 0, its box exactly as given, and an id. A branch has two children and the union of
+their boxes. A node that is not under the root is free, and its fields are unspecified.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from meshclash.kernel.jit import inlined
 from meshclash.kernel.memory import aligned_empty
 from meshclash.kernel.vectors import Vec3
 
-# One cache line. To fit, a leaf keeps its id where a branch keeps its children.
+# A node fills one cache line. To fit, a leaf keeps its id where a branch keeps its children.
 NODE = np.dtype(
     {
         "names": ["low", "high", "left", "right", "id", "parent", "height"],
@@ -33,7 +33,7 @@ MAX_DEPTH = 80
 
 
 def resized(nodes: Records, count: int) -> Records:
-    """A copy with room for `count` nodes, which starts on a cache line."""
+    """Return a copy with room for `count` nodes, aligned to a cache line."""
     copy = aligned_empty(count, NODE)
     copy[: len(nodes)], copy[len(nodes) :] = nodes, 0
     return copy
@@ -68,6 +68,6 @@ def set_leaf(node: Record, box: Box, id: int) -> None:
 
 @inlined
 def node_entry(node: Record, ray: Ray) -> float:
-    """`slabs.box_entry` for a node's box: inf on a miss, and never a miss by rounding."""
+    """Return `slabs.box_entry` for a node's box: inf on a miss, but never through rounding."""
     box = box_of(node)
     return box_entry(box.low, box.high, ray.origin, ray.direction, ray.t_max)

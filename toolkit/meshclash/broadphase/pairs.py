@@ -14,7 +14,7 @@ from meshclash.kernel.arrays import Floats, Ints
 
 
 def overlapping_pairs(bounds: ArrayLike, method: Literal["tree", "sweep", "grid"] = "tree") -> Ints:
-    """For (n, 2, 3) boxes, the sorted (k, 2) indices of those that overlap, the lower first.
+    """Return the sorted (k, 2) indices of the (n, 2, 3) boxes that overlap, the lower first.
 
     Touching counts. The methods differ only in speed.
     """

@@ -11,8 +11,8 @@ from meshclash.kernel.arrays import Ints
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.threads import run_chunks
 
-MAX_ROWS = 100_000_000  # 1.6 GB of them
-_FIRST_GUESS = 16  # rows an item; pages that are never written cost nothing
+MAX_ROWS = 100_000_000  # they take 1.6 GB
+_FIRST_GUESS = 16  # rows for each item; memory pages that are never written cost nothing
 
 
 def collect(
@@ -22,9 +22,10 @@ def collect(
     dtype: DTypeLike,
     finish: Callable[[int, NDArray[Any]], NDArray[Any]] = lambda start, found: found.copy(),
 ) -> NDArray[Any]:
-    """What `search(start, stop, out)` finds in the chunks of `range(count)`, each `finish`ed.
+    """Run `search(start, stop, out)` on chunks of `range(count)`, and join what it finds.
 
-    A search returns how many it found, counting on when `out` is full; it is then run again.
+    A search returns its number of results, and keeps counting when `out` is full. It is then run
+    again with a larger array. `finish` converts the results of one chunk.
     """
     totals: list[int] = []
 
@@ -45,18 +46,18 @@ def collect(
 
 @inlined
 def output_index(out: NDArray[Any], found: int) -> int:
-    """Where the next result goes. The last place takes all that don't fit."""
+    """Return where the next result goes. All that do not fit overwrite the last item."""
     return min(found, len(out) - 1)
 
 
 @inlined
 def pair_key(a: int, b: int, base: int) -> int:
-    """An unordered pair of numbers below `base` as one number, for `sorted_rows`."""
+    """Encode an unordered pair of numbers below `base` as one number, for `sorted_rows`."""
     return min(a, b) * base + max(a, b)
 
 
 def sorted_rows(keys: Ints, base: int) -> Ints:
-    """The (k, 2) rows `a, b` of the keys `a * base + b`, in order. It sorts `keys`."""
+    """Sort keys `a * base + b` in place, and decode them to (k, 2) rows `a, b`."""
     keys.sort()
     rows = np.empty((len(keys), 2), np.int64)
     np.floor_divide(keys, base, out=rows[:, 0])

@@ -1,9 +1,10 @@
-"""Many queries of the tree at once.
+"""Many queries of the dynamic tree at once, by branch-free traversal in batches.
 
-A lone traversal waits on each node's load and mispredicts every other branch. These keep a stack
-of tasks from many queries and take them a batch at a time: one loop tests the batch, and another
-opens the nodes that passed. Each always writes its result, and the verdict only decides whether a
-count moves past it. Nothing in a batch depends on the task before, so the loads overlap.
+A single traversal waits for each node to load, and mispredicts every other branch. These kernels
+keep one stack of (query, node) tasks for many queries, and pop a batch at a time. One loop tests
+the batch's boxes, and another pushes the children of the nodes that passed. Both always write their
+output, and the test's result only determines whether the count advances. No task in a batch depends
+on another, so the CPU overlaps their loads.
 """
 
 import math
@@ -27,11 +28,12 @@ _BATCH = 128
 
 _RAY = np.dtype([("origin", "f8", 3), ("direction", "f8", 3), ("t_max", "f8")], align=True)
 _RAY_HIT = np.dtype([("ray", np.int64), ("id", np.int64), ("t", np.float64)], align=True)
-_TASK = np.dtype([("query", np.uint32), ("node", np.uint32)], align=True)  # or two nodes
+# In the search for pairs, `query` is a second node.
+_TASK = np.dtype([("query", np.uint32), ("node", np.uint32)], align=True)
 
 
 def overlapping_ids(nodes: Records, root: int, boxes: Floats, issued: int) -> Ints:
-    """The sorted rows of a box's index and an id, which is below `issued`."""
+    """Return the sorted rows of a query box's index and an id. All ids are below `issued`."""
     if root == NONE:
         return np.empty((0, 2), np.int64)
 
@@ -49,7 +51,7 @@ def overlapping_ids(nodes: Records, root: int, boxes: Floats, issued: int) -> In
 def entered_ids(
     nodes: Records, root: int, count: int, origins: Floats, directions: Floats, limits: Floats
 ) -> Records:
-    """The hits of `count` broadcast rays, sorted by ray, then t, then id."""
+    """Return the hits of `count` broadcast rays, sorted by ray, then t, then id."""
     if root == NONE:
         return np.empty(0, _RAY_HIT)
 
@@ -68,7 +70,7 @@ def entered_ids(
 
 
 def overlapping_leaves(nodes: Records, root: int, leaves: Ints) -> Ints:
-    """The sorted pairs of places in `leaves`, which lists all of a tree's, whose boxes overlap."""
+    """Return the sorted pairs of overlapping leaves, as indices into `leaves`, which lists all."""
     ranks = np.zeros(len(nodes), np.int64)
     ranks[leaves] = np.arange(len(leaves))
     used = np.concatenate([leaves[:0], *levels(nodes, root)])
@@ -81,7 +83,7 @@ def overlapping_leaves(nodes: Records, root: int, leaves: Ints) -> Ints:
 
 
 def _task_stack() -> Records:
-    """Room for the first tasks, and for two batches at each depth that a pair of nodes can have."""
+    """Allocate room for the first tasks, and two batches for each depth of a pair of nodes."""
     return np.empty(_CHUNK + 2 * _BATCH * 2 * (MAX_DEPTH + 1), _TASK)
 
 
@@ -89,7 +91,7 @@ def _task_stack() -> Records:
 def _search_boxes(
     nodes: Records, root: int, boxes: Floats, issued: int, tasks: Records, out: Ints
 ) -> int:
-    """Finds the keys `query * issued + id`."""
+    """Write the key `query * issued + id` of each overlap to `out`. Return their number."""
     batch = stack_array(_BATCH, _TASK)
     size = found = 0
     for query in range(len(boxes)):
@@ -133,7 +135,10 @@ def _search_rays(nodes: Records, root: int, rays: Records, tasks: Records, out: 
 
 @kernel
 def _search_pairs(nodes: Records, branches: Ints, ranks: Ints, tasks: Records, out: Ints) -> int:
-    """Finds the overlapping leaves that part ways at `branches`, as `pair_key`s of their ranks."""
+    """Find the overlapping leaves whose lowest common ancestor is one of `branches`.
+
+    Write the `pair_key` of their ranks to `out`, and return their number.
+    """
     batch = stack_array(_BATCH, _TASK)
     size = found = 0
     for branch in branches:

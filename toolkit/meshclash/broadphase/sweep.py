@@ -25,7 +25,7 @@ def sweep_pairs(boxes: Floats) -> Ints:
 
 
 def _best_axis(boxes: Floats) -> int:
-    """The axis that leaves the fewest candidates in a sample. One outlier would fool a variance."""
+    """Return the axis with the fewest candidates in a sample. One outlier would skew a variance."""
     low, high = boxes[:: len(boxes) // 1000 + 1].transpose(1, 2, 0)
     candidates = [np.searchsorted(np.sort(a), b, side="right").sum() for a, b in zip(low, high)]
     return int(np.argmin(candidates))
@@ -35,7 +35,10 @@ def _best_axis(boxes: Floats) -> int:
 def _sweep(
     low: Floats, high: Floats, order: Ints, ends: Ints, start: int, stop: int, out: Ints
 ) -> int:
-    """`low` and `high` are (2, n): the other two axes. Box a's candidates stop at `ends[a]`."""
+    """Test each box `a` against the sorted boxes after it, up to `ends[a]`.
+
+    `low` and `high` are (2, n), for the two axes that are not swept.
+    """
     found = 0
     for a in range(start, stop):
         for first in range(a + 1, ends[a], _BLOCK):

@@ -25,12 +25,14 @@ class TreeChangedError(MeshclashError, RuntimeError):
 
 
 class RayRows(NamedTuple):
+    """The result of `AABBTree.raycast_many`, with a row for each box that a ray hits."""
+
     rows: Ints  # (k, 2): the ray's index and the box's id
     t: Floats  # (k,): where the ray enters the box
 
 
 class AABBTree(Generic[Value]):
-    """Boxes that come, go and move, each with a value of yours.
+    """A dynamic tree of boxes that can be inserted, moved and removed, each with a value.
 
     Bounds are (2, 3), the minimum and the maximum, and are stored exactly as given. Boxes are
     closed: touching counts. Ids count up from 0 and are never issued twice. A call that raises
@@ -41,7 +43,7 @@ class AABBTree(Generic[Value]):
         self._nodes: Records = np.zeros(0, NODE)
         self._root = NONE
         self._free: list[int] = []
-        self._leaves: dict[int, int] = {}  # id: node, in the order of the ids
+        self._leaves: dict[int, int] = {}  # each id's node, in the order of the ids
         self._values: dict[int, Any] = {}
         self._issued = 0
         self._edits = 0
@@ -51,7 +53,7 @@ class AABBTree(Generic[Value]):
         return len(self._leaves)
 
     def __iter__(self) -> Iterator[int]:
-        """The ids, in order."""
+        """Iterate over the ids, in order."""
         return iter(list(self._leaves))
 
     def __contains__(self, id: object) -> bool:
@@ -99,7 +101,7 @@ class AABBTree(Generic[Value]):
         self._move([id], as_box(bounds))
 
     def update_many(self, ids: Iterable[int], bounds: ArrayLike) -> None:
-        """`update` for (n,) ids and (n, 2, 3) bounds. Of an id's repeats, the last holds."""
+        """Update (n,) ids to (n, 2, 3) bounds. If an id is repeated, its last bounds are kept."""
         boxes = as_boxes(bounds)
         listed = ids.tolist() if isinstance(ids, np.ndarray) else ids
         listed = list(listed) if isinstance(listed, Iterable) else [listed]
@@ -120,16 +122,16 @@ class AABBTree(Generic[Value]):
             return value
 
     def overlaps(self, bounds: ArrayLike) -> Iterator[tuple[int, Value]]:
-        """The id and value of each box that overlaps `bounds`, found as they are asked for."""
+        """Iterate lazily over the id and value of each box that overlaps `bounds`."""
         return self._overlaps(as_box(bounds).copy(), self._edits)
 
     def raycast(
         self, origin: ArrayLike, direction: ArrayLike, t_max: float = math.inf
     ) -> Iterator[tuple[int, Value, float]]:
-        """The id, value and entry t of each box on a ray, nearest first, found as asked for.
+        """Iterate lazily over the id, value and entry t of each box on a ray, nearest first.
 
-        t is in units of `direction`, and 0 from inside. A ray with a NaN, an infinity or no
-        direction meets nothing.
+        The t is in units of `direction`, and is 0 from inside. A ray with a NaN, an infinity or no
+        direction hits nothing.
         """
         ray = as_stack(origin, "origin", (3,)), as_stack(direction, "direction", (3,))
         limit = _as_limits(t_max)
@@ -138,7 +140,7 @@ class AABBTree(Generic[Value]):
         return self._raycast(np.array(ray), float(limit), self._edits)
 
     def overlaps_many(self, bounds: ArrayLike) -> Ints:
-        """For (n, 2, 3) query boxes, the sorted (k, 2) rows of a query's index and an id."""
+        """Return the sorted (k, 2) rows of a query's index and an id, for (n, 2, 3) query boxes."""
         boxes = as_boxes(bounds)
         with self._lock:
             return stacked.overlapping_ids(self._nodes, self._root, boxes, self._issued)
@@ -146,7 +148,7 @@ class AABBTree(Generic[Value]):
     def raycast_many(
         self, origins: ArrayLike, directions: ArrayLike, t_max: ArrayLike = math.inf
     ) -> RayRows:
-        """`raycast` for (n, 3) rays, which broadcast. Sorted by ray, then t, then id."""
+        """Cast (n, 3) rays, which broadcast. The hits are sorted by ray, then t, then id."""
         shape, rays = broadcast(
             origins=(as_stack(origins, "origins", (3,)), 1),
             directions=(as_stack(directions, "directions", (3,)), 1),
@@ -157,14 +159,14 @@ class AABBTree(Generic[Value]):
         return RayRows(np.stack([hits["ray"], hits["id"]], axis=1), hits["t"].copy())
 
     def pairs(self) -> Ints:
-        """The sorted (k, 2) ids of all boxes that overlap each other, the lower id first."""
+        """Return the sorted (k, 2) ids of all boxes that overlap each other, the lower first."""
         with self._lock:
             ids = np.fromiter(self._leaves, np.int64, len(self))
             leaves = np.fromiter(self._leaves.values(), np.int64, len(self))
             return ids[stacked.overlapping_leaves(self._nodes, self._root, leaves)]
 
     def ancestors(self, id: int) -> Floats:
-        """The (k, 2, 3) bounds of the branches above a box, from its parent to the root."""
+        """Return the (k, 2, 3) bounds of the branches above a box, from parent to root."""
         with self._lock:
             path = [self._leaf(id)]
             while (parent := int(self._nodes["parent"][path[-1]])) != NONE:
@@ -172,7 +174,7 @@ class AABBTree(Generic[Value]):
             return inspection.bounds_of(self._nodes, path)[1:]
 
     def boxes_by_depth(self) -> list[Floats]:
-        """For each depth from the root's, the (k, 2, 3) bounds of its branches and leaves."""
+        """List the (k, 2, 3) bounds of the nodes at each depth, starting at the root."""
         with self._lock:
             levels = inspection.levels(self._nodes, self._root)
             return [inspection.bounds_of(self._nodes, level) for level in levels]
@@ -182,7 +184,7 @@ class AABBTree(Generic[Value]):
             return inspection.statistics(self._nodes, self._root)
 
     def validate(self) -> None:
-        """Check every link, height and box, and raise a `MeshclashError` if one is wrong."""
+        """Check every parent, child, height and box. Raise a `MeshclashError` at a fault."""
         with self._lock:
             inspection.validate(self._nodes, self._root, self._leaves, self._free)
 
@@ -242,7 +244,7 @@ class AABBTree(Generic[Value]):
             yield id, value
 
     def _raycast(self, ray: Floats, t_max: float, edits: int) -> Iterator[tuple[int, Value, float]]:
-        heap = np.empty(len(self) + 1, cursors.HEAP_ENTRY)  # no waiting node is under another
+        heap = np.empty(len(self) + 1, cursors.HEAP_ENTRY)  # queued subtrees are disjoint
         heap[0], size = (0.0, self._root), int(self._root != NONE)
         while True:
             with self._lock:
@@ -259,9 +261,9 @@ class AABBTree(Generic[Value]):
 
 
 def storage_of(tree: AABBTree[Any]) -> tuple[Records, int]:
-    """The nodes and the root, for a kernel of this package that walks the tree itself.
+    """Return the nodes and the root, for a kernel of this package that walks the tree itself.
 
-    They hold until the tree next changes. The root of an empty tree is NONE, and a depth-first
+    They are valid until the tree next changes. The root of an empty tree is NONE, and a depth-first
     stack of MAX_DEPTH + 1 nodes cannot overflow. `nodes.py` has the fields and the helpers.
     """
     return tree._nodes, tree._root

@@ -1,1 +1,1 @@
-"""Convex shapes, GJK, EPA and casts."""
+"""Convex shapes, and their distance (GJK), penetration depth (EPA) and time of impact."""

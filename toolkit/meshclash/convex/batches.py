@@ -1,7 +1,7 @@
-"""The kernels behind `meshclash.gjk`: each answers the rows from `start` to `stop` of a batch.
+"""The kernels behind `meshclash.gjk`. Each answers the rows from `start` to `stop` of a batch.
 
-They check their poses and vectors themselves, since NumPy would take longer over it than the query
-does. Each returns how its rows went, and leaves the wording of an error to Python.
+They check their poses and vectors themselves, because NumPy would take longer over that than the
+query does. Each returns a status code, and `queries.py` turns a failure into an error message.
 """
 
 import math
@@ -12,13 +12,13 @@ from meshclash.convex.epa import signed_distance
 from meshclash.convex.gjk import gjk_intersect
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel
-from meshclash.kernel.poses import Pose, in_range
-from meshclash.kernel.poses import checked_pose as checked_pose
+from meshclash.kernel.poses import Pose, checked_pose, in_range
 from meshclash.kernel.vectors import Vec3, load3, row_of
 
 DONE, BAD_ARGUMENT, BAD_SUPPORT = range(3)
 
-# The columns of an answer. Each query fills as many as it has use for; vectors take three.
+# The columns of a result row. A vector takes three, and each query uses only the first so many.
+# VALUE is the hit flag, the signed distance, or the distance travelled.
 VALUE, NORMAL, STEPS, POINT, OTHER_POINT, CONVERGED = 0, 1, 4, 5, 8, 11
 INTERSECTION_COLUMNS, IMPACT_COLUMNS, DISTANCE_COLUMNS = 5, 8, 12
 

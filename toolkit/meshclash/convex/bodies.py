@@ -1,11 +1,11 @@
-"""Posed shapes and pairs of them, in compiled code.
+"""Posed convex shapes and pairs of them, in compiled code.
 
-This is the way in for other kernels. Make a `Body` of each operand, with `shape_body` from
-`Convex._address` and a pose or with `triangle_body` from three world points, and pass the two to
-`proximity.touches`, `proximity.gap`, `penetration.signed_gap` or `casts.cast`. These need no
-scratch, and take and give world units. Whoever passes an address keeps the shape alive.
+Other kernels use GJK through this file. Make a `Body` of each operand: `shape_body` takes
+`Convex._address` and a pose, and `triangle_body` takes three world points. Pass the two to
+`gjk.gjk_intersect`, `gjk.gjk_distance`, `epa.signed_distance` or `casts.cast`. Those need no
+scratch arrays, and work in world units. Whoever passes an address must keep the shape alive.
 
-For a mesh, take `default_tolerance` once, from the size of the whole, and use it for each triangle.
+For a mesh, compute `default_tolerance` once from its whole size, and use that for every triangle.
 """
 
 import math
@@ -31,41 +31,53 @@ from meshclash.kernel.vectors import (
 )
 
 DEFAULT_TOLERANCE = -1.0  # pass this for a tolerance that suits the pair
-GJK_EPSILON = 2.0**-48  # what a few roundings add up to, in a pair's units
 
-_FRACTION_OF_SMALLER, _FRACTION_OF_LARGER = (
-    1e-9,
-    1e-12,
-)  # the default tolerance, as shares of the two sizes
-_SIMILARITY_TOLERANCE = (
-    2e-14  # how far from a scaled rotation a pose may be, and still keep a ball round
-)
+# The rounding error that GJK allows for, in pair space, where coordinates are below 2. Posing two
+# support points, subtracting them and projecting the result takes about a dozen roundings of
+# 2**-53 each, so 32 * 2**-53 covers them on values of that size. This is an estimate and not a
+# proven bound: the convex queries are accurate to a tolerance, and are not exact.
+GJK_EPSILON = 2.0**-48
+
+# The default tolerance is the greater of these fractions of the two bodies' sizes.
+_FRACTION_OF_SMALLER, _FRACTION_OF_LARGER = 1e-9, 1e-12
+
+# A pose counts as a scaled rotation if its rows' dot products are within this relative error of
+# one. That admits a product of several rounded rotations. It misplaces a ball's surface by about
+# as much, which is 50 times less than the least default tolerance.
+_SIMILARITY_TOLERANCE = 2e-14
+
 _EXPONENT_BITS = 0x7FF << 52
 
 
 class Body(NamedTuple):
-    """A posed shape. If the pose keeps its ball round, the ball is set aside as `margin`: the
-    algorithms work on the core, where they end in a few steps, and add the margin afterwards."""
+    """A posed shape, which is a core grown by a ball.
+
+    If the pose keeps the ball round, its radius becomes the collision `margin`. The algorithms then
+    work on the core, where they converge in a few steps, and add the margin afterwards.
+    """
 
     kind: int
     address: int
-    ball_radius: float  # what is left to the support function
+    ball_radius: float  # the ball that the support function adds; 0 if it became the margin
     pose: Pose
     margin: float
-    centre: Vec3  # from the pose's shift
+    centre: Vec3  # the centre of its bounds, relative to the pose's translation
     size: float  # the longest side of its bounds
-    max_coordinate: float  # no coordinate, from the pose's shift, is larger
+    max_coordinate: float  # a bound on its coordinates, relative to the pose's translation
 
 
 class Pair(NamedTuple):
-    """Two bodies, with a's shift as the origin and in a unit that makes all lengths about 1 at
-    most. So neither their place nor their scale costs precision."""
+    """Two bodies in pair space, where all coordinates are below 2.
+
+    The origin is a's translation and the unit is a power of two, so neither the bodies' position in
+    the world nor their scale costs precision.
+    """
 
     a: Body
     b: Body
     origin: Vec3
-    unit: float  # a power of two, in world units
-    margin: float  # of both
+    unit: float  # the length of one unit of pair space, in world units
+    margin: float  # the sum of both margins
     tolerance: float
 
 
@@ -85,7 +97,7 @@ def shape_body(address: int, pose: Pose) -> Body:
 
 @compiled
 def triangle_body(a: Vec3, b: Vec3, c: Vec3) -> Body:
-    """A triangle in world space. It may be a segment or a point."""
+    """Make a body of a triangle in world space. It may be a segment or a point."""
     u, v = sub(b, a), sub(c, a)
     pose = Pose((u[0], v[0], 0.0), (u[1], v[1], 0.0), (u[2], v[2], 0.0), a)
     size = greater(magnitude(u), magnitude(v))
@@ -116,14 +128,14 @@ def make_pair(a: Body, b: Body, tolerance: float) -> Pair:
 
 @inlined
 def core_support(body: Body, direction: Vec3) -> Vec3:
-    """A farthest point of the posed core. The body reaches `margin` farther."""
+    """Return a support point of the posed core. The body extends `margin` beyond it."""
     local = map_transposed(body.pose, direction)
     return map_point(body.pose, local_support(body.kind, body.address, body.ball_radius, local))
 
 
 @inlined
 def first_direction(pair: Pair, guess: Vec3) -> Vec3:
-    """The guess, or else from centre to centre; at a length that is safe to square."""
+    """Return the guess, or else the vector from centre to centre, scaled to a length near 1."""
     if magnitude(guess) < 1e-300:
         guess = sub(add(pair.b.centre, pair.b.pose.shift), pair.a.centre)
     size = magnitude(guess)
@@ -132,21 +144,21 @@ def first_direction(pair: Pair, guess: Vec3) -> Vec3:
 
 @inlined
 def surface_points(pair: Pair, on_a: Vec3, on_b: Vec3, normal: Vec3) -> tuple[Vec3, Vec3]:
-    """Points of the cores, moved out through the margins and into the world."""
+    """Move points of the cores out by the margins, and transform them to world space."""
     on_a, on_b = along(on_a, normal, pair.a.margin), along(on_b, negated(normal), pair.b.margin)
     return along(pair.origin, on_a, pair.unit), along(pair.origin, on_b, pair.unit)
 
 
 @inlined
 def shared_point(pair: Pair, on_a: Vec3, on_b: Vec3) -> Vec3:
-    """A world point of both bodies, given points of the cores no farther apart than the margins."""
+    """Return a world point in both bodies, given core points no farther apart than the margins."""
     fraction = pair.a.margin / pair.margin if pair.margin else 0.0
     return along(pair.origin, along(on_a, sub(on_b, on_a), fraction), pair.unit)
 
 
 @inlined
 def shifted(body: Body, shift: Vec3) -> Body:
-    """The body with another translation."""
+    """Return the body with another translation."""
     pose = Pose(body.pose.x, body.pose.y, body.pose.z, shift)
     kind, address, ball_radius, _, margin, centre, size, max_coordinate = body
     return Body(kind, address, ball_radius, pose, margin, centre, size, max_coordinate)
@@ -170,7 +182,7 @@ def _in_pair_space(body: Body, origin: Vec3, factor: float) -> Body:
 
 @compiled
 def _uniform_scale(pose: Pose) -> float:
-    """The factor by which the pose scales every length, or 0 if there is none."""
+    """Return the factor by which the pose scales every length, or 0 if it is not uniform."""
     x, y, z, _ = pose
     square = dot(x, x)
     stretch = abs(dot(y, y) - square) + abs(dot(z, z) - square)

@@ -1,10 +1,11 @@
-"""The first contact of a body that moves in a straight line.
+"""The time of impact of a body that moves in a straight line, by conservative advancement.
 
-GJK finds a plane between the bodies, and the mover advances to it (van den Bergen 2004). The gap
-is a convex function of the travel and this is Newton's method on it, so it never overshoots.
+GJK finds a separating plane, and the moving body advances to it (van den Bergen 2004). The distance
+between the bodies is a convex function of the travel. Advancing is Newton's method on that
+function, so it never overshoots.
 
-The tolerance decides whether there is a hit, but not where. A grazing body comes within 1e-9 of a
-unit ball 4e-5 before it touches, so the cast goes on for as long as the gap shrinks.
+The tolerance determines whether there is a hit, but not where. A grazing body comes within 1e-9 of
+a unit ball 4e-5 before it touches, so the cast continues for as long as the distance shrinks.
 """
 
 import math
@@ -43,14 +44,14 @@ from meshclash.kernel.vectors import (
     scaled,
 )
 
-_MAX_ADVANCES = 100  # a grazing cast halves what is left with each
-_MAX_TRAVEL = 4.0  # in a pair's units, no two of its points are this far apart
+_MAX_ADVANCES = 100  # each advance of a grazing cast halves the remaining travel
+_MAX_TRAVEL = 4.0  # in pair space, no two points are more than 2 * sqrt(3) apart
 
 
 class TimeOfImpact(NamedTuple):
-    distance: float  # travelled, in world units; infinite on a miss
+    distance: float  # the length travelled, in world units; infinite on a miss
     point: Vec3  # on b
-    normal: Vec3  # b's; zero if the bodies touch from the start
+    normal: Vec3  # b's outward normal; zero if the bodies touch from the start
 
 
 @compiled
@@ -89,14 +90,16 @@ def _refine_contact(
     travel: float,
     limit: float,
 ) -> TimeOfImpact:
-    """From within the tolerance, go on to where the bodies touch or come closest."""
-    curvature = 0.0  # of the gap, as a function of the travel
-    stride = 1.0  # the share of the gap that a step tries to close
+    """Advance from within the tolerance to where the bodies touch or come closest."""
+    curvature = 0.0  # the second derivative of the distance with respect to the travel
+    stride = 1.0  # the fraction of the distance that a step tries to close
     on_a, on_b = witness_points(vertices, found.simplex, ZERO)
     for _ in range(_MAX_ADVANCES):
         normal = found.normal if found.lower > MIN_NORMAL_DISTANCE else normal
         clearance, closing = stride * (found.lower - pair.margin), dot(found.normal, direction)
-        # At a tangent, the gap drowns in rounding long before its slope does: follow that to zero.
+        # Near a tangent contact the distance is a parabola, with closing² / (2 * curvature) left to
+        # fall. Below 4 * GJK_EPSILON that is lost in rounding. The slope is still accurate, so the
+        # step then goes to where the slope is zero.
         grazing = (
             found.lower > MIN_NORMAL_DISTANCE and closing * closing < 8.0 * GJK_EPSILON * curvature
         )
@@ -110,7 +113,7 @@ def _refine_contact(
             closer.lower > MIN_NORMAL_DISTANCE and dot(closer.normal, direction) < -GJK_EPSILON
         )
         if not grazing and (receding or closer.upper > found.upper - 0.5 * GJK_EPSILON):
-            stride *= 0.5  # it went past
+            stride *= 0.5  # the step passed the closest approach
             continue
         on_a, on_b = witness_points(vertices, closer.simplex, ZERO)
         curvature = (
@@ -119,6 +122,6 @@ def _refine_contact(
         found, travel = closer, farther
     distance = math.nan if math.isnan(found.lower) else travel * pair.unit
     point_a, point = surface_points(pair, on_a, on_b, normal)
-    if pair.a.size < pair.b.size:  # the smaller body places the contact more sharply
+    if pair.a.size < pair.b.size:  # the smaller body's witness point is the more accurate
         point = along(point_a, normal, greater(found.lower - pair.margin, 0.0) * pair.unit)
     return TimeOfImpact(distance, point, negated(normal))

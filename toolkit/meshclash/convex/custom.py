@@ -17,7 +17,7 @@ from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE, as_floats, require_finite
 from meshclash.kernel.arrays import Floats, read_only
 
-SupportFunction = Callable[[Floats, Floats], Any]
+SupportFunction = Callable[[Floats, Floats], ArrayLike]
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -46,7 +46,7 @@ class SupportShape(Convex):
         return np.array([self._call(-np.eye(3)).diagonal(), self._call(np.eye(3)).diagonal()])
 
     def _check_function(self) -> None:
-        """Try it in some directions: no answer may be beaten by another's."""
+        """Test the function in some directions: each answer must be the farthest of them all."""
         directions = np.vstack([np.eye(3), -np.eye(3), outline_directions()[::53]])
         points = self._call(directions)
         projections = directions @ points.T
@@ -56,7 +56,7 @@ class SupportShape(Convex):
             raise ArgumentError(f"function does not give the farthest point along {direction}")
 
     def _call(self, directions: Floats) -> Floats:
-        """The function's answers, before there is a record to ask through."""
+        """Call the function from Python. This works before the shape's record exists."""
         callback = _compile(self.function, len(self.parameters)).ctypes
         points, pointer = directions.copy(), callback.argtypes[0]
         for point, direction in zip(points, directions):
@@ -67,9 +67,9 @@ class SupportShape(Convex):
         return points
 
 
-@functools.cache  # which also keeps the machine code alive
+@functools.cache  # the cache also keeps the machine code alive
 def _compile(function: SupportFunction, count: int) -> Any:
-    """A C function that overwrites a direction with its support point, or with NaN on an error."""
+    """Compile a C function that overwrites a direction with its support point, or with NaN."""
 
     def callback(vector: Any, numbers: Any) -> None:
         try:

@@ -1,8 +1,9 @@
-"""EPA: how deep two bodies overlap (van den Bergen 2001).
+"""The penetration depth of two bodies, by the expanding polytope algorithm (van den Bergen 2001).
 
-A polytope grows inside the difference b - a, always at its face nearest to the origin. The depth
-that is reported is not that face's but the best support plane's. So moving b by it always parts
-the bodies, and it is accurate long before a polytope could fill a round difference.
+A polytope grows inside the Minkowski difference b - a, always at its face closest to the origin.
+That face's distance is a lower bound on the depth, and each support plane gives an upper bound.
+Unlike the paper, we report the best upper bound. Moving b by it always separates the bodies, and it
+is accurate long before a polytope could approximate a round Minkowski difference.
 """
 
 import math
@@ -52,11 +53,12 @@ from meshclash.kernel.vectors import (
 )
 
 _CAPACITY = MAX_STEPS + MAX_VERTICES
-_MAX_DESCENTS, _OVERSHOOT = 16, 1e-3
+_MAX_DESCENTS = 16
+_OVERSHOOT = 1e-3  # a descent step leaves the bodies apart by this fraction of the depth
 
 
 class Penetration(NamedTuple):
-    """A way to part two cores, and the point of each that then touches the other."""
+    """A translation that separates two cores, and the points at which they then touch."""
 
     depth: float
     normal: Vec3
@@ -66,7 +68,7 @@ class Penetration(NamedTuple):
 
 @inlined
 def signed_distance(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkDistance:
-    """The distance, or minus the depth of the overlap, and the points that attain it."""
+    """Return the distance, or minus the penetration depth, and the witness points."""
     pair = make_pair(a, b, tolerance)
     vertices = stack_array(_CAPACITY, VERTEX)
     found = search_for_distance(pair, vertices, guess, GJK_EPSILON, math.inf)
@@ -79,10 +81,10 @@ def signed_distance(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkDista
 
 @out_of_line
 def _enclose(pair: Pair, vertices: Records, found: DistanceBounds) -> DistanceBounds:
-    """Make a tetrahedron of a simplex that passes through the origin.
+    """Grow a simplex that passes through the origin into a tetrahedron.
 
-    If the difference has no room for one, the cores just touch, and the plane that shows it is
-    returned with the simplex as it was.
+    If the Minkowski difference is too thin for one, the cores only touch. The simplex is then
+    returned unchanged, with the plane that shows this.
     """
     _, size, i, j, k, m = found.simplex
     steps = found.steps
@@ -104,6 +106,7 @@ def _enclose(pair: Pair, vertices: Records, found: DistanceBounds) -> DistanceBo
 
 @out_of_line
 def _expand(pair: Pair, vertices: Records, found: DistanceBounds) -> GjkDistance:
+    """Run EPA from the tetrahedron in `found`, which contains the origin."""
     polytope = Polytope(
         vertices,
         stack_array(MAX_EDGES, EDGE),
@@ -119,7 +122,7 @@ def _expand(pair: Pair, vertices: Records, found: DistanceBounds) -> GjkDistance
     while in_use and steps < found.steps + MAX_VERTICES - 4:
         faces = in_use
         face = closest_face(polytope, faces)
-        if polytope.offsets[face] < lower_bound - pair.tolerance:  # rounding has folded a face over
+        if polytope.offsets[face] < lower_bound - pair.tolerance:  # rounding has broken convexity
             break
         simplex, lower_bound = (
             simplex_of(polytope, face),
@@ -147,8 +150,11 @@ def _expand(pair: Pair, vertices: Records, found: DistanceBounds) -> GjkDistance
 
 @compiled
 def _descend(pair: Pair, vertices: Records, best: Penetration) -> tuple[Penetration, int]:
-    """Improve a way out that the polytope could not: pull the bodies just apart along it, and
-    take the normal of the gap between them for the next. Also returns the steps that it took."""
+    """Reduce the depth by local descent, when the polytope has not converged.
+
+    Each step pulls the bodies just apart along the best normal, and takes GJK's normal between them
+    as the next one. Also return the number of support calls.
+    """
     steps = 0
     for _ in range(_MAX_DESCENTS):
         shift = scaled(best.normal, -best.depth * (1.0 + _OVERSHOOT))
@@ -168,9 +174,9 @@ def _descend(pair: Pair, vertices: Records, best: Penetration) -> tuple[Penetrat
 def _deepest_points(
     polytope: Polytope, faces: int, simplex: Simplex, target: Vec3
 ) -> tuple[Vec3, Vec3]:
-    """The points whose difference is nearest to `target`.
+    """Return the points of a and b whose difference is closest to `target`.
 
-    As a rule they come from the last face, `simplex`, but it may share its plane with others.
+    They usually come from the last closest face, `simplex`, but a coplanar face may contain them.
     """
     on_a, on_b = witness_points(polytope.vertices, simplex, target)
     least = length(sub(sub(on_b, on_a), target))

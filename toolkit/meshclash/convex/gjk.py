@@ -1,8 +1,9 @@
-"""GJK: how far apart two bodies are (Gilbert, Johnson and Keerthi 1988; van den Bergen 1999).
+"""The distance between two convex bodies, by GJK (Gilbert, Johnson and Keerthi 1988).
 
-The gap is the distance from the origin to the difference b - a. A simplex inside the difference
-bounds it from above, and each support plane from below. Bodies are called apart only when a plane
-proves it, so a search that rounding cuts short cannot lose a contact.
+It is the distance from the origin to the Minkowski difference b - a. A simplex inside the
+difference bounds it from above, and each support plane bounds it from below (van den Bergen 1999).
+Bodies count as apart only when a plane proves it, so a search that rounding cuts short cannot lose
+a contact.
 """
 
 import math
@@ -37,23 +38,27 @@ from meshclash.kernel.vectors import (
 )
 
 MAX_STEPS = 128
-MIN_NORMAL_DISTANCE = 2.0**-34  # across a narrower one, the normal is mostly rounding
-_MAX_STALLED_STEPS = 4  # steps in a row that may improve neither bound, before rounding is blamed
+
+# A normal taken across a distance d has an error of about GJK_EPSILON / d radians. At this distance
+# that is 2**-14, and across a shorter one the normal is not trusted.
+MIN_NORMAL_DISTANCE = 2.0**-34
+
+_MAX_STALLED_STEPS = 4  # stop after this many steps in a row that improve neither bound
 
 
 class DistanceBounds(NamedTuple):
-    """What is known of the gap between a pair's cores, in the pair's units."""
+    """Bounds on the distance between a pair's cores, in pair space."""
 
-    lower: float  # negative if no plane between them was found; NaN if a support function failed
-    normal: Vec3  # of the plane that gives `lower`: unit, from a to b
+    lower: float  # negative if no separating plane was found; NaN if a support function failed
+    normal: Vec3  # the unit normal, from a to b, of the plane that gives `lower`
     upper: float
-    simplex: Simplex  # that gives `upper`
+    simplex: Simplex  # the simplex that gives `upper`
     steps: int
 
 
 class GjkResult(NamedTuple):
     hit: bool
-    normal: Vec3  # unit, from a to b: of a plane between them, or the best that was tried
+    normal: Vec3  # a unit separating axis from a to b; on a hit, the best one tried
     steps: int
 
 
@@ -68,7 +73,7 @@ class GjkDistance(NamedTuple):
 
 @compiled
 def gjk_intersect(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkResult:
-    """Whether the gap is within the tolerance. `guess` is a direction from a to b, or zero."""
+    """Test whether bodies are within the tolerance. `guess` is a direction from a to b, or zero."""
     pair = make_pair(a, b, tolerance)
     found = search_for_contact(pair, stack_array(MAX_STEPS, VERTEX), guess)
     return GjkResult(not is_apart(pair, found), found.normal, found.steps)
@@ -76,9 +81,9 @@ def gjk_intersect(a: Body, b: Body, tolerance: float, guess: Vec3) -> GjkResult:
 
 @compiled
 def gjk_distance(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) -> GjkDistance:
-    """The distance and the closest points; 0 and a point of both if the bodies touch.
+    """Return the distance and the witness points. Touching bodies get 0 and a point of both.
 
-    Once the distance is known to exceed `bound`, this gives up and returns infinity.
+    Once the distance is known to exceed `bound`, the search stops and returns infinity.
     """
     pair = make_pair(a, b, tolerance)
     vertices = stack_array(MAX_STEPS, VERTEX)
@@ -96,7 +101,7 @@ def gjk_distance(a: Body, b: Body, tolerance: float, guess: Vec3, bound: float) 
 
 @inlined
 def search_for_contact(pair: Pair, vertices: Records, guess: Vec3) -> DistanceBounds:
-    """Search just until `is_apart` is settled."""
+    """Search only until the answer of `is_apart` is certain."""
     contact = pair.margin + pair.tolerance
     return search(pair, vertices, first_direction(pair, guess), contact, contact, 0.0)
 
@@ -105,15 +110,17 @@ def search_for_contact(pair: Pair, vertices: Records, guess: Vec3) -> DistanceBo
 def search_for_distance(
     pair: Pair, vertices: Records, guess: Vec3, near: float, far: float
 ) -> DistanceBounds:
-    """Search well past the tolerance: where a shape is curved, the closest points are only as
-    accurate as the square root of the gap's error."""
+    """Search to well below the tolerance.
+
+    On a curved shape, the error of the witness points is about the square root of the distance's.
+    """
     precision = greater(1e-5 * pair.tolerance, GJK_EPSILON)
     return search(pair, vertices, first_direction(pair, guess), near, far, precision)
 
 
 @inlined
 def search_moved(pair: Pair, vertices: Records, shift: Vec3, direction: Vec3) -> DistanceBounds:
-    """Search as far as rounding allows, with a moved by `shift`."""
+    """Search as far as rounding allows, with a translated by `shift`."""
     moved = Pair(
         shifted(pair.a, shift), pair.b, pair.origin, pair.unit, pair.margin, pair.tolerance
     )
@@ -127,11 +134,11 @@ def is_apart(pair: Pair, found: DistanceBounds) -> bool:
 
 @inlined
 def distance_result(pair: Pair, vertices: Records, found: DistanceBounds) -> GjkDistance:
-    """The result of a search that left the cores apart. It is negative if the margins overlap."""
+    """Convert a search that found the cores apart. The distance is negative if margins overlap."""
     on_a, on_b = witness_points(vertices, found.simplex, ZERO)
     across = unit(found.simplex.nearest) if found.lower > MIN_NORMAL_DISTANCE else found.normal
     point_a, point_b = surface_points(pair, on_a, on_b, across)
-    distance = greater(found.upper, found.lower) - pair.margin  # which passes a NaN on
+    distance = greater(found.upper, found.lower) - pair.margin  # NaN if `lower` is NaN
     if distance > 0.0 and not is_apart(pair, found):
         distance = 0.0
     converged = found.upper - found.lower <= pair.tolerance
@@ -140,7 +147,7 @@ def distance_result(pair: Pair, vertices: Records, found: DistanceBounds) -> Gjk
 
 @inlined
 def add_support_point(pair: Pair, vertices: Records, index: int, direction: Vec3) -> Vec3:
-    """Store and return the point of the difference that is least far along `direction`."""
+    """Store and return the support point of the Minkowski difference along `-direction`."""
     on_a = core_support(pair.a, direction)
     point = sub(core_support(pair.b, negated(direction)), on_a)
     vertex = vertices[index]
@@ -153,8 +160,11 @@ def add_support_point(pair: Pair, vertices: Records, index: int, direction: Vec3
 def search(
     pair: Pair, vertices: Records, direction: Vec3, near: float, far: float, precision: float
 ) -> DistanceBounds:
-    """Close in on the gap until it is known to be at most `near` or more than `far`, or it is
-    known to within `precision` and so is the verdict."""
+    """Run GJK until the distance is known to be at most `near` or more than `far`.
+
+    It also stops once the bounds are within `precision` of each other, unless they still lie on
+    both sides of the contact distance.
+    """
     contact = pair.margin + pair.tolerance
     simplex = best = Simplex(ZERO, 0, 0, 0, 0, 0)
     lower, upper, normal, size = -math.inf, math.inf, ZERO, length(direction)
@@ -165,15 +175,14 @@ def search(
         offset = dot(point, direction) / size
         if math.isnan(offset):
             return DistanceBounds(offset, NOWHERE, offset, best, steps)
-        if offset >= lower - GJK_EPSILON:  # of two planes that tie, the later is the more accurate
+        if offset >= lower - GJK_EPSILON:  # in a tie, the later plane is the more accurate
             progress_at = steps if offset > lower else progress_at
             lower, normal = greater(offset, lower), scaled(direction, 1.0 / size)
         if lower > far or upper - lower <= (GJK_EPSILON if lower <= contact < upper else precision):
             break
         simplex = extended(vertices, simplex, steps - 1)
-        if (
-            simplex.size == 4 and lower > GJK_EPSILON
-        ):  # it is flat, and only seems to hold the origin
+        # With a separating plane known, a tetrahedron is flat and only seems to contain the origin.
+        if simplex.size == 4 and lower > GJK_EPSILON:
             break
         direction = simplex.nearest
         size = length(direction)

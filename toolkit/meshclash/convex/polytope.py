@@ -1,6 +1,7 @@
-"""A convex polytope that grows a corner at a time, for EPA.
+"""The convex polytope of EPA, which grows one vertex at a time, as in an incremental convex hull.
 
-Face f has the half-edges 4f, 4f + 1 and 4f + 2, anticlockwise from outside.
+Face f has the half-edges 4f, 4f + 1 and 4f + 2, anticlockwise as seen from outside. A stride of
+four makes a half-edge's face a bit shift.
 """
 
 import math
@@ -28,8 +29,8 @@ class Polytope(NamedTuple):
     vertices: Records
     edges: Records
     normals: Records  # unit, outward
-    offsets: Floats  # of each face's plane over the origin; infinite for a face that was removed
-    pending: Indices  # scratch, as are the next two
+    offsets: Floats  # the distance of each face's plane from the origin; infinite if removed
+    pending: Indices  # this and the next two are scratch arrays for `grow`
     horizon: Indices
     free_faces: Indices
 
@@ -59,7 +60,7 @@ def closest_face(polytope: Polytope, faces: int) -> int:
 
 @compiled
 def start_polytope(polytope: Polytope, simplex: Simplex) -> int:
-    """Make a tetrahedron whose triangle `j, k, m` faces away from `i`. Returns the face count."""
+    """Make a tetrahedron whose triangle `j, k, m` faces away from `i`. Return 4, or 0 if flat."""
     _, _, apex, j, k, m = simplex
     valid = _set_face(polytope, 0, j, k, m)
     for edge in range(3):
@@ -72,9 +73,10 @@ def start_polytope(polytope: Polytope, simplex: Simplex) -> int:
 
 @inlined
 def grow(polytope: Polytope, faces: int, face: int, apex: int) -> int:
-    """Replace the faces that the corner `apex` sees, starting at `face`, by a fan around it.
+    """Replace the faces that the vertex `apex` sees, starting at `face`, by a fan around it.
 
-    Returns how many face slots are now in use, or 0 if rounding has made a mess of the fan.
+    Return the new number of faces. It is 0 if the polytope is full, or if rounding has made the
+    horizon something other than one loop or a new face degenerate.
     """
     edges, horizon, free_faces = polytope.edges, polytope.horizon, polytope.free_faces
     removed, horizon_size = _remove_visible(polytope, face, vertex_at(polytope.vertices, apex))
@@ -99,9 +101,9 @@ def grow(polytope: Polytope, faces: int, face: int, apex: int) -> int:
 
 @inlined
 def _remove_visible(polytope: Polytope, face: int, point: Vec3) -> tuple[int, int]:
-    """Remove the patch of faces that `point` sees; count them, and the edges around the hole.
+    """Remove the connected faces that `point` sees. Return their number and the horizon's size.
 
-    Going depth first meets those edges in order.
+    The horizon is the loop of edges around the hole. A depth-first search finds them in order.
     """
     edges, offsets, pending = polytope.edges, polytope.offsets, polytope.pending
     offsets[face], polytope.free_faces[0] = _REMOVED, face
@@ -125,7 +127,7 @@ def _remove_visible(polytope: Polytope, face: int, point: Vec3) -> tuple[int, in
 
 @inlined
 def _set_face(polytope: Polytope, face: int, i: int, j: int, k: int) -> bool:
-    """False if it has no area."""
+    """Set a face's vertices and plane. Return false if it has no area."""
     vertices, edges = polytope.vertices, polytope.edges
     edges[4 * face].start, edges[4 * face + 1].start, edges[4 * face + 2].start = i, j, k
     a = vertex_at(vertices, i)

@@ -1,10 +1,10 @@
-"""The queries on convex shapes, as users call them."""
+"""The public queries on convex shapes."""
 
 import contextlib
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,10 +49,11 @@ def intersects(
     tolerance: float | None = None,
     guess: ArrayLike | None = None,
 ) -> Intersection:
-    """Whether two shapes overlap or touch, which is to come within `tolerance` of each other.
+    """Test whether two shapes overlap or touch. They touch if they come within `tolerance`.
 
-    Poses are (4, 4) or (n, 4, 4). `tolerance` is a length, by default 1e-9 of the smaller shape.
-    `guess`, (3,) or (n, 3), is where to look first: the `vector` of an earlier answer.
+    Poses are (4, 4) or (n, 4, 4). `tolerance` is a length, by default 1e-9 of the smaller shape's
+    size. `guess`, (3,) or (n, 3), is a direction to try first, such as an earlier result's
+    `vector`.
     """
     guess = _NO_GUESS if guess is None else guess
     return Intersection(
@@ -69,9 +70,9 @@ def distance(
     tolerance: float | None = None,
     guess: ArrayLike | None = None,
 ) -> Separation:
-    """The gap between two shapes and their closest points, or the depth of their overlap.
+    """Find the distance between two shapes and their closest points, or their penetration depth.
 
-    The arguments are those of `intersects`. The result is within `tolerance`, if it `converged`.
+    The arguments are those of `intersects`. A result that `converged` is within `tolerance`.
     """
     guess = _NO_GUESS if guess is None else guess
     return Separation(
@@ -88,10 +89,10 @@ def shapecast(
     *,
     tolerance: float | None = None,
 ) -> Cast:
-    """The first contact of a with b, as a moves by `displacement`, (3,) or (n, 3).
+    """Find the first contact of a with b, as a moves by `displacement`, (3,) or (n, 3).
 
-    Grazing counts, and so does a contact at the very end. Shapes that touch from the start hit at
-    distance 0 with a zero normal; without motion, this is `intersects`.
+    A grazing contact counts, and so does one at the very end. Shapes that touch from the start hit
+    at distance 0 with a zero normal. With a zero displacement, this is `intersects`.
     """
     return Cast(*_cast(a, b, displacement, pose_a, pose_b, tolerance))
 
@@ -105,7 +106,7 @@ def shapecast_simple(
     *,
     tolerance: float | None = None,
 ) -> SimpleCast:
-    """`shapecast`, for when only the verdict and the distance are wanted."""
+    """Run `shapecast`, and return only `hit` and `distance`."""
     return SimpleCast(*_cast(a, b, displacement, pose_a, pose_b, tolerance))
 
 
@@ -117,11 +118,13 @@ def raycast(
     *,
     tolerance: float | None = None,
 ) -> Cast:
-    """`shapecast` of a point: where the segment from `origin` to `origin + displacement` first
-    meets the shape. A ray with a NaN or an infinity meets nothing."""
+    """Find where the segment from `origin` to `origin + displacement` first hits a shape.
+
+    This is `shapecast` of a point. A ray with a NaN or an infinity misses.
+    """
     _require_shape(shape, "shape")
     origins, moves = as_stack(origin, "origin", (3,)), as_stack(displacement, "displacement", (3,))
-    with contextlib.suppress(ArgumentError):  # most rays are sound, and the kernel checks faster
+    with contextlib.suppress(ArgumentError):  # most rays are valid, and the kernel checks faster
         return Cast(*_cast(_POINT, shape, moves, _translations(origins), pose, tolerance))
     finite_origins, finite_moves = np.isfinite(origins), np.isfinite(moves)
     origins = require_finite(np.where(finite_origins, origins, 0.0), "origin")
@@ -140,7 +143,12 @@ def _translations(shifts: Floats) -> Floats:
 
 
 def _cast(
-    a: Convex, b: Convex, move: ArrayLike, pose_a: Any, pose_b: Any, tolerance: float | None
+    a: Convex,
+    b: Convex,
+    move: ArrayLike,
+    pose_a: ArrayLike | None,
+    pose_b: ArrayLike | None,
+    tolerance: float | None,
 ) -> tuple[Floats, tuple[int, ...]]:
     return _run(cast_rows, IMPACT_COLUMNS, a, b, pose_a, pose_b, move, "displacement", tolerance)
 
@@ -150,13 +158,13 @@ def _run(
     columns: int,
     a: Convex,
     b: Convex,
-    pose_a: Any,
-    pose_b: Any,
-    vector: Any,
+    pose_a: ArrayLike | None,
+    pose_b: ArrayLike | None,
+    vector: ArrayLike,
     vector_name: str,
     tolerance: float | None,
 ) -> tuple[Floats, tuple[int, ...]]:
-    """Run a kernel of `batches`. Returns its answers, and the leading axes of the arguments."""
+    """Run a kernel of `batches.py`. Return its result rows and the arguments' leading axes."""
     if not (isinstance(a, Convex) and isinstance(b, Convex)):
         _require_shape(a, "a")
         _require_shape(b, "b")
@@ -167,8 +175,7 @@ def _run(
         tolerance = as_length(tolerance, "tolerance")
     pose_a = _IDENTITY if pose_a is None else as_stack(pose_a, "pose_a", (4, 4))
     pose_b = _IDENTITY if pose_b is None else as_stack(pose_b, "pose_b", (4, 4))
-    if vector is not _NO_GUESS:
-        vector = as_stack(vector, vector_name, (3,))
+    vector = _NO_GUESS if vector is _NO_GUESS else as_stack(vector, vector_name, (3,))
     leading: tuple[int, ...] = ()
     if pose_a.ndim == pose_b.ndim == 2 and vector.ndim == 1:
         answers = np.empty((1, columns))

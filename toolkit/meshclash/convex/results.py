@@ -1,64 +1,66 @@
 """What the queries on convex shapes return.
 
-A result is a view of the kernel's rows, so making one costs next to nothing. For one query its
-fields are plain numbers and (3,) arrays; for a stack they have the stack's leading axes.
+A result only wraps the kernel's output, and reads a field when it is asked for. For one query the
+fields are Python scalars and (3,) arrays. For a stack they have the stack's leading axes.
 """
 
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
 from meshclash.convex.batches import CONVERGED, NORMAL, OTHER_POINT, POINT, STEPS, VALUE
-from meshclash.kernel.arrays import Floats, read_only
-from meshclash.kernel.truth import truth_of
+from meshclash.kernel.arrays import Floats
+from meshclash.kernel.results import (
+    BoolOrArray,
+    FloatOrArray,
+    Frozen,
+    HitResult,
+    IntOrArray,
+    in_kind,
+)
 
 
-class _Result:
-    __slots__ = ("_answers", "_shape")
+class _Rows(Frozen):
+    """A result whose fields are read from the rows that a kernel of `batches.py` wrote."""
+
     _SHOWN: ClassVar[tuple[str, ...]]
+    _answers: Floats
+    _shape: tuple[int, ...]
 
     def __init__(self, answers: Floats, shape: tuple[int, ...]) -> None:
-        self._answers = answers
-        self._shape = shape
+        fields = self.__dict__  # faster than `update`, which matters in a call of microseconds
+        fields["_answers"], fields["_shape"] = answers, shape
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._SHOWN)
         return f"{type(self).__name__}({shown})"
 
-    def _number(self, column: int) -> Any:
+    def _number(self, column: int) -> FloatOrArray:
         if not self._shape:
-            return self._answers.item(column)
-        return read_only(self._answers[:, column].reshape(self._shape))
+            return self._answers.item(column)  # type: ignore[return-value]
+        return in_kind(self._answers[:, column], self._shape)
+
+    def _flag(self, column: int) -> BoolOrArray:
+        flag: BoolOrArray = self._number(column) != 0.0
+        return flag
 
     def _vector(self, column: int) -> Floats:
         return self._answers[:, column : column + 3].reshape(*self._shape, 3).copy()
 
-    def _steps(self) -> Any:
+    def _steps(self) -> IntOrArray:
         steps = self._number(STEPS)
-        return steps.astype(np.int64) if self._shape else int(steps)
+        return cast(IntOrArray, steps.astype(np.int64) if self._shape else int(steps))
 
 
-class _Verdict(_Result):
-    __slots__ = ()
+class Intersection(_Rows, HitResult):
+    """The result of `intersects`. A single one is true on a hit."""
 
-    @property
-    def hit(self) -> Any:
-        raise NotImplementedError
-
-    def __bool__(self) -> bool:
-        return truth_of(self.hit)
-
-
-class Intersection(_Verdict):
-    """The answer of `intersects`. A single one is true on a hit."""
-
-    __slots__ = ()
     _SHOWN = ("hit", "vector", "iterations")
 
     @property
-    def hit(self) -> Any:
+    def hit(self) -> BoolOrArray:
         """Whether the shapes overlap or touch."""
-        return self._number(VALUE) != 0.0
+        return self._flag(VALUE)
 
     @property
     def vector(self) -> Floats:
@@ -66,31 +68,30 @@ class Intersection(_Verdict):
         return self._vector(NORMAL)
 
     @property
-    def iterations(self) -> Any:
+    def iterations(self) -> IntOrArray:
         """How often each shape's support function was called."""
         return self._steps()
 
 
-class Separation(_Result):
-    """The answer of `distance`."""
+class Separation(_Rows):
+    """The result of `distance`."""
 
-    __slots__ = ()
     _SHOWN = ("signed_distance", "point_a", "point_b", "normal", "iterations", "converged")
 
     @property
-    def signed_distance(self) -> Any:
+    def signed_distance(self) -> FloatOrArray:
         """`distance - depth`."""
-        return self._number(VALUE) + 0.0
+        return self._number(VALUE) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
     @property
-    def distance(self) -> Any:
-        """The gap; 0 if the shapes touch or overlap."""
-        return self._positive_part(self._number(VALUE))
+    def distance(self) -> FloatOrArray:
+        """The distance between the shapes; 0 if they touch or overlap."""
+        return self._positive_part(1.0)
 
     @property
-    def depth(self) -> Any:
+    def depth(self) -> FloatOrArray:
         """How far b must move, along `normal`, to end the overlap; 0 if there is none."""
-        return self._positive_part(-self._number(VALUE))
+        return self._positive_part(-1.0)
 
     @property
     def point_a(self) -> Floats:
@@ -104,7 +105,7 @@ class Separation(_Result):
 
     @property
     def normal(self) -> Floats:
-        """The unit direction, from a to b, that attains the gap or the depth."""
+        """The unit direction, from a to b, that attains the distance or the depth."""
         return self._vector(NORMAL)
 
     @property
@@ -113,42 +114,41 @@ class Separation(_Result):
         return self.normal * self._answers[:, VALUE].reshape(*self._shape, 1)
 
     @property
-    def iterations(self) -> Any:
+    def iterations(self) -> IntOrArray:
         """How often each shape's support function was called."""
         return self._steps()
 
     @property
-    def converged(self) -> Any:
+    def converged(self) -> BoolOrArray:
         """Whether `signed_distance` was proved to be within the tolerance."""
-        return self._number(CONVERGED) != 0.0
+        return self._flag(CONVERGED)
 
-    def _positive_part(self, value: Any) -> Any:
+    def _positive_part(self, sign: float) -> FloatOrArray:
+        value = sign * self._number(VALUE)
         if self._shape:
-            return np.where(value > 0.0, value, 0.0)
-        return value if value > 0.0 else 0.0
+            return cast(FloatOrArray, np.where(value > 0.0, value, 0.0))
+        return cast(FloatOrArray, value if value > 0.0 else 0.0)
 
 
-class SimpleCast(_Verdict):
-    """The answer of `shapecast_simple`. A single one is true on a hit."""
+class SimpleCast(_Rows, HitResult):
+    """The result of `shapecast_simple`. A single one is true on a hit."""
 
-    __slots__ = ()
     _SHOWN: ClassVar[tuple[str, ...]] = ("hit", "distance")
 
     @property
-    def hit(self) -> Any:
+    def hit(self) -> BoolOrArray:
         """Whether there is a contact on the way, its start and end included."""
-        return self._number(VALUE) < np.inf
+        return cast(BoolOrArray, self._number(VALUE) < np.inf)
 
     @property
-    def distance(self) -> Any:
+    def distance(self) -> FloatOrArray:
         """How far the first contact is along the cast, in world units; infinite on a miss."""
         return self._number(VALUE)
 
 
 class Cast(SimpleCast):
-    """The answer of `raycast` and `shapecast`. A single one is true on a hit."""
+    """The result of `raycast` and `shapecast`. A single one is true on a hit."""
 
-    __slots__ = ()
     _SHOWN = ("hit", "distance", "point", "normal")
 
     @property

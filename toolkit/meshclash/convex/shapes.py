@@ -19,24 +19,24 @@ from meshclash.kernel.memory import address_of
 
 SUPPORT_FAILED = "a shape's support function failed, or gave a point that is not finite"
 
-_MERIDIANS, _PARALLELS = 48, 24  # of the directions in which a curved shape is sampled for drawing
+_MERIDIANS, _PARALLELS = 48, 24  # the grid of directions that samples a curved shape for drawing
 
 
 @dataclass(frozen=True, eq=False)
 class Convex:
-    """What every convex shape has. Shapes are immutable and can be pickled.
+    """The base class of the convex shapes. Shapes are immutable and can be pickled.
 
     To add a kind of your own, see `SupportShape`.
     """
 
     @lazy
     def bounds(self) -> Floats:
-        """(2, 3): the least and the greatest coordinates."""
+        """The (2, 3) minimum and maximum corners of the shape's bounding box."""
         return read_only(self._bounds())
 
     @property
     def vertices(self) -> Floats:
-        """(n, 3) points on the surface: all its corners, or a sample where it is curved."""
+        """(n, 3) points on the surface: all its vertices, or a sample where it is curved."""
         return self._triangles[0]
 
     @property
@@ -48,7 +48,7 @@ class Convex:
         return self._triangles[1]
 
     def support(self, directions: ArrayLike) -> Floats:
-        """A farthest point of the shape along each direction, (3,) or (n, 3), of any length."""
+        """Return a farthest point of the shape along each direction, (3,) or (n, 3)."""
         stack = require_finite(as_stack(directions, "directions", (3,)), "directions")
         points = np.empty_like(stack)
         support_each(self._address, stack.reshape(-1, 3), points.reshape(-1, 3))
@@ -57,12 +57,12 @@ class Convex:
         return points
 
     def __reduce__(self) -> tuple[type[Convex], tuple[Any, ...]]:
-        """Rebuild from the arguments: addresses hold in one process only."""
+        """Pickle only the arguments, since an address is valid in one process only."""
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @lazy
     def _address(self) -> int:
-        """Where kernels find the shape's record. It is good for as long as the shape lives."""
+        """The address of the shape's `SHAPE` record, which is valid while the shape lives."""
         values = self._describe()
         record = np.zeros(1, SHAPE)
         low, high = self.bounds
@@ -78,7 +78,7 @@ class Convex:
         return read_only(vertices), read_only(faces)
 
     def _describe(self) -> dict[str, Any]:
-        """The fields of its `SHAPE` record; an array stands for its address."""
+        """Return the fields of the shape's `SHAPE` record. An array is stored as its address."""
         raise ArgumentError("Convex is only a base class: make a shape of your own by SupportShape")
 
     def _bounds(self) -> Floats:
@@ -87,7 +87,7 @@ class Convex:
         return np.array([0.0 - corner, corner])
 
     def _outline(self) -> Floats:
-        """Points whose hull is the shape, or is close to it."""
+        """Return points whose convex hull is the shape, or approximates it."""
         return self.support(outline_directions())
 
     def _check_lengths(self) -> None:
@@ -135,7 +135,7 @@ class _Revolved(Convex):
 
 @dataclass(frozen=True, eq=False)
 class Capsule(_Revolved):
-    """All within `radius` of the segment from z = `-half_height` to `half_height`."""
+    """The points within `radius` of the segment from z = `-half_height` to `half_height`."""
 
     def _describe(self) -> dict[str, Any]:
         return {"kind": BOX, "core": (0.0, 0.0, self.half_height), "ball_radius": self.radius}
@@ -185,7 +185,7 @@ class Hull(Convex):
 
 
 def outline_directions() -> Floats:
-    """Directions all round, with a ring just above the equator and one just below."""
+    """Return directions on a latitude-longitude grid, with a ring on each side of the equator."""
     north = np.linspace(1e-30, np.pi / 2, _PARALLELS // 2 + 1)
     around = np.linspace(0, 2 * np.pi, _MERIDIANS, endpoint=False)
     up, around = (grid.ravel() for grid in np.meshgrid([*north, *-north], around))

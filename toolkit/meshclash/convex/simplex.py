@@ -1,8 +1,8 @@
-"""The point of a simplex that is nearest to the origin: the inner step of GJK.
+"""The point of a simplex that is closest to the origin: the distance subalgorithm of GJK.
 
-Regions are told apart by signed areas and volumes (Montanari, Petrinic and Barbieri 2017). The
-point is then built from cross products, not summed from its weights: it is the next direction of
-search, and must stay perpendicular to its edge or face however short it gets.
+Voronoi regions are told apart by signed areas and volumes (Montanari, Petrinic and Barbieri 2017).
+The point is then built from cross products, not summed from its barycentric coordinates. It is the
+next search direction, and must stay perpendicular to its edge or face however short it gets.
 """
 
 from typing import NamedTuple
@@ -25,14 +25,14 @@ from meshclash.kernel.vectors import (
     sub,
 )
 
-# A support point of the difference b - a, and the point of a that it came from.
+# A support point of the Minkowski difference b - a, and the point of a that it came from.
 VERTEX = np.dtype([(name, np.float64) for name in ("x", "y", "z", "ax", "ay", "az")])
 
 
 class Simplex(NamedTuple):
-    """Indices of corners, of which the first `size` count.
+    """Up to four indices into an array of `VERTEX`, of which the first `size` are in use.
 
-    The origin lies behind a triangle `i, j, k`: on the side from which it looks clockwise.
+    A triangle `i, j, k` is wound so that it looks clockwise from the origin.
     """
 
     nearest: Vec3
@@ -51,7 +51,7 @@ def vertex_at(vertices: Records, index: int) -> Vec3:
 
 @inlined
 def extended(vertices: Records, simplex: Simplex, new: int) -> Simplex:
-    """The least part of the simplex and a new corner that holds their nearest point."""
+    """Add a vertex, and return the smallest part of the result that holds its closest point."""
     if simplex.size == 0:
         return _vertex(vertices, new)
     if simplex.size == 1:
@@ -63,17 +63,17 @@ def extended(vertices: Records, simplex: Simplex, new: int) -> Simplex:
 
 @inlined
 def triangle_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
-    """Not unit. Crossing the two long sides of a needle would cancel most digits."""
+    """Return the unnormalised normal. A needle's two long edges would cancel, so avoid them."""
     ab, bc, ca = sub(b, a), sub(c, b), sub(a, c)
     return cross(ab, bc if dot(bc, bc) < dot(ca, ca) else sub(c, a))
 
 
 @compiled
 def witness_points(vertices: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3]:
-    """The points of a and of b that make up the simplex's point nearest to `target`."""
+    """Return the points of a and b whose difference is the simplex's point closest to `target`."""
     on_a, on_b, residual = _interpolate(vertices, simplex, target)
     if residual > length(simplex.nearest) + GJK_EPSILON:
-        # On a sliver, a hair to one side is weighed as a long way along it. Its sides do better.
+        # A sliver's barycentric coordinates are ill-conditioned, so try its edges and faces too.
         indices = simplex.i, simplex.j, simplex.k, simplex.m
         for i in range(simplex.size):
             for j in range(i):
@@ -88,7 +88,7 @@ def witness_points(vertices: Records, simplex: Simplex, target: Vec3) -> tuple[V
 
 @out_of_line
 def _interpolate(vertices: Records, simplex: Simplex, target: Vec3) -> tuple[Vec3, Vec3, float]:
-    """Mix the corners by the weights of `target`. Also returns by how much the mix misses it."""
+    """Interpolate witness points at `target`. Also return how far their difference is from it."""
     _, size, i, j, k, m = simplex
     a, b = sub(vertex_at(vertices, i), target), sub(vertex_at(vertices, j), target)
     c, d = sub(vertex_at(vertices, k), target), sub(vertex_at(vertices, m), target)
@@ -127,7 +127,7 @@ def _segment(vertices: Records, i: int, j: int) -> Simplex:
 
 @inlined
 def _triangle(vertices: Records, i: int, j: int, k: int) -> Simplex:
-    """Corner `i` is the new one, so only rounding can leave it out of the answer."""
+    """Reduce a triangle. Vertex `i` is the new one, so only rounding can leave it out."""
     a, b, c = vertex_at(vertices, i), vertex_at(vertices, j), vertex_at(vertices, k)
     normal = triangle_normal(a, b, c)
     at_a, at_b, at_c = _areas(a, b, c, normal)
@@ -142,7 +142,7 @@ def _triangle(vertices: Records, i: int, j: int, k: int) -> Simplex:
 
 @inlined
 def _tetrahedron(vertices: Records, new: int, i: int, j: int, k: int) -> Simplex:
-    """The best of the three new faces that the origin is outside of; all four corners if none."""
+    """Return the best of the three new faces that the origin is outside of, or else all four."""
     best, least = Simplex(ZERO, 4, new, i, j, k), np.inf
     apex = vertex_at(vertices, new)
     for _ in range(3):
@@ -158,7 +158,7 @@ def _tetrahedron(vertices: Records, new: int, i: int, j: int, k: int) -> Simplex
 
 @inlined
 def _areas(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
-    """The weights, up to a positive factor, of the origin's projection on a triangle's plane."""
+    """Return the unnormalised barycentric coordinates of the origin's projection on a triangle."""
     return (
         dot(normal, cross(b, sub(c, b))),
         dot(normal, cross(c, sub(a, c))),
@@ -168,5 +168,5 @@ def _areas(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
 
 @inlined
 def _volume(a: Vec3, b: Vec3, c: Vec3) -> float:
-    """Positive if the origin is behind the triangle."""
+    """Return a signed volume that is positive if the origin is behind the triangle."""
     return dot(triangle_normal(a, b, c), a)

@@ -1,6 +1,7 @@
-"""Support functions: all that the algorithms know of a shape.
+"""Support functions, which return a shape's farthest point along a direction.
 
-A kernel is given a shape as the address of its `SHAPE` record, so one kernel serves all kinds.
+They are all that GJK and EPA know of a shape. A kernel gets a shape as the address of its `SHAPE`
+record, so one compiled kernel serves every kind.
 """
 
 import math
@@ -22,11 +23,11 @@ SHAPE = np.dtype(
         ("kind", np.int64),
         ("ball_radius", np.float64),
         ("core", np.float64, 3),  # the half extents of a box, cylinder or cone
-        ("centre", np.float64, 3),  # of the bounds
+        ("centre", np.float64, 3),  # the centre and the size of the bounding box
         ("extents", np.float64, 3),
         ("numbers", np.int64),  # the address of a hull's points, or of a custom shape's parameters
         ("count", np.int64),
-        ("table", np.int64),  # the address of a hull's atlas
+        ("table", np.int64),  # the address of a hull's `SupportTable.table`
         ("rows", np.int64),
         ("resolution", np.int64),
         ("function", np.int64),  # the address of a custom shape's support function
@@ -41,7 +42,7 @@ def shape_at(address: int) -> Record:
 
 @inlined
 def local_support(kind: int, address: int, ball_radius: float, direction: Vec3) -> Vec3:
-    """A farthest point along `direction`, of any length, of the core grown by `ball_radius`."""
+    """Return a support point of the core grown by `ball_radius`. `direction` need not be unit."""
     if kind == TRIANGLE:
         return _triangle_support(direction)
     shape = shape_at(address)
@@ -71,14 +72,14 @@ def support_each(address: int, directions: Floats, points: Floats) -> None:
 
 @out_of_line
 def normalised(vector: Vec3) -> Vec3:
-    """`unit`, for a vector whose square may overflow or vanish."""
+    """Normalise a vector whose squared length may overflow or underflow."""
     size = magnitude(vector)
     return unit((vector[0] / size, vector[1] / size, vector[2] / size)) if size > 0.0 else ZERO
 
 
 @inlined
 def _triangle_support(direction: Vec3) -> Vec3:
-    """Of the triangle (0, 0, 0), (1, 0, 0), (0, 1, 0), which a pose maps to any other."""
+    """Return a support point of (0, 0, 0), (1, 0, 0), (0, 1, 0). A pose makes it any triangle."""
     x, y, _ = direction
     return 1.0 * ((x > 0.0) & (x >= y)), 1.0 * ((y > 0.0) & (y > x)), 0.0
 
@@ -97,7 +98,7 @@ def _revolved_support(shape: Record, direction: Vec3) -> Vec3:
 
 @out_of_line
 def _custom_support(shape: Record, direction: Vec3) -> Vec3:
-    """NaN if the user's function fails."""
+    """Call the user's support function. Return NaN if it fails."""
     vector = stack_array(3, np.float64)
     vector[0], vector[1], vector[2] = normalised(direction)
     call_at(shape.function, vector, array_at(shape.numbers, (shape.count,), np.float64))

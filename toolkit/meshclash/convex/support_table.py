@@ -1,9 +1,9 @@
-"""The farthest of many points along a direction, without looking at most of them.
+"""A lookup table from directions to the support points of a point cloud.
 
-Directions are sorted into cells: each half of an octahedron is flattened to a square, and cut into
-`resolution` by `resolution`. A cell lists every point that can be the farthest along one of its directions.
-Unlike a walk along a hull's edges, this needs no hull, cannot stall on a flat or noisy patch, and
-as a rule takes one step.
+Directions are binned by an octahedral map: the upper and the lower half of an octahedron are each
+flattened to a square of `resolution` by `resolution` cells. A cell lists every point that can be
+the farthest along one of its directions. Unlike hill climbing along a hull's edges, this needs no
+convex hull, cannot stall on a flat or noisy patch, and usually reads a single row.
 """
 
 from typing import NamedTuple
@@ -20,18 +20,19 @@ ROW = GROUP + 1
 
 _CORNERS = 4
 _MAX_RESOLUTION = 512
-_ENTRIES_PER_POINT = 24  # a point on a sharp rim is in a whole line of cells: this bounds memory
+# This bounds the memory. A point on a sharp edge, as of a cylinder, is in a whole line of cells.
+_ENTRIES_PER_POINT = 24
 _SHORT_LIST = 2.2  # with this mean length, few lists need a second row
 
 
 class SupportTable(NamedTuple):
-    points: Floats  # (n, 3): those that some cell lists
+    points: Floats  # (n, 3): only the points that some cell lists
     table: Indices  # (rows, ROW): row i starts the list of cell i
     resolution: int
 
 
 def build_support_table(points: Floats) -> SupportTable:
-    """Split the cells in four until their lists are short."""
+    """Split all cells in four until their lists are short, or the table is too large."""
     resolution, listed = 1, np.tile(np.arange(len(points), dtype=np.int32), 2)
     starts = np.arange(3) * len(points)
     budget = _ENTRIES_PER_POINT * len(points)
@@ -76,7 +77,7 @@ def _cell_of(direction: Vec3, resolution: int) -> int:
 
 @compiled
 def _corner_of(cell: int, corner: int, resolution: int) -> Vec3:
-    """One of the four directions that span a cell. This undoes `_cell_of`."""
+    """Return one of the four directions that span a cell. This is the inverse of `_cell_of`."""
     s = 2.0 * (cell // resolution % resolution + corner // 2) / resolution - 1.0
     t = 2.0 * (cell % resolution + corner % 2) / resolution - 1.0
     z = 1.0 - greater(abs(s), abs(t))
@@ -92,7 +93,11 @@ def _split_cells(
     finer_starts: Ints,
     finer: Indices,
 ) -> None:
-    """Give each cell its parent's list, less the points that another beats at all four corners."""
+    """Give each cell the points of its parent's list that can be farthest in the cell.
+
+    If another point is at least as far along all four corner directions, it is so in the whole
+    cell.
+    """
     winners = stack_array(_CORNERS, np.int32)
     count = 0
     for cell in range(2 * resolution * resolution):
@@ -115,6 +120,7 @@ def _split_cells(
 
 @compiled
 def _scan(points: Floats, candidates: Indices, direction: Vec3) -> int:
+    """Return the candidate that is farthest along a direction."""
     best: int = candidates[0]
     for index in candidates:
         if dot(sub(load3(points, index), load3(points, best)), direction) > 0.0:
@@ -124,6 +130,7 @@ def _scan(points: Floats, candidates: Indices, direction: Vec3) -> int:
 
 @compiled
 def _can_win(points: Floats, index: int, winners: Indices, corners: tuple[Vec3, ...]) -> bool:
+    """Return false if one of the corners' `winners` is at least as far along all four corners."""
     beaten = False
     for winner in winners:
         if winner == index:

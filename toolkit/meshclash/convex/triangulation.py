@@ -1,15 +1,17 @@
-"""The triangles of a convex hull, however flat."""
+"""The triangles of a convex hull, by Qhull. The points may be coplanar, collinear or equal."""
 
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, Indices, Ints
 
-_FLAT = 1e-13  # a thickness, as a share of the coordinates, that rounding alone can cause
-_THIN = 1e-3
+# A width below this fraction of the largest coordinate counts as none. It is about 1,000 roundings,
+# well above what rotating a flat set of points adds.
+_FLAT = 1e-13
+_THIN = 1e-3  # points with a smaller ratio of least to greatest width are stretched
 
 
 def triangulate_hull(points: Floats) -> tuple[Floats, Indices]:
-    """The hull's vertices, in the order of `points`, and its outward faces.
+    """Return the hull's vertices, in the order of `points`, and its outward faces.
 
     A polygon gets faces on both sides. A segment or a point gets one face without area.
     """
@@ -26,12 +28,12 @@ def triangulate_hull(points: Floats) -> tuple[Floats, Indices]:
 
 
 def _principal_coordinates(points: Floats) -> Floats:
-    """The points in a right-handed frame in which they are not thin, less any axis of no width."""
+    """Stretch thin points along their principal axes, and drop any axis without width."""
     centred = (points - points[0]) / (np.abs(points).max() or 1.0)
     axes = np.linalg.svd(np.vstack([centred, np.zeros((2, 3))]), full_matrices=False).Vh
     coordinates = centred @ axes.T * np.sign(np.linalg.det(axes))
     widths = np.ptp(coordinates, axis=0)
-    if widths.min() > _THIN * widths.max() > _FLAT:  # turning would blur what is exactly coplanar
+    if widths.min() > _THIN * widths.max() > _FLAT:  # a rotation would spoil exact coplanarity
         return np.asarray((points - points[0]) * 2.0 ** -np.frexp(np.abs(points).max())[1])
     return np.asarray(coordinates[:, widths > _FLAT] / widths[widths > _FLAT])
 

@@ -1,8 +1,8 @@
-"""What every primitive query shares: one item or a stack, 2D or 3D, checks, and the result.
+"""The driver of every primitive query: it checks the arguments and builds the result.
 
-A query names the `Form` of each argument and hands them to `run` with its kernel. The kernel
-reads item `i` of each through the loaders here, which give 2D items a z of 0, and `store`s a tuple
-with the fields of the query's result class, in their order.
+A query passes `run` its kernel, its result class, and each argument with its `Form`. The kernel
+reads item `i` of an argument with one of the loaders here, which give 2D items a z of 0. It then
+calls `store` with a tuple of the result's fields, in their order.
 """
 
 import dataclasses
@@ -16,29 +16,31 @@ from numba.core import cgutils, types
 from numpy.typing import ArrayLike, NDArray
 
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import as_floats, as_stack, broadcast, require_finite
-from meshclash.kernel.arrays import Floats, read_only
+from meshclash.kernel.arguments import (
+    as_floats,
+    as_stack,
+    broadcast,
+    refuse,
+    require_finite,
+    require_poses,
+)
+from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.memory import primitive
+from meshclash.kernel.results import BoolOrArray, FloatOrArray, Frozen, IntOrArray, in_kind
 from meshclash.kernel.threads import run_chunks
-from meshclash.kernel.truth import truth_of
 from meshclash.kernel.vectors import Triangle, Vec3, row_of
 
-Result = TypeVar("Result")
+Result = TypeVar("Result", bound=Frozen)
 
 _CHUNK = 1 << 14
 
 
 class Form(NamedTuple):
-    """A kind of argument."""
+    """A kind of argument: its shape, and the check that its values must pass."""
 
-    item: Callable[[int], tuple[int, ...]]  # its shape in that many dimensions
+    item: Callable[[int], tuple[int, ...]]  # the shape of one item, in 2 or 3 dimensions
     check: Callable[[Floats, str], object]
-
-
-def refuse(faulty: Any, name: str, fault: str) -> None:
-    if faulty.any():
-        raise ArgumentError(f"{name}{np.argwhere(faulty)[0].tolist() or ''} {fault}")
 
 
 def _require_limits(limits: Floats, name: str) -> None:
@@ -60,42 +62,27 @@ def require_boxes(bounds: Floats, name: str) -> None:
         refuse(inverted.any(axis=-1), name, "is inverted: its minimum exceeds its maximum")
 
 
-def _require_poses(poses: Floats, name: str) -> None:
-    last_row = np.eye(poses.shape[-1])[-1]
-    projective = np.abs(require_finite(poses, name)[..., -1, :] - last_row) > 1e-9
-    refuse(projective.any(axis=-1), name, f"is not affine: its last row must be {last_row}")
-    refuse(np.linalg.slogdet(poses).sign == 0, name, "is singular: it flattens the shape")
-
-
 NUMBER = Form(lambda d: (), require_finite)
 LENGTH = Form(lambda d: (), _require_lengths)
 LIMIT = Form(lambda d: (), _require_limits)
 VECTOR = Form(lambda d: (d,), require_finite)
 NORMAL = Form(lambda d: (d,), _require_normals)
 EXTENTS = Form(lambda d: (d,), _require_lengths)
-RAY = Form(lambda d: (d,), lambda array, name: None)  # one that is not finite meets nothing
+RAY = Form(lambda d: (d,), lambda array, name: None)  # a ray that is not finite is a miss
 BOX = Form(lambda d: (2, d), require_boxes)
 TRIANGLE = Form(lambda d: (3, d), require_finite)
-POSE = Form(lambda d: (d + 1, d + 1), _require_poses)
+POSE = Form(lambda d: (d + 1, d + 1), functools.partial(require_poses, accept="invertible"))
 
-# The types of a result's fields. For one item, a scalar is Python's own bool, float, int or str.
-Flags = Annotated[Any, np.dtype(np.bool_), None]
-Numbers = Annotated[Any, np.dtype(np.float64), None]
-Signs = Annotated[Any, np.dtype(np.int64), None]
+# The types of a result's fields. Each gives the dtype that the kernel writes, and how `_decoded`
+# converts it: None keeps it, SPATIAL drops z in 2D, and an IntEnum gives its members' names.
+SPATIAL = "spatial"
+CODE = np.dtype(np.int64)  # the dtype of an IntEnum
+Flags = Annotated[BoolOrArray, np.dtype(np.bool_), None]
+Numbers = Annotated[FloatOrArray, np.dtype(np.float64), None]
+Integers = Annotated[IntOrArray, np.dtype(np.int64), None]
 Weights = Annotated[Floats, np.dtype((np.float64, 3)), None]
-Vectors = Annotated[Floats, np.dtype((np.float64, 3)), "spatial"]
-Bounds = Annotated[Floats, np.dtype((np.float64, (2, 3))), "spatial"]
-CODE = np.dtype(np.int64)  # `Annotated[Any, CODE, an IntEnum]` is shown as the members' names
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class HitResult:
-    """A result that can miss. A single one is true if it hit."""
-
-    hit: Flags
-
-    def __bool__(self) -> bool:
-        return truth_of(self.hit)
+Vectors = Annotated[Floats, np.dtype((np.float64, 3)), SPATIAL]
+Bounds = Annotated[Floats, np.dtype((np.float64, (2, 3))), SPATIAL]
 
 
 def run(
@@ -106,7 +93,7 @@ def run(
 ) -> Result:
     """Check and broadcast the arguments, and call `kernel(*arguments, *options, out)` on them.
 
-    Checking and unpacking cost as much as most kernels do, so the threads share those too.
+    Checking and unpacking cost as much as most kernels do, so they too run in the worker threads.
     """
     dimensions, stacks = _as_stacks(arguments)
     shape, flat = broadcast(**stacks)
@@ -121,7 +108,7 @@ def run(
         pieces = [array if len(array) == 1 else array[start:stop] for array in flat]
         for (name, (form, _)), piece in zip(arguments.items(), pieces):
             if not _passes(form, piece):
-                form.check(stacks[name][0], name)  # raises, with the index that the caller knows
+                form.check(stacks[name][0], name)  # raises, with the index in the whole stack
         out = np.empty(stop - start, layout)
         kernel(*pieces, *options, out)
         for column, (name, decoding) in zip(columns, decodings.items()):
@@ -134,7 +121,7 @@ def run(
 def _as_stacks(
     arguments: dict[str, tuple[Form, ArrayLike | None]],
 ) -> tuple[int, dict[str, tuple[Floats, int]]]:
-    """2 or 3, and the arguments for `broadcast`. A pose of `None` is the identity."""
+    """Return the dimension, 2 or 3, and the stacks to broadcast. A `None` pose is the identity."""
     given = {name: v for name, (form, v) in arguments.items() if v is not None or form is not POSE}
     arrays = {name: as_floats(cast(ArrayLike, value), name) for name, value in given.items()}
     dimensions, stacks = _dimensions(arrays), {}
@@ -146,7 +133,7 @@ def _as_stacks(
 
 
 def _dimensions(arrays: dict[str, Floats]) -> int:
-    """The first argument decides, unless it is an empty list."""
+    """Return 2 or 3, from the last axis of the first argument that is not an empty list."""
     for name, array in arrays.items():
         if array.shape[-1:] in ((2,), (3,)):
             return int(array.shape[-1])
@@ -165,14 +152,14 @@ def _passes(form: Form, piece: Floats) -> bool:
 
 @functools.cache
 def _layout(result: Any) -> tuple[np.dtype[Any], dict[str, Any]]:
-    """The record that the kernel writes, and each field's note, from the result's annotations."""
+    """Read the kernel's output dtype and each field's decoding from the result's annotations."""
     fields = [(field.name, *get_args(field.type)[1:]) for field in dataclasses.fields(result)]
     layout = np.dtype([(name, dtype) for name, dtype, _ in fields], align=True)
     return layout, {name: decoding for name, _, decoding in fields}
 
 
 def _decoded(values: NDArray[Any], decoding: Any, dimensions: int) -> NDArray[Any]:
-    if decoding == "spatial":
+    if decoding == SPATIAL:
         return values[..., :dimensions]
     return values if decoding is None else _names(decoding).take(values)
 
@@ -180,11 +167,6 @@ def _decoded(values: NDArray[Any], decoding: Any, dimensions: int) -> NDArray[An
 @functools.cache
 def _names(codes: Any) -> NDArray[np.str_]:
     return np.array([member.name.lower() for member in codes])
-
-
-def in_kind(column: NDArray[Any], shape: tuple[int, ...]) -> Any:
-    values = column.reshape(shape + column.shape[1:])
-    return read_only(values) if values.ndim else values.item()
 
 
 @inlined
@@ -200,7 +182,7 @@ def vector(stack: Floats, index: int) -> Vec3:
 
 @compiled
 def corners(stack: Floats, index: int) -> tuple[Vec3, Vec3]:
-    """A box's minimum and maximum."""
+    """Load a box's minimum and maximum corners."""
     item = stack[row_of(stack, index)]
     return vector(item, 0), vector(item, 1)
 
@@ -213,7 +195,7 @@ def triangle_at(stack: Floats, index: int) -> Triangle:
 
 @primitive
 def store(typing: Any, record: Any, values: Any) -> Any:
-    """`store(record, values)`: write a tuple's items to the record's fields, in order."""
+    """Write a tuple's items to a record's fields, in order."""
     if not isinstance(values, types.BaseTuple) or len(values) != len(record):
         return None
 

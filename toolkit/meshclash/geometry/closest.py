@@ -1,8 +1,11 @@
-"""The point of a primitive that is closest to a given point."""
+"""The point of a primitive that is closest to a given point.
+
+The methods are those of Ericson, Real-Time Collision Detection, section 5.1, except for triangles,
+which `nearest.py` describes. All arithmetic is plain float64, but a plane's side is exact.
+"""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -28,6 +31,7 @@ from meshclash.geometry.batch import (
 from meshclash.geometry.planes import Plane, plane_at, plane_value, unit_scale
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
+from meshclash.kernel.results import FloatOrArray, Frozen
 from meshclash.kernel.vectors import (
     ZERO,
     Vec2,
@@ -43,33 +47,41 @@ from meshclash.kernel.vectors import (
 
 
 @dataclass(frozen=True, eq=False)
-class Closest:
+class Closest(Frozen):
+    """The closest point of a primitive, and its distance from the query point."""
+
     point: Vectors
     distance: Numbers
 
 
 @dataclass(frozen=True, eq=False)
 class ClosestOnLine(Closest):
+    """The closest point of a line, a ray or a segment."""
+
     t: Numbers  # in units of the direction; on a segment, from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)
 class ClosestOnSurface(Closest):
+    """The closest point of a plane, or of a sphere's surface."""
+
     signed_distance: Numbers  # negative behind a plane, and inside a sphere
 
 
 @dataclass(frozen=True, eq=False)
 class ClosestOnTriangle(Closest):
-    barycentric: Weights  # of the three corners
+    """The closest point of a triangle."""
+
+    barycentric: Weights  # the weights of the triangle's three vertices
 
 
 @dataclass(frozen=True, eq=False)
-class _Number:
+class _Number(Frozen):
     value: Numbers
 
 
-def distance_squared(a: ArrayLike, b: ArrayLike) -> Any:
-    """Between (..., d) points: a float, or an array of them."""
+def distance_squared(a: ArrayLike, b: ArrayLike) -> FloatOrArray:
+    """Return the squared distance between (..., d) points."""
     return run(_distance_squared, _Number, a=(VECTOR, a), b=(VECTOR, b)).value
 
 
@@ -80,7 +92,10 @@ def _distance_squared(a: Floats, b: Floats, out: Records) -> None:
 
 
 def closest_on_line(point: ArrayLike, origin: ArrayLike, direction: ArrayLike) -> ClosestOnLine:
-    """On `origin + t * direction`, each (..., d). Without a direction, that is the origin."""
+    """Find the closest point of the line `origin + t * direction`. Each argument is (..., d).
+
+    A line with a zero direction is the single point `origin`.
+    """
     line = {
         "origin": (VECTOR, origin),
         "direction": (VECTOR, direction),
@@ -92,7 +107,7 @@ def closest_on_line(point: ArrayLike, origin: ArrayLike, direction: ArrayLike) -
 def closest_on_ray(
     point: ArrayLike, origin: ArrayLike, direction: ArrayLike, *, t_max: ArrayLike = math.inf
 ) -> ClosestOnLine:
-    """As `closest_on_line`, with t from 0 to `t_max`."""
+    """Find the closest point of a ray, as `closest_on_line` does, with t from 0 to `t_max`."""
     ray = {"origin": (VECTOR, origin), "direction": (VECTOR, direction), "t_max": (LIMIT, t_max)}
     return run(_on_line, ClosestOnLine, False, point=(VECTOR, point), **ray)
 
@@ -121,7 +136,7 @@ def nearest_on_line(point: Vec3, origin: Vec3, direction: Vec3, span: Vec2) -> t
 
 
 def closest_on_segment(point: ArrayLike, start: ArrayLike, end: ArrayLike) -> ClosestOnLine:
-    """All three are (..., d). The segment may be a point."""
+    """Find the closest point of a segment, which may have no length. Each argument is (..., d)."""
     ends = {"start": (VECTOR, start), "end": (VECTOR, end)}
     return run(_on_segment, ClosestOnLine, point=(VECTOR, point), **ends)
 
@@ -134,7 +149,10 @@ def _on_segment(points: Floats, starts: Floats, ends: Floats, out: Records) -> N
 
 
 def closest_on_plane(point: ArrayLike, normal: ArrayLike, offset: ArrayLike) -> ClosestOnSurface:
-    """On `normal . p = offset`; in 2D, an implicit line. The normal need not be unit."""
+    """Find the closest point of the plane `normal . p = offset`, which in 2D is a line.
+
+    The normal may have any length but 0.
+    """
     plane = {"normal": (NORMAL, normal), "offset": (NUMBER, offset)}
     return run(_on_plane, ClosestOnSurface, point=(VECTOR, point), **plane)
 
@@ -148,13 +166,16 @@ def _on_plane(points: Floats, normals: Floats, offsets: Floats, out: Records) ->
 
 @compiled
 def nearest_on_plane(point: Vec3, plane: Plane) -> tuple[Vec3, float]:
-    """The point, and the signed distance."""
+    """Return the closest point and the signed distance."""
     normal, value = plane.normal, plane_value(plane, point)
     return along(point, normal, -value / dot(normal, normal)), value / length(normal)
 
 
 def closest_on_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> ClosestOnSurface:
-    """On the surface of a sphere or a circle, also from inside. From the centre, towards +x."""
+    """Find the closest point of a sphere's surface or of a circle, from outside or inside.
+
+    For the centre itself, the answer is the point in the +x direction.
+    """
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
     return run(_on_sphere, ClosestOnSurface, point=(VECTOR, point), **sphere)
 
@@ -168,7 +189,7 @@ def _on_sphere(points: Floats, centers: Floats, radii: Floats, out: Records) -> 
 
 @compiled
 def nearest_on_sphere(point: Vec3, center: Vec3, radius: float) -> tuple[Vec3, float]:
-    """The point, and the signed distance."""
+    """Return the closest point of the surface and the signed distance."""
     offset = sub(point, center)
     x, y, z = (1.0, 0.0, 0.0) if offset == ZERO else scaled(offset, unit_scale(offset))
     size = length((x, y, z))
@@ -176,7 +197,7 @@ def nearest_on_sphere(point: Vec3, center: Vec3, radius: float) -> tuple[Vec3, f
 
 
 def closest_on_aabb(point: ArrayLike, bounds: ArrayLike) -> Closest:
-    """In a solid box of (..., 2, d) bounds: a point inside is its own closest."""
+    """Find the closest point of a solid box of (..., 2, d) bounds. A point inside gets itself."""
     return run(_on_aabb, Closest, point=(VECTOR, point), bounds=(BOX, bounds))
 
 
@@ -193,7 +214,10 @@ def nearest_in_box(point: Vec3, box: tuple[Vec3, Vec3]) -> Vec3:
 
 
 def closest_on_triangle(point: ArrayLike, triangle: ArrayLike) -> ClosestOnTriangle:
-    """On a filled (..., 3, d) triangle. One of no area is the segment or point that it is."""
+    """Find the closest point of a filled (..., 3, d) triangle.
+
+    A triangle of zero area is treated as a segment or a point.
+    """
     return run(
         _on_triangle, ClosestOnTriangle, point=(VECTOR, point), triangle=(TRIANGLE, triangle)
     )

@@ -1,8 +1,11 @@
-"""The exact predicates, for one item or a stack."""
+"""The public exact predicates, for one item or a stack.
+
+The algorithms are in `predicates.py`, `triangle_triangle.py`, `shared_region.py` and `ray_hits.py`.
+"""
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +15,12 @@ from meshclash.geometry import predicates
 from meshclash.geometry.batch import (
     LIMIT,
     RAY,
+    SPATIAL,
     TRIANGLE,
     VECTOR,
     Flags,
-    HitResult,
+    Integers,
     Numbers,
-    Signs,
     Vectors,
     Weights,
     number,
@@ -37,58 +40,67 @@ from meshclash.geometry.triangle_triangle import (
 from meshclash.kernel.arguments import as_floats
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import kernel
+from meshclash.kernel.results import BoolOrArray, Frozen, HitResult, IntOrArray
 from meshclash.kernel.vectors import add, scaled
 
 
 @dataclass(frozen=True, eq=False)
-class _Sign:
-    sign: Signs
+class _Sign(Frozen):
+    sign: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class _Flag(Frozen):
+    hit: Flags
 
 
 @dataclass(frozen=True, eq=False)
 class TriangleIntersection(HitResult):
-    """What two triangles share: `count` is 1 for a point, 2 for a segment, 3 to 6 for a polygon.
+    """The intersection of two triangles.
 
-    `corners` has six rows, in order round the polygon, and NaN in those past `count`.
+    `count` is 0 on a miss, 1 for a point, 2 for a segment, and 3 to 6 for a polygon. `corners` has
+    six rows. The first `count` are in order around the polygon, and the others are NaN.
     """
 
-    count: Signs
-    corners: Annotated[Floats, np.dtype((np.float64, (MOST_CORNERS, 3))), "spatial"]
+    hit: Flags
+    count: Integers
+    corners: Annotated[Floats, np.dtype((np.float64, (MOST_CORNERS, 3))), SPATIAL]
 
 
 @dataclass(frozen=True, eq=False)
 class TriangleHit(HitResult):
-    """On a miss `t` is infinite, and `point` and `barycentric` are NaN."""
+    """A ray's hit on a triangle. On a miss `t` is infinite; `point` and `barycentric` are NaN."""
 
+    hit: Flags
     t: Numbers
     point: Vectors
     barycentric: Weights
     front: Flags
 
 
-def orient2d(a: ArrayLike, b: ArrayLike, c: ArrayLike) -> Any:
-    """Exactly: 1 if the 2D points turn anticlockwise, -1 if clockwise, 0 if they are in line."""
+def orient2d(a: ArrayLike, b: ArrayLike, c: ArrayLike) -> IntOrArray:
+    """Return exactly 1 if 2D points turn anticlockwise, -1 if clockwise, and 0 if collinear."""
     return run(
         _orient2d, _Sign, a=(VECTOR, _with_dimensions(2, a)), b=(VECTOR, b), c=(VECTOR, c)
     ).sign
 
 
-def orient3d(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Any:
-    """Exactly: 1 if `abc` turns anticlockwise as seen from `d`, -1 if clockwise, 0 if coplanar."""
+def orient3d(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> IntOrArray:
+    """Return exactly 1 if `abc` is anticlockwise seen from `d`, -1 if clockwise, 0 if coplanar."""
     others = {"b": (VECTOR, b), "c": (VECTOR, c), "d": (VECTOR, d)}
     return run(_orient3d, _Sign, a=(VECTOR, _with_dimensions(3, a)), **others).sign
 
 
-def triangles_intersect(a: ArrayLike, b: ArrayLike) -> Any:
-    """Exactly whether triangles, (..., 3, 3) or (..., 3, 2), share a point.
+def triangles_intersect(a: ArrayLike, b: ArrayLike) -> BoolOrArray:
+    """Test exactly whether triangles, (..., 3, 3) or (..., 3, 2), share a point.
 
-    One of zero area is the segment or the point that it is.
+    A triangle of zero area is treated as a segment or a point.
     """
-    return run(_intersect, HitResult, a=(TRIANGLE, a), b=(TRIANGLE, b)).hit
+    return run(_intersect, _Flag, a=(TRIANGLE, a), b=(TRIANGLE, b)).hit
 
 
 def triangle_intersection(a: ArrayLike, b: ArrayLike) -> TriangleIntersection:
-    """The point, segment or polygon that triangles share. Only its coordinates are rounded."""
+    """Find the point, segment or polygon that triangles share. Only coordinates are rounded."""
     return run(_intersection, TriangleIntersection, a=(TRIANGLE, a), b=(TRIANGLE, b))
 
 
@@ -100,7 +112,7 @@ def ray_triangle(
     t_max: ArrayLike = math.inf,
     cull_backfaces: bool = False,
 ) -> TriangleHit:
-    """Exactly whether a 3D ray hits a triangle. Edges count; a ray in its plane misses."""
+    """Test exactly whether a 3D ray hits a triangle. Edges count; a ray in its plane misses."""
     return run(
         _ray_triangle,
         TriangleHit,

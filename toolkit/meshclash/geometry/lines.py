@@ -1,9 +1,13 @@
-"""Where two lines, rays, segments or planes meet. Every verdict here is exact."""
+"""The intersection of two lines, rays, segments or planes.
+
+Whether and how two of them intersect follows from exact determinant signs. The points, parameters
+and distances are rounded.
+"""
 
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +17,7 @@ from meshclash.geometry.batch import (
     NORMAL,
     NUMBER,
     VECTOR,
-    HitResult,
+    Flags,
     Numbers,
     Vectors,
     number,
@@ -26,6 +30,7 @@ from meshclash.geometry.planes import Plane, dot_minus, plane_at, unit_scale
 from meshclash.geometry.predicates import ExactVector, determinant, difference, sign
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, kernel, out_of_line
+from meshclash.kernel.results import HitResult, StrOrArray
 from meshclash.kernel.vectors import (
     NOWHERE,
     ZERO,
@@ -45,18 +50,21 @@ _AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 class Relation(IntEnum):
-    MEETING = 0
+    """The values of a result's `kind`. Their lower-case names are public."""
+
+    MEETING = 0  # they cross
     PARALLEL = 1
-    COINCIDENT = 2  # on one line, which rays and segments can be without a hit
+    COINCIDENT = 2  # collinear; collinear rays and segments need not share a point
     SKEW = 3
-    APART = 4  # their lines cross, but past the end of one
+    APART = 4  # their infinite lines cross, but past the end of one of them
 
 
 @dataclass(frozen=True, eq=False)
 class LineIntersection(HitResult):
-    """Where two lines come closest; if that is in many places, one of them."""
+    """How two lines, rays or segments intersect, and a pair of their closest points."""
 
-    kind: Annotated[Any, CODE, Relation]
+    hit: Flags
+    kind: Annotated[StrOrArray, CODE, Relation]
     t_a: Numbers
     t_b: Numbers
     point_a: Vectors
@@ -66,16 +74,21 @@ class LineIntersection(HitResult):
 
 @dataclass(frozen=True, eq=False)
 class PlaneIntersection(HitResult):
-    kind: Annotated[Any, CODE, Relation]  # "meeting", "parallel" or "coincident"
+    """How two planes intersect, or two implicit lines in 2D."""
+
+    hit: Flags
+    kind: Annotated[StrOrArray, CODE, Relation]  # "meeting", "parallel" or "coincident"
     point: Vectors  # the common point nearest to the origin; NaN on a miss
-    direction: Vectors  # of the common line of planes that meet in 3D, unit; otherwise zero
+    direction: Vectors  # the unit direction of the common line in 3D; otherwise zero
 
 
 class Line(NamedTuple):
+    """A line, a ray or a segment."""
+
     origin: Vec3
     direction: ExactVector
-    span: Vec2  # of t: from 0 or -inf, to 1 or inf
-    end: Vec3  # of a segment
+    span: Vec2  # the range of t, from 0 or -inf to 1 or inf
+    end: Vec3  # a segment's end point; otherwise NaN
 
 
 def line_line(
@@ -86,9 +99,11 @@ def line_line(
     *,
     tolerance: ArrayLike = 0.0,
 ) -> LineIntersection:
-    """Two lines `origin + t * direction`, each (..., d). One without a direction is a point.
+    """Intersect two lines `origin + t * direction`. Each argument is (..., d).
 
-    Lines within `tolerance` of each other meet. In 3D, rounded coordinates seldom meet exactly.
+    A line with a zero direction is a point. Lines that pass within `tolerance` of each other count
+    as intersecting. That is useful in 3D, where lines with rounded coordinates are nearly always
+    skew.
     """
     a = {"origin_a": (VECTOR, origin_a), "direction_a": (VECTOR, direction_a)}
     b = {"origin_b": (VECTOR, origin_b), "direction_b": (VECTOR, direction_b)}
@@ -103,7 +118,7 @@ def ray_ray(
     *,
     tolerance: ArrayLike = 0.0,
 ) -> LineIntersection:
-    """As `line_line`, with both t from 0."""
+    """Intersect two rays, as `line_line` does, with each t at least 0."""
     a = {"origin_a": (VECTOR, origin_a), "direction_a": (VECTOR, direction_a)}
     b = {"origin_b": (VECTOR, origin_b), "direction_b": (VECTOR, direction_b)}
     return run(_lines, LineIntersection, True, False, **a, **b, tolerance=(LENGTH, tolerance))
@@ -117,7 +132,7 @@ def segment_segment(
     *,
     tolerance: ArrayLike = 0.0,
 ) -> LineIntersection:
-    """As `line_line`, with each t from 0 at the start to 1 at the end."""
+    """Intersect two segments, as `line_line` does, with t from 0 at the start to 1 at the end."""
     a = {"start_a": (VECTOR, start_a), "end_a": (VECTOR, end_a)}
     b = {"start_b": (VECTOR, start_b), "end_b": (VECTOR, end_b)}
     return run(_lines, LineIntersection, True, True, **a, **b, tolerance=(LENGTH, tolerance))
@@ -149,7 +164,7 @@ def _lines(
 
 @compiled
 def _line(origin: Vec3, other: Vec3, has_start: bool, has_end: bool) -> Line:
-    """`other` is the end if there is one, and otherwise the direction."""
+    """Make a `Line`. `other` is the end point of a segment, and otherwise the direction."""
     if has_end:
         return Line(origin, difference(other, origin), (0.0, 1.0), other)
     return Line(
@@ -164,7 +179,7 @@ def _point_at(line: Line, t: float) -> Vec3:
 
 @compiled
 def classify_lines(a: Line, b: Line, normal: Vec3) -> tuple[bool, Relation]:
-    """Whether they share a point, and how they lie. `normal` is the directions' exact cross."""
+    """Return whether two lines share a point, and their relation. `normal` is `_exact_cross`."""
     offset = difference(b.origin, a.origin)
     if normal == ZERO:
         if _exact_cross(offset, a.direction) != ZERO or _exact_cross(offset, b.direction) != ZERO:
@@ -179,7 +194,7 @@ def classify_lines(a: Line, b: Line, normal: Vec3) -> tuple[bool, Relation]:
 
 @compiled
 def _extends_to_line(a: Line, b: Line, normal: Vec3) -> bool:
-    """Whether `a` gets to the line of `b`, in their plane."""
+    """Return whether `a` touches or crosses the infinite line of `b`. They must be coplanar."""
     if a.span[0] == 0.0 and _side(a.origin, b, normal) > 0:
         return False
     return a.span[1] != 1.0 or _side(a.end, b, normal) >= 0
@@ -187,19 +202,18 @@ def _extends_to_line(a: Line, b: Line, normal: Vec3) -> bool:
 
 @compiled
 def _side(point: Vec3, line: Line, normal: Vec3) -> int:
-    """Seen along the normal's largest axis: 1 on the side that the other line heads for."""
+    """Return a coplanar point's side of `line`: 1 is the side that the other line points to."""
     axis = 0
     while abs(normal[axis]) != magnitude(normal):
         axis += 1
     up = ExactVector(_AXES[axis], ZERO)
-    return sign(determinant(difference(point, line.origin), line.direction, up)) * sign(
-        normal[axis]
-    )
+    area = determinant(difference(point, line.origin), line.direction, up)
+    return sign(area) * sign(normal[axis])
 
 
 @compiled
 def _projections_overlap(a: Line, b: Line) -> bool:
-    """Parts of one line share a point if their shadows on each axis do."""
+    """Test collinear lines: they share a point if their intervals overlap on all three axes."""
     for axis in range(3):
         (low_a, high_a), (low_b, high_b) = _projection(a, axis), _projection(b, axis)
         if low_a > high_b or low_b > high_a:
@@ -209,6 +223,7 @@ def _projections_overlap(a: Line, b: Line) -> bool:
 
 @compiled
 def _projection(line: Line, axis: int) -> Vec2:
+    """Return the interval that a line covers on a coordinate axis."""
     origin, step = line.origin[axis], line.direction.head[axis]
     if step == 0.0:
         return origin, origin
@@ -219,7 +234,7 @@ def _projection(line: Line, axis: int) -> Vec2:
 
 @compiled
 def _closest_parameters(a: Line, b: Line, normal: Vec3) -> Vec2:
-    """The exact normal keeps the parameters right for lines that are all but parallel."""
+    """Return the t of each closest point. The exact normal keeps nearly parallel lines accurate."""
     offset, u, v = difference(b.origin, a.origin), a.direction.head, b.direction.head
     s = 0.0
     if normal != ZERO:
@@ -232,7 +247,7 @@ def _closest_parameters(a: Line, b: Line, normal: Vec3) -> Vec2:
 
 @out_of_line
 def _exact_cross(u: ExactVector, v: ExactVector) -> Vec3:
-    """Each coordinate has the exact sign and an accurate value."""
+    """Return the cross product, with exact signs and a relative error below 2**-40."""
     x, y, z = ExactVector(_AXES[0], ZERO), ExactVector(_AXES[1], ZERO), ExactVector(_AXES[2], ZERO)
     return determinant(u, v, x), determinant(u, v, y), determinant(u, v, z)
 
@@ -240,7 +255,7 @@ def _exact_cross(u: ExactVector, v: ExactVector) -> Vec3:
 def plane_plane(
     normal_a: ArrayLike, offset_a: ArrayLike, normal_b: ArrayLike, offset_b: ArrayLike
 ) -> PlaneIntersection:
-    """Two planes `normal . p = offset`. In 2D they are implicit lines, and meet in a point."""
+    """Intersect two planes `normal . p = offset`. In 2D they are lines, which cross in a point."""
     a = {"normal_a": (NORMAL, normal_a), "offset_a": (NUMBER, offset_a)}
     b = {"normal_b": (NORMAL, normal_b), "offset_b": (NUMBER, offset_b)}
     return run(_plane_plane, PlaneIntersection, **a, **b)
@@ -258,7 +273,7 @@ def _plane_plane(
 @compiled
 def intersect_planes(a: Plane, b: Plane) -> tuple[bool, Relation, Vec3, Vec3]:
     direction = _exact_cross(ExactVector(a.normal, ZERO), ExactVector(b.normal, ZERO))
-    # offset_a * normal_b - offset_b * normal_a, which vanishes only for one and the same plane
+    # The moment, offset_a * normal_b - offset_b * normal_a, is zero for coincident planes.
     offsets = a.offset, -b.offset, 0.0
     moment = (
         dot_minus(offsets, (b.normal[0], a.normal[0], 0.0), 0.0),

@@ -1,14 +1,15 @@
-"""Nearest points on segments and triangles, for compiled code.
+"""Closest points on segments and triangles, for compiled code.
 
-The textbook solves normal equations, whose determinant is all rounding for a sliver or for nearly
-parallel segments. These take the part of each vector that is square to an edge (Gram-Schmidt), so
-the distance is right to a few roundings of the shapes' size, however thin they are.
+The usual method (Ericson, section 5.1) solves normal equations. Their determinant is lost to
+rounding for a sliver triangle or for nearly parallel segments. These functions use Gram-Schmidt
+orthogonalisation against an edge instead. The error of the distance is then a few roundings of the
+shapes' size, however thin the shapes are.
 """
 
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.vectors import Vec2, Vec3, along, dot, greater, lesser, sub
 
-SEGMENT = (0.0, 1.0)  # a span of parameters
+SEGMENT = (0.0, 1.0)  # the range of a segment's parameter
 
 
 @inlined
@@ -18,14 +19,14 @@ def distance_squared(a: Vec3, b: Vec3) -> float:
 
 @inlined
 def projection(vector: Vec3, direction: Vec3) -> float:
-    """The multiple of `direction` that is nearest to `vector`; 0 if there is no direction."""
+    """Return the t for which `t * direction` is closest to `vector`, or 0 for a zero direction."""
     size = dot(direction, direction)
     return dot(vector, direction) / size if size > 0.0 else 0.0
 
 
 @inlined
 def rejection(vector: Vec3, direction: Vec3) -> Vec3:
-    """The part of `vector` that is square to `direction`."""
+    """Return the component of `vector` that is perpendicular to `direction`."""
     return along(vector, direction, -projection(vector, direction))
 
 
@@ -36,22 +37,22 @@ def clamped(t: float, span: Vec2) -> float:
 
 @inlined
 def between(a: Vec3, b: Vec3, t: float) -> Vec3:
-    """The point at `t` from `a` to `b`: exactly `b` at 1."""
+    """Interpolate from `a` at t = 0 to exactly `b` at t = 1."""
     return b if t == 1.0 else along(a, sub(b, a), t)
 
 
 @compiled
 def nearest_on_segment(point: Vec3, a: Vec3, b: Vec3) -> tuple[Vec3, float]:
-    """The nearest point, and its parameter from 0 at `a` to 1 at `b`."""
+    """Return the closest point, and its parameter from 0 at `a` to 1 at `b`."""
     t = clamped(projection(sub(point, a), sub(b, a)), SEGMENT)
     return between(a, b, t), t
 
 
 @compiled
 def nearest_on_triangle(point: Vec3, a: Vec3, b: Vec3, c: Vec3) -> tuple[Vec3, Vec3]:
-    """The nearest point, and its weights of `a`, `b` and `c`, which are never negative.
+    """Return the closest point and its barycentric coordinates, which are never negative.
 
-    A zero-area triangle is the segment or point that it is.
+    A triangle of zero area is treated as a segment or a point.
     """
     ab, bc, ca = distance_squared(a, b), distance_squared(b, c), distance_squared(c, a)
     if ab >= bc and ab >= ca:
@@ -65,7 +66,11 @@ def nearest_on_triangle(point: Vec3, a: Vec3, b: Vec3, c: Vec3) -> tuple[Vec3, V
 
 @compiled
 def _nearest_over_base(point: Vec3, a: Vec3, b: Vec3, apex: Vec3) -> tuple[Vec3, Vec3]:
-    """`ab` is the longest edge, so the apex stands over it, and only one edge needs a look."""
+    """Compute `nearest_on_triangle` when `ab` is the longest edge.
+
+    The apex then projects onto `ab`. So if the point projects outside the triangle, its position
+    along and across `ab` tells which edge is closest, and only that edge is tested.
+    """
     base, side, offset = sub(b, a), sub(apex, a), sub(point, a)
     apex_at, point_at = projection(side, base), projection(offset, base)
     w = projection(along(offset, base, -point_at), along(side, base, -apex_at))
@@ -84,14 +89,14 @@ def _nearest_over_base(point: Vec3, a: Vec3, b: Vec3, apex: Vec3) -> tuple[Vec3,
 
 @compiled
 def nearest_parameters(offset: Vec3, u: Vec3, s_span: Vec2, v: Vec3, t_span: Vec2) -> Vec2:
-    """The `s` and `t` within their spans that bring `s * u` nearest to `offset + t * v`."""
+    """Return the `s` and `t` in their ranges that bring `s * u` closest to `offset + t * v`."""
     s = clamped(projection(rejection(offset, v), rejection(u, v)), s_span)
     return finish_parameters(s, offset, u, s_span, v, t_span)
 
 
 @inlined
 def finish_parameters(s: float, offset: Vec3, u: Vec3, s_span: Vec2, v: Vec3, t_span: Vec2) -> Vec2:
-    """Finish `nearest_parameters` from an `s` that is best against the second's whole line."""
+    """Finish `nearest_parameters`, given the best `s` for an unbounded `t`."""
     unclamped = -projection(along(offset, u, -s), v)
     t = clamped(unclamped, t_span)
     if t != unclamped:
@@ -101,6 +106,6 @@ def finish_parameters(s: float, offset: Vec3, u: Vec3, s_span: Vec2, v: Vec3, t_
 
 @compiled
 def nearest_between_segments(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> tuple[Vec3, Vec3]:
-    """A point of `ab` and a point of `cd` that are nearest. Either segment may be a point."""
+    """Return the closest points of the segments `ab` and `cd`. Either may be a point."""
     s, t = nearest_parameters(sub(c, a), sub(b, a), SEGMENT, sub(d, c), SEGMENT)
     return between(a, b, s), between(c, d, t)

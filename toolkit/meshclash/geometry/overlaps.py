@@ -1,4 +1,8 @@
-"""Whether points, spheres, planes and axis-aligned boxes overlap. Touching counts."""
+"""Overlap tests among points, spheres, planes and axis-aligned boxes. Touching counts.
+
+The methods are those of Ericson, Real-Time Collision Detection, chapters 4 and 5. The tests with a
+sphere are plain float64, and the others are exact.
+"""
 
 import math
 from dataclasses import dataclass
@@ -13,9 +17,9 @@ from meshclash.geometry.batch import (
     NUMBER,
     VECTOR,
     Bounds,
-    HitResult,
+    Flags,
+    Integers,
     Numbers,
-    Signs,
     corners,
     number,
     run,
@@ -26,6 +30,7 @@ from meshclash.geometry.closest import nearest_in_box
 from meshclash.geometry.planes import Plane, plane_at, plane_value
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, kernel
+from meshclash.kernel.results import HitResult
 from meshclash.kernel.vectors import NOWHERE, Vec3, highest, length, lowest
 
 Corners = tuple[Vec3, Vec3]
@@ -33,21 +38,29 @@ Corners = tuple[Vec3, Vec3]
 
 @dataclass(frozen=True, eq=False)
 class Overlap(HitResult):
+    """Whether two shapes overlap, and otherwise how far apart they are."""
+
+    hit: Flags
     distance: Numbers  # 0 on a hit
 
 
 @dataclass(frozen=True, eq=False)
 class PlaneOverlap(Overlap):
-    side: Signs  # 1 if the box is in front of the plane, -1 if behind it, 0 on a hit
+    """Whether a plane cuts a box, and otherwise where the box lies."""
+
+    side: Integers  # 1 if the box is in front of the plane, -1 if behind it, 0 on a hit
 
 
 @dataclass(frozen=True, eq=False)
 class BoxOverlap(HitResult):
-    bounds: Bounds  # of the common region; NaN on a miss
+    """Whether two boxes overlap, and where."""
+
+    hit: Flags
+    bounds: Bounds  # the common region; NaN on a miss
 
 
 def point_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> Overlap:
-    """Whether a (..., d) point is in or on a sphere or a circle."""
+    """Test whether a (..., d) point is in or on a sphere or a circle."""
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
     return run(_sphere_sphere, Overlap, point=(VECTOR, point), size=(LENGTH, 0.0), **sphere)
 
@@ -55,7 +68,7 @@ def point_sphere(point: ArrayLike, center: ArrayLike, radius: ArrayLike) -> Over
 def sphere_sphere(
     center_a: ArrayLike, radius_a: ArrayLike, center_b: ArrayLike, radius_b: ArrayLike
 ) -> Overlap:
-    """Solid spheres or discs: (..., d) centres and (...) radii."""
+    """Test two solid spheres or discs, with (..., d) centres and (...) radii."""
     a = {"center_a": (VECTOR, center_a), "radius_a": (LENGTH, radius_a)}
     b = {"center_b": (VECTOR, center_b), "radius_b": (LENGTH, radius_b)}
     return run(_sphere_sphere, Overlap, **a, **b)
@@ -68,7 +81,7 @@ def _sphere_sphere(a: Floats, radii_a: Floats, b: Floats, radii_b: Floats, out: 
 
 
 def sphere_aabb(center: ArrayLike, radius: ArrayLike, bounds: ArrayLike) -> Overlap:
-    """A solid sphere or disc against a solid box of (..., 2, d) bounds."""
+    """Test a solid sphere or disc against a solid box of (..., 2, d) bounds."""
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
     return run(_sphere_aabb, Overlap, **sphere, bounds=(BOX, bounds))
 
@@ -82,13 +95,13 @@ def _sphere_aabb(centers: Floats, radii: Floats, boxes: Floats, out: Records) ->
 
 @compiled
 def within(a: Vec3, b: Vec3, radius: float) -> tuple[bool, float]:
-    """Whether two points are within reach of each other, and if not, how far out of it."""
+    """Return whether two points are at most `radius` apart, and by how much they exceed that."""
     squared = nearest.distance_squared(a, b)
     return (True, 0.0) if squared <= radius * radius else (False, math.sqrt(squared) - radius)
 
 
 def plane_aabb(normal: ArrayLike, offset: ArrayLike, bounds: ArrayLike) -> PlaneOverlap:
-    """`normal . p = offset` against a box of (..., 2, d) bounds. The verdict is exact."""
+    """Test the plane `normal . p = offset` against a box of (..., 2, d) bounds, exactly."""
     plane = {"normal": (NORMAL, normal), "offset": (NUMBER, offset)}
     return run(_plane_aabb, PlaneOverlap, **plane, bounds=(BOX, bounds))
 
@@ -102,7 +115,7 @@ def _plane_aabb(normals: Floats, offsets: Floats, boxes: Floats, out: Records) -
 
 @compiled
 def box_side(plane: Plane, box: Corners) -> tuple[int, float]:
-    """The side and the distance, from the two corners that are extreme along the normal."""
+    """Return a box's side of a plane and its distance, from its two extreme corners."""
     bottom = plane_value(plane, _corner_towards(plane.normal, box[1], box[0]))
     top = plane_value(plane, _corner_towards(plane.normal, box[0], box[1]))
     return int(bottom > 0.0) - int(top < 0.0), max(0.0, bottom, -top) / length(plane.normal)
@@ -118,7 +131,7 @@ def _corner_towards(direction: Vec3, low: Vec3, high: Vec3) -> Vec3:
 
 
 def aabb_aabb(a: ArrayLike, b: ArrayLike, *, strict: bool = False) -> BoxOverlap:
-    """Two boxes of (..., 2, d) bounds. With `strict`, those that only touch miss."""
+    """Test two boxes of (..., 2, d) bounds. With `strict`, boxes that only touch miss."""
     return run(_aabb_aabb, BoxOverlap, bool(strict), a=(BOX, a), b=(BOX, b))
 
 

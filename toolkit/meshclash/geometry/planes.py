@@ -1,4 +1,8 @@
-"""Planes in compiled code: the points with `normal . p = offset`. In 2D that is a line."""
+"""Planes in compiled code: the points with `normal . p = offset`. In 2D that is a line.
+
+A point's side of a plane is exact. It is computed in float64 first, and by expansion arithmetic
+(Shewchuk 1997) only if the terms nearly cancel.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,11 +17,14 @@ from meshclash.kernel.jit import compiled, out_of_line
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import Vec3, absolute, dot, magnitude, scaled
 
-_ACCURATE_FRACTION = 2.0**40 * EPSILON  # a sum this large, against its terms, has 38 good bits
+# Each term of `a . b - offset` is rounded at most four times, so the error is at most 4 * EPSILON
+# times the sum of the terms' magnitudes. A value of at least this fraction of that sum therefore
+# has a relative error of at most 4 / 2**40 = 2**-38.
+_ACCURATE_FRACTION = 2.0**40 * EPSILON
 
 
 class Plane(NamedTuple):
-    normal: Vec3  # of a length near 1, so that its square is in range
+    normal: Vec3  # scaled to a length near 1, so that its square cannot overflow or underflow
     offset: float
 
 
@@ -30,13 +37,13 @@ def plane_at(normals: Floats, offsets: Floats, index: int) -> Plane:
 
 @compiled
 def unit_scale(a: Vec3) -> float:
-    """The power of two that brings a vector near length 1, and so rounds nothing."""
+    """Return the power of two that scales a vector to a length near 1, without rounding."""
     return math.ldexp(1.0, min(-math.frexp(magnitude(a))[1], 1023))
 
 
 @compiled
 def dot_minus(a: Vec3, b: Vec3, offset: float) -> float:
-    """`a . b - offset`, with the exact sign."""
+    """Return `a . b - offset`, with the exact sign and a relative error of at most 2**-38."""
     value = dot(a, b) - offset
     if abs(value) >= _ACCURATE_FRACTION * (dot(absolute(a), absolute(b)) + abs(offset)):
         return value
@@ -54,5 +61,5 @@ def _exact_dot_minus(a: Vec3, b: Vec3, offset: float) -> float:
 
 @compiled
 def plane_value(plane: Plane, point: Vec3) -> float:
-    """The signed distance times the length of the normal. The sign is exact."""
+    """Return the signed distance times the length of the normal. The sign is exact."""
     return dot_minus(plane.normal, point, plane.offset)

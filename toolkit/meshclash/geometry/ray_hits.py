@@ -1,4 +1,9 @@
-"""Whether and where a ray meets a closed triangle, decided exactly, and so without leaks."""
+"""The exact ray-triangle test, and the exact order of two hits along a ray.
+
+`quick_hit` is a Möller-Trumbore test in float64 with error bounds. Where it cannot be sure,
+`exact_hit` takes the exact signs of the ray against the three edges. Triangles that share an edge
+get the same answer for it, so no ray passes between them. The ray must satisfy `is_castable`.
+"""
 
 import math
 from typing import NamedTuple
@@ -23,12 +28,25 @@ from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, lesser, magnitude, sub
 
-# A determinant of rounded differences is off by less than this times its vectors' magnitudes.
+# The float64 error of a determinant in `quick_hit`, relative to the product of the infinity norms
+# of its three vectors. Below, u is EPSILON. The determinant has 6 terms. Each has 3 rounded
+# differences and 5 more roundings, which makes 48u. A determinant with the ray's direction, which
+# is not rounded, has 42u. `weight_a` combines three of those, and its first subtraction adds 6u,
+# so it has 48u too. The rest of the 64u covers second-order errors and the bound's own rounding.
 _DETERMINANT_ERROR = 64 * EPSILON
-# Each t is within a relative 2**-26 of the truth at the very worst, and as a rule within 1e-15.
+
+# `quick_hit` answers only if the numerator and denominator of t exceed their error bounds by this
+# factor. Each then has a relative error below 2**-28, and t has one below 2**-26.
 _T_MARGIN = 2.0**28
+
+# Two values of t that differ by this relative amount are in the right order: it is twice the sum
+# of their errors.
 T_ERROR = 2.0**-24
+
+# The same for `_accurate_t`. It divides two determinants with relative errors below 2**-40, so two
+# of its values have errors that sum to 2**-38, and this is twice that.
 _ACCURATE_T_ERROR = 2.0**-37
+
 # Expansions scaled to this exponent can be multiplied with no overflow and little underflow.
 _PRODUCT_EXPONENT = 500
 _RATIO_TERMS = 2 * DETERMINANT_TERMS
@@ -42,15 +60,15 @@ class Ray(NamedTuple):
 
 class Hit(NamedTuple):
     t: float  # infinite on a miss
-    u: float  # the barycentric coordinates of the second and third corners
+    u: float  # the barycentric coordinates of the second and third vertices
     v: float
     front: bool
-    on_edge: bool  # or on a corner
+    on_edge: bool  # the hit is on an edge or a vertex
 
 
 @inlined
 def is_castable(ray: Ray) -> bool:
-    """False for a ray with a NaN, an infinity or no direction, and for one out of range."""
+    """Return false for a ray with a NaN, an infinity or no direction, or that is out of range."""
     (x, y, z), (dx, dy, dz) = ray.origin, ray.direction
     size = abs(dx) + abs(dy) + abs(dz)
     in_range = abs(x) + abs(y) + abs(z) + size <= 6 * MAX_MAGNITUDE
@@ -59,14 +77,14 @@ def is_castable(ray: Ray) -> bool:
 
 @inlined
 def ray_hit(ray: Ray, triangle: Triangle) -> Hit:
-    """Edges, corners, t = 0 and `t_max` count. A triangle whose plane holds the ray is missed."""
+    """Intersect exactly. Edges, vertices, t = 0 and `t_max` hit. A ray in the plane misses."""
     hit = quick_hit(ray, triangle)
     return exact_hit(ray, triangle) if math.isnan(hit.t) else hit
 
 
 @inlined
 def quick_hit(ray: Ray, triangle: Triangle) -> Hit:
-    """`ray_hit` where plain float64 is sure of it; elsewhere `t` is NaN. It has no branch."""
+    """Return `ray_hit` if float64 can prove it, and otherwise a NaN `t`. There is no branch."""
     a, b, c = triangle
     ab, ac, offset = sub(b, a), sub(c, a), sub(a, ray.origin)
     normal, moment = cross(ab, ac), cross(ray.direction, offset)
@@ -103,12 +121,13 @@ def no_hit() -> Hit:
 
 @inlined
 def surely_before(t: float, other: float) -> bool:
-    """Whether one hit's t is less than another's whatever their rounding."""
+    """Return whether one hit's t is less than another's, whatever their rounding errors."""
     return t * (1.0 + T_ERROR) < other
 
 
 @out_of_line
 def exact_hit(ray: Ray, triangle: Triangle) -> Hit:
+    """Return `ray_hit` by exact arithmetic alone."""
     miss = no_hit()
     u, v, w = _edge_weights(ray, triangle)
     if (max(u, v, w) > 0.0) == (min(u, v, w) < 0.0):
@@ -129,7 +148,7 @@ def exact_hit(ray: Ray, triangle: Triangle) -> Hit:
 
 @out_of_line
 def _edge_weights(ray: Ray, triangle: Triangle) -> Vec3:
-    """The barycentric coordinates of the ray's line, not normalised. Signs and zeros are exact."""
+    """Return the unnormalised barycentric coordinates of the ray's line, with exact signs."""
     a, b, c = triangle
     return _edge_weight(ray, b, c), _edge_weight(ray, c, a), _edge_weight(ray, a, b)
 
@@ -142,7 +161,7 @@ def _edge_weight(ray: Ray, p: Vec3, q: Vec3) -> float:
 
 @compiled
 def hit_order(ray: Ray, t_a: float, a: Triangle, t_b: float, b: Triangle) -> int:
-    """Of two triangles that the ray hits: -1 if `a` is first, 1 if `b`, 0 if both at once."""
+    """Order two hits of a ray exactly: -1 if `a` is first, 1 if `b` is, and 0 for a tie."""
     if surely_before(t_a, t_b):
         return -1
     if surely_before(t_b, t_a):
@@ -151,7 +170,7 @@ def hit_order(ray: Ray, t_a: float, a: Triangle, t_b: float, b: Triangle) -> int
 
 
 class _Ratio(NamedTuple):
-    """Two expansions."""
+    """A quotient of two expansions."""
 
     numerator: Floats
     denominator: Floats
@@ -170,6 +189,7 @@ def _exact_order(ray: Ray, a: Triangle, b: Triangle) -> int:
 
 @out_of_line
 def _accurate_t(ray: Ray, triangle: Triangle) -> float:
+    """Return the t at the triangle's plane, with a relative error of at most 2**-39."""
     a, b, c = triangle
     ab, ac = difference(b, a), difference(c, a)
     numerator = determinant(ab, ac, difference(a, ray.origin))
@@ -178,6 +198,7 @@ def _accurate_t(ray: Ray, triangle: Triangle) -> float:
 
 @out_of_line
 def _exceeds_limit(ray: Ray, triangle: Triangle) -> bool:
+    """Return exactly whether the ray crosses the triangle's plane after `t_max`."""
     terms, limit = stack_array(_RATIO_TERMS, np.float64), stack_array(2, np.float64)
     limit[0], limit[1] = ray.t_max, 1.0
     t_max = _Ratio(limit[: int(ray.t_max != 0.0)], limit[1:])
@@ -197,7 +218,7 @@ def _exact_t(ray: Ray, triangle: Triangle, terms: Floats) -> _Ratio:
 
 @out_of_line
 def _compare(a: _Ratio, b: _Ratio) -> int:
-    """The sign of `a - b`, for ratios that are nearly equal. Overwrites both."""
+    """Return the sign of `a - b` for nearly equal ratios, by cross-multiplying. Overwrite both."""
     shift = (
         _normalise(a.numerator)
         + _normalise(b.denominator)
@@ -209,7 +230,7 @@ def _compare(a: _Ratio, b: _Ratio) -> int:
         (a.numerator, b.denominator, 1.0),
         (b.numerator, a.denominator, -(2.0**shift)),
     ):
-        if abs(shift) > _PRODUCT_EXPONENT:  # only a zero is that far from its near equal
+        if abs(shift) > _PRODUCT_EXPONENT:  # nearly equal, so one of the ratios is zero
             return len(a.numerator) - len(b.numerator)
         for i in range(len(left)):
             for j in range(len(right)):

@@ -1,13 +1,14 @@
 """A ray against a plane, a sphere or an axis-aligned box.
 
-t is in units of the direction, from 0 to `t_max` inclusive. A ray with a NaN, an infinity or no
-direction meets nothing.
+The parameter t is in units of the direction, from 0 to `t_max` inclusive. A ray with a NaN, an
+infinity or no direction misses everything. Planes use exact signs, spheres use the quadratic
+formula in a stable form, and boxes use the slab test of `slabs.py`.
 """
 
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 from numpy.typing import ArrayLike
 
@@ -22,7 +23,6 @@ from meshclash.geometry.batch import (
     VECTOR,
     Flags,
     Form,
-    HitResult,
     Numbers,
     Vectors,
     corners,
@@ -37,41 +37,51 @@ from meshclash.geometry.ray_hits import Ray, is_castable
 from meshclash.geometry.slabs import box_entry, box_span, slab_span
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, kernel
+from meshclash.kernel.results import HitResult, StrOrArray
 from meshclash.kernel.vectors import NOWHERE, ZERO, Vec3, along, cross, dot, scaled, sub, unit
 
 
 class Outcome(IntEnum):
+    """The values of `PlaneHit.kind`. Their lower-case names are public."""
+
     HIT = 0
     PARALLEL = 1  # also a ray that lies in the plane
     BEHIND = 2
-    BEYOND = 3  # t_max
+    BEYOND = 3  # past t_max
     CULLED = 4
     INVALID = 5
 
 
 @dataclass(frozen=True, eq=False)
 class PlaneHit(HitResult):
+    """A ray's hit on a plane."""
+
+    hit: Flags
     t: Numbers  # inf on a miss
     point: Vectors  # NaN on a miss
     front: Flags  # the ray hits the side that the normal points to
-    kind: Annotated[Any, CODE, Outcome]  # "hit", or why not
+    kind: Annotated[StrOrArray, CODE, Outcome]  # "hit", or why not
 
 
 @dataclass(frozen=True, eq=False)
 class SolidHit(HitResult):
-    """A ray's way through a solid."""
+    """Where a ray enters and leaves a solid sphere or box."""
 
-    t: Numbers  # of the entry: 0 from inside, inf on a miss
-    t_exit: Numbers  # whatever t_max is
+    hit: Flags
+    t: Numbers  # where the ray enters: 0 from inside, inf on a miss
+    t_exit: Numbers  # where the ray leaves, even if that is past t_max
     inside: Flags  # the ray starts in or on the solid
     point: Vectors  # at t; NaN on a miss
     normal: Vectors  # unit and outward, at the entry; zero from inside, NaN on a miss
 
 
+Passage = SolidHit
 _SolidHit = tuple[bool, float, float, bool, Vec3, Vec3]
 
 
-def _ray(origin: ArrayLike, direction: ArrayLike, t_max: ArrayLike) -> dict[str, tuple[Form, Any]]:
+def _ray(
+    origin: ArrayLike, direction: ArrayLike, t_max: ArrayLike
+) -> dict[str, tuple[Form, ArrayLike]]:
     return {"origin": (RAY, origin), "direction": (RAY, direction), "t_max": (LIMIT, t_max)}
 
 
@@ -94,7 +104,10 @@ def ray_plane(
     t_max: ArrayLike = math.inf,
     cull_backfaces: bool = False,
 ) -> PlaneHit:
-    """Against `normal . p = offset`. Parallel, behind and front are decided exactly."""
+    """Intersect a ray with the plane `normal . p = offset`.
+
+    The tests for a parallel ray, a plane behind the origin and a front face are exact.
+    """
     plane = {"normal": (NORMAL, normal), "offset": (NUMBER, offset)}
     return run(
         _ray_plane, PlaneHit, bool(cull_backfaces), **_ray(origin, direction, t_max), **plane
@@ -121,7 +134,7 @@ def _ray_plane(
 
 @compiled
 def intersect_plane(ray: Ray, plane: Plane, cull: bool) -> tuple[Outcome, float, bool]:
-    """The outcome, t, and whether the front is hit."""
+    """Return the outcome, t, and whether the ray hits the front."""
     if not is_castable(ray):
         return Outcome.INVALID, math.inf, False
     rate, start = dot_minus(plane.normal, ray.direction, 0.0), plane_value(plane, ray.origin)
@@ -144,7 +157,7 @@ def ray_sphere(
     *,
     t_max: ArrayLike = math.inf,
 ) -> SolidHit:
-    """Through a solid sphere or a disc. A tangent hits."""
+    """Intersect a ray with a solid sphere or a disc. A tangent ray hits."""
     sphere = {"center": (VECTOR, center), "radius": (LENGTH, radius)}
     return run(_ray_sphere, SolidHit, **_ray(origin, direction, t_max), **sphere)
 
@@ -165,9 +178,10 @@ def _ray_sphere(
 
 @compiled
 def intersect_sphere(ray: Ray, center: Vec3, radius: float) -> _SolidHit:
-    """The discriminant comes from the line's distance to the centre, by Lagrange's identity.
+    """Solve the quadratic, with the discriminant from the line's distance to the centre.
 
-    The textbook's `b * b - a * c` cancels to nothing for a small sphere far away.
+    That form follows from Lagrange's identity. The usual `b * b - a * c` loses all its digits for a
+    small sphere far away.
     """
     factor = unit_scale(ray.direction)
     step, offset = scaled(ray.direction, factor), sub(center, ray.origin)
@@ -191,7 +205,7 @@ def intersect_sphere(ray: Ray, center: Vec3, radius: float) -> _SolidHit:
 def ray_aabb(
     origin: ArrayLike, direction: ArrayLike, bounds: ArrayLike, *, t_max: ArrayLike = math.inf
 ) -> SolidHit:
-    """Through a solid box of (..., 2, d) bounds. Rounding never loses a ray that touches it."""
+    """Intersect a ray with a solid box of (..., 2, d) bounds. Rounding never causes a miss."""
     return run(_ray_aabb, SolidHit, **_ray(origin, direction, t_max), bounds=(BOX, bounds))
 
 

@@ -1,7 +1,8 @@
-"""The separating axis test: convex shapes are apart exactly if their shadows on some axis are.
+"""The separating axis test (SAT) for triangles and for oriented boxes (Gottschalk et al. 1996).
 
-An axis counts only if its gap exceeds what rounding could have made. A miss is therefore proven,
-however poor the axis (the cross product of nearly parallel edges, say), and touching always hits.
+Two convex shapes are disjoint exactly if their projections on some axis are. Here an axis counts
+only if the gap between the projections exceeds its error bound. A miss is therefore proven, even on
+a poor axis such as the cross product of nearly parallel edges, and touching shapes always hit.
 """
 
 import math
@@ -15,7 +16,7 @@ from meshclash.geometry.batch import (
     POSE,
     TRIANGLE,
     VECTOR,
-    HitResult,
+    Flags,
     Numbers,
     Vectors,
     run,
@@ -28,6 +29,7 @@ from meshclash.geometry.planes import unit_scale
 from meshclash.geometry.predicates import EPSILON
 from meshclash.kernel.arrays import Floats, Records
 from meshclash.kernel.jit import compiled, kernel, out_of_line
+from meshclash.kernel.results import Frozen, HitResult
 from meshclash.kernel.vectors import (
     ZERO,
     Triangle,
@@ -45,36 +47,48 @@ from meshclash.kernel.vectors import (
     unit,
 )
 
-_GAP_ERROR = 16 * EPSILON  # of a gap, against the sum of its terms' sizes
+# The float64 error of the gap between two projections, relative to S = |axis| . magnitudes, which
+# bounds each projection. Below, u is EPSILON. The axis has no error, since any axis is valid.
+# - Triangles: a vertex is rounded once when it is translated and 3 times in the dot product. The
+#   gap is a difference of two such projections, which makes 8uS.
+# - Boxes: the gap has seven terms whose magnitudes sum to at most S, each with 4 roundings. The
+#   6 subtractions add at most uS each, which makes 10uS.
+# The rest of the 16u covers second-order errors and the rounding of S.
+_GAP_ERROR = 16 * EPSILON
 
 
 @dataclass(frozen=True, eq=False)
-class Interval:
+class Interval(Frozen):
+    """The projection of a shape on an axis."""
+
     low: Numbers
     high: Numbers
 
 
 @dataclass(frozen=True, eq=False)
 class SeparatingAxis(HitResult):
-    """`hit` means that no axis tried separates the shapes."""
+    """The result of a separating axis test. `hit` means that no axis tried separates the shapes."""
 
-    axis: Vectors  # the one with the widest gap: unit, from a to b; zero on a hit
-    gap: Numbers  # along it, so at most the distance; 0 on a hit
+    hit: Flags
+    axis: Vectors  # the unit axis with the widest gap, from a to b; zero on a hit
+    gap: Numbers  # between the projections, so at most the distance; 0 on a hit
 
 
 class Candidate(NamedTuple):
+    """The best separating axis so far, as a unit vector. Both fields are zero if there is none."""
+
     axis: Vec3
     gap: float
 
 
 class OrientedBox(NamedTuple):
     center: Vec3
-    axes: tuple[Vec3, Vec3, Vec3]  # of any length, at any angles
+    axes: tuple[Vec3, Vec3, Vec3]  # they need not be unit or perpendicular
     half_extents: Vec3
 
 
 def interval_on_axis(triangle: ArrayLike, axis: ArrayLike) -> Interval:
-    """The least and greatest `corner . axis` of a (..., 3, d) triangle."""
+    """Return the least and greatest `vertex . axis` of a (..., 3, d) triangle."""
     return run(_interval_on_axis, Interval, triangle=(TRIANGLE, triangle), axis=(VECTOR, axis))
 
 
@@ -101,11 +115,11 @@ def _overlap_on_axis(a: Floats, b: Floats, axes: Floats, out: Records) -> None:
 
 
 def separating_axis(a: ArrayLike, b: ArrayLike, *, textbook: bool = False) -> SeparatingAxis:
-    """An axis that separates two (..., 3, d) triangles, which may have no area.
+    """Find an axis that separates two (..., 3, d) triangles, which may have no area.
 
-    `textbook` tries only the two normals and the nine cross products of edges, and so wrongly
-    reports a hit for triangles that are apart in one plane. For an exact verdict on triangles
-    within rounding of each other, ask `triangles_intersect`.
+    `textbook` tries only the two normals and the nine cross products of edges, so it wrongly
+    reports a hit for disjoint coplanar triangles. For an exact answer on triangles within rounding
+    of each other, call `triangles_intersect`.
     """
     return run(_separating_axis, SeparatingAxis, bool(textbook), a=(TRIANGLE, a), b=(TRIANGLE, b))
 
@@ -137,7 +151,8 @@ def separate_triangles(a: Triangle, b: Triangle, textbook: bool) -> Candidate:
             best = _try_triangles(a, b, cross(edges_a[i], edges_b[j]), best)
     if textbook or best.gap > 0.0:
         return best
-    # A triangle of no area has no normal. The way from edge to edge stands in for its axes.
+    # A triangle of zero area has no normal, so try the shortest vectors between the edges too.
+    # Rounding tilts such a vector, so it is also tried after making it perpendicular to each edge.
     for i in range(3):
         for j in range(3):
             on_a, on_b = nearest_between_segments(a[i], a[(i + 1) % 3], b[j], b[(j + 1) % 3])
@@ -146,7 +161,7 @@ def separate_triangles(a: Triangle, b: Triangle, textbook: bool) -> Candidate:
                 ZERO,
                 edges_a[i],
                 edges_b[j],
-            ):  # squared to it, as rounding tilts `between`
+            ):
                 best = _try_triangles(a, b, rejection(between, edge), best)
     return best
 
@@ -177,12 +192,16 @@ def _relative_to(origin: Vec3, triangle: Triangle) -> Triangle:
 
 @compiled
 def _in_range(axis: Vec3) -> Vec3:
+    """Rescale a very long or short axis by a power of two, so that its products stay in range."""
     return axis if 1e-30 < dot(axis, axis) < 1e30 else scaled(axis, unit_scale(axis))
 
 
 @compiled
 def _better_axis(best: Candidate, axis: Vec3, gap: float, magnitudes: Vec3) -> Candidate:
-    """`gap` is in units of `axis`; `magnitudes` bounds the coordinates that it was computed from."""
+    """Return `axis` if it provably separates by a wider gap than `best`, and otherwise `best`.
+
+    `gap` is in units of the axis. `magnitudes` bounds the coordinates that it was computed from.
+    """
     if gap > _GAP_ERROR * dot(absolute(axis), magnitudes) and gap / length(axis) > best.gap:
         return Candidate(unit(axis), gap / length(axis))
     return best
@@ -194,10 +213,10 @@ def obb_obb(
     pose_a: ArrayLike | None = None,
     pose_b: ArrayLike | None = None,
 ) -> SeparatingAxis:
-    """Two solid boxes, each of (..., d) half extents about the origin of its pose.
+    """Test two solid oriented boxes, each with (..., d) half extents about its pose's origin.
 
-    A pose is (..., 4, 4), or (..., 3, 3) in 2D, and may scale, shear or mirror. `None` is
-    the identity.
+    A pose is (..., 4, 4), or (..., 3, 3) in 2D, and may scale, shear or mirror. `None` is the
+    identity.
     """
     sizes = {
         "half_extents_a": (EXTENTS, half_extents_a),
@@ -228,7 +247,7 @@ def _column(pose: Floats, column: int) -> Vec3:
 
 @compiled
 def separate_boxes(a: OrientedBox, b: OrientedBox) -> Candidate:
-    """The 15 axes are the cross products of each two of the six edge directions."""
+    """Try the 15 axes, which are the cross products of all pairs of the six edge directions."""
     best, offset = Candidate(ZERO, 0.0), sub(b.center, a.center)
     edges, sizes = a.axes + b.axes, a.half_extents + b.half_extents
     magnitudes = absolute(offset)

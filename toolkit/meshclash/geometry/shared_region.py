@@ -1,6 +1,8 @@
-"""What two triangles that meet have in common: a point, a segment or a convex polygon.
+"""The intersection of two triangles: a point, a segment or a convex polygon.
 
-Every choice is made by an exact predicate, so only the coordinates are rounded.
+The triangles must be known to intersect. In different planes, each covers an interval of the
+planes' common line, as in `triangle_triangle.py`, and the result is the overlap of the intervals.
+Every branch depends on an exact predicate, so only the coordinates are rounded.
 """
 
 from meshclash.geometry.predicates import volume
@@ -25,13 +27,13 @@ from meshclash.kernel.vectors import Triangle, Vec3, along, load3, store3, sub
 
 MOST_CORNERS = 6
 
-# While a polygon is gathered: the corners of both triangles, and nine crossings of edges.
+# A polygon's corners are among the vertices of both triangles and the nine crossings of edges.
 _CANDIDATES = 3 + 3 + 9
 
 
 @out_of_line
 def shared_region(a: Triangle, b: Triangle, corners: Floats) -> int:
-    """Write the region's corners, in order round it, to `(MOST_CORNERS, 3)`; returns how many."""
+    """Write the region's corners in order to a `(MOST_CORNERS, 3)` array. Return their count."""
     sides_a, sides_b = sides_of(a, b), sides_of(b, a)
     if sides_a == IN_PLANE and sides_b == IN_PLANE:
         return _coplanar_region(a, b, corners)
@@ -48,7 +50,10 @@ def shared_region(a: Triangle, b: Triangle, corners: Floats) -> int:
 
 @compiled
 def _shared_interval(a: Triangle, b: Triangle) -> tuple[Vec3, Vec3]:
-    """For arranged triangles: `a`'s interval runs from its edge 02 to 01, `b`'s from 01 to 02."""
+    """Return the ends of the segment that two triangles in `canonical_form` share.
+
+    The interval of `a` runs from its edge 0-2 to its edge 0-1, and that of `b` from 0-1 to 0-2.
+    """
     a_starts_last = side_of((a[0], a[2], b[0]), b[1]) < 0
     start = _edge_plane_point(a[0], a[2], b) if a_starts_last else _edge_plane_point(b[0], b[1], a)
     a_ends_first = side_of((a[0], a[1], b[0]), b[2]) > 0
@@ -68,14 +73,17 @@ def _piercing_point(segment: Triangle, sides: Sides, plane: Triangle) -> Vec3:
 
 @out_of_line
 def _edge_plane_point(p: Vec3, q: Vec3, plane: Triangle) -> Vec3:
-    """Where an edge meets a plane. The edge's direction doesn't change a bit of the result."""
+    """Return where an edge crosses a plane. Swapping `p` and `q` gives the same bits."""
     a, b, c = plane
     return _zero_crossing(p, q, volume(a, b, c, p), volume(a, b, c, q))
 
 
 @compiled
 def _zero_crossing(p: Vec3, q: Vec3, value_p: float, value_q: float) -> Vec3:
-    """Where a height of opposite signs at `p` and `q` is zero, measured from the nearer one."""
+    """Find where a linear function with opposite signs at `p` and `q` is zero.
+
+    Interpolating from the nearer end is more accurate, and does not depend on their order.
+    """
     if abs(value_q) < abs(value_p) or (abs(value_q) == abs(value_p) and q < p):
         p, q, value_p, value_q = q, p, value_q, value_p
     return along(p, sub(q, p), value_p / (value_p - value_q))
@@ -83,7 +91,7 @@ def _zero_crossing(p: Vec3, q: Vec3, value_p: float, value_q: float) -> Vec3:
 
 @out_of_line
 def _coplanar_region(a: Triangle, b: Triangle, corners: Floats) -> int:
-    """The hull of the corners of each that lie in the other, and of the edges' crossings."""
+    """Intersect coplanar triangles by sorting their contained vertices and edge crossings."""
     axis = _common_projection_axis(a, b)
     points = stack_points(_CANDIDATES)
     count = 0
@@ -104,7 +112,7 @@ def _coplanar_region(a: Triangle, b: Triangle, corners: Floats) -> int:
 
 @compiled
 def _edges(triangle: Triangle) -> tuple[tuple[Vec3, Vec3], ...]:
-    """A zero-area triangle has one edge, between its extremes, and two of no length."""
+    """Return the edges. At zero area, the first spans the triangle and the rest are points."""
     a, b, c = triangle
     if is_degenerate(triangle):
         first, last = _ordered(a, b)
@@ -120,7 +128,7 @@ def _ordered(p: Vec3, q: Vec3) -> tuple[Vec3, Vec3]:
 
 @compiled
 def _common_projection_axis(a: Triangle, b: Triangle) -> int:
-    """An axis that does not lie in the plane of the two. If they are collinear, any will do."""
+    """Return a coordinate axis not parallel to the triangles' plane. Any will do if collinear."""
     (p, q), (r, s) = _edges(a)[0], _edges(b)[0]
     for triangle in (a, b, (p, q, r), (p, q, s)):
         axis = projection_axis(triangle)
@@ -131,7 +139,7 @@ def _common_projection_axis(a: Triangle, b: Triangle) -> int:
 
 @out_of_line
 def _contains(triangle: Triangle, point: Vec3, axis: int) -> bool:
-    """Whether a point of the triangle's plane lies in it."""
+    """Return whether a point in the triangle's plane lies in the triangle."""
     if is_degenerate(triangle):
         first, last = _edges(triangle)[0]
         return first <= point <= last and is_degenerate((first, last, point))
@@ -142,14 +150,14 @@ def _contains(triangle: Triangle, point: Vec3, axis: int) -> bool:
 
 @out_of_line
 def _separates(p: Vec3, q: Vec3, r: Vec3, s: Vec3, axis: int) -> bool:
-    """Whether the line `pq` passes strictly between `r` and `s`."""
+    """Return whether the line `pq` passes strictly between `r` and `s`."""
     start, end, first = project_triangle((p, q, r), axis)
     return orientation(start, end, first) * orientation(start, end, project_point(s, axis)) < 0
 
 
 @compiled
 def _extruded_plane(p: Vec3, q: Vec3, axis: int) -> Triangle:
-    """The plane that holds `pq` and the axis."""
+    """Return three points of the plane that contains `pq` and is parallel to the axis."""
     return (
         _with_coordinate(p, axis, 0.0),
         _with_coordinate(q, axis, 0.0),
@@ -173,6 +181,7 @@ def _append_unique(points: Floats, count: int, point: Vec3) -> int:
 
 @compiled
 def _extremes(points: Floats, count: int, corners: Floats) -> int:
+    """Write the two ends of a set of collinear points. Return 1 if they are equal, or else 2."""
     first = last = load3(points, 0)
     for index in range(1, count):
         point = load3(points, index)
@@ -184,7 +193,7 @@ def _extremes(points: Floats, count: int, corners: Floats) -> int:
 
 @compiled
 def _sort_by_angle(points: Floats, count: int, axis: int, corners: Floats) -> int:
-    """Sort a convex polygon's corners by their angle about the first, by insertion."""
+    """Insertion-sort a convex polygon's corners by their angle about the first."""
     pivot = project_point(load3(points, 0), axis)
     for index in range(count):
         point, position = load3(points, index), index

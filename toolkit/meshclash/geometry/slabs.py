@@ -1,18 +1,24 @@
-"""A ray against an axis-aligned box: slabs (Kay and Kajiya 1986), with a margin (Ize 2013)."""
+"""The slab test of a ray against an axis-aligned box (Kay and Kajiya 1986).
+
+The exit distance is widened by a bound on the rounding error (Ize 2013), so there is no false miss.
+Division by zero must give an infinity or a NaN, as it does in compiled code.
+"""
 
 import math
 
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.vectors import Vec3, greater, lesser
 
-# Each end of a span is one subtraction and one division, so the two err by 4 roundings in all.
+# The entry and the exit each take one subtraction and one division, and widening takes one
+# multiplication. Those 5 roundings of 2**-53 are covered by 2**-50, which is 8 of them.
 _WIDEN = 1.0 + 2.0**-50
+# A subnormal quotient has an absolute error instead, which is far below the least normal float.
 _UNDERFLOW = 2.0**-1022
 
 
 @inlined
 def slab_span(low: float, high: float, origin: float, direction: float) -> tuple[float, float]:
-    """When the ray is between two planes. An end is NaN if the ray lies in that plane."""
+    """Return the t range between two parallel planes. An end is NaN for a ray in that plane."""
     step = direction + 0.0  # -0.0 becomes 0.0
     near, far = (high, low) if step < 0.0 else (low, high)
     return (near - origin) / step, (far - origin) / step
@@ -20,7 +26,7 @@ def slab_span(low: float, high: float, origin: float, direction: float) -> tuple
 
 @inlined
 def box_span(low: Vec3, high: Vec3, origin: Vec3, direction: Vec3) -> tuple[float, float]:
-    """The t, not below 0, at which the ray has entered all three slabs, and its first exit."""
+    """Return the t, at least 0, of the ray's last entry into a slab, and of its first exit."""
     x = slab_span(low[0], high[0], origin[0], direction[0])
     y = slab_span(low[1], high[1], origin[1], direction[1])
     z = slab_span(low[2], high[2], origin[2], direction[2])
@@ -33,10 +39,10 @@ def box_span(low: Vec3, high: Vec3, origin: Vec3, direction: Vec3) -> tuple[floa
 
 @inlined
 def box_entry(low: Vec3, high: Vec3, origin: Vec3, direction: Vec3, t_max: float) -> float:
-    """The t at which a castable ray enters the box: 0 from inside, inf on a miss.
+    """Return the t at which a castable ray enters the box: 0 from inside, and inf on a miss.
 
-    It never misses a box that the ray touches by `t_max` in real arithmetic. It may hit one that
-    the ray passes within a few roundings.
+    A box that the ray touches by `t_max` in real arithmetic is never missed. One that the ray
+    passes within a few roundings may be hit.
     """
     entry, leave = box_span(low, high, origin, direction)
     return entry if entry <= lesser(leave, t_max) * _WIDEN + _UNDERFLOW else math.inf

@@ -1,6 +1,8 @@
-"""`triangle_triangle.meeting` for triangles in general position, without a branch.
+"""A floating-point filter for `triangle_triangle.classify_intersection`.
 
-The compiler can run this on several pairs at once, which makes it four times as fast.
+It is the same test (Guigue and Devillers 2003) in plain float64, and answers only if all eight
+determinants exceed their error bound. It has no branch, so LLVM can run it on several pairs at
+once, which makes it four times as fast.
 """
 
 from meshclash.geometry.predicates import EPSILON
@@ -11,13 +13,16 @@ from meshclash.kernel.vectors import Triangle, Vec3, cross, dot, greater, lesser
 
 UNSURE = -1
 
-# Of a determinant of points within 1 of one of them: 8 roundings of 6 products of up to 2³.
+# The float64 error of `_volume`, relative to size³. All six vertices are within `size` of one of
+# them in each coordinate, so no difference exceeds 2 * size. The determinant has 6 terms of at most
+# (2 * size)³. Each has 3 rounded differences and 5 more roundings, which makes 6 * 8 * 8 = 384
+# times EPSILON. The rest covers second-order errors and the rounding of `size`.
 _VOLUME_ERROR = 400 * EPSILON
 
 
 @inlined
 def filter_intersection(a: Triangle, b: Triangle) -> int:
-    """`APART`, `CROSSING`, or `UNSURE` if any determinant is too near zero."""
+    """Return `APART` or `CROSSING`, or `UNSURE` if any determinant is too close to zero."""
     size = greater(_max_offset(a, a[0]), _max_offset(b, a[0]))
     volumes_a, volumes_b = _plane_volumes(a, b), _plane_volumes(b, a)
     a, a_in_front, a_straddles = _from_isolated_vertex(a, volumes_a)
@@ -49,6 +54,7 @@ def _volume(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> float:
 
 @inlined
 def _plane_volumes(triangle: Triangle, plane: Triangle) -> Vec3:
+    """Return `orient3d` of each vertex against a plane, without its exact fallback."""
     (a, b, c), (p, q, r) = plane, triangle
     return _volume(a, b, c, p), _volume(a, b, c, q), _volume(a, b, c, r)
 
@@ -60,7 +66,11 @@ def _min_magnitude(volumes: Vec3) -> float:
 
 @inlined
 def _from_isolated_vertex(triangle: Triangle, volumes: Vec3) -> tuple[Triangle, bool, bool]:
-    """Turned to start at the corner alone on its side; whether that is in front; if any is."""
+    """Rotate a triangle to start at the vertex that is alone on its side of the other's plane.
+
+    Also return whether that vertex is in front, and whether the triangle straddles the plane at
+    all.
+    """
     (a, b, c), p, q, r = triangle, volumes[0] > 0.0, volumes[1] > 0.0, volumes[2] > 0.0
     turned = choose(q == r, (a, b, c), choose(p == r, (b, c, a), (c, a, b)))
     return turned, p ^ q ^ r, (p != q) | (q != r)

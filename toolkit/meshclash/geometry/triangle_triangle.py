@@ -1,4 +1,10 @@
-"""How two closed triangles meet, decided exactly (after Guigue and Devillers 2003)."""
+"""The exact triangle-triangle intersection test, after Guigue and Devillers 2003.
+
+If neither triangle lies wholly on one side of the other's plane, each covers an interval of the
+planes' common line, and two orientation tests compare the intervals. Coplanar triangles are tested
+in 2D, by their edges. Triangles are closed sets and may have zero area. Every branch depends only
+on the exact signs from `predicates.py`.
+"""
 
 from meshclash.geometry.predicates import orient2d, orient3d, sign
 from meshclash.kernel.jit import compiled, inlined, out_of_line
@@ -9,15 +15,15 @@ TOUCHING = 1  # they share points, none of them interior to both
 OVERLAPPING = 2  # they share an area of one plane
 CROSSING = 3  # each passes through the other's interior
 
-Sides = tuple[int, int, int]  # of a plane, for each corner: 1 in front, 0 on it, -1 behind
-Triangle2 = tuple[Vec2, Vec2, Vec2]  # a triangle seen along an axis
+Sides = tuple[int, int, int]  # each vertex's side of a plane: 1 in front, 0 on it, -1 behind
+Triangle2 = tuple[Vec2, Vec2, Vec2]  # a triangle projected along a coordinate axis
 
 IN_PLANE = (0, 0, 0)
 
 
 @out_of_line
 def classify_intersection(a: Triangle, b: Triangle) -> int:
-    """`APART`, `TOUCHING`, `OVERLAPPING` or `CROSSING`. Zero-area triangles can only touch."""
+    """Return `APART`, `TOUCHING`, `OVERLAPPING` or `CROSSING`. Zero-area triangles only touch."""
     sides_a = sides_of(a, b)
     if abs(sides_a[0] + sides_a[1] + sides_a[2]) == 3:
         return APART
@@ -41,13 +47,14 @@ def classify_intersection(a: Triangle, b: Triangle) -> int:
 
 @out_of_line
 def classify_beyond_vertex(a: Triangle, b: Triangle) -> int:
-    """How triangles of non-zero area, whose first corners are one point, meet anywhere else."""
+    """Classify two triangles of non-zero area with the same first vertex, ignoring that vertex."""
     a1, a2 = side_of(b, a[1]), side_of(b, a[2])
     if a1 == 0 and a2 == 0:
         return _classify_coplanar_beyond_vertex(a, b)
     b1, b2 = side_of(a, b[1]), side_of(a, b[2])
-    # Each reaches along the line that the planes share, if at all, in the direction that the
-    # order of its sides gives. These must be the same direction.
+    # The planes' common line passes through the shared vertex. A triangle covers a piece of that
+    # line on one side of the vertex, or none, and the sign of a1 - a2 or b1 - b2 says which. The
+    # pieces are on the same side exactly if those signs are opposite.
     if (a1 - a2) * (b1 - b2) >= 0:
         return APART
     return CROSSING if a1 * a2 * b1 * b2 != 0 else TOUCHING
@@ -55,7 +62,7 @@ def classify_beyond_vertex(a: Triangle, b: Triangle) -> int:
 
 @out_of_line
 def classify_beyond_edge(a: Triangle, apex: Vec3) -> int:
-    """How `a` meets a triangle from its first two corners to `apex`, off their shared edge."""
+    """Classify `a` against the triangle `a[0], a[1], apex`, ignoring their shared edge."""
     axis = projection_axis(a)
     p, q, r = project_triangle(a, axis)
     folded = orientation(p, q, r) == orientation(p, q, project_point(apex, axis))
@@ -64,13 +71,13 @@ def classify_beyond_edge(a: Triangle, apex: Vec3) -> int:
 
 @compiled
 def is_degenerate(triangle: Triangle) -> bool:
-    """Whether the area is exactly zero."""
+    """Return whether the area is exactly zero."""
     return projection_axis(triangle) < 0
 
 
 @out_of_line
 def projection_axis(triangle: Triangle) -> int:
-    """An axis along which the triangle's shadow has an area, or -1."""
+    """Return a coordinate axis along which the triangle's projection has an area, or -1."""
     for axis in range(3):
         p, q, r = project_triangle(triangle, axis)
         if orientation(p, q, r) != 0:
@@ -80,6 +87,7 @@ def projection_axis(triangle: Triangle) -> int:
 
 @inlined
 def project_point(point: Vec3, axis: int) -> Vec2:
+    """Drop one coordinate. The other two keep their cyclic order."""
     x, y, z = point
     return (y, z) if axis == 0 else (z, x) if axis == 1 else (x, y)
 
@@ -105,7 +113,7 @@ def side_of(plane: Triangle, point: Vec3) -> int:
 
 @out_of_line
 def sides_of(triangle: Triangle, plane: Triangle) -> Sides:
-    """Inline, unlike `side_of`, so that the three tests share the plane's normal."""
+    """Return each vertex's side of a plane. Unlike three `side_of`s, it computes one normal."""
     a, b, c = plane
     return (
         sign(orient3d(a, b, c, triangle[0])),
@@ -116,16 +124,16 @@ def sides_of(triangle: Triangle, plane: Triangle) -> Sides:
 
 @inlined
 def rotated(triangle: Triangle, first: int) -> Triangle:
-    """The same triangle, starting from another corner."""
+    """Return the same triangle, starting from another vertex."""
     a, b, c = triangle
     return (a, b, c) if first == 0 else (b, c, a) if first == 1 else (c, a, b)
 
 
 @compiled
 def isolated_vertex(sides: Sides) -> tuple[int, bool]:
-    """The corner that a plane parts from the other two, and whether it is the one in front.
+    """Return the vertex that a plane separates from the other two, and whether it is in front.
 
-    Both edges from that corner reach the plane, and neither lies in it.
+    Both edges from that vertex touch or cross the plane, and neither lies in it.
     """
     for vertex in range(3):
         own, second, third = sides[vertex], sides[(vertex + 1) % 3], sides[(vertex + 2) % 3]
@@ -138,7 +146,10 @@ def isolated_vertex(sides: Sides) -> tuple[int, bool]:
 def canonical_form(
     a: Triangle, sides_a: Sides, b: Triangle, sides_b: Sides
 ) -> tuple[Triangle, Triangle]:
-    """Both triangles from their lone corners, each wound to face the other's lone corner."""
+    """Reorder the vertices as Guigue and Devillers do, for `interval_order`.
+
+    Each triangle starts at its isolated vertex, and is wound to face the other's isolated vertex.
+    """
     vertex_a, a_in_front = isolated_vertex(sides_a)
     vertex_b, b_in_front = isolated_vertex(sides_b)
     a, b = rotated(a, vertex_a), rotated(b, vertex_b)
@@ -147,9 +158,9 @@ def canonical_form(
 
 @inlined
 def interval_order(a: Triangle, b: Triangle) -> tuple[int, int]:
-    """Arranged triangles each cut an interval from the line that their planes share.
+    """Compare the intervals that triangles in canonical form cover on their planes' common line.
 
-    For either order of the two: the sign of the gap from one's end to the other's start.
+    Return the signs of b's start minus a's end, and of a's start minus b's end.
     """
     return side_of((a[0], a[1], b[0]), b[1]), side_of((a[0], a[2], b[2]), b[0])
 
@@ -161,7 +172,7 @@ def _straddles(sides: Sides) -> bool:
 
 @out_of_line
 def _classify_segment(segment: Triangle, sides: Sides, triangle: Triangle) -> int:
-    """For a zero-area triangle that meets the other's plane in one point."""
+    """Classify a zero-area triangle that touches or crosses the other's plane in one point."""
     p, q, _ = rotated(segment, isolated_vertex(sides)[0])
     a, b, c = triangle
     around = side_of((p, q, a), b), side_of((p, q, b), c), side_of((p, q, c), a)
@@ -170,7 +181,7 @@ def _classify_segment(segment: Triangle, sides: Sides, triangle: Triangle) -> in
 
 @out_of_line
 def _classify_coplanar(a: Triangle, b: Triangle) -> int:
-    """For triangles in one plane, or both of zero area."""
+    """Classify triangles that are coplanar, or that both have zero area."""
     axis = projection_axis(a)
     if axis >= 0 and not is_degenerate(b):
         return _classify_2d(project_triangle(a, axis), project_triangle(b, axis))
@@ -178,7 +189,7 @@ def _classify_coplanar(a: Triangle, b: Triangle) -> int:
     r, s = b[0], b[1] if b[1] != b[0] else b[2]
     if side_of((p, q, r), s) != 0:
         return APART
-    # One of the three views shows their plane faithfully.
+    # At least one of the three axis projections is one-to-one on their plane.
     for axis in range(3):
         if _lies_above(a, b, axis) or _lies_above(b, a, axis):
             return APART
@@ -200,9 +211,10 @@ def _classify_2d(a: Triangle2, b: Triangle2) -> int:
 
 @out_of_line
 def _classify_by_edges(a: Triangle2, b: Triangle2) -> int:
-    """`APART` if `b` is outside an edge of `a`, `TOUCHING` if outside or on it, else `OVERLAPPING`.
+    """Return `APART` if `b` is outside an edge of `a`, and `TOUCHING` if it is outside or on one.
 
-    If `a` has no area, its edges run both ways along a line, so either side serves as outside.
+    Otherwise return `OVERLAPPING`. If `a` has no area, its edges run both ways along a line, so
+    either side serves as the outside.
     """
     inward = -1 if orientation(a[0], a[1], a[2]) < 0 else 1
     kind = OVERLAPPING

@@ -1,7 +1,8 @@
-"""The ray from a point straight up the z axis, against triangles and edges.
+"""The ray from a point along +z, against triangles and edges, for inside tests.
 
-The point is nudged by (e², e³, e) for an infinitesimal e (Edelsbrunner and Mücke 1990). The ray
-then meets no edge or vertex, so each passage through a surface counts exactly once.
+The point is perturbed by (e², e³, e) for an infinitesimal e, which is simulation of simplicity
+(Edelsbrunner and Mücke 1990). The ray then hits no edge or vertex, so each passage through a
+surface counts exactly once.
 """
 
 import math
@@ -19,7 +20,10 @@ from meshclash.kernel.vectors import Triangle, Vec3, highest, lowest, sub
 
 @out_of_line
 def crossing(point: Vec3, triangle: Triangle) -> tuple[int, bool]:
-    """1 if the ray leaves through the front, -1 if it enters, or 0; and whether it starts on it."""
+    """Return the ray's signed crossing of a triangle, and whether the point lies on it.
+
+    The crossing is 1 if the ray leaves through the front, -1 if it enters there, and 0 on a miss.
+    """
     a, b, c = triangle
     facing, side = _perturbed_orientation(a, b, point), side_of(triangle, point)
     if side == 0:
@@ -33,9 +37,9 @@ def crossing(point: Vec3, triangle: Triangle) -> tuple[int, bool]:
 
 @compiled
 def curtain_angle(point: Vec3, start: Vec3, end: Vec3) -> float:
-    """The solid angle of the triangle from an edge to infinitely far below.
+    """Return the signed solid angle of the strip that an edge sweeps to z = -infinity.
 
-    It is Van Oosterom and Strackee's formula (1983), and jumps exactly where `crossing` does.
+    The formula is that of Van Oosterom and Strackee (1983). It jumps exactly where `crossing` does.
     """
     (ax, ay, aw), (bx, by, bw) = _stereographic(sub(start, point)), _stereographic(sub(end, point))
     angle = math.atan2(abs(ax * by - ay * bx), ax * bx + ay * by + aw * bw)
@@ -44,7 +48,10 @@ def curtain_angle(point: Vec3, start: Vec3, end: Vec3) -> float:
 
 @inlined
 def _stereographic(offset: Vec3) -> Vec3:
-    """A positive multiple of `x, y, length - z`, without cancellation near the ray."""
+    """Return a positive multiple of `x, y, length - z`, without cancellation near the ray.
+
+    Those are the homogeneous coordinates of the direction's stereographic projection from +z.
+    """
     x, y, z = offset
     radius_squared = x * x + y * y
     if radius_squared == 0.0:
@@ -55,14 +62,14 @@ def _stereographic(offset: Vec3) -> Vec3:
 
 @compiled
 def _perturbed_orientation(a: Vec3, b: Vec3, point: Vec3) -> int:
-    """Seen from above. Zero only for an upright edge."""
+    """Return the xy orientation of an edge and the perturbed point; 0 only for a vertical edge."""
     exact = orientation((a[0], a[1]), (b[0], b[1]), (point[0], point[1]))
     return exact if exact else sign(a[1] - b[1]) if a[1] != b[1] else sign(b[0] - a[0])
 
 
 @compiled
 def _contains(triangle: Triangle, point: Vec3) -> bool:
-    """For a point in its plane. The box settles it for a triangle without area."""
+    """Return whether a coplanar point is in the triangle. The box test is for zero-area ones."""
     a, b, c = triangle
     if highest(lowest(lowest(a, b), c), lowest(point, highest(highest(a, b), c))) != point:
         return False

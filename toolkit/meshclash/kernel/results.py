@@ -4,7 +4,7 @@ A query takes one item or a stack of them. For one item, a scalar field of the r
 `bool`, `int`, `float` or `str`. For a stack, it is an array with the stack's leading axes.
 """
 
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 
     class IntOrArray(NDArray[np.signedinteger], int): ...  # type: ignore[misc]
 
-    class FloatOrArray(Floats, float): ...  # type: ignore[misc]
+    class FloatOrArray(Floats, float):  # type: ignore[misc]
+        """Arithmetic keeps the type, so that `2 * result.distance` also allows both uses."""
+
+        def _binary(self, other: object, /) -> Self: ...
+        def _unary(self) -> Self: ...
+
+        __add__ = __sub__ = __mul__ = __truediv__ = __pow__ = _binary  # type: ignore[assignment]
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = _binary  # type: ignore[assignment]
+        __neg__ = __abs__ = _unary
 
     class StrOrArray(NDArray[np.str_], str): ...  # type: ignore[misc]
 
