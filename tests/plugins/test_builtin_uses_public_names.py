@@ -39,7 +39,9 @@ def private_names(source, package="meshclash.builtin"):
             allowed = name in PUBLIC[modules[owner]] or f"{modules[owner]}.{name}" in PUBLIC
         else:
             hidden = name.startswith("_") and not name.endswith("__")
-            allowed = not hidden or owner in ("self", "cls") or name in NAMED_TUPLE_METHODS
+            allowed = (
+                not hidden or owner in ("self", "cls", "super()") or name in NAMED_TUPLE_METHODS
+            )
         if not allowed:
             yield f"{owner}.{name}"
 

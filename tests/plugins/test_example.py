@@ -9,7 +9,7 @@ import pytest
 from meshclash.editor import Triangles
 from meshclash_viewers import open_editor
 from oracles.corpus import ROOT
-from oracles.editing import CORNER, at, click, cubes, drawn, places, press, state
+from oracles.editing import CORNER, at, click, cubes, drawn, press, state, world_positions
 from oracles.faults import box, joined
 
 SHELF = joined(box(), box((2, 0, 1), (3, 1, 2)))  # the underside of the second box is in the air
@@ -70,14 +70,14 @@ def test_the_tool_cures_what_the_overlay_and_the_rule_show(user, mirror):
     scene = cubes(cube=tilt @ at(0, scale=(mirror, 1, 2)))
     editor, before = open_editor(scene), state(scene)
     editor.camera = CORNER
-    lit = places(drawn(editor, "overhangs", Triangles))
+    lit = world_positions(drawn(editor, "overhangs", Triangles))
     assert len(lit) == 2 and lit[..., 2].max() < 0.5
     assert [finding.rule for finding in editor.review.findings] == ["steep-overhang"]
 
     press(editor, "l")
     click(editor, (0.5, 0, 1))
     assert scene["cube"].bounds[:, 2] == pytest.approx([0, 1])
-    assert len(places(drawn(editor, "overhangs", Triangles))) == 0
+    assert len(world_positions(drawn(editor, "overhangs", Triangles))) == 0
     assert not editor.review.findings
     editor.undo()
     assert state(scene) == before

@@ -12,6 +12,7 @@ from .broadphase.tree import RayRows as RayRows
 from .bvh.tree import BVH as BVH
 from .bvh.tree import BVHStatistics as BVHStatistics
 from .convex.custom import SupportShape as SupportShape
+from .convex.results import Cast as Cast
 from .convex.shapes import Box as Box
 from .convex.shapes import Capsule as Capsule
 from .convex.shapes import Cone as Cone
