@@ -25,13 +25,11 @@ def test_an_open_mesh_builds_its_topology_once(monkeypatch):
     assert len(built) == 1
 
 
-def test_ends_takes_half_edges_under_both_names():
+def test_endpoints_and_its_alias():
     surface = Surface(square())
     half_edges, (a, b, c) = np.array([0, 2]), surface.faces[0].tolist()
-    assert surface.ends(half_edges).tolist() == [[a, b], [c, a]]
+    assert surface.endpoints(half_edges).tolist() == [[a, b], [c, a]]
     assert surface.ends(sides=half_edges).tolist() == [[a, b], [c, a]]
-    with pytest.raises(TypeError, match="either half_edges"):
-        surface.ends()
 
 
 @pytest.mark.parametrize("scale", [2.0**-40, 1, 2.0**40])

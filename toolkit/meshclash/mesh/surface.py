@@ -89,15 +89,13 @@ class Surface:
         """The edges that have three faces or more."""
         return self._topology.edges(EdgeKind.NONMANIFOLD)
 
-    def ends(self, half_edges: Ints | None = None, *, sides: Ints | None = None) -> Indices:
-        """Return the start and end vertex of each half-edge, (k, 2).
+    def endpoints(self, half_edges: Ints) -> Indices:
+        """Return the start and end vertex of each half-edge, (k, 2)."""
+        return self._topology.ends(half_edges)
 
-        `sides` is an alias of `half_edges`.
-        """
-        chosen = half_edges if sides is None else sides
-        if chosen is None or (sides is not None and half_edges is not None):
-            raise TypeError("ends() takes either half_edges or its alias sides")
-        return self._topology.ends(chosen)
+    def ends(self, sides: Ints) -> Indices:
+        """An alias of `endpoints`."""
+        return self.endpoints(sides)
 
     def faces_on(self, edges: Ints) -> Ints:
         """Return all the faces on these edges, grouped by edge."""
