@@ -19,7 +19,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from meshclash import cli
+from meshclash import cli, geometry
 
 HERE = Path(__file__).parent
 PROMISED = HERE / "stored" / "public_surface.txt"
@@ -30,7 +30,7 @@ MODULES = ["meshclash_viewers", "meshclash"] + [
 # These are exported, but only meshclash creates them, so their constructors may change.
 HANDED_OUT = {
     *("AllRayHits", "BVH", "BVHStatistics", "ClosestPoints", "Contacts", "Distance", "Pieces"),
-    *("RayHits", "SceneHits", "Skip", "TreeStatistics"),
+    *("RayHits", "SceneHits", "Skip", "TreeStatistics", *geometry.__all__),
     *("Cast", "Clash", "ContactData", "DistanceData", "Intersection", "Separation", "SimpleCast"),
     *("Document", "OverlayContext", "ReadContext", "RuleContext", "ToolContext", "Workspace"),
 }
