@@ -176,8 +176,9 @@ def test_results_are_frozen_and_can_be_pickled():
     result.point_a[:] = 7
     assert result.point_a.tolist() == [1, 0, 0]
     assert "signed_distance=3.0" in repr(result)
-    with pytest.raises(AttributeError):
-        result.distance = 1
+    for name in "distance", "anything":
+        with pytest.raises(AttributeError):
+            setattr(result, name, 1)
     with pytest.raises(mc.ArgumentError, match="neither true nor false"):
         bool(mc.gjk.intersects(BALL, CUBE, [pose()] * 2))
 

@@ -25,6 +25,7 @@ from meshclash.convex.shapes import SUPPORT_FAILED, Convex, Sphere
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import (
     MAX_MAGNITUDE,
+    as_floats,
     as_length,
     as_poses,
     as_stack,
@@ -37,6 +38,7 @@ from meshclash.kernel.threads import run_chunks
 _CHUNK = 512
 _IDENTITY = np.eye(4)
 _NO_GUESS = np.zeros(3)
+_ONE_IDENTITY, _ONE_NO_GUESS = _IDENTITY[None], _NO_GUESS[None]  # each view takes 0.1 µs to make
 _POINT = Sphere(0.0)
 
 
@@ -173,14 +175,19 @@ def _run(
         tolerance = DEFAULT_TOLERANCE
     elif not (type(tolerance) is float and 0.0 <= tolerance <= MAX_MAGNITUDE):
         tolerance = as_length(tolerance, "tolerance")
-    pose_a = _IDENTITY if pose_a is None else as_stack(pose_a, "pose_a", (4, 4))
-    pose_b = _IDENTITY if pose_b is None else as_stack(pose_b, "pose_b", (4, 4))
-    vector = _NO_GUESS if vector is _NO_GUESS else as_stack(vector, vector_name, (3,))
+    pose_a = _IDENTITY if pose_a is None else as_floats(pose_a, "pose_a")
+    pose_b = _IDENTITY if pose_b is None else as_floats(pose_b, "pose_b")
+    vector = _NO_GUESS if vector is _NO_GUESS else as_floats(vector, vector_name)
     leading: tuple[int, ...] = ()
-    if pose_a.ndim == pose_b.ndim == 2 and vector.ndim == 1:
+    if pose_a.shape == pose_b.shape == (4, 4) and vector.shape == (3,):
         answers = np.empty((1, columns))
-        fault = rows(at_a, at_b, pose_a[None], pose_b[None], vector[None], tolerance, answers, 0, 1)
+        poses_a = _ONE_IDENTITY if pose_a is _IDENTITY else pose_a[None]
+        poses_b = _ONE_IDENTITY if pose_b is _IDENTITY else pose_b[None]
+        vectors = _ONE_NO_GUESS if vector is _NO_GUESS else vector[None]
+        fault = rows(at_a, at_b, poses_a, poses_b, vectors, tolerance, answers, 0, 1)
     else:
+        pose_a, pose_b = as_stack(pose_a, "pose_a", (4, 4)), as_stack(pose_b, "pose_b", (4, 4))
+        vector = as_stack(vector, vector_name, (3,))
         leading, stacks = broadcast(
             pose_a=(pose_a, 2), pose_b=(pose_b, 2), **{vector_name: (vector, 1)}
         )

@@ -2,9 +2,11 @@
 
 A result only wraps the kernel's output, and reads a field when it is asked for. For one query the
 fields are Python scalars and (3,) arrays. For a stack they have the stack's leading axes.
+
+A single query takes a few microseconds, so the fields avoid extra calls, even to `typing.cast`.
 """
 
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,7 +30,7 @@ class _Rows(Frozen):
     _shape: tuple[int, ...]
 
     def __init__(self, answers: Floats, shape: tuple[int, ...]) -> None:
-        fields = self.__dict__  # faster than `update`, which matters in a call of microseconds
+        fields = self.__dict__
         fields["_answers"], fields["_shape"] = answers, shape
 
     def __repr__(self) -> str:
@@ -40,16 +42,12 @@ class _Rows(Frozen):
             return self._answers.item(column)  # type: ignore[return-value]
         return in_kind(self._answers[:, column], self._shape)
 
-    def _flag(self, column: int) -> BoolOrArray:
-        flag: BoolOrArray = self._number(column) != 0.0
-        return flag
-
     def _vector(self, column: int) -> Floats:
         return self._answers[:, column : column + 3].reshape(*self._shape, 3).copy()
 
     def _steps(self) -> IntOrArray:
         steps = self._number(STEPS)
-        return cast(IntOrArray, steps.astype(np.int64) if self._shape else int(steps))
+        return steps.astype(np.int64) if self._shape else int(steps)  # type: ignore[return-value]
 
 
 class Intersection(_Rows, HitResult):
@@ -60,7 +58,8 @@ class Intersection(_Rows, HitResult):
     @property
     def hit(self) -> BoolOrArray:
         """Whether the shapes overlap or touch."""
-        return self._flag(VALUE)
+        hit: BoolOrArray = self._number(VALUE) != 0.0
+        return hit
 
     @property
     def vector(self) -> Floats:
@@ -86,12 +85,12 @@ class Separation(_Rows):
     @property
     def distance(self) -> FloatOrArray:
         """The distance between the shapes; 0 if they touch or overlap."""
-        return self._positive_part(1.0)
+        return self._positive_part(self._number(VALUE))
 
     @property
     def depth(self) -> FloatOrArray:
         """How far b must move, along `normal`, to end the overlap; 0 if there is none."""
-        return self._positive_part(-1.0)
+        return self._positive_part(-self._number(VALUE))
 
     @property
     def point_a(self) -> Floats:
@@ -121,13 +120,13 @@ class Separation(_Rows):
     @property
     def converged(self) -> BoolOrArray:
         """Whether `signed_distance` was proved to be within the tolerance."""
-        return self._flag(CONVERGED)
+        converged: BoolOrArray = self._number(CONVERGED) != 0.0
+        return converged
 
-    def _positive_part(self, sign: float) -> FloatOrArray:
-        value = sign * self._number(VALUE)
+    def _positive_part(self, value: FloatOrArray) -> FloatOrArray:
         if self._shape:
-            return cast(FloatOrArray, np.where(value > 0.0, value, 0.0))
-        return cast(FloatOrArray, value if value > 0.0 else 0.0)
+            return np.where(value > 0.0, value, 0.0)  # type: ignore[return-value]
+        return value if value > 0.0 else 0.0  # type: ignore[return-value]
 
 
 class SimpleCast(_Rows, HitResult):
@@ -138,7 +137,7 @@ class SimpleCast(_Rows, HitResult):
     @property
     def hit(self) -> BoolOrArray:
         """Whether there is a contact on the way, its start and end included."""
-        return cast(BoolOrArray, self._number(VALUE) < np.inf)
+        return self._number(VALUE) < np.inf  # type: ignore[return-value]
 
     @property
     def distance(self) -> FloatOrArray:
