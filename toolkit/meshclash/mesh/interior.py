@@ -78,7 +78,7 @@ class Interior:
             nodes,
             _NODE_CHUNK,
         )
-        self.handle["rim"], self.handle["moments"] = boundary, address_of(moments)
+        self.handle["boundary"], self.handle["moments"] = boundary, address_of(moments)
 
 
 def boundary_edges(topology: Topology) -> Indices:

@@ -268,7 +268,7 @@ class Mesh(Frozen):
         return cast(Value, values[function])
 
     def _require_finite(self) -> None:
-        if (index := self._extent.unsound) >= 0:
+        if (index := self._extent.first_invalid) >= 0:
             raise ArgumentError(
                 f"vertex {index} of the mesh is {self.vertices[index].tolist()}; "
                 f"a query needs finite coordinates, at most {MAX_MAGNITUDE:g} in size"

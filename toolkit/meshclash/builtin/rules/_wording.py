@@ -19,5 +19,5 @@ def edge_finding(context: RuleContext, edges: NDArray[np.int64], message: str) -
         message,
         count=len(edges),
         faces=surface.face_index[surface.faces_on(listed)],
-        edges=surface.vertices[surface.ends(listed)],
+        edges=surface.vertices[surface.endpoints(listed)],
     )

@@ -40,7 +40,7 @@ class TJunction:
         edges = surface.open_edges  # half-edges: number h belongs to face h // 3
         if not len(edges):
             return
-        ends = surface.ends(edges)
+        ends = surface.endpoints(edges)
         boundary_vertices = np.unique(ends)
         tolerance = context.option(TOLERANCE) * surface.diagonal
         found, tried = [], 0

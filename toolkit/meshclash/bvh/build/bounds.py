@@ -19,12 +19,12 @@ class Extent(NamedTuple):
     """The bounds of the vertices that faces use, and the first invalid one among them."""
 
     bounds: Floats  # the box around the valid vertices; zeros if there are none
-    unsound: int  # the first vertex that is not finite or is too large; -1 if there is none
+    first_invalid: int  # the first vertex that is not finite or is too large; -1 if there is none
 
 
 def measure(vertices: Floats, faces: Indices) -> Extent:
-    low, high, unsound = _scan(vertices, faces.reshape(-1), np.zeros(len(vertices), np.bool_))
-    return Extent(np.array([low, high]) if low[0] <= high[0] else np.zeros((2, 3)), unsound)
+    low, high, first_invalid = _scan(vertices, faces.reshape(-1), np.zeros(len(vertices), np.bool_))
+    return Extent(np.array([low, high]) if low[0] <= high[0] else np.zeros((2, 3)), first_invalid)
 
 
 def choose_local_space(vertices: Floats, faces: Indices, bounds: Floats) -> LocalSpace:
@@ -45,13 +45,13 @@ def choose_local_space(vertices: Floats, faces: Indices, bounds: Floats) -> Loca
 def _scan(vertices: Floats, corners: Indices, used: Bools) -> tuple[Vec3, Vec3, int]:
     for corner in corners:  # mark first, so that each vertex is read once and in order
         used[unsigned(corner)] = True
-    low, high, unsound = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf), -1
+    low, high, first_invalid = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf), -1
     for index in range(len(vertices)):
         if not used[index]:
             continue
         x, y, z = point = vertex_at(vertices, index)
         if (abs(x) <= MAX_MAGNITUDE) & (abs(y) <= MAX_MAGNITUDE) & (abs(z) <= MAX_MAGNITUDE):
             low, high = lowest(low, point), highest(high, point)
-        elif unsound < 0:
-            unsound = index
-    return low, high, unsound
+        elif first_invalid < 0:
+            first_invalid = index
+    return low, high, first_invalid

@@ -24,7 +24,7 @@ from meshclash.kernel.vectors import Vec3, store3
 
 # A mesh's BVH, the BVH of its boundary edges, and the address of that one's moments. The last two
 # are zero for a closed mesh.
-SOLID = np.dtype([("tree", HANDLE), ("rim", HANDLE), ("moments", np.int64)], align=True)
+SOLID = np.dtype([("tree", HANDLE), ("boundary", HANDLE), ("moments", np.int64)], align=True)
 
 _SHORT_BOUNDARY = 1 << 12  # up to this many edges, a winding number sums each edge
 _COARSE, _FINE = 5e-3, 5e-5  # tolerances for each cluster of edges in `boundary_integral`
@@ -48,7 +48,7 @@ def winding_number(solid: Record, point: Vec3) -> float:
 @inlined
 def inside_from_crossings(solid: Record, point: Vec3, crossings: int) -> bool:
     """Decide for a point off the surface, and sum the boundary only as finely as that needs."""
-    if solid.rim.face_count == 0:
+    if solid.boundary.face_count == 0:
         return crossings != 0
     for tolerance in (_COARSE, _FINE, 0.0):
         excess = abs(crossings + _boundary_term(solid, point, tolerance)) - _THRESHOLD
@@ -59,7 +59,7 @@ def inside_from_crossings(solid: Record, point: Vec3, crossings: int) -> bool:
 
 @inlined
 def winding_from_crossings(solid: Record, point: Vec3, crossings: int) -> float:
-    edges = solid.rim.face_count
+    edges = solid.boundary.face_count
     if edges == 0:
         return float(crossings)
     return crossings + _boundary_term(solid, point, _FINE if edges > _SHORT_BOUNDARY else 0.0)
@@ -75,5 +75,5 @@ def _crossings(solid: Record, point: Vec3) -> tuple[int, bool]:
 
 @inlined
 def _boundary_term(solid: Record, point: Vec3, tolerance: float) -> float:
-    moments = array_at(solid.moments, (solid.rim.node_count * MOMENT_WORDS,), np.float32)
-    return boundary_integral(solid.rim, moments, point, tolerance)
+    moments = array_at(solid.moments, (solid.boundary.node_count * MOMENT_WORDS,), np.float32)
+    return boundary_integral(solid.boundary, moments, point, tolerance)

@@ -46,7 +46,7 @@ _MIN_PROBE_OFFSET = 2.0**-46
 @inlined
 def has_holes(body: Body) -> bool:
     """Return whether the region also ends at holes, where the winding number is 0.5."""
-    return bool(body.region <= OUTSIDE and body.solid.rim.face_count > 0)
+    return bool(body.region <= OUTSIDE and body.solid.boundary.face_count > 0)
 
 
 @compiled
