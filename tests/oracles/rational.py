@@ -18,41 +18,42 @@ def normal_of(triangle):
 
 
 def ray_hit(origin, direction, triangle):
-    """The t and barycentric coordinates by Cramer's rule, or `None`."""
+    """Return t and the barycentric coordinates by Cramer's rule, or `None` for a miss."""
     o, d, (a, b, c) = exact(origin), exact(direction), exact(triangle)
-    slope = cross(b - a, c - a) @ d
-    if slope == 0:
+    determinant = cross(b - a, c - a) @ d
+    if determinant == 0:
         return None
-    t = cross(b - a, c - a) @ (a - o) / slope
-    u, v = cross(o - a, c - a) @ d / slope, cross(b - a, o - a) @ d / slope
+    t = cross(b - a, c - a) @ (a - o) / determinant
+    u, v = cross(o - a, c - a) @ d / determinant, cross(b - a, o - a) @ d / determinant
     return (t, (1 - u - v, u, v)) if min(t, u, v, 1 - u - v) >= 0 else None
 
 
 def ray_hits(origin, direction, triangles):
-    """Sorted (t, face) for every face that a ray hits."""
+    """Return the sorted (t, face) for every face that a ray hits."""
     hits = ((ray_hit(origin, direction, corners), face) for face, corners in enumerate(triangles))
     return sorted((hit[0], face) for hit, face in hits if hit)
 
 
 def _clip(polygon, normal, point):
-    heights = [normal @ (corner - point) for corner in polygon]
+    """Keep the part of a polygon in front of a plane (Sutherland and Hodgman)."""
+    distances = [normal @ (corner - point) for corner in polygon]
     kept = []
-    for i, (p, height) in enumerate(zip(polygon, heights)):
-        q, next_height = polygon[(i + 1) % len(polygon)], heights[(i + 1) % len(polygon)]
-        if height >= 0:
+    for i, (p, distance) in enumerate(zip(polygon, distances)):
+        q, next_distance = polygon[(i + 1) % len(polygon)], distances[(i + 1) % len(polygon)]
+        if distance >= 0:
             kept.append(p)
-        if height * next_height < 0:
-            kept.append(p + (q - p) * height / (height - next_height))
+        if distance * next_distance < 0:
+            kept.append(p + (q - p) * distance / (distance - next_distance))
     return kept
 
 
 def shared_points(a, b):
-    """A set whose hull is what `a` shares with `b`, which must have an area: `a` clipped by `b`."""
+    """Return points whose convex hull is the intersection. `b` must have a non-zero area."""
     polygon, b = list(exact(a)), exact(b)
     normal = normal_of(b)
-    walls = [(cross(normal, b[(i + 1) % 3] - b[i]), b[i]) for i in range(3)]
-    for wall in [(normal, b[0]), (-normal, b[0]), *walls]:
-        polygon = _clip(polygon, *wall)
+    edge_planes = [(cross(normal, b[(i + 1) % 3] - b[i]), b[i]) for i in range(3)]
+    for plane in [(normal, b[0]), (-normal, b[0]), *edge_planes]:
+        polygon = _clip(polygon, *plane)
     return {tuple(point) for point in polygon}
 
 
@@ -60,8 +61,8 @@ def has_area(triangle):
     return any(normal_of(exact(triangle)))
 
 
-def kind_of_meeting(a, b):
-    """Of triangles with area: "crossing", "overlapping", "touching" or `None`."""
+def classify_intersection(a, b):
+    """Return "crossing", "overlapping", "touching" or `None`, for triangles of non-zero area."""
     points = [np.array(point) for point in shared_points(a, b)]
     if not points:
         return None
@@ -76,12 +77,12 @@ def _is_interior(point, triangle):
 
 
 def self_intersections(triangles):
-    """{(i, j): kind} for faces with area that meet beyond the corners that they share."""
+    """Return {(i, j): kind} for faces that intersect outside their shared vertex or edge."""
     low, high, found = triangles.min(axis=1), triangles.max(axis=1), {}
     usable = np.array([has_area(triangle) for triangle in triangles])
     near = (low[:, None] <= high).all(axis=2) & usable
     for i, j in np.argwhere(np.triu(near & near.T, 1)).tolist():
         common = {*map(tuple, exact(triangles[i]))} & {*map(tuple, exact(triangles[j]))}
         if len(common) < 3 and not shared_points(triangles[i], triangles[j]) <= common:
-            found[i, j] = kind_of_meeting(triangles[i], triangles[j])
+            found[i, j] = classify_intersection(triangles[i], triangles[j])
     return found

@@ -14,7 +14,7 @@ def kinds_of(contacts):
 
 
 def brute_force(a, b):
-    """Every pair by the single pair's test, which is checked against rationals."""
+    """Test every pair with `triangles_intersect`, which is itself checked against rationals."""
     pairs = np.argwhere(mc.triangles_intersect(a[:, None], b))
     has_area = [~mc.Mesh(*unwelded(triangles)).degenerate for triangles in (a, b)]
     return pairs[has_area[0][pairs[:, 0]] & has_area[1][pairs[:, 1]]]
@@ -22,10 +22,10 @@ def brute_force(a, b):
 
 def fan(count, turns=1):
     angles = np.linspace(0, 2 * np.pi * turns, count, endpoint=False)
-    rim = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(count)])
+    ring = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(count)])
     spokes = np.arange(count)
     faces = np.column_stack([np.full(count, count), spokes, np.roll(spokes, -1)])
-    return np.vstack([rim, [0, 0, 0]]), faces
+    return np.vstack([ring, [0, 0, 0]]), faces
 
 
 @pytest.mark.parametrize("flat", [False, True])
@@ -57,13 +57,12 @@ def test_a_stray_vertex_far_away_hides_nothing():
 
 def test_the_filters_lose_no_hard_pair():
     cases = triangle_pairs(1, 1600)
-    for a, b, meet in zip(cases.a, cases.b, cases.meet):
-        expected = meet and rational.has_area(a) and rational.has_area(b)
+    for a, b, intersect in zip(cases.a, cases.b, cases.meet):
+        expected = intersect and rational.has_area(a) and rational.has_area(b)
         assert len(mc.contacts(mc.Mesh(a, [[0, 1, 2]]), mc.Mesh(b, [[0, 1, 2]]))) == expected
         both = np.array([a, b])
-        assert kinds_of(mc.Mesh(*unwelded(both)).self_contacts()) == rational.self_intersections(
-            both
-        )
+        found = kinds_of(mc.Mesh(*unwelded(both)).self_contacts())
+        assert found == rational.self_intersections(both)
 
 
 @pytest.mark.parametrize(
@@ -102,11 +101,11 @@ def test_a_limit_cuts_the_list_the_same_way_on_any_threads():
     assert mesh.self_contacts(limit=len(whole)).complete
 
 
-def test_a_pile_of_copies_does_not_meet_itself():
+def test_duplicate_faces_do_not_intersect():
     assert len(mc.Mesh(np.eye(3), [[0, 1, 2]] * 10_000).self_intersections()) == 0
 
 
-def test_a_great_fan_is_clean_until_it_is_pierced():
+def test_a_large_fan_is_clean_until_it_is_pierced():
     vertices, faces = fan(100_000)
     assert len(mc.Mesh(vertices, faces).self_intersections()) == 0
     middle = vertices[faces[777]].mean(axis=0)
@@ -116,7 +115,7 @@ def test_a_great_fan_is_clean_until_it_is_pierced():
 
 
 @pytest.mark.parametrize("height", [0, 0.5])
-def test_a_fan_that_winds_twice_meets_itself(height):
+def test_a_fan_that_winds_twice_intersects_itself(height):
     vertices, faces = fan(2001, turns=2)
     vertices[-1, 2] = height
     found = mc.Mesh(vertices, faces).self_intersections()
@@ -126,25 +125,25 @@ def test_a_fan_that_winds_twice_meets_itself(height):
 
 
 @pytest.mark.parametrize("hubs", [1, 2])
-def test_tangled_fans_against_the_walk_that_knows_no_fans(hubs, monkeypatch):
+def test_tangled_fans_against_the_search_without_fan_culling(hubs, monkeypatch):
     rng = np.random.default_rng(hubs)
-    rim, faces = fan(3000)
-    wobble = np.round(np.cumsum(rng.normal(size=rim.shape), axis=0)) / 512
-    vertices = np.vstack([np.round(rim * 512) / 512 + wobble, [0.25, 0, 0.125]])
-    faces = np.vstack([faces, np.where(faces == len(rim) - 1, len(rim), faces)[::2, ::-1]][:hubs])
+    ring, faces = fan(3000)
+    wobble = np.round(np.cumsum(rng.normal(size=ring.shape), axis=0)) / 512
+    vertices = np.vstack([np.round(ring * 512) / 512 + wobble, [0.25, 0, 0.125]])
+    faces = np.vstack([faces, np.where(faces == len(ring) - 1, len(ring), faces)[::2, ::-1]][:hubs])
     found = mc.Mesh(vertices, faces).self_intersections()
-    monkeypatch.setattr("meshclash.bvh.collide.vertex_fans._GREAT", len(faces) * 99)
+    monkeypatch.setattr("meshclash.bvh.collide.vertex_fans._MIN_VALENCE", len(faces) * 99)
     assert len(found) > 100
     assert np.array_equal(found, mc.Mesh(vertices, faces).self_intersections())
 
 
-def test_a_cone_of_two_great_fans_is_clean():
+def test_a_cone_of_two_large_fans_is_clean():
     cone = mc.Mesh.from_trimesh(trimesh.creation.cone(1, 1, sections=100_000))
     assert len(cone.self_intersections()) == 0
 
 
 def exact_poses():
-    """They keep the lattice on itself, so its coincidences stay exact."""
+    """Yield poses that map the lattice without rounding, so that touching faces still touch."""
     yield pose_of()
     yield pose_of(np.eye(3)[[1, 0, 2]], (1, 0, 0))
     yield pose_of([[2, 1, 0], [0, 0.5, 0], [0, 0, -1]], (-3, 2, 8))
@@ -172,27 +171,25 @@ def test_contacts_against_brute_force_in_world_coordinates(common):
 
 
 @pytest.mark.parametrize("ratio", [1e3, 1e7, 1e12])
-def test_a_speck_on_a_giant(ratio):
+def test_a_tiny_mesh_against_a_huge_one(ratio):
     rng = np.random.default_rng(8)
-    giant, speck = (lattice_soup(rng, 200, size=3) - 2) * ratio, lattice_soup(rng, 100) - 4
-    meshes, expected = (
-        [mc.Mesh(*unwelded(each)) for each in (giant, speck)],
-        brute_force(giant, speck),
-    )
+    huge, tiny = (lattice_soup(rng, 200, size=3) - 2) * ratio, lattice_soup(rng, 100) - 4
+    meshes = [mc.Mesh(*unwelded(each)) for each in (huge, tiny)]
+    expected = brute_force(huge, tiny)
     assert len(expected) > 100
     assert np.array_equal(mc.contacts(*meshes).pairs, expected)
     assert sorted(mc.contacts(*meshes[::-1]).pairs[:, ::-1].tolist()) == expected.tolist()
 
 
 def test_a_pose_too_small_to_invert():
-    """Its determinant underflows, so the trees prove nothing, and the exact test does it all."""
+    """The determinant underflows, so the filters reject nothing and the narrow phase does all."""
     plane = mc.Mesh([[-9, -9, 1], [9, -9, 1], [0, 9, 1]], [[0, 1, 2]])
     soup = mc.Mesh(*unwelded(lattice_soup(np.random.default_rng(9), 100)))
     assert mc.contacts(plane, soup)
     assert not mc.contacts(plane, soup, None, pose_of(np.eye(3) * 2.0**-400))
 
 
-def test_two_spheres_meet_in_a_circle():
+def test_two_spheres_intersect_in_a_circle():
     sphere = mc.Mesh.from_trimesh(trimesh.creation.icosphere(4))
     poses = [pose_of(shift=(shift, 0, 0)) for shift in [3] * 9 + [1.2]]
     found = mc.contacts(sphere, sphere, None, poses)
@@ -201,7 +198,7 @@ def test_two_spheres_meet_in_a_circle():
     assert np.linalg.norm(found.points[:, 1:], axis=1) == pytest.approx(0.8, abs=3e-3)
 
 
-def test_nothing_meets_an_empty_mesh():
+def test_nothing_intersects_an_empty_mesh():
     empty, triangle = mc.Mesh([], []), mc.Mesh(np.eye(3), [[0, 1, 2]])
     assert not mc.contacts(empty, triangle)
     assert mc.contacts(triangle, triangle, np.empty((0, 4, 4))).segments.shape == (0, 2, 3)

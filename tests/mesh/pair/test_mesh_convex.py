@@ -45,12 +45,12 @@ def test_matches_every_face_taken_alone(shape):
 @pytest.mark.parametrize("origin", [0, 1e7])
 def test_a_ball_against_the_closed_form(origin):
     mesh, centres = mc.Mesh(*lumpy_ball(3)), np.random.default_rng(2).normal(size=(60, 3)) * 0.7
-    poses, place = [pose(origin + centre) for centre in centres], pose(np.full(3, origin))
-    gaps = np.maximum(surface_distances(mesh.vertices, mesh.faces, centres) - 0.1, 0)
+    poses, mesh_pose = [pose(origin + centre) for centre in centres], pose(np.full(3, origin))
+    distances = np.maximum(surface_distances(mesh.vertices, mesh.faces, centres) - 0.1, 0)
     inside, ball = mesh.contains(centres), mc.Sphere(0.1)
-    assert (inside & (gaps > 0)).any()
-    for solid, expected in ((False, gaps), (True, np.where(inside, 0, gaps))):
-        found = mc.distance(mesh, ball, place, poses, solid=solid).distance
+    assert (inside & (distances > 0)).any()
+    for solid, expected in ((False, distances), (True, np.where(inside, 0, distances))):
+        found = mc.distance(mesh, ball, mesh_pose, poses, solid=solid).distance
         np.testing.assert_allclose(found, expected, atol=1e-9 + 1e-15 * origin)
 
 
@@ -58,11 +58,11 @@ def test_a_ball_against_the_closed_form(origin):
 @pytest.mark.parametrize("room", [box(-3, 3), mc.Box([3, 3, 3])], ids=kind)
 def test_a_shape_within_a_box(room, shape):
     for matrix in affine_poses(np.random.default_rng(3), 3, 0.3):
-        gap = 3 - max(height(shape, matrix, axis) for axis in (*np.eye(3), *-np.eye(3)))
+        expected = 3 - max(height(shape, matrix, axis) for axis in (*np.eye(3), *-np.eye(3)))
         assert mc.intersects(room, shape, None, matrix)
         assert not mc.intersects(shape, room, matrix, solid=False)
         found = mc.distance(room, shape, None, matrix, solid=False)
-        assert found.distance == pytest.approx(gap, abs=1e-8)
+        assert found.distance == pytest.approx(expected, abs=1e-8)
         assert np.abs(found.point_a).max() == pytest.approx(3)
 
 
@@ -74,8 +74,8 @@ def test_a_shape_in_a_cavity():
 def test_a_mesh_within_a_ball():
     mesh, ball = mc.Mesh(*lumpy_ball(3)), mc.Sphere(2)
     assert mc.intersects(mesh, ball) and not mc.intersects(mesh, ball, solid=False)
-    gap = 2 - np.linalg.norm(mesh.vertices, axis=1).max()
-    assert mc.distance(ball, mesh, solid=False).distance == pytest.approx(gap)
+    expected = 2 - np.linalg.norm(mesh.vertices, axis=1).max()
+    assert mc.distance(ball, mesh, solid=False).distance == pytest.approx(expected)
     with_satellite = joined(mesh, box((2.1, -1, -1), 3))
     assert mc.distance(with_satellite, ball, solid=False).distance == pytest.approx(0.1)
 
@@ -110,7 +110,7 @@ def test_tolerance_and_max_distance():
 
 
 def broken_support(direction, parameters):
-    """A point, but for directions so near to a plane that no trial finds them."""
+    """Support a point, but fail in a band of directions too narrow for the constructor's check."""
     return np.nan if 1e-9 < abs(direction[0]) < 1e-3 else 0.0, 0.0, 0.0
 
 

@@ -13,7 +13,7 @@ EACH_B = pytest.mark.parametrize("b", CUBES, ids=["mesh", "fine mesh", "shape"])
 
 
 def cluster(rng, count):
-    """Convex pieces, and one mesh of them all."""
+    """Return the points of some convex pieces, and one mesh of all their hulls."""
     pieces = [rng.normal(size=(12, 3)) * 0.3 + rng.normal(size=3) * 0.7 for _ in range(count)]
     return pieces, joined(*(mc.Mesh(points, ConvexHull(points).simplices) for points in pieces))
 
@@ -21,8 +21,8 @@ def cluster(rng, count):
 @pytest.mark.parametrize("hull", [None, 0, 1], ids=["meshes", "a is a shape", "b is a shape"])
 def test_matches_the_minkowski_differences(hull):
     rng = np.random.default_rng(0)
-    sides = [cluster(rng, 1 if side == hull else 4) for side in range(2)]
-    a, b = (mc.Hull(p[0]) if side == hull else m for side, (p, m) in enumerate(sides))
+    operands = [cluster(rng, 1 if index == hull else 4) for index in range(2)]
+    a, b = (mc.Hull(p[0]) if index == hull else m for index, (p, m) in enumerate(operands))
     poses_a, poses_b = affine_poses(rng, 45, 0.3), affine_poses(rng, 45, 0.3)[::-1]
     starts = np.array([rotation(rng)[0] * 8 for _ in poses_a])
     poses_a[:, :3, 3] += starts
@@ -34,8 +34,8 @@ def test_matches_the_minkowski_differences(hull):
                 move[None],
                 (in_world(q, pose_b)[:, None] - in_world(p, pose_a)).reshape(-1, 3),
             )[0]
-            for p in sides[0][0]
-            for q in sides[1][0]
+            for p in operands[0][0]
+            for q in operands[1][0]
         )
         for pose_a, pose_b, move in zip(poses_a, poses_b, moves)
     ]
@@ -45,8 +45,8 @@ def test_matches_the_minkowski_differences(hull):
     assert np.isnan(found.point[~found.hit]).all()
 
     hit = found.hit
-    headings = moves[hit] / np.linalg.norm(moves[hit], axis=1, keepdims=True)
-    poses_a[hit, :3, 3] += headings * (found.distance[hit, None] - 1e-6)
+    directions = moves[hit] / np.linalg.norm(moves[hit], axis=1, keepdims=True)
+    poses_a[hit, :3, 3] += directions * (found.distance[hit, None] - 1e-6)
     before = mc.distance(a, b, poses_a[hit], poses_b[hit])
     np.testing.assert_allclose(before.point_b, found.point[hit], atol=1e-4)
     normals = (before.point_a - before.point_b) / before.distance[:, None]
@@ -81,11 +81,13 @@ def test_a_flat_landing_has_the_floors_normal(a):
 
 @EACH_A
 def test_enclosure_and_cavities(a):
-    buried = mc.sweep(a, box(-4, 4), (1, 0, 0))
-    assert buried.distance == 0 and not buried.normal.any() and np.abs(buried.point).max() <= 1
-    caged = mc.sweep(a, joined(box(-4, 4), inside_out(box(-3, 3))), (0, 9, 0))
-    assert caged.distance == pytest.approx(2)
-    np.testing.assert_allclose(caged.normal, (0, -1, 0), atol=1e-9)
+    enclosed = mc.sweep(a, box(-4, 4), (1, 0, 0))
+    assert (
+        enclosed.distance == 0 and not enclosed.normal.any() and np.abs(enclosed.point).max() <= 1
+    )
+    in_cavity = mc.sweep(a, joined(box(-4, 4), inside_out(box(-3, 3))), (0, 9, 0))
+    assert in_cavity.distance == pytest.approx(2)
+    np.testing.assert_allclose(in_cavity.normal, (0, -1, 0), atol=1e-9)
 
 
 def test_a_point_is_a_ray():

@@ -1,12 +1,14 @@
-"""The float32 maps between the frames of two posed trees."""
+"""The float32 affine map from one posed BVH's local space (the source) to another's (the target).
 
-import math
+Boxes are mapped by their centres and half extents (Arvo, "Transforming Axis-Aligned Bounding
+Boxes", 1990). All functions take eight boxes or triangles at once, with coordinates in [-1, 1].
+"""
 
 import numpy as np
 
-from meshclash.bvh.layout import F32_ROUNDOFF
-from meshclash.bvh.sat_filters import Boxes, boxes_apart
-from meshclash.bvh.transform import MAP_ERROR, BvhTransform, infinity_norm
+from meshclash.bvh.margins.collide import relative_error
+from meshclash.bvh.sat_filters import Boxes, boxes_separated
+from meshclash.bvh.transform import BvhTransform, infinity_norm
 from meshclash.kernel.arrays import Record
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.lane_vectors import Triangles, Vectors
@@ -17,18 +19,13 @@ from meshclash.kernel.vectors import absolute, add, magnitude, scaled, sub
 RELATIVE_TRANSFORM = np.dtype(
     [
         ("linear", np.float32, (3, 3)),
-        ("stretch", np.float32, (3, 3)),  # half the magnitudes of `linear`
+        ("half_absolute", np.float32, (3, 3)),  # abs(linear) / 2 maps extents to half extents
         ("shift", np.float32, 3),
-        (
-            "error_bound",
-            np.float32,
-        ),  # bounds the error of a mapped point, plus that of one it meets
-        ("norm", np.float64),
+        ("error_bound", np.float32),  # for the SAT filters; if infinite, they reject nothing
+        ("norm", np.float64),  # the infinity norm of `linear`
     ],
     align=True,
 )
-
-_LARGEST = 2.0**30  # beyond it the filters' products could overflow, so the map proves nothing
 
 
 @out_of_line
@@ -37,16 +34,10 @@ def init_relative_transform(relative: Record, source: BvhTransform, target: BvhT
     for axis, row in enumerate((pose.x, pose.y, pose.z)):
         for column in range(3):
             relative.linear[axis, column] = row[column]
-            relative.stretch[axis, column] = 0.5 * absolute(row)[column]
+            relative.half_absolute[axis, column] = 0.5 * absolute(row)[column]
         relative.shift[axis] = pose.shift[axis]
     relative.norm = infinity_norm(pose)
-    size = relative.norm + magnitude(pose.shift)
-    error_bound = (
-        target.error_bound
-        + MAP_ERROR * target.inverse_norm * source.world_size
-        + F32_ROUNDOFF * (10 * size + 2)
-    )
-    relative.error_bound = error_bound if size < _LARGEST else math.inf
+    relative.error_bound = relative_error(source, target, relative.norm + magnitude(pose.shift))
 
 
 @inlined
@@ -56,38 +47,38 @@ def map_triangles(relative: Record, triangles: Triangles) -> Triangles:
 
 
 @inlined
-def separated_in_target(relative: Record, source: Boxes, target: Boxes) -> Mask:
-    """Whether one of the target's three axes parts the boxes."""
-    centre = _map_points(relative, scaled(add(source[0], source[1]), 0.5))
-    sides, error_bound = sub(source[1], source[0]), splat(relative.error_bound)
-    reach = _times(relative.stretch, sides, (error_bound, error_bound, error_bound))
-    return boxes_apart((sub(centre, reach), add(centre, reach)), target)
+def map_boxes(relative: Record, boxes: Boxes) -> Boxes:
+    """Return the axis-aligned bounds of the mapped boxes, padded by the error bound."""
+    centre = _map_points(relative, scaled(add(boxes[0], boxes[1]), 0.5))
+    extents, error = sub(boxes[1], boxes[0]), splat(relative.error_bound)
+    half_extents = _multiply_add(relative.half_absolute, extents, (error, error, error))
+    return sub(centre, half_extents), add(centre, half_extents)
 
 
 @inlined
-def widened(boxes: Boxes, error_bound: Lanes) -> Boxes:
-    return sub(boxes[0], (error_bound, error_bound, error_bound)), add(
-        boxes[1], (error_bound, error_bound, error_bound)
-    )
+def separated_in_target(relative: Record, source: Boxes, target: Boxes) -> Mask:
+    """Test whether one of the target's three coordinate axes separates the boxes."""
+    return boxes_separated(map_boxes(relative, source), target)
 
 
 @inlined
 def _map_points(relative: Record, points: Vectors) -> Vectors:
-    shift = relative.shift
-    return _times(relative.linear, points, (splat(shift[0]), splat(shift[1]), splat(shift[2])))
+    shift = splat(relative.shift[0]), splat(relative.shift[1]), splat(relative.shift[2])
+    return _multiply_add(relative.linear, points, shift)
 
 
 @inlined
-def _times(matrix: Record, vectors: Vectors, plus: Vectors) -> Vectors:
+def _multiply_add(matrix: Record, vectors: Vectors, addend: Vectors) -> Vectors:
+    """Return `matrix @ vectors + addend`."""
     return (
-        _row_times(matrix, 0, vectors, plus[0]),
-        _row_times(matrix, 1, vectors, plus[1]),
-        _row_times(matrix, 2, vectors, plus[2]),
+        _row_multiply_add(matrix, 0, vectors, addend[0]),
+        _row_multiply_add(matrix, 1, vectors, addend[1]),
+        _row_multiply_add(matrix, 2, vectors, addend[2]),
     )
 
 
 @inlined
-def _row_times(matrix: Record, row: int, vectors: Vectors, plus: Lanes) -> Lanes:
+def _row_multiply_add(matrix: Record, row: int, vectors: Vectors, addend: Lanes) -> Lanes:
     x, y, z = vectors
-    partial = multiply_add(y, matrix[row, 1], multiply_add(z, matrix[row, 2], plus))
+    partial = multiply_add(y, matrix[row, 1], multiply_add(z, matrix[row, 2], addend))
     return multiply_add(x, matrix[row, 0], partial)

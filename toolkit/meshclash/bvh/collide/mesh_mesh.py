@@ -1,14 +1,31 @@
-"""The faces of one posed mesh that meet those of another."""
+"""Find the faces of one posed mesh that intersect faces of another.
+
+The two BVHs are traversed together (`traversal.py`). Each has its own local space, so their boxes
+are oriented boxes to each other, and are tested by separating axes as in OBBTree (Gottschalk, Lin
+and Manocha 1996). At a pair of leaves, a's triangles are mapped to b's local space, and each is
+filtered against all of b's at once. The pairs that remain go to the exact narrow phase.
+
+Both trees must have faces, and the poses must be affine.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.collide.narrow_phase import decide
-from meshclash.bvh.collide.traversal import BATCH, LEAF_PAIR, OPENING, STACK_WORDS, push, take
+from meshclash.bvh.collide.narrow_phase import narrow_phase
+from meshclash.bvh.collide.traversal import (
+    BATCH,
+    DESCENT,
+    LEAF_PAIR,
+    ROW_CAPACITY,
+    STACK_WORDS,
+    pop_batch,
+    push,
+    split_row,
+)
 from meshclash.bvh.layout import (
     CHILD_REFS,
-    FACE_WORDS,
+    LEAF_WORDS,
     NODE_WORDS,
     ROOT_OFFSET,
     Leaf,
@@ -23,23 +40,23 @@ from meshclash.bvh.layout import (
     open_tree,
     store_leaf,
 )
+from meshclash.bvh.margins.collide import margin_along
 from meshclash.bvh.relative_transform import (
     RELATIVE_TRANSFORM,
     init_relative_transform,
     map_triangles,
     separated_in_target,
-    widened,
 )
 from meshclash.bvh.sat_filters import (
-    apart_along,
-    boxes_apart,
-    gap,
-    margin_along,
+    boxes_separated,
+    edge_test_margin,
     normals,
-    outside_an_edge,
+    padded,
+    project_to_2d,
     projections,
-    shadows,
-    turn_error,
+    separated_along,
+    separated_by_edge,
+    separation,
 )
 from meshclash.bvh.transform import make_transform
 from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records, Singles
@@ -61,130 +78,133 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import load_pose
 from meshclash.kernel.vectors import row_of
 
-_HASTY_BATCH = 8  # when one pair will do, a narrow walk reaches the leaves sooner
-_MAPPED_WORDS = BATCH * WIDTH * FACE_WORDS
-_ROW_ROOM = BATCH * WIDTH + WIDTH
-_ENOUGH = 64  # candidates to decide on at once
-_CANDIDATE_ROOM = _ENOUGH + BATCH * WIDTH * WIDTH + WIDTH
+_FIRST_ONLY_BATCH = 8  # when one pair is enough, smaller batches reach the leaves sooner
+_MAPPED_WORDS = BATCH * LEAF_WORDS
+_NARROW_PHASE_BATCH = 64  # the narrow phase waits for this many candidates
+_CANDIDATE_CAPACITY = _NARROW_PHASE_BATCH + BATCH * WIDTH * WIDTH + WIDTH
 
 
-class _Work(NamedTuple):
+class _Scratch(NamedTuple):
     stack: Indices
-    openings: Records
+    descents: Records
     leaf_pairs: Records
-    maps: Records  # from each side's frame to the other's
-    mapped: Singles  # the batch's first leaves, in the second tree's frame
-    rows: Indices  # their slots that reach the second leaf's box
-    slots_a: Indices  # the candidates
-    slots_b: Indices
+    maps: Records  # the relative transforms from a to b, and from b to a
+    mapped: Singles  # each leaf pair's leaf of a, in b's local space
+    rows: Indices  # the triangles in `mapped` that overlap the box of b's leaf
+    candidates_a: Indices  # pairs of primitive indices that wait for the narrow phase
+    candidates_b: Indices
 
 
 @kernel
 def find_between(
-    handles: Records, poses_a: Floats, poses_b: Floats, hasty: bool, keys: Ints
+    handles: Records, poses_a: Floats, poses_b: Floats, first_only: bool, keys: Ints
 ) -> int:
-    """Note the pairs of two trees at each pose; if `hasty`, only the first that is found."""
-    work = _Work(
+    """Write the intersecting pairs at each pose to `keys`, and return their count."""
+    scratch = _Scratch(
         stack_array(STACK_WORDS, np.int32),
-        stack_array(BATCH, OPENING),
+        stack_array(BATCH, DESCENT),
         stack_array(BATCH, LEAF_PAIR),
         stack_array(2, RELATIVE_TRANSFORM),
         stack_array(_MAPPED_WORDS, np.float32),
-        stack_array(_ROW_ROOM, np.int32),
-        stack_array(_CANDIDATE_ROOM, np.int32),
-        stack_array(_CANDIDATE_ROOM, np.int32),
+        stack_array(ROW_CAPACITY, np.int32),
+        stack_array(_CANDIDATE_CAPACITY, np.int32),
+        stack_array(_CANDIDATE_CAPACITY, np.int32),
     )
     trees, count = (open_tree(handles[0]), open_tree(handles[1])), 0
+    batch_size = _FIRST_ONLY_BATCH if first_only else BATCH
     for pose in range(max(len(poses_a), len(poses_b))):
         poses = load_pose(poses_a, row_of(poses_a, pose)), load_pose(poses_b, row_of(poses_b, pose))
-        transform_a, transform_b = (
-            make_transform(trees[0].space, poses[0]),
-            make_transform(trees[1].space, poses[1]),
-        )
-        init_relative_transform(work.maps[0], transform_a, transform_b)
-        init_relative_transform(work.maps[1], transform_b, transform_a)
-        top, before = push(work.stack, 0, 0, 0, lane_numbers() == ROOT_OFFSET, ROOT_OFFSET), count
-        candidates = 0
-        while top and not (hasty and count > before):
-            top, candidates = _step(
-                handles, work, top, _HASTY_BATCH if hasty else BATCH, candidates
-            )
-            if candidates >= (1 if hasty or not top else _ENOUGH):
-                slots = work.slots_a[:candidates], work.slots_b[:candidates]
-                count, candidates = decide(trees, poses, slots, pose, keys, count), 0
-        if hasty:
-            count = min(count, before + 1)
+        transform_a = make_transform(trees[0].space, poses[0])
+        transform_b = make_transform(trees[1].space, poses[1])
+        init_relative_transform(scratch.maps[0], transform_a, transform_b)
+        init_relative_transform(scratch.maps[1], transform_b, transform_a)
+        top = push(scratch.stack, 0, 0, 0, lane_numbers() == ROOT_OFFSET, ROOT_OFFSET)  # the roots
+        count_before, waiting = count, 0
+        while top and not (first_only and count > count_before):
+            top, waiting = _process_batch(handles, scratch, top, batch_size, waiting)
+            if waiting >= (1 if first_only or not top else _NARROW_PHASE_BATCH):
+                candidates = scratch.candidates_a[:waiting], scratch.candidates_b[:waiting]
+                count, waiting = narrow_phase(trees, poses, candidates, pose, keys, count), 0
+        if first_only:
+            count = min(count, count_before + 1)
     return count
 
 
 @inlined
-def _step(handles: Records, work: _Work, top: int, size: int, candidates: int) -> tuple[int, int]:
-    """Work off one batch. Returns the stack's new top and the new number of candidates."""
+def _process_batch(
+    handles: Records, scratch: _Scratch, top: int, size: int, waiting: int
+) -> tuple[int, int]:
+    """Take one step of the traversal. Return the stack's top and the number of candidates."""
     a, b = open_tree(handles[0]), open_tree(handles[1])
-    ratio = work.maps[0].norm
-    batch = take(work.stack, top, size, (a, b), ratio, work.openings, work.leaf_pairs)
+    ratio = scratch.maps[0].norm
+    batch = pop_batch(scratch.stack, top, size, (a, b), ratio, scratch.descents, scratch.leaf_pairs)
     top = batch.top
-    for index in range(batch.openings):
-        opening = work.openings[index]
-        near = _near_children(handles, work.maps, opening)
-        top = push(work.stack, top, opening.side, opening.node, near, opening.other)
-    rows = 0
-    for index in range(batch.leaf_pairs):
-        near = _map_leaf(a, b, work, index)
-        rows = append(work.rows, rows, WIDTH * index + lane_numbers(), near)
-    for row in work.rows[:rows]:
-        pair, index = work.leaf_pairs[unsigned(row >> 3)], row & 7
-        leaf = leaf_at(child_ref_at(b.child_refs, pair.b))
-        triangle = leaf_triangle(work.mapped, Leaf(row - index, WIDTH), index)
-        error_bound = splat(work.maps[0].error_bound)
-        doubtful = _doubtful(
-            triangle, leaf_triangles(b.leaves, leaf), filled_lanes(leaf), error_bound
-        )
-        store(
-            work.slots_a,
-            candidates,
-            splat(leaf_at(child_ref_at(a.child_refs, pair.a)).first + index),
-        )
-        candidates = append(work.slots_b, candidates, leaf.first + lane_numbers(), doubtful)
-    return top, candidates
+    for index in range(batch.descent_count):
+        descent = scratch.descents[index]
+        overlapping = _overlapping_children(handles, scratch.maps, descent)
+        top = push(scratch.stack, top, descent.tree, descent.node, overlapping, descent.other)
+    row_count = 0
+    for index in range(batch.leaf_pair_count):
+        overlapping = _map_leaf(a, b, scratch, index)
+        row_count = append(scratch.rows, row_count, WIDTH * index + lane_numbers(), overlapping)
+    for row in scratch.rows[:row_count]:
+        pair_index, index = split_row(row)
+        pair = scratch.leaf_pairs[unsigned(pair_index)]
+        leaf_b = leaf_at(child_ref_at(b.child_refs, pair.b))
+        triangle = leaf_triangle(scratch.mapped, Leaf(row - index, WIDTH), index)
+        error_bound = splat(scratch.maps[0].error_bound)
+        others = leaf_triangles(b.leaves, leaf_b)
+        remaining = _may_intersect(triangle, others, filled_lanes(leaf_b), error_bound)
+        leaf_a = leaf_at(child_ref_at(a.child_refs, pair.a))
+        store(scratch.candidates_a, waiting, splat(leaf_a.first + index))
+        waiting = append(scratch.candidates_b, waiting, leaf_b.first + lane_numbers(), remaining)
+    return top, waiting
 
 
 @inlined
-def _near_children(handles: Records, maps: Records, opening: Record) -> Mask:
-    """Six of the fifteen separating axes: the other nine cost more than they save."""
-    side, other_side = unsigned(opening.side), unsigned(1 - opening.side)
-    tree = open_tree(handles[side])
-    children = child_boxes(tree.nodes, opening.node)
-    other = box_at(open_tree(handles[other_side]).nodes, opening.other)
-    apart = separated_in_target(maps[side], children, other)
-    apart |= separated_in_target(maps[other_side], other, children)
-    return (load(tree.child_refs, opening.node * NODE_WORDS + CHILD_REFS) != 0) & ~apart
+def _overlapping_children(handles: Records, maps: Records, descent: Record) -> Mask:
+    """Return the children of the descent's node that may overlap the other box.
+
+    Only the six face axes are tested. The nine edge-edge axes cost more time than they save.
+    """
+    own, opposite = unsigned(descent.tree), unsigned(1 - descent.tree)
+    tree = open_tree(handles[own])
+    children = child_boxes(tree.nodes, descent.node)
+    other = box_at(open_tree(handles[opposite]).nodes, descent.other)
+    separated = separated_in_target(maps[own], children, other)
+    separated |= separated_in_target(maps[opposite], other, children)
+    return (load(tree.child_refs, descent.node * NODE_WORDS + CHILD_REFS) != 0) & ~separated
 
 
 @inlined
-def _map_leaf(a: Tree, b: Tree, work: _Work, index: int) -> Mask:
-    """Map a pair's first leaf to the second's frame; the triangles that reach that one's box."""
-    pair, relative = work.leaf_pairs[index], work.maps[0]
+def _map_leaf(a: Tree, b: Tree, scratch: _Scratch, index: int) -> Mask:
+    """Store a pair's leaf of a in b's local space. Return its triangles that overlap b's box."""
+    pair, relative = scratch.leaf_pairs[index], scratch.maps[0]
     leaf = leaf_at(child_ref_at(a.child_refs, pair.a))
     triangles = map_triangles(relative, leaf_triangles(a.leaves, leaf))
-    store_leaf(work.mapped, WIDTH * index, triangles)
-    box = widened(box_at(b.nodes, pair.b), splat(relative.error_bound))
-    return filled_lanes(leaf) & ~boxes_apart(bounds_of(triangles), box)
+    store_leaf(scratch.mapped, WIDTH * index, triangles)
+    box = padded(box_at(b.nodes, pair.b), splat(relative.error_bound))
+    return filled_lanes(leaf) & ~boxes_separated(bounds_of(triangles), box)
 
 
 @inlined
-def _doubtful(a: Triangles, b: Triangles, wanted: Mask, error_bound: Lanes) -> Mask:
+def _may_intersect(a: Triangles, b: Triangles, active: Mask, error_bound: Lanes) -> Mask:
+    """Return the active lanes that neither the boxes, the normals nor the 2D test separate."""
     box_a, box_b, normal = bounds_of(a), bounds_of(b), normals(a)
-    heights_b, margin = projections(normal, b), margin_along(normal, error_bound)
-    left = wanted & ~boxes_apart(widened(box_a, error_bound), box_b)
-    left &= ~(
-        (gap(projections(normal, a), heights_b) > margin)
-        | apart_along(normals(b), a, b, error_bound)
+    projected_b, margin = projections(normal, b), margin_along(normal, error_bound)
+    active &= ~boxes_separated(padded(box_a, error_bound), box_b)
+    active &= ~(
+        (separation(projections(normal, a), projected_b) > margin)
+        | separated_along(normals(b), a, b, error_bound)
     )
-    level = gap(heights_b, heights_b) > margin * -4.0
-    if bits(left & level):  # faces that rest on each other, which only an axis in their plane parts
-        flat_a = shadows(a, (splat(0), splat(0), splat(0)), normal)
-        flat_b = shadows(b, (splat(1), splat(1), splat(1)), normal)
-        error = turn_error(box_a, box_b, error_bound)
-        left &= ~(outside_an_edge(flat_a, flat_b, error) | outside_an_edge(flat_b, flat_a, error))
-    return left
+    # The 2D test is only worth its cost for nearly parallel faces, as where parts rest on each
+    # other. A projection's separation from itself is minus its length.
+    parallel = separation(projected_b, projected_b) > margin * -4.0
+    if bits(active & parallel):
+        flat_a = project_to_2d(a, (splat(0), splat(0), splat(0)), normal)  # no shared vertex ids
+        flat_b = project_to_2d(b, (splat(1), splat(1), splat(1)), normal)
+        margin = edge_test_margin(box_a, box_b, error_bound)
+        active &= ~(
+            separated_by_edge(flat_a, flat_b, margin) | separated_by_edge(flat_b, flat_a, margin)
+        )
+    return active

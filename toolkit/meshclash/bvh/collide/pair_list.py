@@ -1,4 +1,8 @@
-"""Pairs of faces that meet, each packed in an int64 so that one sort puts them in order."""
+"""The list of intersecting face pairs that a search returns.
+
+Each pair is packed into one int64 *key*, so that a plain sort puts the pairs in order. From the
+highest bits down, a key holds the pose's index, the two face indices and the kind of intersection.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,27 +14,30 @@ from meshclash.kernel.arrays import Ints
 from meshclash.kernel.jit import inlined
 
 _KINDS = 4
-MOST_POSES = 128  # what the remaining bits can count
+MAX_POSES = 128  # two faces and a kind leave 7 of a key's 63 bits
 
 
 class FacePairs(NamedTuple):
     pose: Ints
     faces: Ints  # (k, 2)
-    kinds: Ints  # as `triangle_triangle.meeting` gives them
+    kinds: Ints  # as `geometry.triangle_triangle.classify_intersection` returns them
 
 
 @inlined
-def note(keys: Ints, count: int, pose: int, a: int, b: int, kind: int) -> int:
-    """Count a pair, unless its kind is `APART`, and write it if there is room."""
+def append_pair(keys: Ints, count: int, pose: int, a: int, b: int, kind: int) -> int:
+    """Add a pair unless its kind is `APART`, which is 0, and return the new count.
+
+    A pair that does not fit in `keys` is still counted.
+    """
     if count < len(keys):
         keys[count] = ((pose * MAX_FACES + a) * MAX_FACES + b) * _KINDS + kind
     return count + (kind != 0)
 
 
-def collect(search: Callable[[Ints], int], room: int) -> Ints:
-    """What a search notes. It runs again if the room was too little."""
-    keys = np.empty(room, np.int64)
-    if (count := search(keys)) > room:
+def collect(search: Callable[[Ints], int], capacity: int) -> Ints:
+    """Run a search that fills an array and returns its count. If that overflows, run it again."""
+    keys = np.empty(capacity, np.int64)
+    if (count := search(keys)) > capacity:
         search(keys := np.empty(count, np.int64))
     return keys[:count].copy()
 

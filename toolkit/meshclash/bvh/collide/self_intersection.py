@@ -1,25 +1,37 @@
-"""The faces of one mesh that meet other than in a corner or an edge that they share."""
+"""Find the faces of one mesh that intersect anywhere but in a vertex or an edge that they share.
+
+Any two faces have one lowest common ancestor in the BVH. So each node starts a tree-against-tree
+traversal (`traversal.py`) for every pair of its children, and pairs each of its leaves with itself.
+That visits every pair of faces once, and lets the nodes be split between threads.
+
+Most pairs whose boxes overlap are neighbours, which touch, so no ordinary separating axis test
+(SAT) can discard them. The filters here ignore shared vertices, which they recognise by *vertex
+ids*: two corners have the same id exactly when they have the same coordinates.
+
+All boxes are in one local space, and rounding is monotonic, so the box tests need no margin.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.collide.pair_list import note
+from meshclash.bvh.collide.pair_list import append_pair
 from meshclash.bvh.collide.traversal import (
     BATCH,
+    DESCENT,
     LEAF_PAIR,
-    OPENING,
+    ROW_CAPACITY,
     STACK_WORDS,
     pair_at,
+    pop_batch,
     push,
     set_pair,
-    take,
+    split_row,
 )
-from meshclash.bvh.collide.vertex_fans import fanned_apart
+from meshclash.bvh.collide.vertex_fans import fans_separated
 from meshclash.bvh.layout import (
     CHILD_REFS,
-    F32_ROUNDOFF,
     NODE_WORDS,
     Leaf,
     Tree,
@@ -33,17 +45,18 @@ from meshclash.bvh.layout import (
     leaf_triangles,
     open_tree,
 )
+from meshclash.bvh.margins.collide import margin_along, storage_error
 from meshclash.bvh.sat_filters import (
     Boxes,
-    Labels,
-    apart_along,
-    boxes_apart,
-    margin_along,
+    VertexIds,
+    boxes_separated,
+    centroid_axis,
+    edge_test_margin,
     normals,
-    outside_an_edge,
+    project_to_2d,
     projections,
-    shadows,
-    turn_error,
+    separated_along,
+    separated_by_edge,
 )
 from meshclash.geometry.triangle_triangle import (
     APART,
@@ -70,170 +83,160 @@ from meshclash.kernel.lanes import (
     splat,
 )
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import add, sub
 
-_ROW_ROOM = BATCH * WIDTH + WIDTH
+_CornerMasks = tuple[Mask, Mask, Mask]
 
 
-class _Labelled(NamedTuple):
+class _Faces(NamedTuple):
     triangles: Triangles
-    labels: Labels
+    ids: VertexIds
 
 
 @kernel
-def label_corners(
-    handles: Records, welded: Indices, labels: Indices, start: int, stop: int
-) -> None:
-    """Fill some slots of `labels`, (3, slots + WIDTH), with their corners' welded vertices."""
+def fill_vertex_ids(handles: Records, welded: Indices, ids: Indices, start: int, stop: int) -> None:
+    """Set `ids[corner, primitive]` to the welded vertex, for a range of primitive indices."""
     tree = open_tree(handles[0])
-    for slot in range(start, stop):
-        face = unsigned(tree.order[unsigned(slot)])
+    for primitive in range(start, stop):
+        face = unsigned(tree.order[unsigned(primitive)])
         for corner in range(3):
-            labels[corner, unsigned(slot)] = welded[unsigned(tree.faces[face, corner])]
+            ids[corner, unsigned(primitive)] = welded[unsigned(tree.faces[face, corner])]
 
 
 @kernel
 def find_within(
-    handles: Records, labels: Indices, fans: Records, node: int, stop: int, most: int, keys: Ints
+    handles: Records, ids: Indices, fans: Records, node: int, stop: int, limit: int, keys: Ints
 ) -> int:
-    """Note the pairs whose lowest common node is from `node` to `stop`; give up after `most`."""
+    """Write to `keys` the pairs whose lowest common ancestor is in `range(node, stop)`.
+
+    Return their count. The search ends early once that exceeds `limit`.
+    """
     tree, stack = open_tree(handles[0]), stack_array(STACK_WORDS, np.int32)
-    openings, leaf_pairs = stack_array(BATCH, OPENING), stack_array(BATCH, LEAF_PAIR)
-    rows = stack_array(_ROW_ROOM, np.int32)
+    descents, leaf_pairs = stack_array(BATCH, DESCENT), stack_array(BATCH, LEAF_PAIR)
+    rows = stack_array(ROW_CAPACITY, np.int32)
     top = count = 0
-    while (top or node < stop) and count <= most:
+    while (top or node < stop) and count <= limit:
         while top < BATCH and node < stop:
             top, node = _push_siblings(tree, stack, top, node), node + 1
-        top, size = _drop_fanned(tree, fans, stack, top) if len(fans) else (top, BATCH)
-        batch = take(stack, top, size, (tree, tree), 1.0, openings, leaf_pairs)
+        top, size = _cull_fans(tree, fans, stack, top) if len(fans) else (top, BATCH)
+        batch = pop_batch(stack, top, size, (tree, tree), 1.0, descents, leaf_pairs)
         top = batch.top
-        for index in range(batch.openings):
-            side, opened, other = openings[index].side, openings[index].node, openings[index].other
-            near = ~boxes_apart(child_boxes(tree.nodes, opened), box_at(tree.nodes, other))
-            top = push(stack, top, side, opened, near, other)
+        for index in range(batch.descent_count):
+            which, parent, other = descents[index].tree, descents[index].node, descents[index].other
+            separated = boxes_separated(child_boxes(tree.nodes, parent), box_at(tree.nodes, other))
+            top = push(stack, top, which, parent, ~separated, other)
         row_count = 0
-        for index in range(batch.leaf_pairs):
-            near = _near_other_leaf(tree, leaf_pairs[index])
-            row_count = append(rows, row_count, WIDTH * index + lane_numbers(), near)
+        for index in range(batch.leaf_pair_count):
+            overlapping = _overlapping_triangles(tree, leaf_pairs[index])
+            row_count = append(rows, row_count, WIDTH * index + lane_numbers(), overlapping)
         for row in rows[:row_count]:
-            count = _try_row(tree, labels, leaf_pairs[unsigned(row >> 3)], row & 7, keys, count)
+            pair, index = split_row(row)
+            count = _test_row(tree, ids, leaf_pairs[unsigned(pair)], index, keys, count)
     return count
 
 
 @inlined
 def _push_siblings(tree: Tree, stack: Indices, top: int, node: int) -> int:
-    """Each child with its later siblings, and each leaf with itself."""
-    boxes, links = (
-        child_boxes(tree.nodes, node),
-        load(tree.child_refs, node * NODE_WORDS + CHILD_REFS),
-    )
+    """Pair each child with the later siblings that it overlaps, and each leaf with itself."""
+    boxes = child_boxes(tree.nodes, node)
+    refs = load(tree.child_refs, node * NODE_WORDS + CHILD_REFS)
     for child in range(WIDTH):
-        place = node * NODE_WORDS + child
-        wanted = (lane_numbers() > child) | ((lane_numbers() == child) & (links < 0))
-        top = push(
-            stack, top, 0, node, wanted & ~boxes_apart(boxes, box_at(tree.nodes, place)), place
-        )
+        offset = node * NODE_WORDS + child
+        partners = (lane_numbers() > child) | ((lane_numbers() == child) & (refs < 0))
+        partners &= ~boxes_separated(boxes, box_at(tree.nodes, offset))
+        top = push(stack, top, 0, node, partners, offset)
     return top
 
 
 @out_of_line
-def _drop_fanned(tree: Tree, fans: Records, stack: Indices, top: int) -> tuple[int, int]:
-    """Thin out the next batch. Returns the stack's new top and the batch's size."""
+def _cull_fans(tree: Tree, fans: Records, stack: Indices, top: int) -> tuple[int, int]:
+    """Remove separated fans from the next batch. Return the stack's top and the batch's size."""
     first = kept = max(top - BATCH, 0)
     for entry in range(first, top):
         a, b = pair_at(stack, entry)
         set_pair(stack, kept, a, b)
-        kept += not fanned_apart(fans, tree.vertices, a, b)
+        kept += not fans_separated(fans, tree.vertices, a, b)
     return kept, kept - first
 
 
 @inlined
-def _near_other_leaf(tree: Tree, pair: Record) -> Mask:
-    """The triangles of the first leaf that reach the second's box."""
+def _overlapping_triangles(tree: Tree, pair: Record) -> Mask:
+    """Return the triangles of the first leaf that overlap the second leaf's box."""
     leaf = leaf_at(child_ref_at(tree.child_refs, pair.a))
     boxes = bounds_of(leaf_triangles(tree.leaves, leaf))
-    wanted = lane_numbers() < leaf.size - (pair.a == pair.b)
-    return wanted & ~boxes_apart(boxes, box_at(tree.nodes, pair.b))
+    # Within one leaf, a triangle is only tested against later ones, so the last has no partner.
+    active = lane_numbers() < leaf.size - (pair.a == pair.b)
+    return active & ~boxes_separated(boxes, box_at(tree.nodes, pair.b))
 
 
 @inlined
-def _try_row(tree: Tree, labels: Indices, pair: Record, index: int, keys: Ints, count: int) -> int:
-    """One triangle of the first leaf against those of the second."""
-    first, second = (
-        leaf_at(child_ref_at(tree.child_refs, pair.a)),
-        leaf_at(child_ref_at(tree.child_refs, pair.b)),
-    )
-    slot = first.first + index
-    a = _Labelled(leaf_triangle(tree.leaves, first, index), _repeated_labels(labels, slot))
-    b = _Labelled(leaf_triangles(tree.leaves, second), _leaf_labels(labels, second))
-    wanted = filled_lanes(second) & (lane_numbers() > choose(pair.a == pair.b, index, -1))
-    doubtful = _doubtful(a, b, wanted)
-    while doubtful:
-        other = second.first + lowest_bit(doubtful)
-        faces = tree.order[unsigned(slot)], tree.order[unsigned(other)]
-        count = note(keys, count, 0, min(faces), max(faces), _meeting(tree, labels, slot, other))
-        doubtful &= doubtful - 1
+def _test_row(tree: Tree, ids: Indices, pair: Record, index: int, keys: Ints, count: int) -> int:
+    """Test one triangle of the first leaf against those of the second. Return the new count."""
+    leaf_a = leaf_at(child_ref_at(tree.child_refs, pair.a))
+    leaf_b = leaf_at(child_ref_at(tree.child_refs, pair.b))
+    primitive = leaf_a.first + index
+    a = _Faces(leaf_triangle(tree.leaves, leaf_a, index), _splat_ids(ids, primitive))
+    b = _Faces(leaf_triangles(tree.leaves, leaf_b), _leaf_ids(ids, leaf_b))
+    active = filled_lanes(leaf_b) & (lane_numbers() > choose(pair.a == pair.b, index, -1))
+    candidates = _may_intersect(a, b, active)
+    while candidates:
+        other = leaf_b.first + lowest_bit(candidates)
+        faces = tree.order[unsigned(primitive)], tree.order[unsigned(other)]
+        kind = _narrow_phase(tree, ids, primitive, other)
+        count = append_pair(keys, count, 0, min(faces), max(faces), kind)
+        candidates &= candidates - 1
     return count
 
 
 @inlined
-def _repeated_labels(labels: Indices, slot: int) -> Labels:
-    column = unsigned(slot)
-    return splat(labels[0, column]), splat(labels[1, column]), splat(labels[2, column])
+def _splat_ids(ids: Indices, primitive: int) -> VertexIds:
+    column = unsigned(primitive)
+    return splat(ids[0, column]), splat(ids[1, column]), splat(ids[2, column])
 
 
 @inlined
-def _leaf_labels(labels: Indices, leaf: Leaf) -> Labels:
-    return load(labels[0], leaf.first), load(labels[1], leaf.first), load(labels[2], leaf.first)
+def _leaf_ids(ids: Indices, leaf: Leaf) -> VertexIds:
+    return load(ids[0], leaf.first), load(ids[1], leaf.first), load(ids[2], leaf.first)
 
 
 @inlined
-def _doubtful(a: _Labelled, b: _Labelled, wanted: Mask) -> int:
-    """The lanes that float32 cannot clear. On a smooth surface the first tests clear nearly all."""
+def _may_intersect(a: _Faces, b: _Faces, active: Mask) -> int:
+    """Return, as bits, the active lanes that no SAT filter separates.
+
+    The 2D test comes first, because on a smooth surface it discards nearly every pair.
+    """
     box_a, box_b = bounds_of(a.triangles), bounds_of(b.triangles)
-    error_bound = maximum(_magnitude(box_a), _magnitude(box_b)) * (2 * F32_ROUNDOFF)
-    normal, error = normals(a.triangles), turn_error(box_a, box_b, error_bound)
-    flat_a, flat_b = shadows(a.triangles, a.labels, normal), shadows(b.triangles, b.labels, normal)
-    left = wanted & ~(boxes_apart(box_a, box_b) | outside_an_edge(flat_a, flat_b, error))
-    left &= ~outside_an_edge(flat_b, flat_a, error)
-    if not bits(left):
+    error_bound = storage_error(maximum(_magnitude(box_a), _magnitude(box_b)))
+    normal, margin = normals(a.triangles), edge_test_margin(box_a, box_b, error_bound)
+    flat_a = project_to_2d(a.triangles, a.ids, normal)
+    flat_b = project_to_2d(b.triangles, b.ids, normal)
+    active &= ~(boxes_separated(box_a, box_b) | separated_by_edge(flat_a, flat_b, margin))
+    active &= ~separated_by_edge(flat_b, flat_a, margin)
+    if not bits(active):
         return 0
-    shared_a, shared_b = _shared(a.labels, b.labels), _shared(b.labels, a.labels)
-    left &= ~_back_to_back(a.triangles, b.triangles, shared_a, shared_b, error_bound)
-    left &= ~apart_along(normal, a.triangles, b.triangles, error_bound)
-    return int(
-        bits(left & ~apart_along(normals(b.triangles), a.triangles, b.triangles, error_bound))
-    )
+    active &= ~_separated_along_centroids(a, b, error_bound)
+    active &= ~separated_along(normal, a.triangles, b.triangles, error_bound)
+    active &= ~separated_along(normals(b.triangles), a.triangles, b.triangles, error_bound)
+    return int(bits(active))
 
 
 @inlined
 def _magnitude(boxes: Boxes) -> Lanes:
+    """Return the largest absolute coordinate in each box."""
     low, high = boxes
     return maximum(-least_of(low[0], low[1], low[2]), greatest_of(high[0], high[1], high[2]))
 
 
 @inlined
-def _shared(own: Labels, other: Labels) -> Labels:
-    """For each corner, whether the other triangle has it too."""
-    return _among(own[0], other), _among(own[1], other), _among(own[2], other)
+def _separated_along_centroids(a: _Faces, b: _Faces, error_bound: Lanes) -> Mask:
+    """Test whether the axis through the centroids separates the faces, but for one shared vertex.
 
-
-@inlined
-def _among(label: Lanes, labels: Labels) -> Mask:
-    return (label == labels[0]) | (label == labels[1]) | (label == labels[2])
-
-
-@inlined
-def _back_to_back(
-    a: Triangles, b: Triangles, shared_a: Labels, shared_b: Labels, error_bound: Lanes
-) -> Mask:
-    """Whether a plane across the line of their centroids parts them, but for one shared corner.
-
-    In a regular grid, opposite faces at a corner have their edges in line, and none can do it.
+    In a regular grid, opposite faces at a vertex have collinear edges, so the 2D test fails there.
     """
-    axis = sub(add(add(b[0], b[1]), b[2]), add(add(a[0], a[1]), a[2]))
-    p, q, margin = projections(axis, a), projections(axis, b), margin_along(axis, error_bound)
-    own_p, own_q = _own(p, shared_a, -math.inf), _own(q, shared_b, math.inf)
+    shared_a, shared_b = _shared_corners(a.ids, b.ids), _shared_corners(b.ids, a.ids)
+    axis = centroid_axis(a.triangles, b.triangles)
+    p, q = projections(axis, a.triangles), projections(axis, b.triangles)
+    own_p, own_q = _replace(p, shared_a, -math.inf), _replace(q, shared_b, math.inf)
+    margin = margin_along(axis, error_bound)
     first, second, third = shared_a
     return (
         (least_of(q[0], q[1], q[2]) - greatest_of(own_p[0], own_p[1], own_p[2]) > margin)
@@ -243,29 +246,44 @@ def _back_to_back(
 
 
 @inlined
-def _own(values: Vectors, shared: Labels, blank: float) -> Vectors:
+def _shared_corners(own: VertexIds, other: VertexIds) -> _CornerMasks:
+    return _is_among(own[0], other), _is_among(own[1], other), _is_among(own[2], other)
+
+
+@inlined
+def _is_among(vertex: Lanes, ids: VertexIds) -> Mask:
+    return (vertex == ids[0]) | (vertex == ids[1]) | (vertex == ids[2])
+
+
+@inlined
+def _replace(values: Vectors, where: _CornerMasks, value: float) -> Vectors:
     x, y, z = values
-    return select(shared[0], blank, x), select(shared[1], blank, y), select(shared[2], blank, z)
+    return select(where[0], value, x), select(where[1], value, y), select(where[2], value, z)
 
 
 @out_of_line
-def _meeting(tree: Tree, labels: Indices, slot: int, other: int) -> int:
-    """Exactly. Faces of no area meet nothing, and nor does a face meet its own copy."""
-    a = face_corners(tree.vertices, tree.faces, tree.order[slot])
-    b = face_corners(tree.vertices, tree.faces, tree.order[other])
-    in_a = in_b = 0
+def _narrow_phase(tree: Tree, ids: Indices, primitive_a: int, primitive_b: int) -> int:
+    """Classify a pair exactly, by the test for the number of vertices that it shares.
+
+    A face of zero area intersects nothing, and a face does not intersect its own duplicate.
+    """
+    a = face_corners(tree.vertices, tree.faces, tree.order[primitive_a])
+    b = face_corners(tree.vertices, tree.faces, tree.order[primitive_b])
+    shared_a = shared_b = 0  # one bit for each corner
     for i in range(3):
         for j in range(3):
-            same = labels[i, slot] == labels[j, other]
-            in_a, in_b = in_a | same << i, in_b | same << j
-    shared = count_bits(in_a)
-    if shared == 3 or shared != count_bits(in_b):
+            same = ids[i, primitive_a] == ids[j, primitive_b]
+            shared_a, shared_b = shared_a | same << i, shared_b | same << j
+    shared = count_bits(shared_a)
+    if shared == 3 or shared != count_bits(shared_b):  # the counts differ if a vertex is repeated
         return APART
     if shared == 0:
         kind = classify_intersection(a, b)
     elif shared == 1:
-        kind = classify_beyond_vertex(rotated(a, lowest_bit(in_a)), rotated(b, lowest_bit(in_b)))
+        kind = classify_beyond_vertex(
+            rotated(a, lowest_bit(shared_a)), rotated(b, lowest_bit(shared_b))
+        )
     else:
-        apex = rotated(b, lowest_bit(~in_b))[0]
-        kind = classify_beyond_edge(rotated(a, (lowest_bit(~in_a) + 1) % 3), apex)
+        apex = rotated(b, lowest_bit(~shared_b))[0]
+        kind = classify_beyond_edge(rotated(a, (lowest_bit(~shared_a) + 1) % 3), apex)
     return APART if kind == APART or is_degenerate(a) or is_degenerate(b) else kind

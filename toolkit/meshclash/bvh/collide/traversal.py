@@ -1,7 +1,15 @@
-"""Tree against tree, a batch of pairs at a time.
+"""Simultaneous traversal of two BVHs, a batch of pairs at a time.
 
-The pairs of a batch don't depend on each other, so its loops need no branch and their loads
-overlap. Batches come off a stack, which keeps the walk depth first and its memory small.
+This is the usual tree-against-tree descent with the "descend larger" rule (Ericson, "Real-Time
+Collision Detection", section 6.3). The stack holds pairs of child offsets, one from each tree,
+whose boxes may overlap. In each step the caller:
+
+1. calls `pop_batch`, which sorts the top pairs into descents and pairs of leaves;
+2. for each descent, tests a node's eight children against the other box and pushes those that pass;
+3. tests the triangles of each pair of leaves.
+
+The pairs of a batch are independent, so these loops need no branches and their memory loads
+overlap. Taking batches off a stack keeps the traversal depth first, and so its memory small.
 """
 
 from typing import NamedTuple
@@ -9,70 +17,83 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, SIZES, Tree, child_ref_at
-from meshclash.kernel.arrays import Indices
+from meshclash.kernel.arrays import Indices, Records
 from meshclash.kernel.instructions import choose, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lanes import WIDTH, Mask, append, lane_numbers, splat, store
 
 BATCH = 32
 
-# A batch is taken from the deepest pairs, so no depth ever has more than one batch's children.
-_STACK_ROOM = WIDTH * BATCH * (2 * MAX_DEPTH + 1)
-STACK_WORDS = 2 * _STACK_ROOM
+# A batch is taken from the deepest pairs, so no level ever holds more than one batch's children.
+_STACK_PAIRS = WIDTH * BATCH * (2 * MAX_DEPTH + 1)
+STACK_WORDS = 2 * _STACK_PAIRS  # all the offsets in the first tree, then all those in the second
 
-# A pair of which one member's node is opened, and a pair of leaves.
-OPENING = np.dtype([("side", np.int32), ("node", np.int32), ("other", np.int32)], align=True)
-LEAF_PAIR = np.dtype([("a", np.int32), ("b", np.int32)], align=True)
+# A *row* is one triangle of a leaf pair's first leaf, to be tested against all of its second leaf.
+# It is numbered `WIDTH * leaf pair + triangle`. A list of rows has room for one more SIMD store.
+ROW_CAPACITY = BATCH * WIDTH + WIDTH
+
+# A node of tree 0 or 1, whose children are to be tested against a child offset in the other tree.
+DESCENT = np.dtype([("tree", np.int32), ("node", np.int32), ("other", np.int32)], align=True)
+LEAF_PAIR = np.dtype([("a", np.int32), ("b", np.int32)], align=True)  # two child offsets
 
 
 class Batch(NamedTuple):
-    top: int  # of the stack, without the batch
-    openings: int
-    leaf_pairs: int
+    top: int  # the number of pairs left on the stack
+    descent_count: int
+    leaf_pair_count: int
 
 
 @inlined
-def push(stack: Indices, top: int, side: int, node: int, children: Mask, other: int) -> int:
-    """Pair some children of a node in tree `side`, 0 or 1, with a place in the other tree."""
-    places = node * NODE_WORDS + lane_numbers()
-    store(stack, (1 - side) * _STACK_ROOM + top, splat(other))
-    return append(stack, side * _STACK_ROOM + top, places, children) - side * _STACK_ROOM
+def push(stack: Indices, top: int, tree: int, node: int, children: Mask, other: int) -> int:
+    """Pair some children of a node in tree 0 or 1 with one offset in the other. Return the top."""
+    offsets = node * NODE_WORDS + lane_numbers()
+    store(stack, (1 - tree) * _STACK_PAIRS + top, splat(other))
+    return append(stack, tree * _STACK_PAIRS + top, offsets, children) - tree * _STACK_PAIRS
 
 
 @inlined
 def pair_at(stack: Indices, entry: int) -> tuple[int, int]:
-    return stack[unsigned(entry)], stack[unsigned(_STACK_ROOM + entry)]
+    return stack[unsigned(entry)], stack[unsigned(_STACK_PAIRS + entry)]
 
 
 @inlined
 def set_pair(stack: Indices, entry: int, a: int, b: int) -> None:
-    stack[unsigned(entry)], stack[unsigned(_STACK_ROOM + entry)] = a, b
+    stack[unsigned(entry)], stack[unsigned(_STACK_PAIRS + entry)] = a, b
 
 
 @inlined
-def take(
+def pop_batch(
     stack: Indices,
     top: int,
     size: int,
     trees: tuple[Tree, Tree],
-    ratio: float,
-    openings: Indices,
-    leaf_pairs: Indices,
+    scale_ratio: float,
+    descents: Records,
+    leaf_pairs: Records,
 ) -> Batch:
-    """Sort the top `size` pairs into openings and leaf pairs. The larger member is opened.
+    """Move the top `size` pairs to `descents` and `leaf_pairs`.
 
-    `ratio` takes a size in the first tree's frame to the second's.
+    `scale_ratio` converts a size in the first tree's local space to the second's.
     """
-    first, opened, paired = max(top - size, 0), 0, 0
+    first, descent_count, leaf_pair_count = max(top - size, 0), 0, 0
     for entry in range(first, top):
         a, b = pair_at(stack, entry)
-        link_a, link_b = child_ref_at(trees[0].child_refs, a), child_ref_at(trees[1].child_refs, b)
+        ref_a, ref_b = child_ref_at(trees[0].child_refs, a), child_ref_at(trees[1].child_refs, b)
         size_a, size_b = trees[0].nodes[unsigned(a + SIZES)], trees[1].nodes[unsigned(b + SIZES)]
-        side = (link_a < 0) | ((link_b > 0) & (size_b > size_a * ratio))
-        opening, leaf_pair = openings[unsigned(opened)], leaf_pairs[unsigned(paired)]
-        opening.side, opening.node = side, choose(side, link_b, link_a)
-        opening.other = choose(side, a, b)
+        descend_b = (ref_a < 0) | ((ref_b > 0) & (size_b > size_a * scale_ratio))
+        # To avoid a branch, the pair is written to both lists, and only one of them grows.
+        descent = descents[unsigned(descent_count)]
+        leaf_pair = leaf_pairs[unsigned(leaf_pair_count)]
+        descent.tree, descent.node = descend_b, choose(descend_b, ref_b, ref_a)
+        descent.other = choose(descend_b, a, b)
         leaf_pair.a, leaf_pair.b = a, b
-        both_leaves = (link_a & link_b) < 0
-        opened, paired = opened + (not both_leaves), paired + both_leaves
-    return Batch(first, opened, paired)
+        both_leaves = (ref_a & ref_b) < 0
+        descent_count += not both_leaves
+        leaf_pair_count += both_leaves
+    return Batch(first, descent_count, leaf_pair_count)
+
+
+@inlined
+def split_row(row: int) -> tuple[int, int]:
+    """Return the index of a row's leaf pair, and that of its triangle in the first leaf."""
+    return row >> 3, row & (WIDTH - 1)

@@ -1,7 +1,12 @@
-"""The closest points of two posed meshes' surfaces, by branch and bound.
+"""The distance between two posed meshes' surfaces and its witness points, by branch and bound.
 
-The gap between two sets along any direction is a lower bound on their distance. So a direction
-needs only to be a good guess, and any affine pose will do.
+The traversal is that of PQP (Larsen, Gottschalk, Lin and Manocha 1999): visit the nearest pair of
+nodes first, and skip a pair whose lower bound exceeds the best distance so far.
+
+Each lower bound is the separation of two sets' projections on one axis. That is valid for any axis,
+so the axis only has to be a good guess, and the poses may scale and shear. The bounds are computed
+in float32 in a `PairSpace`. The faces that they cannot rule out are measured in float64, in world
+space. `margins/distance.py` derives the margins.
 """
 
 import math
@@ -9,31 +14,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.distance.oriented_slabs import child_slabs, reach_of, slab_at, slabs_of
+from meshclash.bvh.distance.oriented_slabs import Slabs, child_slabs, slab_at, support
 from meshclash.bvh.distance.pair_space import (
-    PROJECTION_ERROR,
     BoxPair,
     PairSpace,
-    axis_in_frame,
     make_pair_space,
     pair_boxes,
-    reach_along,
+    radii_along,
+    to_local_axis,
     to_pair_space,
 )
 from meshclash.bvh.distance.traversal import (
     PAIR_STACK_SIZE,
-    Children,
+    ChildPairs,
     PairStack,
     are_leaves,
-    corners_at,
+    descend_larger,
     entry_at,
     face_in,
-    open_larger,
+    float64_box_at,
     push,
     push_roots,
     take_least,
 )
-from meshclash.bvh.distance.triangle_triangle import edge_bounds, face_gap, lengths, rough_bounds
+from meshclash.bvh.distance.triangle_triangle import (
+    axis_lengths,
+    edge_lower_bounds,
+    face_lower_bounds,
+    triangle_distance,
+)
 from meshclash.bvh.layout import (
     LEAF_WORDS,
     Leaf,
@@ -47,21 +56,15 @@ from meshclash.bvh.layout import (
     open_tree,
     store_leaf,
 )
-from meshclash.bvh.sat_filters import projections
+from meshclash.bvh.margins.distance import PROJECTION_ERROR
+from meshclash.bvh.sat_filters import Boxes, projections
 from meshclash.bvh.transform import make_transform, map_triangle
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
 from meshclash.kernel.jit import inlined, kernel
-from meshclash.kernel.lane_vectors import (
-    Triangles,
-    Vectors,
-    dots,
-    greatest_of,
-    least_lane,
-)
+from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_lane
 from meshclash.kernel.lanes import WIDTH, Lanes, bits, lane, maximum, select
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, load_pose, map_transposed, map_vector
-from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import (
     NOWHERE,
     ZERO,
@@ -76,7 +79,7 @@ from meshclash.kernel.vectors import (
     unit,
 )
 
-# Beyond the bound, the distance is infinite, the points are NaN and the faces -1.
+# If nothing is within the bound, the distance is infinite, the points are NaN and the faces are -1.
 DISTANCE_ROW = np.dtype(
     [
         ("distance", np.float64),
@@ -87,11 +90,12 @@ DISTANCE_ROW = np.dtype(
     ]
 )
 
-_CHUNK = 8
-_FAR = 8.0  # on a stage, no two points are this far apart
+_FAR = 8.0  # more than any distance in a pair space
 
 
 class ClosestPair(NamedTuple):
+    """A distance with its witness points, and the faces that they lie on."""
+
     distance: float
     point_a: Vec3
     point_b: Vec3
@@ -106,34 +110,20 @@ class _Query(NamedTuple):
     slabs_b: Singles
     pose_a: Pose
     pose_b: Pose
-    stage: PairSpace
-    cosines: Pose  # the magnitudes of those between a's axes, by row, and b's
-
-
-def distances_between(
-    handle_a: Records, handle_b: Records, poses_a: Floats, poses_b: Floats, bound: float = math.inf
-) -> Records:
-    """A `DISTANCE_ROW` for each pose, if it is at most `bound`. It is 0 exactly when the surfaces meet.
-
-    Each stack of poses has a row for each pose, or one row for all. Nothing is checked.
-    """
-    gaps = np.empty(len(poses_b) if len(poses_a) == 1 else len(poses_a), DISTANCE_ROW)
-    trees = handle_a, handle_b, slabs_of(handle_a), slabs_of(handle_b)
-    arguments = *trees, poses_a, poses_b, math.nextafter(bound, math.inf), gaps
-    run_chunks(lambda start, stop: _find_gaps(*arguments, start, stop), len(gaps), _CHUNK)
-    return gaps
+    space: PairSpace
+    cosines: Pose  # row i, column j is |cos| of the angle between a's axis i and b's axis j
 
 
 @inlined
-def store_distance(row: Record, nearest: ClosestPair) -> None:
-    row.distance = nearest.distance
-    row.face_a, row.face_b = nearest.face_a, nearest.face_b
+def store_distance(row: Record, closest: ClosestPair) -> None:
+    row.distance = closest.distance
+    row.face_a, row.face_b = closest.face_a, closest.face_b
     for axis in range(3):
-        row.point_a[axis], row.point_b[axis] = nearest.point_a[axis], nearest.point_b[axis]
+        row.point_a[axis], row.point_b[axis] = closest.point_a[axis], closest.point_b[axis]
 
 
 @kernel
-def _find_gaps(
+def find_distances(
     handle_a: Records,
     handle_b: Records,
     slabs_a: Singles,
@@ -141,153 +131,175 @@ def _find_gaps(
     poses_a: Floats,
     poses_b: Floats,
     bound: float,
-    gaps: Records,
+    rows: Records,
     start: int,
     stop: int,
 ) -> None:
+    """Fill `rows[start:stop]` with the closest pair at each pose, if it is nearer than `bound`."""
     a, b = open_tree(handle_a[0]), open_tree(handle_b[0])
     for row in range(start, stop):
         pose_a = load_pose(poses_a, row_of(poses_a, row))
         pose_b = load_pose(poses_b, row_of(poses_b, row))
         best = ClosestPair(bound, NOWHERE, NOWHERE, -1, -1)
         if len(a.faces) and len(b.faces):
-            stage = make_pair_space(
+            space = make_pair_space(
                 make_transform(a.space, pose_a), make_transform(b.space, pose_b), ZERO
             )
-            query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, stage, _cosines(stage))
+            query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, space, _cosines(space))
             best = _search(query, best)
-        store_distance(gaps[row], best)
-        gaps[row].distance = best.distance if best.face_a >= 0 else math.inf
+        store_distance(rows[row], best)
+        rows[row].distance = best.distance if best.face_a >= 0 else math.inf
 
 
 @inlined
 def _search(query: _Query, best: ClosestPair) -> ClosestPair:
-    a, b, stage = query.a, query.b, query.stage
-    frontier = PairStack(
+    a, b, space = query.a, query.b, query.space
+    stack = PairStack(
         stack_array(PAIR_STACK_SIZE, np.float32),
         stack_array(PAIR_STACK_SIZE, np.int32),
         stack_array(PAIR_STACK_SIZE, np.int32),
     )
     scratch = stack_array(LEAF_WORDS, np.float32)
-    top, limit = push_roots(frontier), _limit(stage, best)
+    top, cutoff = push_roots(stack), _cutoff(space, best)
     while top and best.distance > 0.0:
         top -= 1
-        bound, place_a, place_b = entry_at(frontier, top)
-        # Far apart, float32 cannot tell one pair from another.
-        if bound > limit - 2 * PROJECTION_ERROR and (
-            bound > limit or _precise_bound(query, place_a, place_b) > limit - PROJECTION_ERROR
+        bound, offset_a, offset_b = entry_at(stack, top)
+        # When the meshes are far apart, all bounds are within float32's error of the cutoff. Such
+        # a bound is computed again in float64, and then needs no `PROJECTION_ERROR`.
+        if bound > cutoff - 2 * PROJECTION_ERROR and (
+            bound > cutoff or _float64_bound(query, offset_a, offset_b) > cutoff - PROJECTION_ERROR
         ):
             continue
-        if are_leaves(a, b, place_a, place_b):
-            best = _search_leaves(query, place_a, place_b, scratch, best)
-            limit = _limit(stage, best)
+        if are_leaves(a, b, offset_a, offset_b):
+            best = _search_leaves(query, offset_a, offset_b, scratch, best)
+            cutoff = _cutoff(space, best)
             continue
-        children = open_larger(a, b, place_a, place_b, stage.ratio)
-        bounds = _child_bounds(query, children, place_a, place_b)
-        near = children.present & (bounds <= limit)
-        top = push(frontier, top, bounds, children.places_a, children.places_b, near)
+        children = descend_larger(a, b, offset_a, offset_b, space.ratio)
+        bounds = _child_bounds(query, children, offset_a, offset_b)
+        near = children.present & (bounds <= cutoff)
+        top = push(stack, top, bounds, children.offsets_a, children.offsets_b, near)
     return best
 
 
 @inlined
-def _limit(stage: PairSpace, best: ClosestPair) -> float:
-    """A pair whose float32 bound exceeds this holds nothing as near as `best`."""
-    return best.distance / stage.unit + stage.error_bound + PROJECTION_ERROR
+def _cutoff(space: PairSpace, best: ClosestPair) -> float:
+    """Return the float32 lower bound above which a pair holds nothing as near as `best`."""
+    return best.distance / space.unit + space.error_bound + PROJECTION_ERROR
 
 
 @inlined
-def _child_bounds(query: _Query, children: Children, place_a: int, place_b: int) -> Lanes:
-    if children.of_a:
-        slabs = child_slabs(query.slabs_a, children.node), slab_at(query.slabs_b, place_b)
+def _child_bounds(query: _Query, children: ChildPairs, offset_a: int, offset_b: int) -> Lanes:
+    """Return a lower bound on the distance of each of eight pairs of children."""
+    if children.in_a:
+        slabs = child_slabs(query.slabs_a, children.node), slab_at(query.slabs_b, offset_b)
     else:
-        slabs = slab_at(query.slabs_a, place_a), child_slabs(query.slabs_b, children.node)
-    stage = query.stage
-    boxes = pair_boxes(stage, children.boxes_a, children.boxes_b)
-    axis = _direction(query, boxes)
-    reach = reach_of(children.boxes_a, slabs[0], axis_in_frame(stage.a, axis))
-    reach += reach_of(children.boxes_b, slabs[1], axis_in_frame(stage.b, negated(axis)))
-    return maximum((dots(axis, boxes.between) - reach) / lengths(axis), -_FAR)
+        slabs = slab_at(query.slabs_a, offset_a), child_slabs(query.slabs_b, children.node)
+    boxes = children.boxes_a, children.boxes_b
+    mapped = pair_boxes(query.space, boxes[0], boxes[1])
+    bounds = _slab_bounds(query.space, boxes, slabs, mapped.between, _guess_axis(query, mapped))
+    return maximum(bounds, -_FAR)  # a NaN must not prune
 
 
 @inlined
-def _precise_bound(query: _Query, place_a: int, place_b: int) -> float:
-    boxes = pair_boxes(query.stage, corners_at(query.a, place_a), corners_at(query.b, place_b))
-    axis = unit(_direction(query, boxes))
-    return float(dot(axis, boxes.between) - reach_along(query.stage, boxes, axis))
+def _slab_bounds(
+    space: PairSpace,
+    boxes: tuple[Boxes, Boxes],
+    slabs: tuple[Slabs, Slabs],
+    between: Vectors,
+    axis: Vectors,
+) -> Lanes:
+    """Return the separation along an axis of two boxes, each cut down by its slab."""
+    supports = support(boxes[0], slabs[0], to_local_axis(space.a, axis))
+    supports += support(boxes[1], slabs[1], to_local_axis(space.b, negated(axis)))
+    return (dots(axis, between) - supports) / axis_lengths(axis)
 
 
 @inlined
-def _direction(query: _Query, boxes: BoxPair) -> Vectors:
-    """From a's box to b's: the sum of their gaps along all six axes.
+def _float64_bound(query: _Query, offset_a: int, offset_b: int) -> float:
+    """Return a lower bound for one pair from its boxes alone."""
+    boxes = _float64_boxes(query, offset_a, offset_b)
+    axis = unit(_guess_axis(query, boxes))
+    return float(dot(axis, boxes.between) - radii_along(query.space, boxes, axis))
 
-    A little of the line between the centres puts boxes that overlap in order.
+
+@inlined
+def _float64_boxes(query: _Query, offset_a: int, offset_b: int) -> BoxPair:
+    box_a, box_b = float64_box_at(query.a, offset_a), float64_box_at(query.b, offset_b)
+    return pair_boxes(query.space, box_a, box_b)
+
+
+@inlined
+def _guess_axis(query: _Query, boxes: BoxPair) -> Vectors:
+    """Estimate the direction of the shortest vector from a's box to b's.
+
+    Each of the boxes' six axes is weighted by the separation along it. A small multiple of the
+    vector between the centres is added, so that overlapping boxes also get an axis and an order.
     """
-    axes_a, axes_b = query.stage.a.axes, query.stage.b.axes
-    reach_a = add(boxes.half_a, map_vector(query.cosines, boxes.half_b))
-    reach_b = add(boxes.half_b, map_transposed(query.cosines, boxes.half_a))
-    gaps_a = map_transposed(axes_a, _excess(map_vector(axes_a, boxes.between), reach_a))
-    gaps_b = map_transposed(axes_b, _excess(map_vector(axes_b, boxes.between), reach_b))
-    return along(add(gaps_a, gaps_b), boxes.between, 2.0**-10)
+    axes_a, axes_b = query.space.a.axes, query.space.b.axes
+    radii_a = add(boxes.half_a, map_vector(query.cosines, boxes.half_b))
+    radii_b = add(boxes.half_b, map_transposed(query.cosines, boxes.half_a))
+    by_a = map_transposed(axes_a, _excess(map_vector(axes_a, boxes.between), radii_a))
+    by_b = map_transposed(axes_b, _excess(map_vector(axes_b, boxes.between), radii_b))
+    return along(add(by_a, by_b), boxes.between, 2.0**-10)
 
 
 @inlined
-def _excess(vector: Vectors, reach: Vectors) -> Vectors:
-    """What is left of a vector beyond a box about the origin."""
-    return along(vector, sub(absolute(add(vector, reach)), absolute(sub(vector, reach))), -0.5)
+def _excess(vector: Vectors, radii: Vectors) -> Vectors:
+    """Return `vector - clamp(vector, -radii, radii)`, for lanes or scalars."""
+    return along(vector, sub(absolute(add(vector, radii)), absolute(sub(vector, radii))), -0.5)
 
 
 @inlined
-def _cosines(stage: PairSpace) -> Pose:
-    (x, y, z, _), axes = stage.a.axes, stage.b.axes
+def _cosines(space: PairSpace) -> Pose:
+    (x, y, z, _), axes = space.a.axes, space.b.axes
     rows = map_vector(axes, x), map_vector(axes, y), map_vector(axes, z)
     return Pose(absolute(rows[0]), absolute(rows[1]), absolute(rows[2]), ZERO)
 
 
 @inlined
 def _search_leaves(
-    query: _Query, place_a: int, place_b: int, scratch: Singles, best: ClosestPair
+    query: _Query, offset_a: int, offset_b: int, scratch: Singles, best: ClosestPair
 ) -> ClosestPair:
-    """The faces that reach farthest toward the other leaf go first."""
-    a, b, stage = query.a, query.b, query.stage
-    leaf_a, leaf_b = (
-        leaf_at(child_ref_at(a.child_refs, place_a)),
-        leaf_at(child_ref_at(b.child_refs, place_b)),
-    )
-    triangles_a = to_pair_space(stage.a, leaf_triangles(a.leaves, leaf_a), ZERO)
-    triangles_b = to_pair_space(stage.b, leaf_triangles(b.leaves, leaf_b), stage.offset)
-    axis = unit(pair_boxes(stage, corners_at(a, place_a), corners_at(b, place_b)).between)
-    tops, bottoms = _top(triangles_a, axis), -_top(triangles_b, negated(axis))
-    row_bounds, rows = (
-        least_lane(select(filled_lanes(leaf_b), bottoms, _FAR)) - tops,
-        filled_lanes(leaf_a),
-    )
+    """Search the face pairs of two leaves, in the order of their lower bounds.
+
+    A row is a triangle of a, and a column is one of b. The first bounds are taken along the axis
+    between the leaves' centres. Tighter ones are computed only for the rows that those leave.
+    """
+    a, b, space = query.a, query.b, query.space
+    leaf_a = leaf_at(child_ref_at(a.child_refs, offset_a))
+    leaf_b = leaf_at(child_ref_at(b.child_refs, offset_b))
+    triangles_a = to_pair_space(space.a, leaf_triangles(a.leaves, leaf_a), ZERO)
+    triangles_b = to_pair_space(space.b, leaf_triangles(b.leaves, leaf_b), space.offset)
+    axis = unit(_float64_boxes(query, offset_a, offset_b).between)
+    max_a, min_b = _max_along(triangles_a, axis), -_max_along(triangles_b, negated(axis))
+    row_bounds = least_lane(select(filled_lanes(leaf_b), min_b, _FAR)) - max_a
+    rows = filled_lanes(leaf_a)
     store_leaf(scratch, 0, triangles_a)
-    while bits(rows & (row_bounds <= _limit(stage, best))):
+    while bits(rows & (row_bounds <= _cutoff(space, best))):
         row, rows = take_least(row_bounds, rows)
         triangle = leaf_triangle(scratch, Leaf(0, WIDTH), row)
-        bounds = maximum(rough_bounds(triangle, triangles_b), bottoms - lane(tops, row))
+        bounds = maximum(face_lower_bounds(triangle, triangles_b), min_b - lane(max_a, row))
         columns = filled_lanes(leaf_b)
-        if bits(columns & (bounds <= _limit(stage, best))):
-            bounds = maximum(edge_bounds(triangle, triangles_b), bounds)
-        while bits(columns & (bounds <= _limit(stage, best))):
+        if bits(columns & (bounds <= _cutoff(space, best))):
+            bounds = maximum(edge_lower_bounds(triangle, triangles_b), bounds)
+        while bits(columns & (bounds <= _cutoff(space, best))):
             column, columns = take_least(bounds, columns)
-            best = _try_faces(query, face_in(a, leaf_a, row), face_in(b, leaf_b, column), best)
+            best = _measure_faces(query, face_in(a, leaf_a, row), face_in(b, leaf_b, column), best)
     return best
 
 
 @inlined
-def _top(triangles: Triangles, axis: Vec3) -> Lanes:
+def _max_along(triangles: Triangles, axis: Vec3) -> Lanes:
     first, second, third = projections(axis, triangles)
     return greatest_of(first, second, third)
 
 
 @inlined
-def _try_faces(query: _Query, face_a: int, face_b: int, best: ClosestPair) -> ClosestPair:
+def _measure_faces(query: _Query, face_a: int, face_b: int, best: ClosestPair) -> ClosestPair:
+    """Measure two faces in world space, and return the closer of that pair and `best`."""
     a = map_triangle(query.pose_a, face_corners(query.a.vertices, query.a.faces, face_a))
     b = map_triangle(query.pose_b, face_corners(query.b.vertices, query.b.faces, face_b))
-    distance, point_a, point_b = face_gap(a, b, best.distance)
-    return (
-        ClosestPair(distance, point_a, point_b, face_a, face_b)
-        if distance < best.distance
-        else best
-    )
+    distance, point_a, point_b = triangle_distance(a, b, best.distance)
+    if distance < best.distance:
+        return ClosestPair(distance, point_a, point_b, face_a, face_b)
+    return best

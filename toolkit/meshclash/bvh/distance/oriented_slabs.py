@@ -1,24 +1,24 @@
-"""For each box of a tree, two parallel planes that hold its faces.
+"""Oriented slabs: for each box of a BVH, two parallel planes that enclose its faces.
 
-A box stands proud of a slanted surface by about its own size, and a slab only by the square of
-that. On a scan of a million faces, a search for the closest points opens an eighth as many pairs
-with slabs as with boxes alone.
+A box of size s sticks out from a slanted smooth surface by about s, and a slab along the surface by
+about s squared. So slabs give much tighter lower bounds on a distance. On a scan of a million
+faces, the distance search visits an eighth as many pairs with them as with boxes alone.
 
-A node's slabs are five rows of eight floats, a lane for each child: the unit normal, then the
-middle's height above the box's centre, then half the thickness. All are in the tree's frame.
+A node's slabs are five rows of eight float32s, with one lane for each child: the three components
+of the unit normal, the offset of the midplane from the box's centre, and half the thickness. All
+are in the tree's local space. The thickness is padded so that the slab holds every stored vertex.
 """
 
 import math
-import weakref
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.distance.traversal import PAIR_STACK_SIZE, corners_at
+from meshclash.bvh.distance.traversal import float64_box_at
 from meshclash.bvh.layout import (
-    F32_ROUNDOFF,
     NODE_WORDS,
+    STACK_SIZE,
     Tree,
     child_ref_at,
     filled_lanes,
@@ -26,6 +26,7 @@ from meshclash.bvh.layout import (
     leaf_triangles,
     open_tree,
 )
+from meshclash.bvh.margins.distance import SLAB_PADDING
 from meshclash.bvh.sat_filters import Boxes, normals, projections
 from meshclash.kernel.arrays import Indices, Records, Singles
 from meshclash.kernel.instructions import unsigned
@@ -37,31 +38,20 @@ from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import ZERO, Vec3, absolute, add, along, dot, sub, unit
 
 _ROWS = 5
-_CHUNK = 1 << 10
-_BUILD_ERROR = 16 * F32_ROUNDOFF
-
-_measured: dict[int, Singles] = {}
+_NODE_CHUNK = 1 << 10
 
 
 class Slabs(NamedTuple):
     normal: Vectors
-    middle: Lanes
-    half: Lanes
-
-
-def slabs_of(handle: Records) -> Singles:
-    """Measured on first use, and kept for as long as the handle lives."""
-    if (slabs := _measured.get(id(handle))) is None:
-        _measured[id(handle)] = slabs = build_slabs(handle)
-        weakref.finalize(handle, _measured.pop, id(handle), None)
-    return slabs
+    offset: Lanes
+    half_thickness: Lanes
 
 
 def build_slabs(handle: Records) -> Singles:
     """Fit a slab to every child of every node."""
     nodes = int(handle["node_count"][0]) if handle["face_count"][0] else 0
     slabs = np.zeros(nodes * _ROWS * WIDTH, np.float32)
-    run_chunks(partial(_measure, handle, slabs), nodes, _CHUNK)
+    run_chunks(partial(_fit_slabs, handle, slabs), nodes, _NODE_CHUNK)
     return slabs
 
 
@@ -73,68 +63,74 @@ def child_slabs(slabs: Singles, node: int) -> Slabs:
 
 
 @inlined
-def slab_at(slabs: Singles, place: int) -> Slabs:
-    """One child's, in every lane."""
-    normal = _repeated(slabs, place, 0), _repeated(slabs, place, 1), _repeated(slabs, place, 2)
-    return Slabs(normal, _repeated(slabs, place, 3), _repeated(slabs, place, 4))
+def slab_at(slabs: Singles, child: int) -> Slabs:
+    """Return the slab for one child offset, repeated in every lane."""
+    normal = _splat_row(slabs, child, 0), _splat_row(slabs, child, 1), _splat_row(slabs, child, 2)
+    return Slabs(normal, _splat_row(slabs, child, 3), _splat_row(slabs, child, 4))
 
 
 @inlined
-def reach_of(boxes: Boxes, slabs: Slabs, axis: Vectors) -> Lanes:
-    """Bounds the faces' height above the box's centre. The slab takes the axis's part along its
-    normal, and the box the rest."""
-    sides, share = sub(boxes[1], boxes[0]), dots(axis, slabs.normal)
-    rest = dots(absolute(along(axis, slabs.normal, -share)), sides) * 0.5
-    in_slab = share * slabs.middle + abs(share) * slabs.half + rest
-    return minimum(in_slab, dots(absolute(axis), sides) * 0.5)
+def support(boxes: Boxes, slabs: Slabs, axis: Vectors) -> Lanes:
+    """Bound `axis . (x - centre)` from above, for all points x in both a box and its slab.
+
+    The slab bounds the axis's component along its normal, and the box bounds the remainder.
+    """
+    extents, component = sub(boxes[1], boxes[0]), dots(axis, slabs.normal)
+    remainder = dots(absolute(along(axis, slabs.normal, -component)), extents) * 0.5
+    with_slab = component * slabs.offset + abs(component) * slabs.half_thickness + remainder
+    return minimum(with_slab, dots(absolute(axis), extents) * 0.5)
 
 
 @inlined
-def _word(place: int, row: int) -> int:
-    return int(unsigned((place // NODE_WORDS * _ROWS + row) * WIDTH + (place & (WIDTH - 1))))
+def _index(child: int, row: int) -> int:
+    return int(unsigned((child // NODE_WORDS * _ROWS + row) * WIDTH + (child & (WIDTH - 1))))
 
 
 @inlined
-def _repeated(slabs: Singles, place: int, row: int) -> Lanes:
-    return splat(slabs[_word(place, row)])
+def _splat_row(slabs: Singles, child: int, row: int) -> Lanes:
+    return splat(slabs[_index(child, row)])
 
 
 @kernel
-def _measure(handle: Records, slabs: Singles, start: int, stop: int) -> None:
-    tree, stack = open_tree(handle[0]), stack_array(PAIR_STACK_SIZE, np.int32)
+def _fit_slabs(handle: Records, slabs: Singles, start: int, stop: int) -> None:
+    tree, stack = open_tree(handle[0]), stack_array(STACK_SIZE, np.int32)
     for node in range(start, stop):
-        for place in range(node * NODE_WORDS, node * NODE_WORDS + WIDTH):
-            if child_ref_at(tree.child_refs, place):
-                normal = _mean_normal(tree, stack, place)
-                low, high = _extent(tree, stack, place, normal)
-                corners = corners_at(tree, place)
-                middle = (low + high - dot(normal, add(corners[0], corners[1]))) / 2
-                for row, value in enumerate(normal + (middle, (high - low) / 2 + _BUILD_ERROR)):
-                    slabs[_word(place, row)] = value
+        for child in range(node * NODE_WORDS, node * NODE_WORDS + WIDTH):
+            if child_ref_at(tree.child_refs, child):
+                normal = _mean_normal(tree, stack, child)
+                low, high = _projected_range(tree, stack, child, normal)
+                box = float64_box_at(tree, child)
+                offset = (low + high - dot(normal, add(box[0], box[1]))) / 2
+                for row, value in enumerate(normal + (offset, (high - low) / 2 + SLAB_PADDING)):
+                    slabs[_index(child, row)] = value
 
 
 @inlined
-def _mean_normal(tree: Tree, stack: Indices, place: int) -> Vec3:
-    """By area, each turned to agree with those before: the two sides of a plate don't cancel."""
-    sums, top = splat3(ZERO), _begin(tree, stack, place)
+def _mean_normal(tree: Tree, stack: Indices, child: int) -> Vec3:
+    """Return the area-weighted mean normal of the faces under a child.
+
+    Each normal is flipped to agree with the sum so far, or a thin plate's two sides would cancel.
+    """
+    sums, top = splat3(ZERO), _start_at(tree, stack, child)
     while top:
-        top, link = _next_leaf(tree, stack, top)
-        normal = normals(leaf_triangles(tree.leaves, leaf_at(link)))
+        top, ref = _next_leaf(tree, stack, top)
+        normal = normals(leaf_triangles(tree.leaves, leaf_at(ref)))
         sign = select(dots(normal, sums) < 0.0, -1.0, 1.0)
-        sums = along(sums, normal, select(filled_lanes(leaf_at(link)), sign, 0.0))
+        sums = along(sums, normal, select(filled_lanes(leaf_at(ref)), sign, 0.0))
     total = ZERO
     for index in range(WIDTH):
-        part = lane(sums[0], index), lane(sums[1], index), lane(sums[2], index)
-        total = along(total, part, math.copysign(1.0, dot(total, part)))
+        term = lane(sums[0], index), lane(sums[1], index), lane(sums[2], index)
+        total = along(total, term, math.copysign(1.0, dot(total, term)))
     return unit(total)
 
 
 @inlined
-def _extent(tree: Tree, stack: Indices, place: int, normal: Vec3) -> tuple[float, float]:
-    low, high, top = splat(math.inf), splat(-math.inf), _begin(tree, stack, place)
+def _projected_range(tree: Tree, stack: Indices, child: int, normal: Vec3) -> tuple[float, float]:
+    """Return the least and the greatest projection on `normal` of the vertices under a child."""
+    low, high, top = splat(math.inf), splat(-math.inf), _start_at(tree, stack, child)
     while top:
-        top, link = _next_leaf(tree, stack, top)
-        leaf = leaf_at(link)
+        top, ref = _next_leaf(tree, stack, top)
+        leaf = leaf_at(ref)
         a, b, c = projections(splat3(normal), leaf_triangles(tree.leaves, leaf))
         low = select(filled_lanes(leaf), minimum(low, least_of(a, b, c)), low)
         high = select(filled_lanes(leaf), maximum(high, greatest_of(a, b, c)), high)
@@ -142,18 +138,19 @@ def _extent(tree: Tree, stack: Indices, place: int, normal: Vec3) -> tuple[float
 
 
 @inlined
-def _begin(tree: Tree, stack: Indices, place: int) -> int:
-    stack[0] = child_ref_at(tree.child_refs, place)
+def _start_at(tree: Tree, stack: Indices, child: int) -> int:
+    """Start a stack of child refs for `_next_leaf`, and return its top."""
+    stack[0] = child_ref_at(tree.child_refs, child)
     return 1
 
 
 @inlined
 def _next_leaf(tree: Tree, stack: Indices, top: int) -> tuple[int, int]:
-    """Take a leaf's link off a stack of links, opening the nodes above it."""
+    """Descend until a leaf is on top of the stack. Pop it, and return the top and its ref."""
     while stack[top - 1] > 0:
         top -= 1
         first = stack[top] * NODE_WORDS
-        for place in range(first, first + WIDTH):
-            stack[top] = child_ref_at(tree.child_refs, place)
+        for child in range(first, first + WIDTH):
+            stack[top] = child_ref_at(tree.child_refs, child)
             top += stack[top] != 0
     return top - 1, stack[top - 1]

@@ -1,14 +1,17 @@
-"""Two posed trees in one space that keeps the world's angles, so that lengths mean something.
+"""A common space for two posed BVHs: world space, centred on the first tree and scaled uniformly.
 
-Its origin is the first tree's, and its unit makes every coordinate at most 1. There a tree's box is
-a parallelepiped. The functions on boxes and triangles take float64s as well as float32 lanes.
+A distance here, times `unit`, is a world distance. The scale makes every difference between a point
+of one tree and a point of the other at most 1 in each coordinate, so float32 errors have a fixed
+bound (`margins/distance.py`). A pose may shear, so a tree's box is a parallelepiped here.
+
+The functions on boxes and triangles take float64 scalars as well as float32 lanes.
 """
 
 from typing import NamedTuple
 
-from meshclash.bvh.layout import F32_ROUNDOFF
+from meshclash.bvh.margins.distance import pair_space_error
 from meshclash.bvh.sat_filters import Boxes
-from meshclash.bvh.transform import MAP_ERROR, BvhTransform, infinity_norm
+from meshclash.bvh.transform import BvhTransform, infinity_norm
 from meshclash.kernel.jit import compiled, inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors
 from meshclash.kernel.lanes import Lanes
@@ -26,68 +29,64 @@ from meshclash.kernel.vectors import (
     unit,
 )
 
-# Bounds the error of a difference of two heights, each some forty float32 roundings from exact.
-PROJECTION_ERROR = 96 * F32_ROUNDOFF
-
 
 class Basis(NamedTuple):
-    """How one tree's frame stands."""
+    """One tree's three local axes, as vectors in the pair space."""
 
-    axes: Pose  # its rows are the frame's axes, at length 1
-    lengths: Vec3  # theirs
+    axes: Pose  # each row is an axis, normalised
+    lengths: Vec3  # the axes' lengths before that
 
 
 class PairSpace(NamedTuple):
     a: Basis
     b: Basis
-    offset: Vec3  # where b's origin is
-    unit: float  # in world units
-    ratio: float  # takes a size in a's frame to b's
-    error_bound: float  # how far the trees' coordinates may be from the world's
+    offset: Vec3  # b's local origin; a's is at zero
+    unit: float  # the world length of one unit of this space
+    ratio: float  # converts a size in a's local space to b's
+    error_bound: float  # how much the trees' stored coordinates can change a distance
 
 
 class BoxPair(NamedTuple):
-    between: Vectors  # from a's centre to b's
-    half_a: Vectors  # the half sides, along the stance's axes
+    between: Vectors  # from the centre of a's box to that of b's
+    half_a: Vectors  # the half extents along each basis's normalised axes
     half_b: Vectors
 
 
 @compiled
 def make_pair_space(a: BvhTransform, b: BvhTransform, advance: Vec3) -> PairSpace:
-    """With a moved by `advance`."""
+    """Return the space of two trees, after `a` has moved by the world vector `advance`."""
     offset = sub(sub(b.to_world.shift, a.to_world.shift), advance)
     size_a, size_b = infinity_norm(a.to_world), infinity_norm(b.to_world)
     span = size_a + size_b + magnitude(offset)
-    error_bound = 2 * F32_ROUNDOFF * (size_a + size_b) + MAP_ERROR * (a.world_size + b.world_size)
-    stance_a, stance_b = _stance(a.to_world, 1.0 / span), _stance(b.to_world, 1.0 / span)
-    return PairSpace(
-        stance_a, stance_b, scaled(offset, 1 / span), span, size_a / size_b, error_bound / span
-    )
+    error_bound = pair_space_error(a, b, size_a + size_b) / span
+    basis_a, basis_b = _basis(a.to_world, 1.0 / span), _basis(b.to_world, 1.0 / span)
+    return PairSpace(basis_a, basis_b, scaled(offset, 1 / span), span, size_a / size_b, error_bound)
 
 
 @inlined
-def pair_boxes(stage: PairSpace, a: Boxes, b: Boxes) -> BoxPair:
-    centre_a, half_a = _centred(stage.a, a)
-    centre_b, half_b = _centred(stage.b, b)
-    return BoxPair(add(sub(centre_b, centre_a), stage.offset), half_a, half_b)
+def pair_boxes(space: PairSpace, a: Boxes, b: Boxes) -> BoxPair:
+    """Map a box of each tree from its local space."""
+    centre_a, half_a = _centre_and_half_extents(space.a, a)
+    centre_b, half_b = _centre_and_half_extents(space.b, b)
+    return BoxPair(add(sub(centre_b, centre_a), space.offset), half_a, half_b)
 
 
 @inlined
-def reach_along(stage: PairSpace, boxes: BoxPair, axis: Vectors) -> Lanes:
-    """How far the two boxes together extend from their centres, in lengths of the axis."""
-    reach_a = dot(absolute(map_vector(stage.a.axes, axis)), boxes.half_a)
-    return reach_a + dot(absolute(map_vector(stage.b.axes, axis)), boxes.half_b)
+def radii_along(space: PairSpace, boxes: BoxPair, axis: Vectors) -> Lanes:
+    """Return the sum of the radii of the two boxes' projections on an axis."""
+    radius_a = dot(absolute(map_vector(space.a.axes, axis)), boxes.half_a)
+    return radius_a + dot(absolute(map_vector(space.b.axes, axis)), boxes.half_b)
 
 
 @inlined
-def axis_in_frame(stance: Basis, axis: Vectors) -> Vectors:
-    """What gives the same heights to coordinates in the tree's frame."""
-    return _times(map_vector(stance.axes, axis), stance.lengths)
+def to_local_axis(basis: Basis, axis: Vectors) -> Vectors:
+    """Return the axis on which local vectors project as their images project on `axis`."""
+    return _multiply(map_vector(basis.axes, axis), basis.lengths)
 
 
 @inlined
-def to_pair_space(stance: Basis, triangles: Triangles, origin: Vec3) -> Triangles:
-    (x, y, z, _), lengths = stance
+def to_pair_space(basis: Basis, triangles: Triangles, origin: Vec3) -> Triangles:
+    (x, y, z, _), lengths = basis
     axes = Pose(scaled(x, lengths[0]), scaled(y, lengths[1]), scaled(z, lengths[2]), ZERO)
     return (
         add(map_transposed(axes, triangles[0]), origin),
@@ -97,20 +96,20 @@ def to_pair_space(stance: Basis, triangles: Triangles, origin: Vec3) -> Triangle
 
 
 @inlined
-def _centred(stance: Basis, boxes: Boxes) -> tuple[Vectors, Vectors]:
+def _centre_and_half_extents(basis: Basis, boxes: Boxes) -> tuple[Vectors, Vectors]:
     low, high = boxes
-    halved = scaled(stance.lengths, 0.5)
-    centre = map_transposed(stance.axes, _times(add(low, high), halved))
-    return centre, _times(sub(high, low), halved)
+    halved = scaled(basis.lengths, 0.5)
+    centre = map_transposed(basis.axes, _multiply(add(low, high), halved))
+    return centre, _multiply(sub(high, low), halved)
 
 
 @inlined
-def _times(a: Vectors, b: Vec3) -> Vectors:
+def _multiply(a: Vectors, b: Vec3) -> Vectors:
     return a[0] * b[0], a[1] * b[1], a[2] * b[2]
 
 
 @compiled
-def _stance(to_world: Pose, factor: float) -> Basis:
+def _basis(to_world: Pose, factor: float) -> Basis:
     x = map_vector(to_world, (factor, 0.0, 0.0))
     y = map_vector(to_world, (0.0, factor, 0.0))
     z = map_vector(to_world, (0.0, 0.0, factor))

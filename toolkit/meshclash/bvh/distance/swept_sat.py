@@ -1,13 +1,18 @@
-"""When a box or a triangle that moves in a straight line can be touching another.
+"""The separating axis test (SAT) for a box or a triangle that moves in a straight line.
 
-Along each axis their shadows overlap for one stretch of the travel, and a contact lies within all
-those stretches. Eight pairs are taken at once, on a `PairSpace`.
+On each axis the two projections overlap for one interval of the travel, and the time of impact
+(TOI) lies in all of those intervals (Ericson, "Real-Time Collision Detection", section 5.5.2).
+Time is measured as the distance travelled. Shape a moves, and b is fixed.
+
+The tests take eight pairs at once, in float32, in a `PairSpace`. They are conservative: the
+interval that they return holds every contact. `margins/distance.py` derives their margin.
 """
 
 from typing import NamedTuple
 
-from meshclash.bvh.distance.pair_space import BoxPair, PairSpace, reach_along
-from meshclash.bvh.sat_filters import margin_along, normals, projections
+from meshclash.bvh.distance.pair_space import BoxPair, PairSpace, radii_along
+from meshclash.bvh.margins.collide import error_along
+from meshclash.bvh.sat_filters import normals, projections
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of, splat3
 from meshclash.kernel.lanes import Lanes, maximum, minimum, splat
@@ -15,40 +20,40 @@ from meshclash.kernel.vectors import Vec3, cross, sub
 
 
 class Motion(NamedTuple):
-    direction: Vec3  # a's, at length 1 or zero
-    travel: float
-    error_bound: float
+    direction: Vec3  # normalised, or zero
+    travel: float  # how far a moves
+    margin: float  # by how much each coordinate is padded
 
 
 class ToiInterval(NamedTuple):
-    """A stretch of the travel. It is empty if it closes before it opens."""
+    """The part of the travel in which two shapes may touch. It is empty if `enter > exit`."""
 
     enter: Lanes
     exit: Lanes
 
 
 @inlined
-def box_toi_interval(stage: PairSpace, boxes: BoxPair, course: Motion) -> ToiInterval:
-    """By the six axes of the boxes, and the six that are square to one and to the heading."""
-    window = ToiInterval(splat(0.0), splat(course.travel))
-    for x, y, z, _ in (stage.a.axes, stage.b.axes):
-        for side in (x, y, z):
-            for axis in (side, cross(side, course.direction)):
-                middle, reach = dots(splat3(axis), boxes.between), reach_along(stage, boxes, axis)
-                window = _narrowed(window, splat3(axis), middle - reach, middle + reach, course)
-    return window
+def box_toi_interval(space: PairSpace, boxes: BoxPair, motion: Motion) -> ToiInterval:
+    """Test the boxes' six axes, and the cross product of each with the direction."""
+    interval = ToiInterval(splat(0.0), splat(motion.travel))
+    for x, y, z, _ in (space.a.axes, space.b.axes):
+        for edge in (x, y, z):
+            for axis in (edge, cross(edge, motion.direction)):
+                centre, radii = dots(splat3(axis), boxes.between), radii_along(space, boxes, axis)
+                interval = _clip(interval, splat3(axis), centre - radii, centre + radii, motion)
+    return interval
 
 
 @inlined
-def triangle_toi_interval(a: Triangles, b: Triangles, course: Motion) -> ToiInterval:
-    """By their normals, each two edges, and each edge with the heading: that is all there are."""
-    window, heading = ToiInterval(splat(0.0), splat(course.travel)), splat3(course.direction)
-    for axis in (normals(a), normals(b), heading):
-        window = _narrowed_by(window, axis, a, b, course)
-    for first in _edges(a) + (heading,):
-        for second in _edges(b) + (heading,):
-            window = _narrowed_by(window, cross(first, second), a, b, course)
-    return window
+def triangle_toi_interval(a: Triangles, b: Triangles, motion: Motion) -> ToiInterval:
+    """Test the normals, the direction, and all cross products of the edges and the direction."""
+    interval, direction = ToiInterval(splat(0.0), splat(motion.travel)), splat3(motion.direction)
+    for axis in (normals(a), normals(b), direction):
+        interval = _clip_to_triangles(interval, axis, a, b, motion)
+    for first in _edges(a) + (direction,):
+        for second in _edges(b) + (direction,):
+            interval = _clip_to_triangles(interval, cross(first, second), a, b, motion)
+    return interval
 
 
 @inlined
@@ -58,23 +63,24 @@ def _edges(triangles: Triangles) -> Triangles:
 
 
 @inlined
-def _narrowed_by(
-    window: ToiInterval, axis: Vectors, a: Triangles, b: Triangles, course: Motion
+def _clip_to_triangles(
+    interval: ToiInterval, axis: Vectors, a: Triangles, b: Triangles, motion: Motion
 ) -> ToiInterval:
     (a0, a1, a2), (b0, b1, b2) = projections(axis, a), projections(axis, b)
     low = least_of(b0, b1, b2) - greatest_of(a0, a1, a2)
-    return _narrowed(window, axis, low, greatest_of(b0, b1, b2) - least_of(a0, a1, a2), course)
+    return _clip(interval, axis, low, greatest_of(b0, b1, b2) - least_of(a0, a1, a2), motion)
 
 
 @inlined
-def _narrowed(
-    window: ToiInterval, axis: Vectors, low: Lanes, high: Lanes, course: Motion
+def _clip(
+    interval: ToiInterval, axis: Vectors, low: Lanes, high: Lanes, motion: Motion
 ) -> ToiInterval:
-    """The shadows overlap while a's has moved by between `low` and `high`."""
-    margin, speed = (
-        margin_along(axis, splat(course.error_bound)),
-        dots(axis, splat3(course.direction)),
-    )
+    """Keep the part of the interval in which a's projection has moved by `low` to `high`.
+
+    At a speed of zero the quotients are infinite, which keeps all of the interval or none.
+    """
+    margin = error_along(axis, splat(motion.margin))
+    speed = dots(axis, splat3(motion.direction))
     first, second = (low - margin) / speed, (high + margin) / speed
-    opens = maximum(minimum(first, second), window.enter)
-    return ToiInterval(opens, minimum(maximum(first, second), window.exit))
+    enter = maximum(minimum(first, second), interval.enter)
+    return ToiInterval(enter, minimum(maximum(first, second), interval.exit))

@@ -1,7 +1,9 @@
-"""What a branch-and-bound walk has yet to visit: pairs of places, each with a lower bound.
+"""The stack of a branch-and-bound traversal of two BVHs.
 
-It is a stack, with a node's most promising child on top. So the walk reaches a leaf at once, and
-what it finds there prunes the rest.
+Each entry is a pair of child offsets, one from each tree, with a lower bound on what the pair can
+yield: a distance, or a time of impact. The larger member of a pair is descended into, and the child
+with the least bound is visited first. So the traversal reaches a pair of leaves at once, and the
+result that it finds there prunes the rest.
 """
 
 import math
@@ -42,92 +44,92 @@ from meshclash.kernel.lanes import (
 )
 from meshclash.kernel.vectors import Vec3
 
-PAIR_STACK_SIZE = WIDTH * (2 * MAX_DEPTH + 2)
+PAIR_STACK_SIZE = WIDTH * (2 * MAX_DEPTH + 2)  # one node's children for each level of either tree
 
 
 class PairStack(NamedTuple):
     bounds: Singles
-    places_a: Indices
-    places_b: Indices
+    offsets_a: Indices
+    offsets_b: Indices
 
 
-class Children(NamedTuple):
-    """The eight pairs that opening one member of a pair gives."""
+class ChildPairs(NamedTuple):
+    """The eight pairs that descending into one member of a pair gives."""
 
-    node: int
-    of_a: bool  # whose node it is
-    places_a: Lanes
-    places_b: Lanes
+    node: int  # the node that was descended into
+    in_a: bool  # whether that node is in tree a
+    offsets_a: Lanes
+    offsets_b: Lanes
     boxes_a: Boxes
     boxes_b: Boxes
-    present: Mask
+    present: Mask  # the lanes that hold a child
 
 
 @inlined
-def push_roots(frontier: PairStack) -> int:
-    """Put the roots on it. Returns the top."""
-    frontier.bounds[0], frontier.places_a[0], frontier.places_b[0] = 0.0, ROOT_OFFSET, ROOT_OFFSET
+def push_roots(stack: PairStack) -> int:
+    """Start an empty stack with the pair of roots, and return its top."""
+    stack.bounds[0], stack.offsets_a[0], stack.offsets_b[0] = 0.0, ROOT_OFFSET, ROOT_OFFSET
     return 1
 
 
 @inlined
-def entry_at(frontier: PairStack, index: int) -> tuple[float, int, int]:
+def entry_at(stack: PairStack, index: int) -> tuple[float, int, int]:
     at = unsigned(index)
-    return frontier.bounds[at], frontier.places_a[at], frontier.places_b[at]
+    return stack.bounds[at], stack.offsets_a[at], stack.offsets_b[at]
 
 
 @inlined
-def are_leaves(a: Tree, b: Tree, place_a: int, place_b: int) -> bool:
-    return (child_ref_at(a.child_refs, place_a) & child_ref_at(b.child_refs, place_b)) < 0
+def are_leaves(a: Tree, b: Tree, offset_a: int, offset_b: int) -> bool:
+    return (child_ref_at(a.child_refs, offset_a) & child_ref_at(b.child_refs, offset_b)) < 0
 
 
 @inlined
-def open_larger(a: Tree, b: Tree, place_a: int, place_b: int, ratio: float) -> Children:
-    """`ratio` takes a size in the first tree's frame to the second's."""
-    link_a, link_b = child_ref_at(a.child_refs, place_a), child_ref_at(b.child_refs, place_b)
-    size_a, size_b = a.nodes[unsigned(place_a + SIZES)], b.nodes[unsigned(place_b + SIZES)]
-    if link_a < 0 or (link_b > 0 and size_b > size_a * ratio):
-        places, present = _children_of(b, link_b)
-        boxes_a, boxes_b = box_at(a.nodes, place_a), child_boxes(b.nodes, link_b)
-        return Children(link_b, False, splat(place_a), places, boxes_a, boxes_b, present)
-    places, present = _children_of(a, link_a)
-    boxes_a, boxes_b = child_boxes(a.nodes, link_a), box_at(b.nodes, place_b)
-    return Children(link_a, True, places, splat(place_b), boxes_a, boxes_b, present)
+def descend_larger(a: Tree, b: Tree, offset_a: int, offset_b: int, ratio: float) -> ChildPairs:
+    """Pair the larger member's children with the other. `ratio` converts a's sizes to b's."""
+    ref_a, ref_b = child_ref_at(a.child_refs, offset_a), child_ref_at(b.child_refs, offset_b)
+    size_a, size_b = a.nodes[unsigned(offset_a + SIZES)], b.nodes[unsigned(offset_b + SIZES)]
+    if ref_a < 0 or (ref_b > 0 and size_b > size_a * ratio):
+        offsets, present = _children_of(b, ref_b)
+        boxes_a, boxes_b = box_at(a.nodes, offset_a), child_boxes(b.nodes, ref_b)
+        return ChildPairs(ref_b, False, splat(offset_a), offsets, boxes_a, boxes_b, present)
+    offsets, present = _children_of(a, ref_a)
+    boxes_a, boxes_b = child_boxes(a.nodes, ref_a), box_at(b.nodes, offset_b)
+    return ChildPairs(ref_a, True, offsets, splat(offset_b), boxes_a, boxes_b, present)
 
 
 @inlined
 def _children_of(tree: Tree, node: int) -> tuple[Lanes, Mask]:
-    """A node's places, and which of them hold a child."""
+    """Return a node's child offsets, and which of them hold a child."""
     first = node * NODE_WORDS
     return first + lane_numbers(), load(tree.child_refs, first + CHILD_REFS) != 0
 
 
 @inlined
-def push(frontier: PairStack, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
-    """Add the chosen lanes. Returns the new top."""
+def push(stack: PairStack, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
+    """Push the chosen lanes, the one with the least bound last. Return the new top."""
     if not bits(chosen):
         return top
-    first, others = take_least(bounds, chosen)
-    append(frontier.bounds, top, bounds, others)
-    append(frontier.places_a, top, a, others)
-    top = append(frontier.places_b, top, b, others)
+    least, others = take_least(bounds, chosen)
+    append(stack.bounds, top, bounds, others)
+    append(stack.offsets_a, top, a, others)
+    top = append(stack.offsets_b, top, b, others)
     last = unsigned(top)
-    frontier.bounds[last] = lane(bounds, first)
-    frontier.places_a[last], frontier.places_b[last] = lane(a, first), lane(b, first)
+    stack.bounds[last] = lane(bounds, least)
+    stack.offsets_a[last], stack.offsets_b[last] = lane(a, least), lane(b, least)
     return top + 1
 
 
 @inlined
 def take_least(bounds: Lanes, chosen: Mask) -> tuple[int, Mask]:
-    """Of some lanes, the one with the least bound, and the others."""
-    first = lowest_bit(bits(chosen & ~(bounds > least_lane(select(chosen, bounds, math.inf)))))
-    return first, chosen & (lane_numbers() != first)
+    """Return the chosen lane with the least bound, and the mask of the other chosen lanes."""
+    least = lowest_bit(bits(chosen & ~(bounds > least_lane(select(chosen, bounds, math.inf)))))
+    return least, chosen & (lane_numbers() != least)
 
 
 @inlined
-def corners_at(tree: Tree, place: int) -> tuple[Vec3, Vec3]:
-    """One child's box, in float64."""
-    return _corner(tree.nodes, place), _corner(tree.nodes, place + UPPER)
+def float64_box_at(tree: Tree, offset: int) -> tuple[Vec3, Vec3]:
+    """Return the minimum and the maximum of one child's box, as scalars."""
+    return _corner(tree.nodes, offset), _corner(tree.nodes, offset + UPPER)
 
 
 @inlined
@@ -138,4 +140,5 @@ def _corner(nodes: Singles, x: int) -> Vec3:
 
 @inlined
 def face_in(tree: Tree, leaf: Leaf, index: int) -> int:
+    """Return the mesh's face index for one triangle of a leaf."""
     return int(np.int64(tree.order[unsigned(leaf.first + index)]))

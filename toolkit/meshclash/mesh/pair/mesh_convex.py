@@ -1,7 +1,10 @@
-"""A mesh's surface against a convex shape, by branch and bound.
+"""A mesh's surface against a convex shape: distances and times of impact, by branch and bound.
 
-GJK measures a box of the tree as it does a face, so the bounds are tight for any shape. There are
-three measures, and each makes a kernel of its own, so that one compiles only what one uses.
+The BVH is traversed nearest child first. GJK measures each box against the shape just as it
+measures a face, so the lower bounds are tight for any shape. One traversal serves three queries.
+Each is a separate kernel, so that a program compiles only those that it uses.
+
+Results are accurate to GJK's tolerance. A NaN distance means that a support function failed.
 """
 
 import math
@@ -11,9 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.distance.mesh_mesh import ClosestPair, store_distance
-from meshclash.bvh.distance.traversal import PAIR_STACK_SIZE, corners_at, face_in
+from meshclash.bvh.distance.traversal import PAIR_STACK_SIZE, face_in, float64_box_at
 from meshclash.bvh.layout import (
-    F32_ROUNDOFF,
     NODE_WORDS,
     ROOT_OFFSET,
     Leaf,
@@ -23,6 +25,7 @@ from meshclash.bvh.layout import (
     leaf_at,
     open_tree,
 )
+from meshclash.bvh.margins.distance import box_padding
 from meshclash.bvh.transform import BvhTransform, infinity_norm, make_transform, map_triangle
 from meshclash.convex.bodies import Body, default_tolerance, shape_body, triangle_body
 from meshclash.convex.epa import signed_distance
@@ -46,23 +49,23 @@ from meshclash.kernel.vectors import (
     scaled,
     sub,
 )
-from meshclash.mesh.pair.shape_cast import cast_within, keep_earlier, sharpened
+from meshclash.mesh.pair.shape_cast import cast_within, keep_earlier, snap_normal
 
-_ENTRY = np.dtype([("bound", np.float64), ("place", np.int64)])
-_HALVINGS = 50
+_ENTRY = np.dtype([("bound", np.float64), ("child", np.int64)])  # a lower bound, a child offset
+_BISECTION_STEPS = 50
 
 
 class Batch(NamedTuple):
-    """Each stack has a row for each query, or one for all."""
+    """Queries on one mesh and one shape. Each array has a row for each query, or one for all."""
 
     handle: Records
     mesh_poses: Floats
-    address: int  # the shape's
+    address: int  # the address of the shape's record
     shape_poses: Floats
     moves: Floats
-    mesh_first: bool  # whether the mesh is a, which moves
-    tolerance: float
-    cube: int  # the address of the box from -1 to 1
+    mesh_first: bool  # whether the mesh is operand a, which is the one that moves
+    tolerance: float  # negative for the default
+    cube: int  # the address of a box shape from -1 to 1, which is posed to stand for a BVH box
 
 
 class _Query(NamedTuple):
@@ -76,39 +79,43 @@ class _Query(NamedTuple):
     cube: int
 
 
-Walk = Callable[[Batch, Records, int, int], None]
+Search = Callable[[Batch, Records, int, int], None]
 
 
-def _walk(
+def _make_search(
     name: str,
     box_bound: Callable[[_Query, Body, Record], float],
-    try_face: Callable[[_Query, Triangle, int, Record], None],
-) -> Walk:
-    """A kernel that improves on some answers. The `distance` of each bounds its search."""
+    test_face: Callable[[_Query, Triangle, int, Record], None],
+) -> Search:
+    """Return a kernel that improves on `results[start:stop]`, whose distances bound the search.
 
-    def walk(batch: Batch, answers: Records, start: int, stop: int) -> None:
+    `box_bound` returns a lower bound for a box, or infinity to skip it. `test_face` updates a
+    result if a face improves on it.
+    """
+
+    def search(batch: Batch, results: Records, start: int, stop: int) -> None:
         stack = stack_array(PAIR_STACK_SIZE, _ENTRY)
         for row in range(start, stop):
-            query, best = _query_at(batch, row), answers[row]
+            query, best = _query_at(batch, row), results[row]
             top = _insert(stack, 0, 0, 0.0, ROOT_OFFSET) if len(query.tree.faces) else 0
             while top and best.distance > 0.0:
                 top -= 1
-                link, base = child_ref_at(query.tree.child_refs, stack[top].place), top
+                ref, base = child_ref_at(query.tree.child_refs, stack[top].child), top
                 if stack[top].bound > best.distance:
                     continue
-                if link < 0:
-                    for index in range(leaf_at(link).size):
-                        face, corners = _face_at(query, leaf_at(link), index)
+                if ref < 0:
+                    for index in range(leaf_at(ref).size):
+                        face, corners = _face_at(query, leaf_at(ref), index)
                         if best.distance > 0.0 and not is_degenerate(corners):
-                            try_face(query, corners, face, best)
+                            test_face(query, corners, face, best)
                     continue
-                for child in range(link * NODE_WORDS, link * NODE_WORDS + WIDTH):
+                for child in range(ref * NODE_WORDS, ref * NODE_WORDS + WIDTH):
                     if child_ref_at(query.tree.child_refs, child):
                         bound = box_bound(query, _box_body(query, child), best)
                         top = _insert(stack, base, top, bound, child) if bound != math.inf else top
 
-    walk.__name__ = walk.__qualname__ = name
-    return kernel(walk)
+    search.__name__ = search.__qualname__ = name  # the kernel cache tells kernels apart by name
+    return kernel(search)
 
 
 @inlined
@@ -125,12 +132,12 @@ def _query_at(batch: Batch, row: int) -> _Query:
 
 @inlined
 def _insert(stack: Records, base: int, top: int, bound: float, child: int) -> int:
-    """Keep the entries from `base` on in order, with the least on top."""
+    """Insert a child among its siblings, `stack[base:top]`, keeping the least bound on top."""
     at = top
     while at > base and stack[at - 1].bound < bound:
-        stack[at].bound, stack[at].place = stack[at - 1].bound, stack[at - 1].place
+        stack[at].bound, stack[at].child = stack[at - 1].bound, stack[at - 1].child
         at -= 1
-    stack[at].bound, stack[at].place = bound, child
+    stack[at].bound, stack[at].child = bound, child
     return top + 1
 
 
@@ -142,43 +149,41 @@ def _face_at(query: _Query, leaf: Leaf, index: int) -> tuple[int, Triangle]:
 
 @inlined
 def _box_body(query: _Query, child: int) -> Body:
-    """Widened by its own error and by GJK's."""
-    (low, high), transform = corners_at(query.tree, child), query.transform
-    error_bound = (
-        2 * F32_ROUNDOFF + transform.error_bound + 2 * query.tolerance * transform.inverse_norm
-    )
-    x, y, z = along((error_bound, error_bound, error_bound), sub(high, low), 0.5)
+    """Return a child's box as a convex body in world space, padded for rounding and for GJK."""
+    (low, high), transform = float64_box_at(query.tree, child), query.transform
+    padding = box_padding(transform, query.tolerance)
+    x, y, z = along((padding, padding, padding), sub(high, low), 0.5)
     box = Pose((x, 0.0, 0.0), (0.0, y, 0.0), (0.0, 0.0, z), scaled(add(low, high), 0.5))
     return shape_body(query.cube, compose(transform.to_world, box))
 
 
-# The gap to the solid shape.
+# The distance to the solid shape, which is zero for a face inside it.
 
 
 @out_of_line
-def _gap_within(query: _Query, part: Body, best: Record) -> GjkDistance:
-    """Its distance is NaN if a support function failed."""
-    found = gjk_distance(part, query.shape, query.tolerance, ZERO, best.distance)
+def _gjk_within(query: _Query, body: Body, best: Record) -> GjkDistance:
+    """Run GJK on a box or a face, giving up beyond the best distance so far."""
+    found = gjk_distance(body, query.shape, query.tolerance, ZERO, best.distance)
     failed = math.isnan(found.normal[0])
     return GjkDistance(math.nan, NOWHERE, NOWHERE, NOWHERE, found.steps, False) if failed else found
 
 
 @inlined
-def _box_gap(query: _Query, box: Body, best: Record) -> float:
-    return _gap_within(query, box, best).distance
+def _box_distance(query: _Query, box: Body, best: Record) -> float:
+    return _gjk_within(query, box, best).distance
 
 
 @inlined
-def _try_gap(query: _Query, corners: Triangle, face: int, best: Record) -> None:
-    found = _gap_within(query, triangle_body(corners[0], corners[1], corners[2]), best)
-    _keep_nearer(query, best, found.distance, found.point_a, found.point_b, face)
+def _test_distance(query: _Query, corners: Triangle, face: int, best: Record) -> None:
+    found = _gjk_within(query, triangle_body(corners[0], corners[1], corners[2]), best)
+    _keep_closer(query, best, found.distance, found.point_a, found.point_b, face)
 
 
 @inlined
-def _keep_nearer(
+def _keep_closer(
     query: _Query, best: Record, distance: float, on_mesh: Vec3, on_shape: Vec3, face: int
 ) -> None:
-    if distance >= best.distance:  # a NaN is kept
+    if distance >= best.distance:  # false for a NaN, which is stored and ends the search
         return
     if query.mesh_first:
         store_distance(best, ClosestPair(distance, on_mesh, on_shape, face, -1))
@@ -186,70 +191,74 @@ def _keep_nearer(
         store_distance(best, ClosestPair(distance, on_shape, on_mesh, -1, face))
 
 
-# The gap to the shape's surface. Inside, depth is a concave function, so it is least at a corner.
+# The distance to the shape's surface. Depth inside a convex shape is a concave function, so a face
+# that is wholly inside is closest to the surface at one of its corners.
 
 
 @out_of_line
 def _depth(query: _Query, point: Vec3) -> tuple[float, Vec3]:
-    """Negative outside; and the nearest point of the surface."""
+    """Return a point's depth in the shape, negative outside, and the closest surface point."""
     found = signed_distance(triangle_body(point, point, point), query.shape, query.tolerance, ZERO)
     return -found.distance, found.point_b
 
 
 @inlined
-def _box_gap_to_surface(query: _Query, box: Body, best: Record) -> float:
-    outside = _box_gap(query, box, best)
+def _box_distance_to_surface(query: _Query, box: Body, best: Record) -> float:
+    outside = _box_distance(query, box, best)
     if outside != 0.0:
         return outside
-    return greater(_depth(query, box.pose.shift)[0] - math.sqrt(3.0) * box.max_coordinate, 0.0)
+    # The box lies within this radius of its centre, and depth changes no faster than position.
+    radius = math.sqrt(3.0) * box.max_coordinate
+    return greater(_depth(query, box.pose.shift)[0] - radius, 0.0)
 
 
 @inlined
-def _try_gap_to_surface(query: _Query, corners: Triangle, face: int, best: Record) -> None:
-    found = _gap_within(query, triangle_body(corners[0], corners[1], corners[2]), best)
+def _test_distance_to_surface(query: _Query, corners: Triangle, face: int, best: Record) -> None:
+    found = _gjk_within(query, triangle_body(corners[0], corners[1], corners[2]), best)
     if found.distance != 0.0:
-        _keep_nearer(query, best, found.distance, found.point_a, found.point_b, face)
+        _keep_closer(query, best, found.distance, found.point_a, found.point_b, face)
         return
     for corner in corners:
         depth, on_shape = _depth(query, corner)
         if depth <= query.tolerance:
-            crossing = _crossing(query, found.point_a, corner)
-            _keep_nearer(query, best, 0.0, crossing, crossing, face)
+            crossing = _surface_crossing(query, found.point_a, corner)
+            _keep_closer(query, best, 0.0, crossing, crossing, face)
         else:
-            _keep_nearer(query, best, depth, corner, on_shape, face)
+            _keep_closer(query, best, depth, corner, on_shape, face)
 
 
 @inlined
-def _crossing(query: _Query, inside: Vec3, outside: Vec3) -> Vec3:
-    for _ in range(_HALVINGS):
+def _surface_crossing(query: _Query, inside: Vec3, outside: Vec3) -> Vec3:
+    """Find by bisection where a segment leaves the shape."""
+    for _ in range(_BISECTION_STEPS):
         middle = scaled(add(inside, outside), 0.5)
         inside, outside = (middle, outside) if _depth(query, middle)[0] > 0.0 else (inside, middle)
     return inside
 
 
-# The first contact.
+# The time of impact, measured as the distance travelled.
 
 
 @inlined
-def _in_order(query: _Query, part: Body) -> tuple[Body, Body]:
-    return (part, query.shape) if query.mesh_first else (query.shape, part)
+def _in_order(query: _Query, body: Body) -> tuple[Body, Body]:
+    return (body, query.shape) if query.mesh_first else (query.shape, body)
 
 
 @inlined
-def _box_travel(query: _Query, box: Body, best: Record) -> float:
+def _box_time_of_impact(query: _Query, box: Body, best: Record) -> float:
     a, b = _in_order(query, box)
     return cast_within(a, b, query.move, query.tolerance, best).distance
 
 
 @inlined
-def _try_cast(query: _Query, corners: Triangle, face: int, best: Record) -> None:
+def _test_cast(query: _Query, corners: Triangle, face: int, best: Record) -> None:
     a, b = _in_order(query, triangle_body(corners[0], corners[1], corners[2]))
     impact = cast_within(a, b, query.move, query.tolerance, best)
-    keep_earlier(best, sharpened(impact, corners), query.move, query.tolerance)
+    keep_earlier(best, snap_normal(impact, corners), query.move, query.tolerance)
 
 
-gaps_to_solid = _walk("gaps_to_solid", _box_gap, _try_gap)
-gaps_to_surface = _walk("gaps_to_surface", _box_gap_to_surface, _try_gap_to_surface)
-first_contacts = _walk("first_contacts", _box_travel, _try_cast)
-distances_to_solid, distances_to_surface = gaps_to_solid, gaps_to_surface
-times_of_impact = first_contacts
+distances_to_solid = _make_search("distances_to_solid", _box_distance, _test_distance)
+distances_to_surface = _make_search(
+    "distances_to_surface", _box_distance_to_surface, _test_distance_to_surface
+)
+times_of_impact = _make_search("times_of_impact", _box_time_of_impact, _test_cast)
