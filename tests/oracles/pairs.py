@@ -4,6 +4,8 @@ import numpy as np
 import trimesh
 
 import meshclash as mc
+from meshclash.kernel.lanes import WIDTH
+from meshclash.kernel.poses import Pose
 from oracles.convex import pose, rotation
 from oracles.points import surface_distances
 
@@ -27,7 +29,7 @@ def inside_out(mesh):
 
 
 def affine_poses(rng, count, spread):
-    """In turn rigid, scaled along their axes and mirrored, and sheared."""
+    """Return poses that are in turn rigid, scaled and mirrored, and sheared."""
     poses = []
     for index in range(count):
         linear = rotation(rng)
@@ -44,8 +46,21 @@ def in_world(points, matrix):
     return x + y + z + matrix[:3, 3]
 
 
+def kernel_pose(matrix):
+    return Pose(*map(tuple, matrix[:3, :3].tolist()), tuple(matrix[:3, 3].tolist()))
+
+
+def to_leaves(triangles):
+    """Lay out (n, 3, 3) numbers as full leaves of a BVH. The count must be a multiple of 8."""
+    return np.asarray(triangles, np.float32).reshape(-1, WIDTH, 9).transpose(0, 2, 1).ravel()
+
+
+def from_leaves(words):
+    return words.reshape(-1, 9, WIDTH).transpose(0, 2, 1).reshape(-1, 3, 3).astype(float)
+
+
 def surface_gap(a, b, pose_a, pose_b):
-    """The least over every corner and face, and every two edges that pass each other."""
+    """Return the least distance over all vertex-face pairs and all edge-edge pairs."""
     at_a, at_b = in_world(a.vertices, pose_a), in_world(b.vertices, pose_b)
     if mc.triangles_intersect(at_a[a.faces][:, None], at_b[b.faces]).any():
         return 0.0
@@ -56,8 +71,8 @@ def surface_gap(a, b, pose_a, pose_b):
         square = (normal * normal).sum(axis=2)
         s = (np.cross(offset, v) * normal).sum(axis=2) / square
         t = (np.cross(offset, u[:, None]) * normal).sum(axis=2) / square
-        gaps = np.abs((offset * normal).sum(axis=2)) / np.sqrt(square)
-    return gaps.min(initial=min(corners), where=(s >= 0) & (s <= 1) & (t >= 0) & (t <= 1))
+        distances = np.abs((offset * normal).sum(axis=2)) / np.sqrt(square)
+    return distances.min(initial=min(corners), where=(s >= 0) & (s <= 1) & (t >= 0) & (t <= 1))
 
 
 def _edges(vertices, faces):
