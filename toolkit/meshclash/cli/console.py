@@ -73,10 +73,7 @@ def emit(result: str, output: Path | None = None, inputs: Iterable[str | Path] =
         return
     check_output(output, inputs)
     try:
-        if output.exists() and not output.is_file():  # A device or pipe cannot be replaced.
-            output.write_bytes(result.encode())
-        else:
-            write_atomically(output.resolve(), result.encode())
+        write_atomically(output, result.encode())
     except OSError as error:
         raise ArgumentError(f"cannot write {output}: {error.strerror}") from error
 

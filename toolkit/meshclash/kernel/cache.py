@@ -1,10 +1,10 @@
 """The disk cache of compiled kernels.
 
 Numba's own cache misses a change in a callee's file. This one names each entry by a hash of every
-source file that the kernel's module imports, directly or not, so an entry cannot go stale.
+source file that the kernel's module imports, directly or not, so an entry cannot go stale. An entry
+is machine code, so one that fails its checksum is compiled again and never loaded.
 """
 
-import contextlib
 import functools
 import hashlib
 import logging
@@ -19,7 +19,7 @@ from typing import Any
 import numba
 from numba.core import caching, compiler, serialize
 
-from meshclash.kernel.storage import cache_folder, write_atomically
+from meshclash.kernel.storage import cache_folder, read_cache_entry, write_cache_entry
 
 log = logging.getLogger("meshclash.compile")
 
@@ -34,20 +34,16 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            payload = pickle.loads(self._path(signature, context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        stored = read_cache_entry(self._path(signature, context.codegen()))
+        if stored is None:
             log.info("compiling %s", self._function.__name__)
             return None
-        return compiler.CompileResult._rebuild(context, *payload)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # it holds addresses of this process
+        if result.library.has_dynamic_globals:  # The code holds addresses of this process.
             return
-        path = self._path(signature, result.codegen)
-        with contextlib.suppress(OSError):  # without a cache, each process compiles for itself
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, serialize.dumps(result._reduce()))
+        write_cache_entry(self._path(signature, result.codegen), serialize.dumps(result._reduce()))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         source = Path(self._function.__code__.co_filename)

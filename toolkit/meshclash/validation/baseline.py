@@ -121,7 +121,7 @@ class Baseline:
                 blocks.append(f"\n    {json.dumps(name)}: [\n{lines}\n    ]")
         head = f'{{\n  "format": "{_FORMAT}",\n  "version": {VERSION},\n  "files": {{'
         try:
-            write_atomically(self.path.resolve(), f"{head}{','.join(blocks)}\n  }}\n}}\n".encode())
+            write_atomically(self.path, f"{head}{','.join(blocks)}\n  }}\n}}\n".encode())
         except OSError as error:
             raise MeshclashError(f"cannot write {self.path}: {error.strerror}") from None
 

@@ -14,7 +14,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from meshclash.kernel.storage import cache_folder, write_atomically
+from meshclash.kernel.storage import cache_folder, read_cache_entry, write_cache_entry
 from meshclash.plugins.results import FileResult
 from meshclash.validation.config.policy import relative_name
 from meshclash.validation.run.fingerprint import fingerprint
@@ -42,16 +42,16 @@ class ResultCache:
         inputs = (self._code, content, name, job.policy, job.illustrator)
         key = hashlib.sha256(ascii(inputs).encode()).hexdigest()
         entry = self._entries[job.location] = self._folder / key[:2] / key[2:32]
-        try:
-            result, digests = pickle.loads(entry.read_bytes())
-            cached: FileResult = replace(result, path=job.path)
-        except Exception:  # A damaged pickle can raise any exception.
+        stored = read_cache_entry(entry)
+        if stored is None:
             return None
+        result: FileResult
+        result, digests = pickle.loads(stored)
         if digests != [self._digest(path, job) for path in _dependencies(job, result)]:
             return None
         with contextlib.suppress(OSError):
             os.utime(entry)
-        return cached
+        return replace(result, path=job.path)
 
     def put(self, job: Job, result: FileResult) -> None:
         """Store the result of a job that `get` missed, unless it has an error, which may pass."""
@@ -62,9 +62,8 @@ class ResultCache:
         if any(map(self._changed_during_run, [job.location, *dependencies])):
             return
         entry = self._entries[job.location]
+        write_cache_entry(entry, pickle.dumps((result, digests)))
         with contextlib.suppress(OSError):
-            entry.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(entry, pickle.dumps((result, digests)))
             self._evict_stale(entry.parent)
 
     def _digest(self, path: Path, job: Job) -> bytes | None:
