@@ -10,7 +10,7 @@ import meshclash as mc
 from files import writers
 from files.reading import read_model
 from files.writers import SAMPLES, Gltf
-from meshclash.files.names import unique_names
+from meshclash.scene.names import unique_names
 
 
 def test_several_files_make_one_scene_in_the_first_known_unit(tmp_path):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from meshclash.files.names import unique_names
 from meshclash.files.units import unit_factor
 from meshclash.scene.info import SceneInfo
+from meshclash.scene.names import unique_names
 from meshclash.scene.scene import Scene
 
 

@@ -3,9 +3,9 @@
 They are apart from the protocol in `reader.py`, because importing them loads Numba.
 """
 
-from meshclash.files.materials import MaterialLoader
-from meshclash.files.nodes import Node, build_scene
-from meshclash.files.patches import Patch
-from meshclash.files.polygons import Triangulation, triangulate
+from meshclash.files.building.materials import MaterialLoader
+from meshclash.files.building.nodes import Node, build_scene
+from meshclash.files.building.patches import Patch
+from meshclash.files.building.polygons import Triangulation, triangulate
 
 __all__ = ["MaterialLoader", "Node", "Patch", "Triangulation", "build_scene", "triangulate"]

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshclash.files.building.materials import LoadedMaterial
+from meshclash.files.building.patches import Patch
 from meshclash.files.context import ReadContext
 from meshclash.files.limits import Limits
-from meshclash.files.materials import LoadedMaterial
-from meshclash.files.names import unique_names
-from meshclash.files.patches import Patch
 from meshclash.files.units import unit_of_size, unit_symbol
 from meshclash.kernel.arguments import pose_rank
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.transforms import transformed
 from meshclash.mesh.mesh import Mesh
+from meshclash.scene.names import unique_names
 from meshclash.scene.part import Part, Source
 from meshclash.scene.scene import Scene
 

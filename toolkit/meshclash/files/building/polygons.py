@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from meshclash.errors import ArgumentError
-from meshclash.files.ear_clipping import clip_ears
-from meshclash.files.patches import Array, check_indices
+from meshclash.files.building.ear_clipping import clip_ears
+from meshclash.files.building.patches import Array, check_indices
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 
 Order = Literal["fan", "by-polygon", "by-size"]

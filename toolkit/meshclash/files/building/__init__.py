@@ -1,0 +1,1 @@
+"""What a reader builds its scene with: polygons, patches, materials and the node hierarchy."""
