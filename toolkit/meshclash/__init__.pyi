@@ -26,6 +26,7 @@ from .errors import MeshclashError as MeshclashError
 from .errors import NotFoundError as NotFoundError
 from .files.camera_view import CameraView as CameraView
 from .files.export import export_glb as export_glb
+from .files.extras import MissingExtraError as MissingExtraError
 from .files.limits import Limits as Limits
 from .files.scene_file import save as save
 from .geometry.exact import triangles_intersect as triangles_intersect
@@ -45,6 +46,7 @@ from .mesh.points import ClosestPoints as ClosestPoints
 from .plugins.loading import load as load
 from .plugins.results import CheckResult as CheckResult
 from .scene.clash.result import Clash as Clash
+from .scene.note import Note as Note
 from .scene.part import Part as Part
 from .scene.part import Source as Source
 from .scene.picking import SceneHits as SceneHits

@@ -9,21 +9,30 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from meshclash.files.camera_view import CameraView
+from meshclash.files.extras import MissingExtraError, install_command
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
+from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
 from meshclash.files.paths import is_scene_file
+from meshclash.scene.note import Note
 
 if TYPE_CHECKING:
+    from meshclash.files.provenance import Body
     from meshclash.mesh.mesh import Mesh
     from meshclash.scene.scene import Scene
 
 _LFS_POINTER = b"version https://git-lfs"
 _MAX_NOTES = 20
+_NOTES_LEFT_OUT = "further notes were left out"
+
+# Takes a description of the work, and the share of it that is done, from 0 to 1, if that is known.
+Progress = Callable[[str, float | None], None]
 
 
 class Reader(Protocol):
@@ -56,11 +65,16 @@ class ReadContext:
     missing_textures: dict[str, tuple[str, ...]] = field(default_factory=dict)
     dependencies: list[Path] = field(default_factory=list)
     camera: CameraView | None = None
+    options: LoadOptions = DEFAULT_OPTIONS
+    _progress: Progress | None = field(default=None, init=False)
+    _lossy: set[str] = field(default_factory=set, init=False)  # the notes that are lossy
+    # For each part that `build_scene` made from a body, where it belongs in the unsplit model.
+    _bodies: dict[str, Body] = field(default_factory=dict, init=False)
     _unpacked: int = field(default=0, init=False)
     # The real paths of the models whose `load` calls led to this one, for detecting a cycle.
     _ancestors: tuple[str, ...] = field(default=(), init=False)
     # Every model loaded so far. Nested contexts share this dictionary.
-    _loaded: dict[Path, tuple[Scene, ReadContext]] = field(default_factory=dict, init=False)
+    _loaded: dict[tuple[Path, LoadOptions], Scene] = field(default_factory=dict, init=False)
     # The missing textures of the loaded models, by mesh, since a reader may rename their parts.
     _missing_by_mesh: dict[Mesh, tuple[str, ...]] = field(default_factory=dict, init=False)
 
@@ -73,12 +87,15 @@ class ReadContext:
         except ValueError as error:
             raise ValueError(f"it refers to {name!r}, but {error}") from None
 
-    def load(self, name: str, *, anywhere: bool = False) -> Scene:
+    def load(
+        self, name: str, *, anywhere: bool = False, options: LoadOptions | None = None
+    ) -> Scene:
         """Read another model that this one names, in any supported format. Raises `ValueError`.
 
         `name` and `anywhere` are as in `locate`. The other model is held to the same limits, and
         its notes, missing textures and dependencies become this one's. A file is read only once,
-        so repeated calls return scenes that share their meshes.
+        so repeated calls return scenes that share their meshes. It is read with `options`, or else
+        with this model's, and comes in its own unit and up axis.
         """
         ancestors = (*self._ancestors, os.path.realpath(self.path))
         self.limits.enforce("node_depth", len(ancestors))
@@ -94,20 +111,24 @@ class ReadContext:
                 raise ValueError("that makes a cycle: a model cannot contain itself")
         except ValueError as error:
             raise ValueError(f"it refers to {name!r}, but {error}") from None
-        if path not in self._loaded:
-            nested = ReadContext(path, self.limits, self.root, self.readers)
+        key = path, options or self.options
+        if key not in self._loaded:
+            nested = ReadContext(path, self.limits, self.root, self.readers, options=key[1])
             nested._ancestors, nested._loaded = ancestors, self._loaded
+            nested._progress = self._progress
             try:
-                self._loaded[path] = run_reader(nested), nested
+                self._loaded[key] = run_reader(nested)
+            except MissingExtraError as error:
+                raise MissingExtraError(self.path, f"its model {name!r}: {error.reason}") from None
             except ValueError as error:
                 raise ValueError(f"its model {name!r} is unreadable: {error}") from error
             finally:  # a reader may go on without this model, and the cache must still watch it
                 self.dependencies += nested.dependencies
-            self.notes += [f"{name}: {note}" for note in nested.notes]
-        scene, nested = self._loaded[path]
-        for part in scene:
-            if missing := nested.missing_textures.get(part.name):
-                self._missing_by_mesh[part.mesh] = missing
+            for note in self._loaded[key].notes:
+                self.note(f"{name}: {note.message}", lossy=note.lossy)
+        scene = self._loaded[key]
+        for part_name, missing in scene.missing_textures.items():
+            self._missing_by_mesh[scene[part_name].mesh] = missing
         return scene.copy()
 
     def locate(self, name: str, *, anywhere: bool = False) -> Path:
@@ -135,12 +156,40 @@ class ReadContext:
         self._unpacked += size
         self.limits.enforce("unpacked_bytes", self._unpacked)
 
-    def note(self, text: str) -> None:
-        """Tell the user what was assumed or left out. A repeated note is dropped."""
-        if text not in self.notes[:_MAX_NOTES] and len(self.notes) <= _MAX_NOTES:
-            self.notes.append(
-                text if len(self.notes) < _MAX_NOTES else "further notes were left out"
-            )
+    def note(self, text: str, *, lossy: bool = False) -> None:
+        """Tell the user what was assumed or left out. A repeated note is dropped.
+
+        `lossy` means that geometry which should be there is missing, so the file cannot pass. Only
+        the first few other notes are kept, but every lossy one is.
+        """
+        others = len(self.notes) - len(self._lossy)
+        if text in self._lossy or (not lossy and others > _MAX_NOTES):
+            return
+        if lossy:
+            self._lossy.add(text)
+        if text not in self.notes:
+            self.notes.append(text if lossy or others < _MAX_NOTES else _NOTES_LEFT_OUT)
+
+    def progress(self, work: str, done: int = 0, total: int | None = None) -> None:
+        """Report how far a long step has come, as in `progress("tessellating", 30, 200)`."""
+        if self._progress is not None:
+            self._progress(f"{self.path.name}: {work}", done / total if total else None)
+
+    def import_extra(self, module: str, extra: str, *, distribution: str = "meshclash") -> Any:
+        """Import a library that comes with an extra of the package `distribution`.
+
+        If that fails, the file is reported as not read, with a command that installs the library.
+        """
+        try:
+            return import_module(module)
+        except ImportError as error:
+            absent = isinstance(error, ModuleNotFoundError)
+            cause = "is not installed" if absent else f"cannot be imported ({error})"
+            raise MissingExtraError(
+                self.path,
+                f"reading it needs the extra {distribution}[{extra}], which {cause}; "
+                f"run {install_command(extra, distribution)}",
+            ) from None
 
     def _content(self, path: Path) -> bytes:
         try:
@@ -169,12 +218,12 @@ def extensions_of(*readers: Reader) -> tuple[str, ...]:
 def run_reader(context: ReadContext) -> Scene:
     """Read the context's file with the first reader that has its extension, and check the result.
 
-    Any failure but a `MemoryError` is raised as a `ValueError` that gives the cause.
+    Any failure but a `MemoryError` or a `MissingExtraError` becomes a `ValueError` with its cause.
     """
     reader = _choose_reader(context)
     import numpy as np
 
-    from meshclash.scene.part import Source
+    from meshclash.files.provenance import record_sources
     from meshclash.scene.scene import Scene
 
     try:
@@ -182,19 +231,34 @@ def run_reader(context: ReadContext) -> Scene:
             scene = reader.read(context)
         if not isinstance(scene, Scene):
             raise TypeError(f"it returned {type(scene).__name__}, not a Scene")
-    except (ValueError, MemoryError):
+    except (ValueError, MemoryError, MissingExtraError):
         raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise ValueError(f"the reader {reader.name!r} crashed: {cause}") from error
     context.limits.enforce("faces", sum(len(part.mesh.faces) for part in scene))
+    _add_reports(scene, context)
+    if not is_scene_file(context.path):  # one scene file cannot refer to another
+        record_sources(scene, context.path.absolute(), context.options, context._bodies)
+    return scene
+
+
+def _add_reports(scene: Scene, context: ReadContext) -> None:
+    """Put the notes and the missing textures that the reader reported into its scene."""
     for part in scene:
         if missing := context._missing_by_mesh.get(part.mesh):
             context.missing_textures.setdefault(part.name, missing)
-        # `save` refers to a part by its source, and one scene file cannot refer to another.
-        if part.source is None and not is_scene_file(context.path):
-            scene.replace(replace(part, source=Source(context.path.absolute(), part.name)))
-    return scene
+    for note in scene.notes:
+        # A reader may return a scene from `load`, whose notes it has under a prefix already.
+        if not any(text.endswith(note.message) for text in context.notes):
+            context.note(note.message, lossy=note.lossy)
+    path = str(context.path)
+    scene._info = replace(
+        scene._info,
+        path=path,
+        notes=tuple(Note(path, text, text in context._lossy) for text in context.notes),
+        missing_textures=tuple({**scene.missing_textures, **context.missing_textures}.items()),
+    )
 
 
 def _choose_reader(context: ReadContext) -> Reader:

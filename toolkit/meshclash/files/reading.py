@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING
 
 from meshclash.errors import LoadError
 from meshclash.files.camera_view import CameraView
-from meshclash.files.context import ReadContext, Reader, extensions_of, run_reader
+from meshclash.files.context import Progress, ReadContext, Reader, extensions_of, run_reader
+from meshclash.files.extras import MissingExtraError
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
+from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
 from meshclash.files.paths import SCENE_EXTENSION as SCENE_EXTENSION
 
 if TYPE_CHECKING:
@@ -60,16 +62,22 @@ def read_model(
     readers: Sequence[Reader],
     limits: Limits = DEFAULT_LIMITS,
     root: str | os.PathLike[str] | None = None,
+    options: LoadOptions = DEFAULT_OPTIONS,
+    progress: Progress | None = None,
 ) -> Model:
     """Read a model or a scene file, or raise `LoadError`.
 
     The first of `readers` that has the file's extension reads it. The model may refer only to
-    files under its own folder or under `root`, the folder being checked.
+    files under its own folder or under `root`, the folder being checked. The scene is in the
+    file's own unit: `combine` applies the options for units and the up axis, to one scene too.
     """
     root_path = None if root is None else Path(root)
     context = ReadContext(Path(path), limits, root_path, (*readers, _SceneFileReader()))
+    context.options, context._progress = options, progress
     try:
         scene = run_reader(context)
+    except MissingExtraError as error:
+        raise MissingExtraError(path, error.reason) from None
     except MemoryError:
         raise LoadError(path, "reading it took more memory than there is") from None
     except Exception as error:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 from meshclash.errors import ArgumentError
@@ -47,7 +48,7 @@ _LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*([^\d\s
 
 def unit_symbol(name: str) -> str:
     """Return the symbol of a unit, given its symbol or its name: "Millimetres" is "mm"."""
-    symbol = _SPELLINGS.get(name.casefold())
+    symbol = _SPELLINGS.get(name.strip().casefold()) if isinstance(name, str) else None
     if symbol is None:
         raise ArgumentError(f"unknown unit {name!r}; use one of {', '.join(METRES)}")
     return symbol
@@ -81,18 +82,55 @@ def parse_length(text: str | float, units: str | None) -> float:
     return float(Fraction(number) * _ratio(unit, units))
 
 
-def format_length(value: float, units: str | None) -> str:
-    """Format to three significant digits in a suitable unit: 0.0003 m is "0.3 mm"."""
+def format_length(value: float, units: str | None, display_units: str | None = None) -> str:
+    """Format a length to three significant digits, in `display_units` if that is given.
+
+    Metres, feet and yards give way to a smaller unit that suits the length: 0.0003 m is "0.3 mm".
+    Without `display_units`, any metric unit does.
+    """
     if units is None:
         return _digits(value)
-    unit = unit_symbol(units)
-    if unit.endswith("m") and math.isfinite(value):
-        size = abs(float(f"{value * float(METRES[unit]):.3g}"))
-        shown = "m" if size >= 1 else "mm" if size >= 1e-5 or size == 0 else "um"
-    else:
-        shown = "in" if unit in ("ft", "yd") and abs(value) < 1 else unit
-    symbol = "\N{MICRO SIGN}m" if shown == "um" else shown
-    return f"{_digits(value * unit_factor(unit, shown))} {symbol}"
+    shown = unit_symbol(display_units or units)
+    size = abs(value * unit_factor(units, shown))
+    if shown in ("ft", "yd") and size < 1:
+        shown = "in"
+    elif shown.endswith("m") and (display_units is None or shown == "m") and math.isfinite(size):
+        metres = float(f"{size * float(METRES[shown]):.3g}")
+        shown = "m" if metres >= 1 else "mm" if metres >= 1e-5 or metres == 0 else "um"
+    return f"{_digits(value * unit_factor(units, shown))} {_printed(shown)}"
+
+
+def format_point(
+    point: Iterable[float],
+    units: str | None = None,
+    display_units: str | None = None,
+    *,
+    size: float | None = None,
+) -> str:
+    """Format a place in `display_units`, or else in `units`: "(10, 2.5, 0) mm".
+
+    A coordinate has six significant digits, and more where it needs them to show thousandths of
+    the unit, or hundredths of `size`. That is the size of what is at the place, in `units`.
+    """
+    shown = units and unit_symbol(display_units or units)
+    factor = unit_factor(units, shown) if units and shown else 1.0
+    values = [float(value) * factor for value in point]
+    step = min(1e-3, size * factor / 100) if size and size > 0 else 1e-3
+    noise = 1e-12 * max((abs(value) for value in values if math.isfinite(value)), default=0)
+    texts = ["0" if abs(value) <= noise else _down_to(value, step) for value in values]
+    return f"({', '.join(texts)}){f' {_printed(shown)}' if shown else ''}"
+
+
+def _down_to(value: float, step: float) -> str:
+    """Format with six significant digits, or as many up to 15 as it takes to show `step`."""
+    if not math.isfinite(value):
+        return str(value)
+    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(step)) + 1
+    return f"{value:.{min(max(digits, 6), 15)}g}"
+
+
+def _printed(symbol: str) -> str:
+    return "\N{MICRO SIGN}m" if symbol == "um" else symbol
 
 
 def _ratio(source: str, target: str) -> Fraction:

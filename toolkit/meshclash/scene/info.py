@@ -6,20 +6,40 @@ the names of parts also needs a line in `SceneInfo.renamed`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, Self
+
+from meshclash.scene.note import Note
 
 
 @dataclass(frozen=True, kw_only=True)
 class SceneInfo:
     units: str | None = None  # the symbol of the length unit, such as "mm"
-    ignored: frozenset[frozenset[str]] = frozenset()  # pairs of names that never clash
+    display_units: str | None = None  # `None` where it is the same as `units`
+    up: str | None = None
+    ignored: frozenset[frozenset[str]] = frozenset()  # pairs of names or patterns that never clash
+    notes: tuple[Note, ...] = ()
+    missing_textures: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a part's name and its images
+    scene_files: tuple[tuple[Path, frozenset[str]], ...] = ()  # each with the names of its parts
+    path: str | None = field(default=None, compare=False)  # of the first file, as it was given
+    # The names of parts that were taken out. In `ignored`, they must not turn into patterns.
+    removed: frozenset[str] = field(default=frozenset(), compare=False)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Map old part names to new ones. Drop whatever refers to a part that `names` lacks."""
         pairs = (pair for pair in self.ignored if pair <= names.keys())
-        return replace(self, ignored=frozenset(frozenset(names[n] for n in pair) for pair in pairs))
+        return replace(
+            self,
+            ignored=frozenset(frozenset(names[n] for n in pair) for pair in pairs),
+            missing_textures=tuple((names[n], i) for n, i in self.missing_textures if n in names),
+            scene_files=tuple(
+                (path, frozenset(names[n] for n in members if n in names))
+                for path, members in self.scene_files
+            ),
+            removed=frozenset(),
+        )
 
     @classmethod
     def merged(cls, infos: Sequence["SceneInfo"]) -> Self:
@@ -28,10 +48,10 @@ class SceneInfo:
         Sets are united and tuples are concatenated. Any other field takes the first stated value.
         """
         merged: dict[str, Any] = {}
-        for field in fields(cls):
-            values = [getattr(info, field.name) for info in infos]
-            if isinstance(field.default, frozenset | tuple):
-                merged[field.name] = type(field.default)(chain.from_iterable(values))
+        for each in fields(cls):
+            values = [getattr(info, each.name) for info in infos]
+            if isinstance(each.default, frozenset | tuple):
+                merged[each.name] = type(each.default)(chain.from_iterable(values))
             else:
-                merged[field.name] = next(filter(None, values), field.default)
+                merged[each.name] = next(filter(None, values), each.default)
         return cls(**merged)

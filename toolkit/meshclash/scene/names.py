@@ -1,6 +1,6 @@
 """Making part names unique, in the same way on every load."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -18,3 +18,8 @@ def unique_names(names: Sequence[str]) -> list[str]:
         repeats.setdefault(name, 0)
         result.append(unique)
     return result
+
+
+def unused_names(names: Sequence[str], taken: Collection[str]) -> list[str]:
+    """Make names unique as `unique_names` does, and distinct from those in the set `taken`."""
+    return unique_names([*taken, *names])[len(taken) :]

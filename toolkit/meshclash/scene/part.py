@@ -1,6 +1,6 @@
 """A part: a mesh with a name and a pose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,10 @@ from meshclash.kernel.transforms import transformed
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.mesh import Mesh
 
+# These keys of a part's metadata hold further names by which it can be selected.
+BODY_OF = "body_of"  # the name of the part that it was split from
+ALIAS = "alias"  # the name that an earlier version of its reader gave it
+
 
 class Source(NamedTuple):
     """Where a part's mesh came from: a model file, and the part's name in that file."""
@@ -27,11 +31,41 @@ class Source(NamedTuple):
     name: str
 
 
+class Metadata(Mapping[str, str]):
+    """A read-only mapping. Unlike a `MappingProxyType`, it can be pickled."""
+
+    def __init__(self, items: Mapping[str, str]) -> None:
+        self._items = dict(items)
+
+    def __getitem__(self, key: str) -> str:
+        return self._items[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._items
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+
+class _DefaultPath(tuple[str, ...]):
+    """The path of a part that was given none. It follows the name when the part is renamed."""
+
+
+_NO_METADATA = Metadata({})
+
+
 @dataclass(frozen=True, eq=False, init=False)
 class Part:
     """One object of a scene: a name, a mesh that other parts may share, and a 4x4 pose.
 
-    A part that is not `visible` is not drawn or picked, but still clashes.
+    A part that is not `visible` is not drawn or picked, but still clashes. `path` is the file's
+    own names, from the top down to the part. `metadata` is read-only text, such as its "id".
     """
 
     name: str
@@ -39,6 +73,8 @@ class Part:
     pose: Floats
     visible: bool
     source: Source | None
+    path: tuple[str, ...]
+    metadata: Mapping[str, str]
 
     def __init__(
         self,
@@ -48,6 +84,8 @@ class Part:
         *,
         visible: bool = True,
         source: Source | None = None,
+        path: Iterable[str] | None = None,
+        metadata: Mapping[str, str] | None = None,
     ) -> None:
         if not isinstance(name, str):
             raise ArgumentError(f"name must be a str, not {type(name).__name__}")
@@ -55,6 +93,11 @@ class Part:
             raise ArgumentError(f"the mesh of {name!r} must be a Mesh, not {type(mesh).__name__}")
         matrix = read_only(as_pose(pose, f"the pose of {name!r}").copy())
         vars(self).update(name=name, mesh=mesh, pose=matrix, visible=visible, source=source)
+        vars(self).update(path=_as_path(path, name), metadata=_as_metadata(metadata, name))
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Restore a pickle, which lacks the path and the metadata if version 1.0 wrote it."""
+        vars(self).update({"path": _DefaultPath([state["name"]]), "metadata": _NO_METADATA} | state)
 
     @lazy
     def bounds(self) -> Floats:
@@ -65,6 +108,25 @@ class Part:
 
     def __repr__(self) -> str:
         return f"<Part {self.name!r}: {len(self.mesh.faces)} faces>"
+
+
+def _as_path(path: Iterable[str] | None, name: str) -> tuple[str, ...]:
+    if path is None or isinstance(path, _DefaultPath):
+        return _DefaultPath([name])
+    names = tuple(path) if isinstance(path, Iterable) and not isinstance(path, str) else ()
+    if not (names and all(isinstance(each, str) for each in names)):
+        raise ArgumentError(f"the path of {name!r} must be a tuple of names, not {path!r}")
+    return names
+
+
+def _as_metadata(metadata: Mapping[str, str] | None, name: str) -> Metadata:
+    if metadata is None or isinstance(metadata, Metadata):
+        return metadata or _NO_METADATA
+    if not isinstance(metadata, Mapping) or not all(
+        isinstance(text, str) for item in metadata.items() for text in item
+    ):
+        raise ArgumentError(f"the metadata of {name!r} must map str to str, not {metadata!r}")
+    return Metadata(metadata) or _NO_METADATA
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +15,15 @@ from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_pose
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.contacts import Contacts
+from meshclash.scene.axes import as_up_axis
 from meshclash.scene.clash.result import Clash, ClashOptions
 from meshclash.scene.clash.search import ClashCache, find_clashes
-from meshclash.scene.clash.selection import Patterns, Selection, unknown_part
+from meshclash.scene.clash.selection import Patterns, Selection
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.info import SceneInfo
+from meshclash.scene.note import Note
 from meshclash.scene.part import Part, contacts_of
+from meshclash.scene.patterns import Matcher, unknown_part
 from meshclash.scene.picking import SceneHits, cast_rays
 
 
@@ -28,11 +31,13 @@ class Scene:
     """Parts with distinct names, in the order in which they were added.
 
     `units` is the length unit's symbol, such as "mm", if it is known. `ignored` holds the pairs of
-    names that `clashes` leaves out.
+    names or patterns that `clashes` leaves out.
     """
 
     _stored_info: SceneInfo
     ignored: set[frozenset[str]]  # users edit it in place, so it overrides `_stored_info.ignored`
+    _removed: set[str]  # overrides `_stored_info.removed`
+    _cached_matcher: Matcher | None
 
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
         if not isinstance(parts, Iterable):
@@ -58,13 +63,55 @@ class Scene:
         self._stored_info = replace(self._stored_info, units=units)
 
     @property
+    def display_units(self) -> str | None:
+        """The unit that the first file was written in. People are shown lengths in it."""
+        return self.units and (self._stored_info.display_units or self.units)
+
+    @display_units.setter
+    def display_units(self, units: str | None) -> None:
+        distinct = None if units == self.units else units
+        self._stored_info = replace(self._stored_info, display_units=distinct)
+
+    @property
+    def up(self) -> str | None:
+        """The up axis, "x", "y" or "z", if a file states it."""
+        return self._stored_info.up
+
+    @up.setter
+    def up(self, up: str | None) -> None:
+        self._stored_info = replace(self._stored_info, up=as_up_axis(up))
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What was assumed or left out when the files were read."""
+        return self._stored_info.notes
+
+    @notes.setter
+    def notes(self, notes: Iterable[Note]) -> None:
+        self._stored_info = replace(self._stored_info, notes=tuple(notes))
+
+    @property
+    def missing_textures(self) -> Mapping[str, tuple[str, ...]]:
+        """For each part's name, the images that could not be read, as its file names them."""
+        return {name: files for name, files in self._stored_info.missing_textures if name in self}
+
+    @property
     def _info(self) -> SceneInfo:
         """A snapshot of everything but the parts, with the current contents of `ignored`."""
-        return replace(self._stored_info, ignored=frozenset(self.ignored))
+        ignored = frozenset(self.ignored)
+        removed = frozenset(name for pair in ignored for name in pair if name in self._removed)
+        return replace(self._stored_info, ignored=ignored, removed=removed)
 
     @_info.setter
     def _info(self, info: SceneInfo) -> None:
         self._stored_info, self.ignored = info, set(info.ignored)
+        self._removed, self._cached_matcher = set(info.removed), None
+
+    @property
+    def _matcher(self) -> Matcher:
+        if (matcher := self._cached_matcher) is None:
+            matcher = self._cached_matcher = Matcher(self.parts, self._stored_info.scene_files)
+        return matcher
 
     def __len__(self) -> int:
         return len(self._parts)
@@ -100,7 +147,31 @@ class Scene:
         """Return a new scene of `parts` that keeps all else of this one, such as its unit."""
         scene = Scene(parts)
         scene._info = self._info
+        scene._removed |= self._parts.keys() - scene._parts.keys()
         return scene
+
+    def select(self, pattern: str) -> list[str]:
+        """Return the names of the parts that match a pattern, in the scene's order.
+
+        A pattern is a name (`bolt*`), metadata (`class=IfcPipe*`), or a group or a file
+        (`gearbox`, `machine/gear*`). If it matches any name, it selects by name alone.
+        """
+        matcher = self._matcher
+        return [matcher.names[row] for row in matcher.rows(pattern)]
+
+    def ignores(self, a: str, b: str) -> bool:
+        """Test whether `ignored` leaves out the pair of these two parts, by name or by pattern."""
+        matches = self._matcher.matches
+        return frozenset((a, b)) in self.ignored or any(
+            (matches(first, a) and matches(second, b)) or (matches(first, b) and matches(second, a))
+            for first, second in self._ignored_patterns()
+        )
+
+    def _ignored_patterns(self) -> list[tuple[str, str]]:
+        """Return the ignored pairs that are not just names of parts. One item pairs with itself."""
+        names = self._parts.keys()
+        pairs = ((min(pair), max(pair)) for pair in self.ignored if not names >= set(pair))
+        return [p for p in pairs if not any(n in self._removed and n not in names for n in p)]
 
     @property
     def bounds(self) -> Floats:
@@ -122,17 +193,23 @@ class Scene:
         for name in later:
             self._parts[name] = self._parts.pop(name)
         self._index.added(part)
+        self._cached_matcher = None
 
     def remove(self, name: str) -> Part:
         """Take a part out, and return it."""
         part = self._parts.pop(self[name].name)
         self._index.removed(part)
+        self._removed.add(name)
+        self._cached_matcher = None
         return part
 
     def replace(self, part: Part) -> None:
         """Replace the part that has the same name, keeping its position in `parts`."""
-        self._parts[self[_as_part(part).name].name] = part
+        old = self[_as_part(part).name]
+        self._parts[part.name] = part
         self._index.replaced(part)
+        if (old.path, old.metadata, old.source) != (part.path, part.metadata, part.source):
+            self._cached_matcher = None
 
     def move(self, name: str, pose: ArrayLike | None) -> None:
         """Give a part a new pose. No mesh's BVH is rebuilt."""
@@ -187,15 +264,15 @@ class Scene:
         """Find the pairs that overlap, touch, or are closer than `clearance`, worst first.
 
         An overlap or a gap within `tolerance` is touching; by default that is 1e-5 of the smaller
-        part. `parts` and `against` are names or shell patterns, and keep only the pairs with a
-        part in each. `ignore` lists pairs of names or patterns to leave out, besides `ignored`.
+        part. `parts` and `against` are patterns, as in `select`, and keep only the pairs with a
+        part in each. `ignore` lists pairs of patterns to leave out, besides `ignored`.
         With `hull`, convex hulls are compared, and a depth is the shortest separating translation.
 
         Results are cached: after a move, only that part's pairs are classified again.
         """
         limit = None if tolerance is None else as_length(tolerance, "tolerance")
         options = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
-        selection = Selection(list(self._parts), parts, against, ignore)
+        selection = Selection(self._matcher, parts, against, ignore, self._ignored_patterns())
         return find_clashes(self._index, self._clash_cache, options, selection, self.ignored)
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,31 +14,44 @@ from meshclash.files.building.materials import LoadedMaterial
 from meshclash.files.building.patches import Patch
 from meshclash.files.context import ReadContext
 from meshclash.files.limits import Limits
+from meshclash.files.provenance import Body, PartKey
 from meshclash.files.units import unit_of_size, unit_symbol
 from meshclash.kernel.arguments import pose_rank
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.transforms import transformed
 from meshclash.mesh.mesh import Mesh
-from meshclash.scene.names import unique_names
-from meshclash.scene.part import Part, Source
+from meshclash.scene.names import unique_names, unused_names
+from meshclash.scene.part import BODY_OF, Part
 from meshclash.scene.scene import Scene
 
 # A matrix whose M Mᵀ is this close to the identity is a rotation that was written with few digits.
 # Below the second bound it is orthogonal to float64 precision already. trimesh has the same bounds.
 _RIGID_TOLERANCE, _ALREADY_RIGID = 1e-5, 1e-13
+# Making a pose rigid may move a vertex by this share of the mesh's diagonal, which is a tenth of
+# the default clash tolerance.
+_NEGLIGIBLE_SHIFT = 1e-6
 
 
 @dataclass(eq=False)
 class Node:
     """A node of a file's hierarchy. Its 4x4 `matrix` maps its space to its parent's.
 
-    A node with several parents is instanced in each. A node without a name takes its parent's.
+    A node with several parents is instanced in each. A node without a name takes its parent's name
+    and metadata. A node that is not `visible` hides everything below it. The matrix of an
+    `absolute` node maps to the file's world space, whatever its ancestors' matrices are.
+
+    `bodies` are the nodes that the mesh falls into under the option `split`, in this node's space.
+    They must hold all of its geometry. Fewer than two are ignored.
     """
 
     name: str = ""
     matrix: Floats | None = None
     mesh: Mesh | None = None
     children: list[Node] = field(default_factory=list)
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    visible: bool = True
+    bodies: list[Node] = field(default_factory=list)
+    absolute: bool = False
 
 
 class _SubtreeSize(NamedTuple):
@@ -47,9 +61,11 @@ class _SubtreeSize(NamedTuple):
 
 
 class _Instance(NamedTuple):
-    names: tuple[str, ...]  # of the node and then its ancestors, leaving out unnamed ones
-    mesh: Mesh
+    node: Node
+    path: tuple[str, ...]  # from the top down, leaving out unnamed nodes
     pose: Floats
+    metadata: Mapping[str, str]
+    visible: bool
 
 
 def build_scene(
@@ -57,46 +73,42 @@ def build_scene(
     roots: Sequence[Node],
     units: str | float | None = None,
     *,
+    up: str | None = None,
+    display_units: str | None = None,
     qualify_names: bool = False,
+    allow_empty: bool = False,
 ) -> Scene:
     """Make a scene with a part for each instance of a node that has a mesh, depth first.
 
-    `units` is the name of the file's unit, or its size in metres. If no named unit has that size,
-    the scene is scaled to metres. A repeated name gets a number, as in `bolt_1`, or with
-    `qualify_names` the names of its ancestors, as in `bolt@lid`.
+    `units` is the name of the coordinates' unit, or its size in metres. If no named unit has that
+    size, the scene is scaled to metres. `display_units` is the unit that the file was written in,
+    where that is another. `up` is "x", "y" or "z". A repeated name gets a number, as in `bolt_1`,
+    or with `qualify_names` the names of its ancestors, as in `bolt@lid`.
 
-    Raises `ValueError` for a cycle, for a hierarchy past the limits, or if there are no faces.
+    Raises `ValueError` for a cycle, for a hierarchy past the limits, or if there are no faces
+    without `allow_empty`.
     """
     top = Node(children=list(roots))
     if units is None or isinstance(units, str):
         symbol = None if units is None else unit_symbol(units)
     elif not (symbol := unit_of_size(units)):
         symbol, top.matrix = "m", np.diag([units, units, units, 1.0])
-    _enforce_limits(top, context.limits)
-    instances = list(_instances(top))
-    names = _part_names(instances, context.path.stem, qualify_names)
-    scene, path = Scene(units=symbol), context.path.absolute()
-    for name, (_, mesh, pose) in zip(names, instances):
-        if not np.isfinite(pose).all():
-            raise ValueError(f"the transform of {name!r} is not finite")
-        rank = pose_rank(pose)
-        if rank < 2:
-            context.note(f"{name!r} is scaled to nothing, and was left out")
-            continue
-        if rank == 2:  # a part's pose must be invertible
-            context.unpack(mesh.vertices.nbytes + mesh.faces.nbytes)
-            mesh, pose = _baked(mesh, pose), np.eye(4)
-        scene.add(Part(name, mesh, _snapped_to_rigid(pose), source=Source(path, name)))
-        loaded = (each for each in mesh.materials if isinstance(each, LoadedMaterial))
-        missing = [file for each in loaded for file in each.missing]
-        if missing:
-            context.missing_textures[name] = tuple(dict.fromkeys(missing))
-    if not len(scene):
+    _enforce_limits(top, context.limits, context.options.split)
+    scene = Scene(units=symbol)
+    scene.up, scene.display_units = up, display_units and unit_symbol(display_units)
+    instances = list(_instances(top, context.path.stem))
+    for name, instance in _split(context, instances, _part_names(instances, qualify_names)):
+        if part := _part(context, name, instance):
+            scene.add(part)
+            loaded = (each for each in part.mesh.materials if isinstance(each, LoadedMaterial))
+            if missing := [file for each in loaded for file in each.missing]:
+                context.missing_textures[name] = tuple(dict.fromkeys(missing))
+    if not (len(scene) or allow_empty):
         raise ValueError("; ".join(["it holds no faces", *context.notes[:3]]))
     return scene
 
 
-def _enforce_limits(top: Node, limits: Limits) -> None:
+def _enforce_limits(top: Node, limits: Limits, split: bool) -> None:
     """Check the hierarchy for cycles and against the limits, before its instances are expanded.
 
     Each node is measured once, in post-order, however many instances of it there are.
@@ -116,7 +128,7 @@ def _enforce_limits(top: Node, limits: Limits) -> None:
         below = [sizes[each] for each in node.children]
         own = int(node is not top)
         size = sizes[node] = _SubtreeSize(
-            own + sum(each.nodes for each in below),
+            own + (len(node.bodies) if split else 0) + sum(each.nodes for each in below),
             (0 if node.mesh is None else len(node.mesh.faces)) + sum(each.faces for each in below),
             own + max((each.depth for each in below), default=0),
         )
@@ -126,34 +138,103 @@ def _enforce_limits(top: Node, limits: Limits) -> None:
         ancestors.remove(stack.pop()[0])
 
 
-def _instances(top: Node) -> Iterator[_Instance]:
-    stack: list[tuple[Node, tuple[str, ...], Floats]] = [(top, (), np.eye(4))]
+def _instances(top: Node, default_name: str) -> Iterator[_Instance]:
+    root = _below(_Instance(top, (), np.eye(4), {}, True), top)
+    stack = [root]
     while stack:
-        node, names, pose = stack.pop()
-        names = (node.name, *names) if node.name else names
-        pose = pose if node.matrix is None else pose @ node.matrix
-        if node.mesh is not None and len(node.mesh.faces):
-            yield _Instance(names, node.mesh, pose)
-        stack += [(child, names, pose) for child in reversed(node.children)]
+        instance = stack.pop()
+        if _has_faces(instance.node):
+            yield instance if instance.path else instance._replace(path=(default_name,))
+        for child in reversed(instance.node.children):
+            stack.append(
+                _below(instance._replace(pose=root.pose) if child.absolute else instance, child)
+            )
 
 
-def _part_names(instances: list[_Instance], default: str, qualify: bool) -> list[str]:
-    chains = [instance.names or (default,) for instance in instances]
-    counts = Counter(chain[0] for chain in chains)
-    return unique_names(
-        ["@".join(chain) if qualify and counts[chain[0]] > 1 else chain[0] for chain in chains]
+def _below(parent: _Instance, node: Node) -> _Instance:
+    return _Instance(
+        node,
+        (*parent.path, node.name) if node.name else parent.path,
+        parent.pose if node.matrix is None else parent.pose @ node.matrix,
+        node.metadata if node.name else {**parent.metadata, **node.metadata},
+        parent.visible and bool(node.visible),
     )
 
 
-def _snapped_to_rigid(pose: Floats) -> Floats:
-    """Replace a nearly orthogonal linear part with the nearest orthogonal matrix, by SVD."""
+def _has_faces(node: Node) -> bool:
+    return node.mesh is not None and len(node.mesh.faces) > 0
+
+
+def _part_names(instances: list[_Instance], qualify: bool) -> list[str]:
+    paths = [instance.path for instance in instances]
+    counts = Counter(path[-1] for path in paths)
+    return unique_names(
+        ["@".join(path[::-1]) if qualify and counts[path[-1]] > 1 else path[-1] for path in paths]
+    )
+
+
+def _split(
+    context: ReadContext, instances: list[_Instance], names: list[str]
+) -> Iterator[tuple[str, _Instance]]:
+    """Yield the named instances, with each one's bodies in its place under the option `split`.
+
+    No body takes the name of an unsplit part, so those names mean the same with or without it.
+    """
+    bodies = [_bodies(*each) if context.options.split else [] for each in zip(instances, names)]
+    body_names = iter(unused_names([body.path[-1] for own in bodies for body in own], names))
+    for name, instance, own in zip(names, instances, bodies):
+        if not own:
+            yield name, instance
+        for body in own:
+            body_name = next(body_names)
+            context._bodies[body_name] = Body(PartKey(name, body.path[-1]), body.node.matrix)
+            yield body_name, body
+
+
+def _bodies(whole: _Instance, name: str) -> list[_Instance]:
+    """Return the instance's bodies. Each has a path, and an id, that differs from its siblings'."""
+    nodes = [node for node in whole.node.bodies if _has_faces(node)]
+    if len(nodes) < 2:
+        return []
+    own_names = [node.name or f"{whole.path[-1]}.{n}" for n, node in enumerate(nodes, 1)]
+    bodies = []
+    for node, own_name in zip(nodes, unique_names(own_names)):
+        derived = {"id": f"{whole.metadata['id']}/{own_name}"} if "id" in whole.metadata else {}
+        metadata = {**whole.metadata, **derived, **node.metadata, BODY_OF: name}
+        bodies.append(_below(whole, node)._replace(path=(*whole.path, own_name), metadata=metadata))
+    return bodies
+
+
+def _part(context: ReadContext, name: str, instance: _Instance) -> Part | None:
+    node, path, pose, metadata, visible = instance
+    mesh = cast(Mesh, node.mesh)
+    if not np.isfinite(pose).all():
+        raise ValueError(f"the transform of {name!r} is not finite")
+    rank = pose_rank(pose)
+    if rank < 2:
+        context.note(f"{name!r} is scaled to nothing, and was left out")
+        return None
+    if rank == 2:  # a part's pose must be invertible
+        context.unpack(mesh.vertices.nbytes + mesh.faces.nbytes)
+        mesh, pose = _baked(mesh, pose), np.eye(4)
+    pose = _snapped_to_rigid(pose, mesh)
+    return Part(name, mesh, pose, visible=visible, path=path, metadata=metadata)
+
+
+def _snapped_to_rigid(pose: Floats, mesh: Mesh) -> Floats:
+    """Replace a nearly orthogonal linear part with the nearest orthogonal matrix, by SVD.
+
+    The pose is kept if that could change a verdict, as a map's scale factor far from the origin.
+    """
     linear = pose[:3, :3]
     if not _ALREADY_RIGID < np.abs(linear @ linear.T - np.eye(3)).max() < _RIGID_TOLERANCE:
         return pose
     u, _, vt = np.linalg.svd(linear)
     snapped = pose.copy()
     snapped[:3, :3] = u @ vt
-    return snapped
+    shift = np.abs(snapped - pose)[:3, :3] @ np.abs(mesh.bounds).max(axis=0)
+    diagonal = math.dist(*mesh.bounds)
+    return snapped if math.hypot(*shift) <= _NEGLIGIBLE_SHIFT * diagonal else pose
 
 
 def _baked(mesh: Mesh, pose: Floats) -> Mesh:

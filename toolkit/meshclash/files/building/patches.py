@@ -33,10 +33,11 @@ class Patch:
     materials: Sequence[Material] = ()
     face_material: Array | None = None
     source_face: Array | None = None
+    precision: float | None = None
 
     def __post_init__(self) -> None:
         for name, values in vars(self).items():
-            if name != "materials" and values is not None:
+            if name not in ("materials", "precision") and values is not None:
                 object.__setattr__(self, name, np.asarray(values))
         check_indices(self.faces, len(self.vertices))
         shapes = {"vertices": (3,), "uv": (2,), "normals": (3,), "colors": (4,)}
@@ -51,7 +52,8 @@ class Patch:
     def join(patches: Sequence[Patch]) -> Patch:
         """Concatenate patches. Where one lacks an attribute that another has, its rows are NaN.
 
-        The numbers in `source_face` continue from each patch to the next.
+        The numbers in `source_face` continue from each patch to the next. The coarsest precision
+        is kept.
         """
         if len(patches) == 1:
             return patches[0]
@@ -77,6 +79,7 @@ class Patch:
             materials=list(material_index),
             face_material=np.concatenate(face_material) if material_index else None,
             source_face=np.concatenate(source_face),
+            precision=_coarsest_precision(patches),
         )
 
     def reindexed(self, kept: Array, faces: Array) -> Patch:
@@ -112,7 +115,7 @@ class Patch:
         return replace(unshared, colors=np.repeat(octets / 255, 3, axis=0))
 
     def to_mesh(self) -> Mesh:
-        return Mesh(**vars(self))
+        return Mesh(**{name: value for name, value in vars(self).items() if value is not None})
 
 
 def check_indices(indices: Array, vertex_count: int) -> None:
@@ -136,6 +139,12 @@ def _to_rgba(colors: Array) -> Floats:
     if not result[:, 3].any():  # some programs write a zero where they have no alpha
         result[:, 3] = 1
     return result
+
+
+def _coarsest_precision(patches: Sequence[Patch]) -> float | None:
+    if all(patch.precision is None for patch in patches):
+        return None
+    return max(p.to_mesh().precision if p.precision is None else p.precision for p in patches)
 
 
 def _stacked(patches: Sequence[Patch], name: str, width: int) -> Array | None:

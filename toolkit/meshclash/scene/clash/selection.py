@@ -1,74 +1,65 @@
-"""Select the pairs of parts to search for clashes, by names and shell patterns."""
+"""Select the pairs of parts to search for clashes, by names and patterns."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
 
 import numpy as np
 
-from meshclash.errors import ArgumentError, NotFoundError
+from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Bools, Ints
+from meshclash.scene.patterns import Matcher
 
 Patterns = str | Iterable[str]
 
-_WILDCARDS = frozenset("*?[")
-
 
 class Selection:
-    """The pairs with one part in `parts` and the other in `against`, less those in `ignore`.
+    """The pairs with one part in `parts` and the other in `against`, less those that are ignored.
 
-    `None` stands for every part. A name or a pattern that matches no part is an error.
+    `None` stands for every part. A pattern that matches no part is an error, except in the scene's
+    own pairs `ignored`, which may outlive their parts.
     """
 
     def __init__(
         self,
-        names: Sequence[str],
+        matcher: Matcher,
         parts: Patterns | None,
         against: Patterns | None,
         ignore: Iterable[Iterable[str]],
+        ignored: Iterable[Sequence[str]] = (),
     ) -> None:
-        self._rows = {name: row for row, name in enumerate(names)}
+        self._matcher = matcher
         self._masks = self._mask(parts, "parts"), self._mask(against, "against")
-        self._ignored = [
-            (self._matching(a), self._matching(b))
-            for a, b in map(_as_pair, _as_list(ignore, "ignore"))
-        ]
+        given = [_as_pair(each) for each in _as_list(ignore, "ignore")]
+        for pair in given:
+            for pattern in pair:
+                matcher.require(pattern)
+        # For each pattern of an ignored pair, the patterns that it is paired with.
+        self._partners: dict[object, set[object]] = defaultdict(set)
+        for a, b in (*given, *ignored):
+            self._partners[a].add(b)
+            self._partners[b].add(a)
+        # For each row, those of the patterns that match it.
+        self._patterns: dict[int, list[object]] = defaultdict(list)
+        for pattern in self._partners:
+            for row in matcher.rows(pattern):
+                self._patterns[row].append(pattern)
 
     def includes(self, pairs: Ints) -> Bools:
-        """Return which of the (k, 2) pairs of indices into `names` are selected."""
+        """Return which of the (k, 2) pairs of rows are selected."""
         included = _has_one_in_each(pairs, *self._masks)
-        for masks in self._ignored:
-            included &= ~_has_one_in_each(pairs, *masks)
+        suspects = np.flatnonzero(included & np.isin(pairs, list(self._patterns)).all(axis=1))
+        included[suspects] = [not self._ignores(a, b) for a, b in pairs[suspects].tolist()]
         return included
 
+    def _ignores(self, a: int, b: int) -> bool:
+        return not all(self._partners[p].isdisjoint(self._patterns[b]) for p in self._patterns[a])
+
     def _mask(self, patterns: Patterns | None, argument: str) -> Bools:
-        chosen = np.full(len(self._rows), patterns is None)
+        chosen = np.full(len(self._matcher.names), patterns is None)
         if patterns is not None:
             for pattern in _as_list(patterns, argument):
-                chosen |= self._matching(pattern)
+                chosen[self._matcher.require(pattern)] = True
         return chosen
-
-    def _matching(self, pattern: object) -> Bools:
-        """Return a mask of the matching parts. An exact name wins, even if it has wildcards."""
-        if not isinstance(pattern, str):
-            raise ArgumentError(f"a part's name or pattern must be a str, not {pattern!r}")
-        if pattern in self._rows:
-            return np.asarray(np.arange(len(self._rows)) == self._rows[pattern])
-        if _WILDCARDS.isdisjoint(pattern):
-            raise unknown_part(pattern, self._rows)
-        matches = np.array([fnmatchcase(name, pattern) for name in self._rows], np.bool_)
-        if not matches.any():
-            raise NotFoundError(f"no part matches {pattern!r}{_hint(pattern, self._rows)}")
-        return matches
-
-
-def unknown_part(name: object, names: Iterable[str]) -> NotFoundError:
-    return NotFoundError(f"the scene has no part named {name!r}{_hint(str(name), names)}")
-
-
-def _hint(name: str, names: Iterable[str]) -> str:
-    close = get_close_matches(name, names, n=1)
-    return f"; did you mean {close[0]!r}?" if close else ""
 
 
 def _has_one_in_each(pairs: Ints, first: Bools, second: Bools) -> Bools:
