@@ -120,3 +120,16 @@ def test_derived_data_is_shared_by_racing_threads_and_freed_with_the_mesh():
     value = weakref.ref(values[0])
     del mesh, values
     assert value() is None
+
+
+def test_precision_is_that_of_the_narrowest_float_type_unless_given():
+    corners, face = np.array([[0, 0, 0], [3, 0, 0], [0, 4, 0]]), [[0, 1, 2]]
+    assert mc.Mesh(corners, face).precision == 5 * 2.0**-24
+    assert mc.Mesh(corners * 0.1, face).precision == pytest.approx(0.5 * 2.0**-53, abs=0)
+    assert mc.Mesh(np.empty((0, 3)), []).precision == 0
+    for given in 0, 1e-3:
+        mesh = pickle.loads(pickle.dumps(mc.Mesh(corners, face, precision=given)))
+        assert mesh.precision == given
+    for bad in -1, np.nan, "fine", [1, 2]:
+        with pytest.raises(mc.ArgumentError, match="precision"):
+            mc.Mesh(corners, face, precision=bad)

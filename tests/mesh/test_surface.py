@@ -101,3 +101,10 @@ def test_no_faces_and_a_bad_tolerance():
     assert Surface(empty).diagonal == len(Surface(empty).shells) == 0
     with pytest.raises(ArgumentError, match="tolerance"):
         Surface(empty, -1)
+
+
+def test_the_default_weld_closes_cracks_that_rounding_explains():
+    corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1e-4, 0], [1, 1, 0], [1e-4, 1, 0]]
+    fine, coarse = (Surface(Mesh(corners, [[0, 1, 2], [3, 4, 5]], precision=p)) for p in (0, 6e-5))
+    assert (len(fine.open_edges), len(coarse.open_edges)) == (6, 4)
+    assert coarse.mesh.precision == 6e-5

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.bvh.layout import MAX_FACES
+from meshclash.bvh.layout import F32_ROUNDOFF, MAX_FACES
 from meshclash.errors import ArgumentError
+from meshclash.geometry.predicates import EPSILON
 from meshclash.kernel.arguments import as_floats
 from meshclash.kernel.arrays import Floats, Indices, read_only
 from meshclash.kernel.threads import run_chunks
@@ -51,6 +52,14 @@ def as_face_materials(values: ArrayLike, count: int, materials: int) -> Indices:
 def as_source_faces(values: ArrayLike, count: int) -> Indices:
     array = _per_face(values, "source_face", count)
     return read_only(_as_indices(array, "source_face", 0, _INT32_MAX, "it must be a face's number"))
+
+
+def storage_precision(vertices: Floats, bounds: Floats) -> float:
+    """Return how far the narrowest float type that holds the vertices rounds a point in the box."""
+    with np.errstate(over="ignore"):
+        is_float32 = np.array_equal(vertices.astype(np.float32), vertices, equal_nan=True)
+    radius = float(np.hypot.reduce(np.abs(bounds).max(axis=0)))
+    return float(F32_ROUNDOFF if is_float32 else EPSILON) * radius
 
 
 def _as_rows(values: ArrayLike, name: str, widths: tuple[int, ...], count: int | None) -> Floats:

@@ -19,7 +19,7 @@ from meshclash.bvh.ray.exact_hits import FIRST, FIRST_FRONT
 from meshclash.bvh.ray.queries import any_hits, as_rays, every_hit, first_hits
 from meshclash.bvh.tree import BVH
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import MAX_MAGNITUDE
+from meshclash.kernel.arguments import MAX_MAGNITUDE, as_length
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only
 from meshclash.kernel.lazy import lazy
 from meshclash.kernel.results import BoolOrArray, FloatOrArray, Frozen, in_kind
@@ -70,6 +70,7 @@ class Mesh(Frozen):
         materials: Sequence[Material] = (),
         face_material: ArrayLike | None = None,
         source_face: ArrayLike | None = None,
+        precision: float | None = None,
     ) -> None:
         points = arrays.as_vertices(vertices)
         triangles = arrays.as_faces(faces, len(points))
@@ -93,6 +94,8 @@ class Mesh(Frozen):
             fields["face_material"] = arrays.as_face_materials(face_material, *sizes)
         if source_face is not None:
             fields["source_face"] = arrays.as_source_faces(source_face, len(triangles))
+        if precision is not None:
+            fields["precision"] = as_length(precision, "precision")
 
     @classmethod
     def from_trimesh(cls, mesh: Trimesh) -> Mesh:
@@ -117,6 +120,15 @@ class Mesh(Frozen):
     def source_face(self) -> Indices:
         """For each triangle, the number of the file's face that it is part of, from 0."""
         return read_only(np.arange(len(self.faces), dtype=np.int32))
+
+    @lazy
+    def precision(self) -> float:
+        """How far rounding may have moved a vertex, in the mesh's own coordinates.
+
+        Unless it was given, it is the rounding of float32 if every coordinate is a float32 number,
+        and that of float64 if not. It is the floor of the default tolerances.
+        """
+        return arrays.storage_precision(self._vertices, self._extent.bounds)
 
     @property
     def bounds(self) -> Floats:

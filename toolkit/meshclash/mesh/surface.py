@@ -17,9 +17,10 @@ RELATIVE_TOLERANCE = 1e-7
 class Surface:
     """A welded view of a mesh, with its topology. The mesh itself stays as it is.
 
-    Equal vertices are always welded. Vertices within `tolerance` of each other, by default 1e-7
-    of the diagonal, are welded only where that closes a boundary edge, so a closed mesh never
-    changes. Faces that this collapses, and faces with a non-finite corner, are left out.
+    Equal vertices are always welded. Vertices within `tolerance` of each other are welded only
+    where that closes a boundary edge, so a closed mesh never changes. Faces that this collapses,
+    and faces with a non-finite corner, are left out. The default tolerance is 1e-7 of the diagonal,
+    and at least twice the mesh's precision, since rounding can move both sides of a crack.
 
     `faces` (m, 3) index `vertices`, and `face_index` (m,) leads back to the mesh's faces. All other
     face numbers here index the view's `faces`. An edge is given as one of its half-edges: half-edge
@@ -57,7 +58,8 @@ class Surface:
         chosen = self.faces[np.asarray(faces)]
         used = np.zeros(len(self.vertices), bool)
         used[chosen] = True
-        return Mesh(self.vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[chosen])
+        renumbered = (np.cumsum(used, dtype=np.int32) - 1)[chosen]
+        return Mesh(self.vertices[used], renumbered, precision=self._source.precision)
 
     @lazy
     def diagonal(self) -> float:
@@ -67,7 +69,9 @@ class Surface:
 
     @property
     def tolerance(self) -> float:
-        return RELATIVE_TOLERANCE * self.diagonal if self._tolerance is None else self._tolerance
+        if self._tolerance is not None:
+            return self._tolerance
+        return max(RELATIVE_TOLERANCE * self.diagonal, 2 * self._source.precision)
 
     @lazy
     def triangles(self) -> Floats:

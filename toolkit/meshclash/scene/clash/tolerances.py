@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import F32_ROUNDOFF
 from meshclash.geometry.predicates import EPSILON
 from meshclash.scene.part import Part
 
@@ -24,7 +23,7 @@ class PartScale(NamedTuple):
     """The world lengths that a part's tolerances come from."""
 
     diagonal: float  # of the mesh's own bounding box, scaled by the pose
-    rounding: float  # how far storing a vertex as float32 can have moved it
+    rounding: float  # the mesh's precision, scaled by the pose
     noise: float  # how far applying the pose in float64 can move a vertex
 
 
@@ -36,10 +35,11 @@ def scales_of(parts: Sequence[Part]) -> list[PartScale]:
     diagonal = np.hypot.reduce(axis_scales * (bounds[:, 1] - bounds[:, 0]), axis=1)
     # The distance from the mesh's own origin to the furthest corner of its box.
     radius = np.hypot.reduce(axis_scales * np.abs(bounds).max(axis=1), axis=1)
-    columns = diagonal, F32_ROUNDOFF * radius, _WORLD_ROUNDOFF * (radius + translation)
+    rounding = axis_scales.max(axis=1) * [part.mesh.precision for part in parts]
+    columns = diagonal, rounding, _WORLD_ROUNDOFF * (radius + translation)
     return list(map(PartScale, *(column.tolist() for column in columns)))
 
 
 def default_tolerance(a: PartScale, b: PartScale) -> float:
-    """Return a share of the smaller diagonal, or the meshes' float32 rounding if that is more."""
+    """Return a share of the smaller diagonal, or the meshes' rounding if that is more."""
     return max(_RELATIVE_TOLERANCE * min(a.diagonal, b.diagonal), a.rounding + b.rounding)
