@@ -162,7 +162,7 @@ def test_an_index_out_of_range(refusal, name, index):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.stl", writers.binary_stl().replace(b"\x06\0\0\0", b"\x02\0\0\0"), "data for 6"),
+        ("a.stl", writers.binary_stl().replace(b"\x06\0", b"\x02\0")[:-9], "data for 5"),
         ("a.stl", writers.stl().replace(b"  vertex 0 0 0\n", b"", 1), "facet of 2 vertices"),
         ("a.stl", writers.stl() + writers.stl()[14:], "in no solid"),
         ("a.ply", writers.ply().replace(b"face 5", b"face 4"), "header counts only"),

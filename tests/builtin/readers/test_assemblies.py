@@ -159,7 +159,7 @@ def test_a_skinned_dae_mesh_is_read_at_rest(read):
 )
 def test_a_broken_dae_node_is_not_skipped(refusal, child):
     nodes = f'<node id="a"><instance_geometry url="#shape"/></node><node id="b">{child}</node>'
-    assert "not valid" in refusal("a.dae", writers.dae(nodes=nodes))
+    assert ("cycle" if "#b" in child else "not valid") in refusal("a.dae", writers.dae(nodes=nodes))
 
 
 STEP = "ISO-10303-21;\nHEADER;\nENDSEC;\nDATA;\nENDSEC;\nEND-ISO-10303-21;\n"

@@ -30,6 +30,8 @@ def test_a_mesh_has_the_true_triangles_in_order(corpus, path):
 @pytest.mark.parametrize("path", SCENES)
 def test_a_scene_has_each_true_node_once_in_a_part_with_its_pose(corpus, path):
     truth, scene = TRUTH[path], load(corpus, path)
+    # The truth for COLLADA comes from a library that rounds matrices to float32.
+    rtol = 2**-24 if path.endswith(".dae") else 1e-12
     taken = dict.fromkeys((part.name for part in scene), 0)
     for node in truth["nodes"]:
         wanted, count = truth["geometries"][node["geometry"]]["triangles_sha256"], node["triangles"]
@@ -37,7 +39,7 @@ def test_a_scene_has_each_true_node_once_in_a_part_with_its_pose(corpus, path):
         name = next(
             part.name
             for part in scene
-            if np.allclose(part.pose[:3], pose, rtol=1e-12, atol=1e-12 * truth["diagonal"])
+            if np.allclose(part.pose[:3], pose, rtol=rtol, atol=1e-12 * truth["diagonal"])
             and digest(part.mesh.vertices[part.mesh.faces[taken[part.name] :][:count]]) == wanted
         )
         taken[name] += count

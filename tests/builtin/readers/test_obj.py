@@ -76,7 +76,7 @@ def test_what_is_not_a_face_is_noted(read):
     [
         ("f 0 1 2", "index 0"),
         ("f 1 2 -0", "index 0"),
-        ("f 1/1 2/0 3/1", "index 0"),
+        ("f 1/0 0/0 3/0", "index 0"),
         ("f 1 2 5", "index 5, out of range: there are 4 vertices"),
         ("f 1 2 -5", "index -5, out of range"),
         ("f 1 2 99999999999999999999", "out of range"),

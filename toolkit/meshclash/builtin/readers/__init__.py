@@ -44,8 +44,8 @@ READERS = (
     LazyReader("PLY", (".ply",), ".ply.reader"),
     LazyReader("OFF", (".off",), ".off"),
     LazyReader("glTF", (".gltf", ".glb"), ".gltf.reader"),
-    LazyReader("3MF", (".3mf",), ".threemf"),
-    LazyReader("COLLADA", (".dae",), ".collada"),
+    LazyReader("3MF", (".3mf",), ".threemf.reader"),
+    LazyReader("COLLADA", (".dae",), ".collada.reader"),
     LazyReader("3DXML", (".3dxml",), ".threedxml"),
     LazyReader("STEP", (".step", ".stp"), ".step"),
 )

@@ -4,14 +4,9 @@ import io
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import Any
 
-from lxml import etree
-from trimesh.exchange.common import XML_PARSER_OPTIONS
-
+from meshclash.builtin.readers._xml import Element, parse_xml
 from meshclash.plugins import ReadContext
-
-Element = Any  # lxml ships no types
 
 _ZIP_ERRORS = (zipfile.BadZipFile, ValueError, RuntimeError)
 
@@ -20,7 +15,7 @@ class Archive:
     """The model's zip archive. A member's name matches in any case, with or without a first `/`."""
 
     def __init__(self, context: ReadContext) -> None:
-        content = context.read()
+        self._context, content = context, context.read()
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(content))
         except _ZIP_ERRORS:
@@ -54,10 +49,11 @@ class Archive:
             raise ValueError(f"{name!r} in the archive cannot be unpacked: {error}") from None
 
     def xml(self, name: str) -> Element:
+        content = self.read(name)
         try:
-            return etree.fromstring(self.read(name), etree.XMLParser(**XML_PARSER_OPTIONS))
-        except etree.XMLSyntaxError as error:
-            raise ValueError(f"{name!r} in the archive is not valid XML: {error.msg}") from None
+            return parse_xml(self._context, content)
+        except ValueError as error:
+            raise ValueError(f"{name!r} in the archive is not valid XML: {error}") from None
 
 
 def member_name(name: str) -> str:

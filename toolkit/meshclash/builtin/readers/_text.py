@@ -2,12 +2,13 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meshclash.builtin.readers._arrays import Bools, Ints
-from meshclash.plugins import decode_text
+from meshclash.plugins import ReadContext, decode_text
 
 _SPACE, _NEWLINE = b" \n"
 _PLAIN_SPACES = bytes.maketrans(b"\t\v\f\r\x1a", b"   \n ")  # DOS ends a file with 0x1A
@@ -15,6 +16,11 @@ _MAX_QUOTED = 60
 _MAX_DIGITS = 9
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(rb"(?<!\S)[-+]?\d+,\d+([eE][-+]?\d+)?(?!\S)")
+# Microsoft's C library prints 1.#INF00, -1.#IND00, 1.#QNAN0 or -nan(ind). With few decimals it
+# rounds the letters too, so that infinity becomes 1.#J or 1.#IO, and a NaN 1.#R or 1.#QO.
+_WINDOWS_INFINITY = re.compile(rb"1\.#(?:INF|IO|J)0*(?:[eE]\+0+)?(?!\w)")
+_WINDOWS_NAN = re.compile(rb"1\.#(?:IND|[QS]NAN|[QS]NB|[QS]O|R)0*(?:[eE]\+0+)?(?!\w)")
+_NAN_PAYLOAD = re.compile(rb"nan\((?:ind|snan)\)", re.IGNORECASE)
 
 
 def strip_bom(content: bytes) -> bytes:
@@ -31,11 +37,43 @@ def normalize_text(content: bytes) -> bytes:
     """
     text = strip_bom(content)
     text = (text.replace(b"\r\n", b"\n") if b"\r" in text else text).translate(_PLAIN_SPACES)
-    return text if text.endswith(b"\n") else text + b"\n"
+    return standard_nans(text if text.endswith(b"\n") else text + b"\n")
+
+
+def standard_nans(text: bytes) -> bytes:
+    """Respell the NaNs and infinities of programs built for Windows as `nan` and `inf`."""
+    if b"#" in text and b"1.#" in text:  # looking for one byte is much quicker
+        text = _WINDOWS_NAN.sub(b"nan", _WINDOWS_INFINITY.sub(b"inf", text))
+    if b"(" in text and (b"n(" in text or b"N(" in text):
+        text = _NAN_PAYLOAD.sub(b"nan", text)
+    return text
 
 
 def decode_name(name: bytes) -> str:
     return decode_text(name).strip()
+
+
+def note_encoding(context: ReadContext, names: Iterable[bytes]) -> None:
+    """Note that names which are not UTF-8 may be wrong, and what they may say.
+
+    The guess is only shown. Scene files and baselines store names, so a name must not depend on a
+    guess that can change with the file's other names or with the library's version.
+    """
+    doubtful = [name for name in dict.fromkeys(names) if not _is_utf8(name)]
+    if not doubtful:
+        return
+    from charset_normalizer import from_bytes
+
+    read = decode_name(doubtful[0])
+    note = f"its names are not UTF-8, and were read as Windows-1252, so {read!r} may be wrong"
+    if guess := from_bytes(b"\n".join(doubtful)).best():
+        other = str(guess).partition("\n")[0].strip()
+        note += f"; in {guess.encoding} it is {other!r}" * (other != read)
+    context.note(note)
+
+
+def _is_utf8(name: bytes) -> bool:
+    return name.decode(errors="ignore").encode() == name
 
 
 class Lines:

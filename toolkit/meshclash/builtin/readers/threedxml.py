@@ -14,8 +14,10 @@ from lxml import etree
 from trimesh.exchange.threedxml import load_3DXML
 
 from meshclash import Material, Scene
-from meshclash.builtin.readers._archive import Archive, Element, pack_archive
+from meshclash.builtin.readers._archive import Archive, pack_archive
 from meshclash.builtin.readers._arrays import Floats
+from meshclash.builtin.readers._precision import detect_rounding
+from meshclash.builtin.readers._xml import Element
 from meshclash.plugins import Node, Patch, ReadContext, build_scene
 
 _MANIFEST = "Manifest.xml"
@@ -29,7 +31,10 @@ def read(context: ReadContext) -> Scene:
     structure = archive.xml(root_file).find("{*}ProductStructure")
     if structure is None:
         raise ValueError(f"{root_file!r} in the archive has no product structure")
-    products = {each.attrib["id"]: Node() for each in structure.iterfind("{*}Reference3D")}
+    products = {
+        each.attrib["id"]: Node(metadata={"product": each.get("name")} if each.get("name") else {})
+        for each in structure.iterfind("{*}Reference3D")
+    }
     shapes = _shapes(archive, root_file, structure.findall("{*}ReferenceRep"))
     patches = defaultdict(list)
     for instance in structure.iterfind("{*}InstanceRep"):
@@ -41,6 +46,10 @@ def read(context: ReadContext) -> Scene:
         product = _referent(instance, "IsInstanceOf", products)
         node = Node(instance.get("name", ""), _matrix(instance), children=[product])
         _referent(instance, "IsAggregatedBy", products).children.append(node)
+    empty = [each for each in products.values() if each.mesh is None and not each.children]
+    if empty:
+        name = empty[0].metadata.get("product", "")
+        context.note(f"its products without faces, such as {name!r}, were left out")
     return build_scene(context, [products[structure.attrib["root"]]], "mm", qualify_names=True)
 
 
@@ -78,6 +87,9 @@ def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict
         if reference.get("format") != "TESSELLATED" or b"<" not in archive.read(file)[:8]:
             raise ValueError(f"{file!r} is in a binary format; export 3DXML with XML tessellation")
         shape = _prepared_for_trimesh(archive.xml(file))
+        for piece in shape.iterfind(".//{*}Rep[{*}Faces]"):
+            if piece.find("{*}VertexBuffer/{*}Positions") is None:  # trimesh would skip it
+                raise ValueError(f"{file!r} in the archive has faces without vertices")
         if shape.find(".//{*}Face") is not None:
             members.pop(file, None)
             members[f"shape{number}"] = etree.tostring(shape)
@@ -121,6 +133,8 @@ def _patch(shape: dict[str, Any]) -> Patch:
     vertices, normals, visual = shape["vertices"], shape["vertex_normals"], shape.get("visual")
     normals = normals if normals.shape == vertices.shape else None
     patch = Patch(vertices, shape["faces"], uv=visual and visual.uv, normals=normals)
+    precision = detect_rounding(patch.vertices).precision(patch.vertices, patch.faces)
+    patch = replace(patch, precision=precision)
     if np.isfinite(vertices).all():
         patch = _merged(patch)
     if visual is None:

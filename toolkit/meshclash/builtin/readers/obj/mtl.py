@@ -1,5 +1,6 @@
 """The material libraries of OBJ files: their base colours and the images that they name."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -8,8 +9,11 @@ from meshclash.builtin.readers._text import decode_name, normalize_text
 from meshclash.plugins import MaterialLoader, ReadContext
 
 _MAPS = ("map_", "bump", "disp", "decal", "norm", "refl")
-# The options that may precede an image's name: `-s 2 2 1`, `-clamp on`, `-imfchan r`.
-_OPTIONS = re.compile(r"(-(imfchan|type) +\S+ +|-[a-z]+ +(([-+]?[\d.]+|on|off) +)+)*")
+# An option of a map, such as `-s 2 2 1`, `-clamp on` or `-imfchan r`. Options belong before the
+# image's name, but some exporters write them after it.
+_VALUE = r"(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|on|off)"
+_OPTION = rf"-(?:(?:imfchan|type|colorspace) ++\S+|[a-z]+(?: ++{_VALUE}){{1,3}})"
+_MAP = re.compile(rf"(?:{_OPTION} +)*(?P<image>.*?)(?: ++{_OPTION}){{0,12}}", re.IGNORECASE)
 
 Statements = dict[str, str]
 
@@ -18,18 +22,22 @@ def read_materials(
     context: ReadContext, libraries: Sequence[str], names: Sequence[str]
 ) -> tuple[list[Material], list[int]]:
     """Return the distinct materials that `names` refer to, and each name's index among them."""
-    defined: dict[str, Statements] = {}
+    defined: dict[str, tuple[str, Statements]] = {}  # with the folder of each one's library
     absent = []
     for library in _file_names(libraries):
         try:
-            defined |= _definitions(context.read(library))
+            folder = posixpath.dirname(library.replace("\\", "/"))
+            found = _definitions(context.read(library))
+            defined |= {name: (folder, statements) for name, statements in found.items()}
         except ValueError as error:
             context.note(f"its materials were left out: {error}")
             absent.append(library)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    if defined and not absent and (unknown := [name for name in numbers if name not in defined]):
+        context.note(f"its material {unknown[0]!r} is in none of its MTL files")
     loader = MaterialLoader(context)
     materials = [
-        _material(loader, name, defined[name])
+        _material(context, loader, name, *defined[name])
         if name in defined
         else loader.make(name, (1, 1, 1), other_files=absent)
         for name in numbers
@@ -55,17 +63,31 @@ def _definitions(content: bytes) -> dict[str, Statements]:
     return defined
 
 
-def _material(loader: MaterialLoader, name: str, statements: Statements) -> Material:
+def _material(
+    context: ReadContext, loader: MaterialLoader, name: str, folder: str, statements: Statements
+) -> Material:
     images = {
-        keyword: _OPTIONS.sub("", value, count=1).strip('"')
+        keyword: _image_path(context, folder, given["image"].strip('"'))
         for keyword, value in statements.items()
-        if keyword.startswith(_MAPS) and value
+        if keyword.startswith(_MAPS) and keyword != "map_aat" and value
+        if (given := _MAP.fullmatch(value))
     }
     base = images.pop("map_kd", None)
     # Exporters write a grey or black Kd beside a texture, and viewers ignore it.
     color = _numbers(statements.get("kd", ""), 3) if base is None else [1.0] * 3
     opacity = _numbers(statements.get("d", ""), 1)
     return loader.make(name, color + opacity, base, list(images.values()))
+
+
+def _image_path(context: ReadContext, folder: str, image: str) -> str:
+    """Return the path of an image that lies beside its library, or else beside the model."""
+    if not folder:
+        return image
+    beside_library = posixpath.join(folder, image)
+    try:
+        return beside_library if context.locate(beside_library).is_file() else image
+    except (ValueError, OSError):
+        return image
 
 
 def _numbers(text: str, count: int) -> list[float]:

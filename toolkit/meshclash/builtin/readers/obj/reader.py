@@ -1,4 +1,4 @@
-"""Wavefront OBJ. Each `o` is a part, with all its materials.
+"""Wavefront OBJ. Each `o` is a part, with all its materials, and its groups may be its bodies.
 
 trimesh parses the numbers. It would regroup faces by material, and misread relative indices and a
 mix of face forms (`v`, `v/vt`, `v//vn`, `v/vt/vn`). So it is given only the vertices and the faces,
@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from trimesh.exchange.obj import load_obj
 
-from meshclash import Scene
+from meshclash import Mesh, Scene
 from meshclash.builtin.readers._arrays import Array, Ints, group_rows, interleave, offsets
-from meshclash.builtin.readers._text import Lines, decode_name, normalize_text
+from meshclash.builtin.readers._precision import detect_rounding
+from meshclash.builtin.readers._text import Lines, decode_name, normalize_text, note_encoding
 from meshclash.builtin.readers.obj.mtl import read_materials
 from meshclash.plugins import Node, Patch, ReadContext, build_scene, triangulate
 
@@ -26,21 +27,22 @@ _NO_GEOMETRY = {
     *b"g s mg o usemtl mtllib usemap maplib lod bevel c_interp d_interp shadow_obj".split(),
     *b"trace_obj vp vc cstype deg bmat step parm trim hole scrv sp end con ctech stech".split(),
 }
-_LEFT_OUT = {
-    b"l": "lines",
-    b"p": "points",
-    b"curv": "curves",
-    b"curv2": "curves",
-    b"surf": "free-form surfaces",
-}
+# Statements whose geometry has no area, so that leaving it out hides no clash.
+_NO_AREA = {b"l": "lines", b"p": "points", b"curv": "curves", b"curv2": "curves"}
+_SURFACES = dict.fromkeys((b"surf", b"bsp", b"bzp", b"cdp"), "free-form surfaces")
 _FACES_PER_LINE = 64
-_INDEX = rb"[-+]?+0*+[0-9]++"
+_SAMPLE_LINES = 100
+_INDEX = rb"[-+]?+[0-9]++"
+_NONZERO = rb"(?=[-+]?+0*+[1-9])"
 
 Rows = dict[bytes, Ints]  # the rows of `Lines` that start with each keyword
 
 
 def read(context: ReadContext) -> Scene:
-    lines = Lines(_statements(normalize_text(context.read())))
+    content = context.read()
+    lines = Lines(_statements(normalize_text(content)))
+    ends_within_line = not content.rstrip(b" \t\0\x1a").endswith((b"\n", b"\r"))
+    del content
     rows = _rows_by_keyword(lines, context)
     if not len(rows[b"f"]):
         found = f"only {len(rows[b'v']):,} vertices: it is a point cloud, or truncated"
@@ -56,32 +58,99 @@ def read(context: ReadContext) -> Scene:
         _raise_line_error(lines, rows)
         raise
 
-    names = [_argument(lines, row) for row in rows[b"usemtl"]]
-    libraries = [_argument(lines, row) for row in rows[b"mtllib"]]
-    materials, numbers = read_materials(context, libraries, names)
-    material_of = np.array([-1, *numbers])[np.searchsorted(rows[b"usemtl"], rows[b"f"])]
-    objects = ["", *(_argument(lines, row) for row in rows[b"o"])]
+    named = (b"o", b"g") if context.options.split else (b"o",)
+    note_encoding(context, [_argument(lines, row) for each in named for row in rows[each]])
+    last_use = max(rows[each].max(initial=0) for each in (b"f", *_NO_AREA, *_SURFACES))
+    if rows[b"v"][0] < rows[b"f"][0] and rows[b"v"][-1] > last_use:
+        note = "it ends with vertices that come after its last face, so it may be truncated"
+        context.note(note, lossy=ends_within_line)
+    faces = _Faces(context, lines, rows, pool, corners, sizes)
+    objects = ["", *_names(lines, rows[b"o"])]
     bounds = [0, *np.searchsorted(rows[b"f"], rows[b"o"]).tolist(), len(sizes)]
-    first_corners = np.append(offsets(sizes), len(corners))
-    nodes = []
-    for name, first, end in zip(objects, bounds, bounds[1:]):
-        if first == end:
-            continue
-        own = corners[first_corners[first] : first_corners[end]]
-        all_quads = np.all(sizes[first:end] == 4)  # trimesh orders such a mesh differently
-        triangles = triangulate(
-            pool.vertices, own, sizes[first:end], order="by-size" if all_quads else "by-polygon"
-        )
-        patch = replace(pool, faces=triangles.faces, source_face=triangles.source_face + first)
-        if material_of[end - 1] >= 0:
-            used = np.unique(material_of[first:end])
-            used = used[used >= 0]
-            chosen = material_of[patch.source_face]
-            choice = np.where(chosen < 0, -1, np.searchsorted(used, chosen))
-            patch = replace(patch, materials=[materials[i] for i in used], face_material=choice)
-        whole = end - first == len(sizes)
-        nodes.append(Node(name, mesh=(patch if whole else patch.compacted()).to_mesh()))
+    nodes = [faces.node(*each) for each in zip(objects, bounds, bounds[1:]) if each[1] < each[2]]
     return build_scene(context, nodes)
+
+
+class _Faces:
+    """The polygons of the whole file, from which each object takes a range."""
+
+    def __init__(
+        self,
+        context: ReadContext,
+        lines: Lines,
+        rows: Rows,
+        pool: Patch,
+        corners: Array,
+        sizes: Ints,
+    ) -> None:
+        self._context, self._lines, self._rows = context, lines, rows
+        self._pool, self._corners, self._sizes = pool, corners, sizes
+        self._first_corners = np.append(offsets(sizes), len(corners))
+        libraries, names = _names(lines, rows[b"mtllib"]), _names(lines, rows[b"usemtl"])
+        self._materials, numbers = read_materials(context, libraries, names)
+        self._material_of = np.array([-1, *numbers])[np.searchsorted(rows[b"usemtl"], rows[b"f"])]
+        self._rounding = detect_rounding(pool.vertices, lines.text(rows[b"v"][:_SAMPLE_LINES]))
+
+    def node(self, name: str, first: int, end: int) -> Node:
+        """Make the object that has the polygons from `first` up to `end`."""
+        corners = self._corners[self._first_corners[first] : self._first_corners[end]]
+        sizes = self._sizes[first:end]
+        all_quads = np.all(sizes == 4)  # trimesh orders such a mesh differently
+        faces, _, polygons = triangulate(
+            self._pool.vertices, corners, sizes, order="by-size" if all_quads else "by-polygon"
+        )
+        node = Node(name, mesh=self._mesh(faces, polygons + first))
+        if self._context.options.split:
+            names, body_of = self._bodies(first, end, corners)
+            if len(names) > 1:
+                node.bodies = [
+                    Node(name, mesh=self._mesh(faces[own], polygons[own] + first))
+                    for name, own in zip(names, group_rows(body_of[polygons]))
+                ]
+        return node
+
+    def _mesh(self, faces: Array, polygons: Ints) -> Mesh:
+        patch = replace(self._pool, faces=faces, source_face=polygons)
+        chosen = self._material_of[polygons]
+        if chosen.max() >= 0:
+            used = np.unique(chosen[chosen >= 0])
+            choice = np.where(chosen < 0, -1, np.searchsorted(used, chosen))
+            materials = [self._materials[each] for each in used]
+            patch = replace(patch, materials=materials, face_material=choice)
+        if len(faces) < len(self._corners) - 2 * len(self._sizes):
+            patch = patch.compacted()
+        precision = self._rounding.precision(patch.vertices, patch.faces)
+        return replace(patch, precision=precision).to_mesh()
+
+    def _bodies(self, first: int, end: int, corners: Array) -> tuple[list[str], Ints]:
+        """Return the names of an object's bodies, and each of its polygons' body."""
+        rows, sizes = self._rows[b"f"][first:end], self._sizes[first:end]
+        statements, groups = np.unique(np.searchsorted(self._rows[b"g"], rows), return_inverse=True)
+        if len(statements) == 1:
+            return [], groups
+        from meshclash.builtin.readers.obj.bodies import Polygons, find_bodies
+
+        names = [
+            decode_name(_argument(self._lines, self._rows[b"g"][each - 1])) if each else ""
+            for each in statements
+        ]
+        indices = _vertex_indices(self._lines, self._rows, rows, sizes)
+        bodies = find_bodies(Polygons(indices, self._pool.vertices[corners], sizes, groups))
+        if len(bodies.joined_solids):
+            self._context.note(
+                f"its closed group {names[bodies.joined_solids[-1]]!r} shares vertices with "
+                "another, so they are one part, and are not checked against each other"
+            )
+        first_groups = np.unique(bodies.of_group, return_index=True)[1]
+        return [names[each] for each in first_groups], bodies.of_group[groups]
+
+
+def _vertex_indices(lines: Lines, rows: Rows, faces: Ints, sizes: Ints) -> Ints:
+    """Return the number that the file gives to the vertex of each corner of these faces."""
+    text = re.sub(rb"/\S*", b"", lines.text(faces).translate(None, b"fF"))
+    indices = np.fromstring(text, np.int64, sep=" ")
+    following = np.repeat(np.searchsorted(rows[b"v"], faces) + 1, sizes)
+    return np.where(indices < 0, following + indices, indices)
 
 
 def _statements(text: bytes) -> bytes:
@@ -89,7 +158,7 @@ def _statements(text: bytes) -> bytes:
 
     def kept(comment: re.Match[bytes]) -> bytes:
         before = text[text.rfind(b"\n", 0, comment.start()) + 1 : comment.start()]
-        named = before.lower().lstrip().startswith((b"o ", b"usemtl ", b"mtllib "))
+        named = before.lower().lstrip().startswith((b"o ", b"g ", b"usemtl ", b"mtllib "))
         return comment[0] if named else b""
 
     def joined(rest: re.Match[bytes]) -> bytes:
@@ -100,7 +169,8 @@ def _statements(text: bytes) -> bytes:
     if b"#" in text:
         text = re.sub(rb"#[^\n]*", kept, text)
     if b"\\" in text:
-        text = re.sub(rb"\\\n(?:[^\n]*\\\n)*[^\n]*", joined, text)
+        # In Shift JIS and GBK a backslash may be the second byte of a name's last character.
+        text = re.sub(rb"\\(?<![\x80-\xff]\\)\n(?:[^\n]*\\\n)*[^\n]*", joined, text)
     if b"/" in text and (b"/ " in text or b"/\n" in text):
         text = re.sub(rb"//?(?=\s)", b"", text)
     return text
@@ -120,19 +190,24 @@ def _rows_by_keyword(lines: Lines, context: ReadContext) -> Rows:
     for row in np.flatnonzero(other).tolist():
         listed[lines[row].split(b" ", 1)[0].lower()].append(row)
     for keyword, found_rows in listed.items():
-        if keyword in _LEFT_OUT:
-            context.note(f"its {_LEFT_OUT[keyword]} were left out")
+        if left_out := _NO_AREA.get(keyword) or _SURFACES.get(keyword):
+            context.note(f"its {left_out} were left out", lossy=keyword in _SURFACES)
         elif keyword not in _NO_GEOMETRY:
             # A damaged vertex would shift every later index, so it must be an error.
             if not keyword.replace(b"_", b"").isalpha() or not len(rows[b"f"]):
                 raise lines.error(found_rows[0], "is not an OBJ statement")
-            context.note(f"its {decode_name(keyword[:20])!r} statements were passed over")
+            shown = decode_name(keyword[:20])
+            context.note(f"its {shown!r} statements were passed over", lossy=True)
         rows[keyword] = np.array(found_rows)
     return rows
 
 
-def _argument(lines: Lines, row: int) -> str:
-    return decode_name(lines[row].partition(b" ")[2])
+def _argument(lines: Lines, row: int) -> bytes:
+    return lines[row].partition(b" ")[2]
+
+
+def _names(lines: Lines, rows: Ints) -> list[str]:
+    return [decode_name(_argument(lines, row)) for row in rows]
 
 
 def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
@@ -144,11 +219,13 @@ def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
     sizes = lines.word_counts[faces] - 1
     slashes, double_slashes = lines.count(b"/")[faces], lines.count(b"//")[faces]
     groups = group_rows((sizes << 40) + (slashes << 20) + double_slashes)
-    text = [_pool_text(lines, rows[keyword], keyword) for keyword in _POOLS]
-    for number, group in enumerate(groups):
-        text += [b"o %d\n" % number, _batched(_face_text(lines, rows, faces[group]))]
+    texts = [_face_text(lines, rows, faces[group]) for group in groups]
+    has_zeros = bool(slashes.any()) and any(b"/0" in each for each in texts)
+    text = [_pool_text(lines, rows[keyword], keyword, nan_row=has_zeros) for keyword in _POOLS]
+    for number, each in enumerate(texts):
+        text += [b"o %d\n" % number, _batched(_without_zeros(each, rows) if has_zeros else each)]
     stream = io.BytesIO(b"".join(text))
-    del text
+    del text, texts, each
     loaded = load_obj(stream, skip_materials=True, split_objects=True, group_material=False)
     pieces = [loaded["geometry"][str(number)] for number in range(len(groups))]
     patches = [
@@ -163,10 +240,15 @@ def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
     return replace(Patch.join(patches), source_face=None), corners, sizes
 
 
-def _pool_text(lines: Lines, rows: Ints, keyword: bytes) -> bytes:
-    """Pad or cut the lines to one length, since trimesh assumes that all are like the first."""
+def _pool_text(lines: Lines, rows: Ints, keyword: bytes, *, nan_row: bool) -> bytes:
+    """Pad or cut the lines to one length, since trimesh assumes that all are like the first.
+
+    With `nan_row`, UVs and normals get a last row of NaNs, for the corners that have none.
+    """
     text, words = lines.text(rows).lower(), lines.word_counts[rows]
     width = max(3, words.max(initial=0))
+    if nan_row and keyword != b"v" and len(rows):
+        text += keyword + b" nan" * (width - 1) + b"\n"
     if np.all(words == width):
         return text
     width = {b"v": 7 if width >= 7 else 4, b"vt": 3, b"vn": 4}[keyword]
@@ -177,13 +259,19 @@ def _pool_text(lines: Lines, rows: Ints, keyword: bytes) -> bytes:
 def _face_text(lines: Lines, rows: Rows, faces: Ints) -> bytes:
     """Check that the faces have one form, and return their lines with absolute indices."""
     text = lines.text(faces).lower()
-    corner = _INDEX.join(re.split(rb"[^/]+", text.split(None, 2)[1]))
-    if corner.startswith(b"/") or not re.fullmatch(rb"(?:f(?: ++%s)++ *+\n)++" % corner, text):
-        raise ValueError("a face has the index 0, or corners of different forms")
+    corner = _NONZERO + _INDEX.join(re.split(rb"[^/]+", text.split(None, 2)[1]))
+    if not re.fullmatch(rb"(?:f(?: ++%s)++ *+\n)++" % corner, text):
+        raise ValueError("a face has the vertex index 0, or corners of different forms")
     if b"-" not in text:
         return text
     counts = np.column_stack([np.searchsorted(rows[keyword], faces) for keyword in _POOLS])
     return b"".join(map(_absolute, text.splitlines(), counts.tolist()))
+
+
+def _without_zeros(faces: bytes, rows: Rows) -> bytes:
+    """Point the index 0, which some exporters write for no UV or no normal, at the row of NaNs."""
+    faces = re.sub(rb"(/\d*/)0+(?!\d)", rb"\g<1>%d" % (len(rows[b"vn"]) + 1), faces)
+    return re.sub(rb"/0+(?!\d)", b"/%d" % (len(rows[b"vt"]) + 1), faces)
 
 
 def _batched(faces: bytes) -> bytes:
@@ -208,7 +296,9 @@ def _absolute(line: bytes, counts: list[int]) -> bytes:
     for corner in line.split()[1:]:
         fields = corner.split(b"/")
         for pool, field in enumerate(fields):
-            if field.startswith(b"-"):
+            if field.startswith(b"-") and pool and not (counts[pool] and int(field)):
+                fields[pool] = b"0"  # some exporters write -1 for none
+            elif field.startswith(b"-"):
                 if not 0 < -int(field) <= counts[pool]:
                     raise ValueError("a relative index is out of range")
                 fields[pool] = b"%d" % (counts[pool] + 1 + int(field))
@@ -241,7 +331,7 @@ def _raise_line_error(lines: Lines, rows: Rows) -> None:
                     continue
                 if not re.fullmatch(rb"[-+]?\d{1,30}", field):
                     raise lines.error(row, f"has {decode_name(field[:30])!r} for an index")
-                if int(field) == 0:
+                if int(field) == 0 and keyword == b"v":
                     raise lines.error(row, "has the index 0, but OBJ counts from 1")
                 total = count if int(field) < 0 else len(rows[keyword])
                 if abs(int(field)) > total and (total or keyword == b"v"):

@@ -10,6 +10,7 @@ import numpy as np
 
 from meshclash import Scene
 from meshclash.builtin.readers._arrays import Array, interleave
+from meshclash.builtin.readers._precision import detect_rounding, restore_float32, stored_precision
 from meshclash.builtin.readers._text import Lines, normalize_text, strip_bom
 from meshclash.builtin.readers.ply.layout import (
     TYPES,
@@ -24,6 +25,8 @@ from meshclash.builtin.readers.ply.layout import (
 from meshclash.plugins import MaterialLoader, Node, Patch, ReadContext, build_scene, triangulate
 
 _INDEX_NAMES = ("vertex_indices", "vertex_index")
+_AXES = ("x", "y", "z")
+_NO_GEOMETRY = ("material", "camera", "range_grid")
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 
 Columns = dict[str, Array]
@@ -47,7 +50,17 @@ def _patch(context: ReadContext) -> Patch:
         raise ValueError("its faces are triangle strips, which meshclash does not read from PLY")
     if "face" not in groups or "vertex" not in groups:
         raise ValueError("it holds no faces" + ": it is a point cloud" * ("vertex" in groups))
+    for name in groups:
+        if name not in ("vertex", "face", *_NO_GEOMETRY):
+            context.note(f"its {name[:30]!r} records were left out", lossy=_has_faces(header, name))
     return read_patch(context, header, groups, lines)
+
+
+def _has_faces(header: Header, element: str) -> bool:
+    """Return whether an element other than `face` may hold surfaces: it has lists of vertices."""
+    return any(
+        each.length_type and "ind" in each.name for each in header.elements[element].properties
+    )
 
 
 def read_patch(
@@ -63,9 +76,16 @@ def read_patch(
             lines.require_numbers(np.arange(len(lines)))
         raise
 
-    vertices = _stack(vertex, "x", "y", "z")
+    vertices = _stack(vertex, *_AXES)
     if vertices is None:
         raise ValueError("its vertices lack x, y or z")
+    rounding = None
+    if lines is not None:
+        rounding = detect_rounding(vertices, groups["vertex"][0].data)
+        declared = {
+            each.type for each in header.elements["vertex"].properties if each.name in _AXES
+        }
+        vertices = restore_float32(vertices) if declared <= {"float", "float32"} else vertices
     name = next((n for n in _INDEX_NAMES if n in faces[0]), None)
     if name is None:
         raise ValueError("its faces lack vertex_indices")
@@ -78,6 +98,11 @@ def read_patch(
         uv=next((uv for names in _UV_NAMES if (uv := _stack(vertex, *names)) is not None), None),
         normals=_stack(vertex, "nx", "ny", "nz"),
         source_face=triangles.source_face,
+        precision=(
+            rounding.precision(vertices, triangles.faces)
+            if rounding
+            else stored_precision(vertices)
+        ),
     )
     if (vertex_colors := _colors(vertex)) is not None:
         patch = patch.with_vertex_colors(vertex_colors)
@@ -85,6 +110,10 @@ def read_patch(
         uv, counts = interleave(face_rows, [columns["texcoord"] for columns in faces])
         if np.array_equal(counts, 2 * sizes):
             patch = _with_seams(patch, uv.reshape(-1, 2)[triangles.corners.ravel()])
+        else:
+            context.note("its texture coordinates do not fit its faces, and were left out")
+    if len(header.images) > 1:
+        context.note(f"it has {len(header.images)} textures; the first is used for every face")
     if header.images:
         material = MaterialLoader(context).make("", (1, 1, 1), header.images[0], header.images[1:])
         return replace(patch, materials=[material])
@@ -121,8 +150,9 @@ def _text_columns(properties: list[Property], group: RecordGroup) -> Columns:
     for name, kind, length_type in properties:
         start, length = (start + 1, int(records[0, start])) if length_type else (start, 1)
         values = records[:, start : start + length]
-        # Indices stay floats, because a cast would hide one that is too large or is a fraction.
-        columns[name] = values if name in _INDEX_NAMES else values.astype(TYPES[kind])
+        # A cast would hide an index that is too large or is a fraction, and would drop digits of a
+        # coordinate that is declared as `float` from habit.
+        columns[name] = values if name in (*_INDEX_NAMES, *_AXES) else values.astype(TYPES[kind])
         start += length
     return columns
 
