@@ -93,3 +93,39 @@ def test_what_load_refuses(refusal, tmp_path, names, limits, cause):
     (tmp_path / "back.list").write_text("a.list")
     (tmp_path / "inner.list").write_text("b.obj")
     assert cause in refusal("a.list", names, readers=LISTS, limits=mc.Limits(**limits))
+
+
+def test_every_lossy_note_is_kept_and_passed_on(read, tmp_path):
+    def read_noisily(context):
+        for number in [*range(50), 0]:
+            context.note(f"assumed {number}")
+            context.note(f"lost {number}", lossy=True)
+        return read_triangle(context)
+
+    (tmp_path / "b.tri").write_text(TRIANGLE)
+    readers = [*LISTS, reader(read_noisily)]
+    for name, content in [("a.tri", TRIANGLE), ("a.list", "b.tri")]:
+        notes = read(name, content, readers=readers).scene.notes
+        assert [note.lossy for note in notes] == ["lost" in note.message for note in notes]
+        assert (sum(note.lossy for note in notes), len(notes)) == (50, 71)
+
+
+def test_progress_reaches_the_caller(read, tmp_path):
+    def read_slowly(context):
+        context.progress("tessellating", 1, 4)
+        return read_triangle(context)
+
+    (tmp_path / "b.tri").write_text(TRIANGLE)
+    calls = []
+    readers = [*LISTS, reader(read_slowly)]
+    read("a.list", "b.tri", readers=readers, progress=lambda *call: calls.append(call))
+    assert calls == [("b.tri: tessellating", 0.25)]
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.tri", TRIANGLE), ("a.list", "b.tri")])
+def test_a_missing_extra_gives_a_command_that_names_its_libraries(read, tmp_path, name, content):
+    (tmp_path / "b.tri").write_text(TRIANGLE)
+    needy = reader(lambda context: context.import_extra("an_absent_module", "cluster"))
+    with pytest.raises(mc.MissingExtraError, match=r'-m pip install "distributed>=') as caught:
+        read(name, content, readers=[*LISTS, needy])
+    assert caught.value.path.endswith(name)

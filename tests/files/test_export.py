@@ -67,3 +67,12 @@ def test_refusals(tmp_path):
 def test_what_is_not_a_scene_is_refused(tmp_path):
     with pytest.raises(mc.ArgumentError, match="scene must be a Scene, not Mesh"):
         mc.export_glb(MESH, tmp_path / "mesh.glb")
+
+
+def test_the_hierarchy_and_the_order_are_kept(tmp_path):
+    paths = [("m", "g", "a"), ("m", "g", "b"), ("m", "c"), ("d",), ("m", "g", "e")]
+    scene = mc.Scene(mc.Part(path[-1], MESH, path=path) for path in paths)
+    mc.export_glb(scene, tmp_path / "a.glb")
+    assert [part.path for part in mc.load(tmp_path / "a.glb")] == paths
+    parents = trimesh.load_scene(tmp_path / "a.glb").graph.transforms.parents
+    assert parents["a"] == parents["b"] != parents["c"] == parents[parents["a"]]

@@ -1,7 +1,7 @@
 import pytest
 
 import meshclash as mc
-from meshclash.files.units import format_length, parse_length
+from meshclash.files.units import format_length, format_point, parse_length
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,23 @@ def test_bad_lengths(text, units, cause):
 )
 def test_lengths_are_shown_in_a_unit_that_suits_them(value, units, text):
     assert format_length(value, units) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "display", "text"),
+    [
+        (2.5, "mm", "2500 mm"),
+        (0.00127, "in", "0.05 in"),
+        (3e-4, "m", "0.3 mm"),
+        (1, "cm", "100 cm"),
+    ],
+)
+def test_lengths_are_shown_in_the_unit_that_they_were_drawn_in(value, display, text):
+    assert format_length(value, "m", display) == text
+
+
+def test_places_keep_the_digits_that_tell_them_apart():
+    assert format_point([0.01, 0.0025, 1e-19], "m", "mm") == "(10, 2.5, 0) mm"
+    assert format_point([500123.4564, 5000765.4321, 1 / 3]) == "(500123.456, 5000765.432, 0.333333)"
+    assert format_point([5000765.43212, 0], "m", size=0.001) == "(5000765.43212, 0) m"
+    assert format_point([float("nan"), float("inf"), -0.0]) == "(nan, inf, 0)"

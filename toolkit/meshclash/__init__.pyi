@@ -28,7 +28,7 @@ from .files.camera_view import CameraView as CameraView
 from .files.export import export_glb as export_glb
 from .files.extras import MissingExtraError as MissingExtraError
 from .files.limits import Limits as Limits
-from .files.scene_file import save as save
+from .files.scene_file.saving import save as save
 from .geometry.exact import triangles_intersect as triangles_intersect
 from .kernel.threads import set_threads as set_threads
 from .mesh.contacts import Contacts as Contacts

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,49 +18,66 @@ from meshclash.scene.part import BODY_OF, Part
 from meshclash.scene.scene import Scene
 
 
+class Frame(NamedTuple):
+    """The unit and the up axis that several scenes are brought to."""
+
+    units: str | None
+    display_units: str | None
+    up: str | None
+
+
 def combine(scenes: Sequence[Scene], options: LoadOptions = DEFAULT_OPTIONS) -> Scene:
     """Return the parts of all the scenes in order, with unique names, in one unit.
 
     That unit is `options.units`, or else the first one stated. A scene without a unit is taken in
     `options.assume_units`, or else in the display unit. A single scene is converted too.
     """
-    stated = [scene.display_units or options.assume_units for scene in scenes]
-    display = next(filter(None, stated), options.units)
-    units = options.units or next(
-        filter(None, (scene.units or options.assume_units for scene in scenes)), None
-    )
-    up = next(filter(None, (scene.up for scene in scenes)), None)
-    placed = [_placed(scene, options, units, display, up) for scene in scenes]
+    frame = common_frame([scene._info for scene in scenes], options)
+    placed = [_placed(scene, frame, options) for scene in scenes]
     return placed[0] if len(placed) == 1 else _joined(placed)
 
 
-def _placed(
-    scene: Scene, options: LoadOptions, units: str | None, display: str | None, up: str | None
-) -> Scene:
-    """Bring a scene to the common unit and up axis, and note each assumption and mismatch."""
-    messages, matrix = [], np.eye(4)
-    own_units = scene.units or options.assume_units or display
-    if own_units and not (scene.units or options.assume_units):
+def common_frame(infos: Sequence[SceneInfo], options: LoadOptions) -> Frame:
+    units = (info.units or options.assume_units for info in infos)
+    written = ((i.display_units or i.units) if i.units else options.assume_units for i in infos)
+    return Frame(
+        options.units or next(filter(None, units), None),
+        next(filter(None, written), options.units),
+        next(filter(None, (info.up for info in infos)), None),
+    )
+
+
+def placement(info: SceneInfo, frame: Frame, options: LoadOptions) -> tuple[Floats, list[str]]:
+    """Return the matrix that brings a scene into the frame, and each assumption and mismatch."""
+    matrix, messages = np.eye(4), []
+    units = info.units or options.assume_units
+    if units is None and (units := frame.display_units):
         messages.append(
-            f"it states no unit, and was taken to be in {own_units}; "
+            f"it states no unit, and was taken to be in {units}; "
             "if it is in another, give --assume-units"
         )
-    if own_units and units and own_units != units:
-        matrix[:3] *= unit_factor(own_units, units)
-    if scene.up and up and scene.up != up:
+    if units and frame.units and units != frame.units:
+        matrix[:3] *= unit_factor(units, frame.units)
+    if info.up and frame.up and info.up != frame.up:
+        own, common = info.up.upper(), frame.up.upper()
         if options.align_up:
-            matrix = up_rotation(scene.up, up) @ matrix
-            messages.append(f"it was turned from {scene.up.upper()} up to {up.upper()} up")
+            matrix = up_rotation(info.up, frame.up) @ matrix
+            messages.append(f"it was turned from {own} up to {common} up")
         else:
             messages.append(
-                f"its up axis is {scene.up.upper()}, but an earlier file's is {up.upper()}; "
-                "it was not turned, which --align-up would do"
+                f"its up axis is {own}, but an earlier file's is {common}; "
+                "give --align-up to turn it to match"
             )
-    if not messages and (scene.units, scene.display_units) == (units, display):
+    return matrix, messages
+
+
+def _placed(scene: Scene, frame: Frame, options: LoadOptions) -> Scene:
+    matrix, messages = placement(scene._info, frame, options)
+    if not messages and (scene.units, scene.display_units) == (frame.units, frame.display_units):
         return scene
     placed = _transformed(scene, matrix)
-    placed.units, placed.display_units = units, display
-    placed.notes += tuple(Note(_file_of(scene), message) for message in messages)
+    placed.units, placed.display_units = frame.units, frame.display_units
+    placed.notes += tuple(Note(scene._info.path or "the scene", text) for text in messages)
     return placed
 
 
@@ -68,10 +86,6 @@ def _transformed(scene: Scene, matrix: Floats) -> Scene:
     if np.array_equal(matrix, np.eye(4)):
         return scene.copy()
     return scene.with_parts(replace(part, pose=matrix @ part.pose) for part in scene)
-
-
-def _file_of(scene: Scene) -> str:
-    return scene._info.path or "the scene"
 
 
 def _joined(scenes: Sequence[Scene]) -> Scene:

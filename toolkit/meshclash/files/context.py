@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _LFS_POINTER = b"version https://git-lfs"
 _MAX_NOTES = 20
-_NOTES_LEFT_OUT = "further notes were left out"
 
 # Takes a description of the work, and the share of it that is done, from 0 to 1, if that is known.
 Progress = Callable[[str, float | None], None]
@@ -67,6 +66,7 @@ class ReadContext:
     camera: CameraView | None = None
     options: LoadOptions = DEFAULT_OPTIONS
     _progress: Progress | None = field(default=None, init=False)
+    _noted: set[str] = field(default_factory=set, init=False)
     _lossy: set[str] = field(default_factory=set, init=False)  # the notes that are lossy
     # For each part that `build_scene` made from a body, where it belongs in the unsplit model.
     _bodies: dict[str, Body] = field(default_factory=dict, init=False)
@@ -162,13 +162,13 @@ class ReadContext:
         `lossy` means that geometry which should be there is missing, so the file cannot pass. Only
         the first few other notes are kept, but every lossy one is.
         """
-        others = len(self.notes) - len(self._lossy)
-        if text in self._lossy or (not lossy and others > _MAX_NOTES):
-            return
         if lossy:
             self._lossy.add(text)
-        if text not in self.notes:
-            self.notes.append(text if lossy or others < _MAX_NOTES else _NOTES_LEFT_OUT)
+        elif len(self.notes) - len(self._lossy) >= _MAX_NOTES and text not in self._noted:
+            text = "further notes were left out"
+        if text not in self._noted:
+            self._noted.add(text)
+            self.notes.append(text)
 
     def progress(self, work: str, done: int = 0, total: int | None = None) -> None:
         """Report how far a long step has come, as in `progress("tessellating", 30, 200)`."""

@@ -4,7 +4,8 @@ import json
 import os
 import struct
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,9 @@ def export_glb(
 ) -> None:
     """Write every part, and `curves`, which are `(n, 3)` polylines in world coordinates.
 
-    Names, instances, colours and textures are kept. Lengths become metres if the scene's units are
-    known, and coordinates become float32. It never writes over one of the scene's models.
+    Names, groups, instances, colours and textures are kept, and metadata becomes the nodes' extras.
+    Lengths become metres if the scene's units are known, and coordinates become float32. It never
+    writes over one of the scene's models.
     """
     if not isinstance(scene, Scene):
         raise ArgumentError(f"scene must be a Scene, not {type(scene).__name__}")
@@ -63,11 +65,16 @@ class _GlbBuilder:
         self._meshes: dict[Mesh, tuple[int, Floats]] = {}
         self._materials: dict[Material, int] = {}
         self._textures: dict[bytes, int] = {}
+        self._roots: list[int] = []
+        self._groups: list[dict[str, Any]] = []  # the nodes above the last part, from the top down
 
     def add_part(self, part: Part) -> None:
         mesh, pose = part.mesh, part.pose
+        node: dict[str, Any] = {"name": part.name}
+        if part.metadata:
+            node["extras"] = dict(part.metadata)
+        self._attach(node, part.path[:-1])
         if not len(mesh.faces):
-            self._add("nodes", {"name": part.name})
             return
         if _is_sheared(pose):  # glTF forbids shear in a node's matrix
             mesh, pose = _baked(mesh, pose), np.eye(4)
@@ -79,7 +86,7 @@ class _GlbBuilder:
             ]
             number = self._add("meshes", {"name": part.name, "primitives": primitives})
             self._meshes[mesh] = number, origin
-        self._add_node(part.name, *self._meshes[mesh], pose)
+        node |= self._instance(*self._meshes[mesh], pose)
 
     def add_curves(self, curves: list[Floats]) -> None:
         if not curves:
@@ -96,14 +103,13 @@ class _GlbBuilder:
             "material": self._add("materials", _CURVE_MATERIAL),
         }
         number = self._add("meshes", {"name": "curves", "primitives": [primitive]})
-        self._add_node("curves", number, origin, np.eye(4))
+        self._attach({"name": "curves", **self._instance(number, origin, np.eye(4))}, ())
 
     def content(self) -> bytes:
-        roots = list(range(len(self._lists.get("nodes", ()))))
         document = {
             "asset": {"version": "2.0", "generator": "meshclash"},
             "scene": 0,
-            "scenes": [{"nodes": roots} if roots else {}],
+            "scenes": [{"nodes": self._roots} if self._roots else {}],
             **self._lists,
         }
         binary = b""
@@ -121,13 +127,27 @@ class _GlbBuilder:
         self._lists[kind].append(item)
         return len(self._lists[kind]) - 1
 
-    def _add_node(self, name: str, mesh: int, origin: Floats, pose: Floats) -> None:
+    def _attach(self, node: dict[str, Any], groups: Sequence[str]) -> None:
+        """Add a node below its groups, which have no transforms.
+
+        Only the previous part's groups are shared, so that the parts keep their order.
+        """
+        same = (each["name"] == name for each, name in zip(self._groups, groups))
+        shared = sum(takewhile(bool, same))
+        del self._groups[shared:]
+        for each in [*({"name": name} for name in groups[shared:]), node]:
+            siblings = self._groups[-1].setdefault("children", []) if self._groups else self._roots
+            siblings.append(self._add("nodes", each))
+            self._groups.append(each)
+        self._groups.pop()
+
+    def _instance(self, mesh: int, origin: Floats, pose: Floats) -> dict[str, Any]:
         matrix = self._to_metres @ pose
         matrix[:3, 3] += matrix[:3, :3] @ origin
-        node = {"name": name, "mesh": mesh}
+        node: dict[str, Any] = {"mesh": mesh}
         if not np.array_equal(matrix, np.eye(4)):
             node["matrix"] = matrix.T.ravel().tolist()
-        self._add("nodes", node)
+        return node
 
     def _primitive(self, mesh: Mesh, faces: Indices, index: int, origin: Floats) -> dict[str, Any]:
         used, corners = np.unique(faces.ravel(), return_inverse=True)

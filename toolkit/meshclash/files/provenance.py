@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from meshclash.files.options import LoadOptions
 from meshclash.kernel.arrays import Floats
@@ -27,7 +27,7 @@ class Body(NamedTuple):
     offset: Floats | None  # maps the body's space to that of the unsplit part
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class ModelRecord:
     """How a model was read, and what it held. All its parts share one record."""
 
@@ -50,6 +50,11 @@ class LoadedSource(Source):
         loaded.original, loaded.model = original, model
         loaded.key, loaded.offset = body
         return loaded
+
+    @classmethod
+    def _make(cls, items: Iterable[Any]) -> Source:  # type: ignore[override]
+        """`_replace` calls this. A source that was changed is only a reference."""
+        return Source(*items)
 
     def __repr__(self) -> str:
         return repr(Source(*self))

@@ -43,9 +43,9 @@ class _SceneFileReader:
     extensions = (SCENE_EXTENSION,)
 
     def read(self, context: ReadContext) -> Scene:
-        from meshclash.files import scene_file
+        from meshclash.files.scene_file import opening
 
-        return scene_file.read(context)
+        return opening.read(context)
 
 
 def supported_extensions(readers: Sequence[Reader]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Units of length: their symbols, and lengths as people write and read them."""
+"""Lengths and places as people write and read them, with the units that `scene` defines."""
 
 import math
 import re
@@ -6,63 +6,19 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from meshclash.errors import ArgumentError
+from meshclash.scene.units import METRES, unit_factor, unit_of_size, unit_ratio, unit_symbol
 
-# Fractions, so that a conversion is rounded once and 0.1 mm in millimetres is exactly 0.1.
-METRES = {
-    "nm": Fraction(1, 10**9),
-    "um": Fraction(1, 10**6),
-    "mm": Fraction(1, 1000),
-    "cm": Fraction(1, 100),
-    "dm": Fraction(1, 10),
-    "m": Fraction(1),
-    "km": Fraction(1000),
-    "thou": Fraction(254, 10**7),
-    "in": Fraction(254, 10**4),
-    "ft": Fraction(3048, 10**4),
-    "yd": Fraction(9144, 10**4),
-}
-_PREFIXES = {
-    "nano": "n",
-    "micro": "u",
-    "milli": "m",
-    "centi": "c",
-    "deci": "d",
-    "": "",
-    "kilo": "k",
-}
-_SPELLINGS = {
-    **{symbol: symbol for symbol in METRES},
-    **{
-        word + metre: prefix + "m"
-        for word, prefix in _PREFIXES.items()
-        for metre in ("meter", "meters", "metre", "metres")
-    },
-    **dict.fromkeys(("\N{GREEK SMALL LETTER MU}m", "micron", "microns"), "um"),
-    **dict.fromkeys(("mil", "mils"), "thou"),
-    **dict.fromkeys(("inch", "inches", '"'), "in"),
-    **dict.fromkeys(("foot", "feet", "'"), "ft"),
-    **dict.fromkeys(("yard", "yards"), "yd"),
-}
+__all__ = [
+    "METRES",
+    "format_length",
+    "format_point",
+    "parse_length",
+    "unit_factor",
+    "unit_of_size",
+    "unit_symbol",
+]
+
 _LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*([^\d\s.,]*)")
-
-
-def unit_symbol(name: str) -> str:
-    """Return the symbol of a unit, given its symbol or its name: "Millimetres" is "mm"."""
-    symbol = _SPELLINGS.get(name.strip().casefold()) if isinstance(name, str) else None
-    if symbol is None:
-        raise ArgumentError(f"unknown unit {name!r}; use one of {', '.join(METRES)}")
-    return symbol
-
-
-def unit_of_size(metres: float) -> str | None:
-    """Return the symbol of the unit that is this many metres, to float32 precision, or `None`."""
-    matches = (name for name, size in METRES.items() if math.isclose(size, metres, rel_tol=1e-6))
-    return next(matches, None)
-
-
-def unit_factor(source: str, target: str) -> float:
-    """Return the factor that converts a length from `source` units to `target` units."""
-    return float(_ratio(source, target))
 
 
 def parse_length(text: str | float, units: str | None) -> float:
@@ -77,9 +33,9 @@ def parse_length(text: str | float, units: str | None) -> float:
     if units is None:
         raise ArgumentError(
             f"{text!r} has a unit, but the model does not say what its own unit is; "
-            "give a bare number in the model's coordinates"
+            "give a bare number in the model's coordinates, or state its unit with --assume-units"
         )
-    return float(Fraction(number) * _ratio(unit, units))
+    return float(Fraction(number) * unit_ratio(unit, units))
 
 
 def format_length(value: float, units: str | None, display_units: str | None = None) -> str:
@@ -131,10 +87,6 @@ def _down_to(value: float, step: float) -> str:
 
 def _printed(symbol: str) -> str:
     return "\N{MICRO SIGN}m" if symbol == "um" else symbol
-
-
-def _ratio(source: str, target: str) -> Fraction:
-    return METRES[unit_symbol(source)] / METRES[unit_symbol(target)]
 
 
 def _digits(value: float) -> str:

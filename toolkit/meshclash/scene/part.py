@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,7 +95,7 @@ class Part:
         vars(self).update(name=name, mesh=mesh, pose=matrix, visible=visible, source=source)
         vars(self).update(path=_as_path(path, name), metadata=_as_metadata(metadata, name))
 
-    def __setstate__(self, state: dict[str, object]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         """Restore a pickle, which lacks the path and the metadata if version 1.0 wrote it."""
         vars(self).update({"path": _DefaultPath([state["name"]]), "metadata": _NO_METADATA} | state)
 

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,9 @@ from meshclash.scene.note import Note
 from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.patterns import Matcher, unknown_part
 from meshclash.scene.picking import SceneHits, cast_rays
+
+if TYPE_CHECKING:
+    import trimesh
 
 
 class Scene:
@@ -49,6 +52,22 @@ class Scene:
         self._clash_cache = ClashCache()
         for part in parts:
             self.add(part)
+
+    @classmethod
+    def from_trimesh(cls, scene: "trimesh.Scene") -> "Scene":
+        """Copy a `trimesh.Scene`, with a part for each node that has a triangle mesh."""
+        from meshclash.scene.conversion import parts_of
+
+        parts, info = parts_of(scene)
+        converted = cls(parts)
+        converted._info = info
+        return converted
+
+    def to_trimesh(self) -> "trimesh.Scene":
+        """Convert to a `trimesh.Scene`, with the names, groups, instances, poses and unit."""
+        from meshclash.scene.conversion import as_trimesh_scene
+
+        return as_trimesh_scene(self.parts, self._info)
 
     @property
     def parts(self) -> list[Part]:

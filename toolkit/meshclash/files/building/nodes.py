@@ -217,6 +217,8 @@ def _part(context: ReadContext, name: str, instance: _Instance) -> Part | None:
     if rank == 2:  # a part's pose must be invertible
         context.unpack(mesh.vertices.nbytes + mesh.faces.nbytes)
         mesh, pose = _baked(mesh, pose), np.eye(4)
+        if name in context._bodies:
+            context._bodies[name] = context._bodies[name]._replace(offset=None)
     pose = _snapped_to_rigid(pose, mesh)
     return Part(name, mesh, pose, visible=visible, path=path, metadata=metadata)
 
@@ -241,4 +243,5 @@ def _baked(mesh: Mesh, pose: Floats) -> Mesh:
     """Apply a flattening pose to the vertices. Normals need its inverse, so they are dropped."""
     kept = {name: getattr(mesh, name) for name in ("uv", "colors", "materials", "source_face")}
     patch = Patch(transformed(pose, mesh.vertices), mesh.faces, **kept)
+    patch = replace(patch, precision=mesh.precision * float(np.linalg.norm(pose[:3, :3], 2)))
     return replace(patch, face_material=mesh.face_material if mesh.materials else None).to_mesh()

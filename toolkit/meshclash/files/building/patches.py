@@ -115,7 +115,7 @@ class Patch:
         return replace(unshared, colors=np.repeat(octets / 255, 3, axis=0))
 
     def to_mesh(self) -> Mesh:
-        return Mesh(**{name: value for name, value in vars(self).items() if value is not None})
+        return Mesh(**vars(self))
 
 
 def check_indices(indices: Array, vertex_count: int) -> None:

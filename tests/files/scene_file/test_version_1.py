@@ -10,7 +10,7 @@ import meshclash as mc
 from files.reading import read_model
 from files.writers import SAMPLES
 
-FIXTURES = Path(__file__).with_name("fixtures")
+FIXTURES = Path(__file__).parent.with_name("fixtures")
 STORED = "version-1.meshclash.json"
 
 
@@ -65,7 +65,7 @@ def test_a_missing_model_is_named(folder):
 @pytest.mark.parametrize(
     ("part", "change", "cause"),
     [
-        (None, {"version": 2}, "version 2"),
+        (None, {"version": 3}, "version 3"),
         (None, {"version": None}, "not a scene file"),
         (None, {"camra": {}}, "camra: there is no such key"),
         (None, {"units": "furlong"}, "unknown unit 'furlong'"),
@@ -87,12 +87,11 @@ def test_faults(folder, refusal, part, change, cause):
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(folder, monkeypatch):
-    def fill_the_disk(path, content):
-        path.write_text("{")
+    def fill_the_disk(descriptor):
         raise OSError(28, "No space left on device")
 
     scene, before = mc.load(folder / STORED), sorted(folder.iterdir())
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr("os.fsync", fill_the_disk)
     with pytest.raises(mc.ArgumentError, match="No space left"):
         mc.save(scene, folder / STORED)
     assert sorted(folder.iterdir()) == before

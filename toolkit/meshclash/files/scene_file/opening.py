@@ -1,0 +1,286 @@
+"""Reading a scene file, and the models that it refers to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from meshclash.errors import NotFoundError
+from meshclash.files.camera_view import CameraView
+from meshclash.files.combining import Frame, common_frame, placement
+from meshclash.files.context import ReadContext
+from meshclash.files.options import LoadOptions
+from meshclash.files.provenance import LoadedSource, PartKey
+from meshclash.files.scene_file.meshes import read_meshes
+from meshclash.files.scene_file.schema import Document, Entry, validated
+from meshclash.files.text import parse_json
+from meshclash.kernel.arrays import Floats
+from meshclash.mesh.mesh import Mesh
+from meshclash.scene.names import unused_names
+from meshclash.scene.part import ALIAS, BODY_OF, Part
+from meshclash.scene.scene import Scene
+
+_MAX_LISTED = 5  # names in a note
+
+
+class _Model:
+    """A model as it was read for some of the entries, with its parts by their keys."""
+
+    def __init__(self, name: str, scene: Scene) -> None:
+        self.name, self.scene = name, scene
+        self.parts = {_key_of(part, scene): part for part in scene}
+        self.wholes: dict[str, list[PartKey]] = defaultdict(list)
+        for key in self.parts:
+            self.wholes[key.part].append(key)
+        self._aliases = {
+            part.metadata[ALIAS]: key.part
+            for key, part in self.parts.items()
+            if ALIAS in part.metadata
+        }
+
+    def keys_for(self, entry: Entry) -> list[PartKey]:
+        """Return the key of the entry's part, or those of the bodies that it was split into."""
+        name = entry.name if entry.part is None else entry.part
+        if entry.part is None and len(self.wholes) == 1:
+            (name,) = self.wholes
+        elif name not in self.wholes:
+            name = self._aliases.get(name, name)
+        if entry.body is None:
+            return self.wholes.get(name, [])
+        return [key] if (key := PartKey(name, entry.body)) in self.parts else []
+
+
+def read(context: ReadContext) -> Scene:
+    document = validated(parse_json(context.read()))
+    context.limits.enforce("nodes", len(document.parts))
+    if document.camera:
+        context.camera = CameraView(**document.camera.model_dump())
+    for note in document.notes:
+        context.note(note.message, lossy=note.lossy)
+    return _Opener(document, context).scene()
+
+
+class _Opener:
+    """Makes the scene that a document describes."""
+
+    def __init__(self, document: Document, context: ReadContext) -> None:
+        self._document, self._context = document, context
+        self._meshes = read_meshes(document)
+        self._models = _load_models(document, context)
+        self._distinct = list(dict.fromkeys(model for model in self._models if model))
+        self._frame = self._common_frame()
+        self._used: dict[str, set[PartKey]] = defaultdict(set)  # by the model's name
+        self._lost: set[str] = set()  # the entries whose parts a damaged model has lost
+
+    def scene(self) -> Scene:
+        entries = self._document.parts
+        parts = [self._parts(entry, model) for entry, model in zip(entries, self._models)]
+        scene = Scene(_named(entries, parts), units=self._frame.units)
+        scene.display_units, scene.up = self._frame.display_units, self._frame.up
+        scene.ignored = {frozenset(pair) for pair in self._ignored(scene)}
+        members = self._context.path.absolute(), frozenset(part.name for part in scene)
+        scene._info = replace(scene._info, scene_files=(members,))
+        for model in self._distinct:
+            self._note_unused(model)
+        return scene
+
+    def _common_frame(self) -> Frame:
+        """Return the unit and the up axis: those that the document states, or else its models'."""
+        document = self._document
+        options = replace(document.options, units=document.units or document.options.units)
+        implied = common_frame([model.scene._info for model in self._distinct], options)
+        # Poses in a document without a unit may be in any.
+        unposed = document.version > 1 and all(entry.pose is None for entry in document.parts)
+        return Frame(
+            implied.units if unposed else options.units,
+            document.display_units or implied.display_units,
+            document.up or implied.up,
+        )
+
+    def _parts(self, entry: Entry, model: _Model | None) -> list[Part]:
+        """Return the entry's part, or the bodies that the option `split` makes of it."""
+        if model is None:
+            if entry.missing_textures:
+                self._context.missing_textures[entry.name] = tuple(entry.missing_textures)
+            return [_described(Part(entry.name, self._mesh(entry), entry.pose), entry)]
+        keys = model.keys_for(entry)
+        if not keys:
+            self._report_missing(entry, model)
+        self._used[model.name].update(keys)
+        parts = []
+        for key in keys:
+            part = model.parts[key]
+            if key.body == entry.body:
+                part = replace(part, name=entry.name, pose=self._pose(entry, model, part, None))
+                parts.append(_described(part, entry))
+            else:
+                offset = part.source.offset if isinstance(part.source, LoadedSource) else None
+                part = replace(part, pose=self._pose(entry, model, part, offset))
+                parts.append(_described_body(part, entry))
+        return parts
+
+    def _mesh(self, entry: Entry) -> Mesh:
+        if entry.mesh is None or entry.mesh >= len(self._meshes):
+            raise ValueError(f"the part {entry.name!r} uses mesh {entry.mesh}, which is not there")
+        return self._meshes[entry.mesh]
+
+    def _pose(self, entry: Entry, model: _Model, part: Part, offset: Floats | None) -> Floats:
+        """Return the pose that the entry gives a part at `offset` in the entry's space."""
+        if entry.pose is not None:
+            pose = np.array(entry.pose) if offset is None else entry.pose @ offset
+        elif self._document.version == 1:
+            pose = part.pose
+        else:
+            matrix, messages = placement(model.scene._info, self._frame, self._document.options)
+            for message in messages:
+                self._context.note(f"{model.name}: {message}")
+            pose = matrix @ part.pose
+        if self._document.version == 1 and (mismatch := self._unit_mismatch(model, entry)):
+            self._context.note(f"{model.name}: {mismatch}")
+        return pose
+
+    def _unit_mismatch(self, model: _Model, entry: Entry) -> str | None:
+        """Describe a model that version 1 leaves unscaled, but that seems to need scaling."""
+        units, own = self._frame.units, model.scene.units
+        if entry.pose is None:
+            units = units or next(filter(None, (each.scene.units for each in self._distinct)), None)
+            if own and own != units:
+                return f"it is in {own}, but was not scaled to {units}"
+        likely = self._frame.display_units
+        if own or not units or likely in (None, units):
+            return None
+        if entry.pose is not None and not np.isclose(abs(np.linalg.det(entry.pose)), 1):
+            return None
+        return (
+            f"it states no unit, and is placed as if in {units}, beside a model written in "
+            f"{likely}; if that is wrong, open the models themselves with --assume-units"
+        )
+
+    def _report_missing(self, entry: Entry, model: _Model) -> None:
+        wanted = PartKey(entry.name if entry.part is None else entry.part, entry.body)
+        cause = f"its model {model.name!r} has no part named {_label(wanted)}"
+        if not any(note.lossy for note in model.scene.notes):
+            raise ValueError(cause)
+        self._context.note(cause, lossy=True)
+        self._lost.add(entry.name)
+
+    def _ignored(self, scene: Scene) -> list[tuple[str, str]]:
+        pairs = [pair for pair in self._document.ignored if self._lost.isdisjoint(pair)]
+        try:
+            for pair in pairs:
+                for pattern in pair:
+                    scene._matcher.require(pattern)
+        except NotFoundError as error:
+            raise ValueError(f"ignored: {error}") from None
+        return pairs
+
+    def _note_unused(self, model: _Model) -> None:
+        """Note the model's parts that the document does not mention, since they go unchecked.
+
+        If the document lists what it leaves out, they are new in the model, and the note is lossy.
+        """
+        left_out = self._document.left_out
+        known = self._used[model.name] | {
+            PartKey(each.part, each.body) for each in left_out or () if each.model == model.name
+        }
+        unused = [k for k in model.parts if k not in known and PartKey(k.part) not in known]
+        # A model that is read both whole and split has each of its parts under two keys.
+        split = {key.part for key in known}
+        unused = [key for key in unused if key.body is not None or key.part not in split]
+        if not unused:
+            return
+        more = f" and {len(unused) - _MAX_LISTED:,} more" if len(unused) > _MAX_LISTED else ""
+        listed = ", ".join(map(_label, unused[:_MAX_LISTED])) + more
+        if left_out is None:
+            self._context.note(f"{model.name}: the scene leaves out {listed}")
+            return
+        self._context.note(
+            f"{model.name}: it has gained {listed} since the scene was saved, which went "
+            'unchecked; list each under "parts" or "left_out", or save the scene afresh from its '
+            "models",
+            lossy=True,
+        )
+        _forget(model.scene, set(unused))
+
+
+def _load_models(document: Document, context: ReadContext) -> list[_Model | None]:
+    """Load each entry's model. If any are missing, the error lists them all."""
+    anywhere = context.root is None  # the user opened this file by name, not as part of a folder
+    missing = []
+    for name in dict.fromkeys(entry.model for entry in document.parts if entry.model is not None):
+        try:
+            path = context.locate(name, anywhere=anywhere)
+        except ValueError as error:
+            raise ValueError(f"it refers to {name!r}, but {error}") from None
+        if not path.exists():
+            missing.append(repr(name))
+    if missing:
+        subject = "model {} is" if len(missing) == 1 else "models {} are"
+        raise ValueError(f"its {subject.format(', '.join(missing))} missing")
+
+    @cache
+    def load(name: str, options: LoadOptions) -> _Model:
+        return _Model(name, context.load(name, anywhere=anywhere, options=options))
+
+    @cache
+    def merged(stored: LoadOptions, split: bool) -> LoadOptions:
+        options = context.options.over(stored)
+        return replace(options, split=options.split or split)
+
+    return [
+        None
+        if entry.model is None
+        else load(entry.model, merged(entry.options or document.options, entry.body is not None))
+        for entry in document.parts
+    ]
+
+
+def _key_of(part: Part, model: Scene) -> PartKey:
+    """Return a part's key. A reader may pass on another model's part, which has only its name."""
+    source = part.source
+    if isinstance(source, LoadedSource) and str(source.path) == model._info.path:
+        return source.key
+    return PartKey(part.name)
+
+
+def _described(part: Part, entry: Entry) -> Part:
+    given = {name: getattr(entry, name) for name in ("visible", "path", "metadata")}
+    return replace(part, **{name: value for name, value in given.items() if value is not None})
+
+
+def _described_body(body: Part, entry: Entry) -> Part:
+    """Apply an entry for a whole part to one of its bodies."""
+    return replace(
+        body,
+        visible=body.visible if entry.visible is None else entry.visible,
+        path=(*entry.path, body.path[-1]) if entry.path else body.path,
+        metadata={**(entry.metadata or {}), **body.metadata, BODY_OF: entry.name},
+    )
+
+
+def _named(entries: list[Entry], parts: list[list[Part]]) -> Iterable[Part]:
+    """Yield all the parts. The bodies that entries were split into get names that no entry has."""
+    taken = {entry.name for entry in entries}
+    if len(taken) < len(entries):
+        repeated, _ = Counter(entry.name for entry in entries).most_common(1)[0]
+        raise ValueError(f"the scene already has a part named {repeated!r}")
+    every = [
+        (part, part.metadata.get(BODY_OF) == entry.name)
+        for entry, own in zip(entries, parts)
+        for part in own
+    ]
+    taken |= {part.metadata[BODY_OF] for part, _ in every if BODY_OF in part.metadata}
+    names = iter(unused_names([part.path[-1] for part, is_body in every if is_body], taken))
+    return (replace(part, name=next(names)) if is_body else part for part, is_body in every)
+
+
+def _forget(model: Scene, keys: Collection[PartKey]) -> None:
+    """Take new parts out of the model's record, so that saving does not list them as left out."""
+    for record in {p.source.model for p in model if isinstance(p.source, LoadedSource)}:
+        record.keys = tuple(key for key in record.keys if key not in keys)
+
+
+def _label(key: PartKey) -> str:
+    return repr(key.part if key.body is None else f"{key.part}/{key.body}")
