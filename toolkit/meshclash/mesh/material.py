@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,10 +25,13 @@ class Material:
     """A base colour, RGBA from 0 to 1, times an optional texture whose top row is at v = 1.
 
     `texture` is a Pillow image, or the content of an image file, which is decoded on first use.
+    `damaged_images` has a name and a fault, such as "is cut short", for each image that a reader
+    found but that no program could use.
     """
 
     name: str
     color: tuple[float, float, float, float]
+    damaged_images: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     def __init__(
         self,
@@ -44,6 +47,11 @@ class Material:
             kind = type(texture).__name__
             raise ArgumentError(f"texture must be a Pillow image or a file's bytes, not {kind}")
         vars(self).update(name=name, color=(*channels.tolist(), 1.0)[:4], _image=texture)
+
+    @property
+    def textured(self) -> bool:
+        """Whether it has a texture, even one that `texture` cannot decode, such as KTX2."""
+        return vars(self)["_image"] is not None
 
     @lazy
     def texture(self) -> Image | None:
