@@ -1,194 +1,169 @@
-"""glTF and GLB. Each node with a mesh is a part, with all its primitives.
+"""glTF and GLB. Each node with a mesh is a part, with all its primitives, in its default pose."""
 
-trimesh decodes the accessors, Draco's included. The nodes are traversed here, because trimesh would
-split them by material, and would drop nodes with a camera, GPU instances and triangle fans.
-"""
-
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
-from trimesh.transformations import quaternion_matrix
-from trimesh.util import triangle_fans_to_faces, triangle_strips_to_faces
 
-from meshclash import Material, Mesh, Scene
-from meshclash.builtin.readers._arrays import Array, Floats
-from meshclash.builtin.readers.gltf.document import DRACO, INSTANCING, Gltf, Json
-from meshclash.plugins import MaterialLoader, Node, Patch, ReadContext, build_scene
+from meshclash import Mesh, Scene
+from meshclash.builtin.readers._arrays import Floats
+from meshclash.builtin.readers.gltf.accessors import read_accessor
+from meshclash.builtin.readers.gltf.document import Gltf, Json
+from meshclash.builtin.readers.gltf.extensions import RTC, VISIBILITY
+from meshclash.builtin.readers.gltf.meshes import Meshes
+from meshclash.builtin.readers.gltf.metadata import node_metadata, with_unique_ids
+from meshclash.builtin.readers.gltf.precision import with_shift
+from meshclash.builtin.readers.gltf.transforms import Transforms
+from meshclash.plugins import Node, ReadContext, build_scene
 
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+# A file without meshes is of use if it has one of these.
+_OTHER_CONTENT = ("animations", "skins", "materials", "cameras")
 
 
 def read(context: ReadContext) -> Scene:
-    return build_scene(context, read_nodes(context, Gltf(context, context.read())), "m")
+    gltf = Gltf(context, context.read())
+    roots = read_nodes(context, gltf)
+    content = [kind for kind in _OTHER_CONTENT if gltf.document.get(kind)]
+    if gltf.document.get("extensions", {}).get("KHR_lights_punctual"):
+        content.append("lights")
+    if gltf.document.get("meshes") or not content:
+        return build_scene(context, roots, "m", up="y")
+    for index in range(len(gltf.document.get("accessors", ()))):
+        read_accessor(gltf, index, f"accessors[{index}]")  # a damaged file must not pass
+    context.note(f"it has no meshes, only {' and '.join(content)}")
+    return build_scene(context, roots, "m", up="y", allow_empty=True)
 
 
 def read_nodes(context: ReadContext, gltf: Gltf) -> list[Node]:
     """Convert the file's default scene, and return its root nodes."""
-    loader, image = MaterialLoader(context), cache(gltf.image)
-    material = cache(lambda index: _material(gltf.item("materials", index), loader, image))
+    document = gltf.document
+    # A file of meshes alone has a part for each.
+    if not document.get("nodes") and not _roots(gltf, []):
+        document["nodes"] = [
+            {"mesh": index, "name": mesh.get("name") or context.path.stem}
+            for index, mesh in enumerate(document.get("meshes", ()))
+        ]
+        document.pop("scenes", None)
+    transforms = Transforms(gltf)
+    roots = _roots(gltf, transforms.parents)
+    nodes, metadata = _hierarchy(gltf, roots, transforms)
+    parts = []
+    for index, mesh, is_skinned in _meshes(gltf, nodes, transforms):
+        node = _skin_holder(nodes[index], transforms.origin) if is_skinned else nodes[index]
+        parts += _place(node, mesh, metadata[index], transforms.instances(index))
+    for part, own in zip(parts, with_unique_ids([dict(part.metadata) for part in parts])):
+        part.metadata = own
+    _note_left_out(gltf, nodes)
+    top = [nodes[index] for index in roots]
+    has_origin = RTC in document.get("extensions", {})
+    return [Node(matrix=transforms.origin, children=top)] if has_origin else top
 
-    @cache
-    def mesh(index: int) -> Mesh | None:
-        patches = []
-        for primitive in gltf.item("meshes", index)["primitives"]:
-            if primitive.get("targets"):
-                context.note("it has morph targets; the rest pose was checked")
-            if primitive.get("mode", _TRIANGLES) not in (_TRIANGLES, _STRIP, _FAN):
-                context.note("its points and lines were left out")
-            elif "POSITION" in primitive["attributes"]:
-                materials = [material(primitive["material"])] if "material" in primitive else []
-                patches.append(_patch(gltf, primitive, materials))
-        return Patch.join(patches).to_mesh() if patches else None
 
-    roots = _roots(context, gltf)
+def _roots(gltf: Gltf, parents: list[int]) -> list[int]:
+    if gltf.document.get("scenes"):
+        listed = gltf.item("scenes", gltf.document.get("scene", 0)).get("nodes", ())
+        return list(dict.fromkeys(gltf.index("nodes", index) for index in listed))
+    # If every node is a child, there is a cycle. Making them all roots lets build_scene report it.
+    return [i for i, parent in enumerate(parents) if parent < 0] or list(range(len(parents)))
+
+
+def _hierarchy(
+    gltf: Gltf, roots: list[int], transforms: Transforms
+) -> tuple[dict[int, Node], dict[int, dict[str, str]]]:
+    """Return the nodes at and below `roots`, without meshes, and their metadata, both by index."""
+    items: list[Json] = gltf.document["nodes"]
+    meshes = [gltf.item("meshes", item["mesh"]) if "mesh" in item else {} for item in items]
+    names = [str(item.get("name") or mesh.get("name") or "") for item, mesh in zip(items, meshes)]
+    parts_named = Counter(name for name, mesh in zip(names, meshes) if mesh)
     nodes = {index: Node() for index in roots}
-    pending, instances = list(nodes), 0
+    metadata: dict[int, dict[str, str]] = {}
+    pending: list[tuple[int, int | None]] = [(index, None) for index in roots]
     while pending:
-        index = pending.pop()
-        item, node = gltf.item("nodes", index), nodes[index]
-        shape = gltf.item("meshes", item["mesh"]) if "mesh" in item else {}
-        node.name = str(item.get("name") or shape.get("name") or f"node {index}")
-        node.matrix = _matrix(item, node.name)
-        node.mesh = mesh(item["mesh"]) if shape else None
-        if "skin" in item:
-            context.note("it has a skin; the rest pose was checked")
-        if instancing := item.get("extensions", {}).get(INSTANCING):
-            instances += _instance_count(gltf, instancing["attributes"], node.name)
-            context.limits.enforce("nodes", instances)
-            matrices = _instances(gltf, instancing["attributes"])
-            node.children, node.mesh = [Node("", each, node.mesh) for each in matrices], None
-        for child in item.get("children", ()):
+        index, named_ancestor = pending.pop()
+        item, node = items[index], nodes[index]
+        node.name, node.matrix = names[index], transforms.local[index]
+        node.visible = bool(item.get("extensions", {}).get(VISIBILITY, {}).get("visible", True))
+        metadata[index] = node_metadata(item, meshes[index])
+        if named_ancestor is not None and not item.get("name"):
+            metadata[index] = metadata[named_ancestor] | metadata[index]
+        if meshes[index] and not node.name:
+            # Taking a name that other parts have would renumber them, and scene files name them.
+            if named_ancestor is None or (
+                parts_named[names[named_ancestor]] > bool(meshes[named_ancestor])
+            ):
+                node.name = f"node {index}"
+            else:
+                metadata[index]["alias"] = f"node {index}"
+        for child in map(int, item.get("children", ())):
             if child not in nodes:
                 nodes[child] = Node()
-                pending.append(child)
+                pending.append((child, index if names[index] else named_ancestor))
             node.children.append(nodes[child])
-    if not gltf.document.get("nodes"):  # a file of meshes alone has a part for each
-        meshes = enumerate(gltf.document.get("meshes", ()))
-        return [Node(str(each.get("name", "")), mesh=mesh(index)) for index, each in meshes]
-    return [nodes[index] for index in roots]
+    return nodes, metadata
 
 
-def _roots(context: ReadContext, gltf: Gltf) -> list[int]:
-    document = gltf.document
-    if scenes := document.get("scenes"):
-        if len(scenes) > 1:
-            context.note(f"of its {len(scenes)} scenes, only the default one was read")
-        return list(dict.fromkeys(gltf.item("scenes", document.get("scene", 0)).get("nodes", ())))
-    nodes = document.get("nodes", ())
-    children = {child for node in nodes for child in node.get("children", ())}
-    # If every node is a child, there is a cycle. Making them all roots lets build_scene report it.
-    return [i for i in range(len(nodes)) if i not in children] or list(range(len(nodes)))
+def _meshes(
+    gltf: Gltf, indices: Iterable[int], transforms: Transforms
+) -> Iterator[tuple[int, Mesh, bool]]:
+    """Yield each node that has faces, with its mesh and whether that is skinned.
+
+    Nodes share a mesh unless they have a skin or their morph weights differ.
+    """
+    users: dict[tuple[int, tuple[float, ...], int | None], list[int]] = defaultdict(list)
+    for index in indices:
+        if "mesh" in (item := gltf.item("nodes", index)):
+            mesh = gltf.item("meshes", item["mesh"])
+            weights = _morph_weights(item.get("weights") or mesh.get("weights") or [])
+            is_skinned = "skin" in item and any(
+                "JOINTS_0" in primitive["attributes"] for primitive in mesh["primitives"]
+            )
+            if "skin" in item and not is_skinned:
+                gltf.context.note("a mesh has a skin but no joints, so its node places it")
+            users[item["mesh"], weights, index if is_skinned else None].append(index)
+    meshes = Meshes(gltf)
+    for (number, weights, skinned), sharing in users.items():
+        skin = None if skinned is None else transforms.skin(skinned)
+        if (patch := meshes.patch(number, weights, skin)) is not None:
+            if skin is None:
+                patch = with_shift(gltf.context, patch, max(map(transforms.shift, sharing)))
+            shared = patch.to_mesh()
+            yield from ((index, shared, skin is not None) for index in sharing)
 
 
-def _matrix(node: Json, name: str) -> Floats:
-    try:
-        if "matrix" in node:
-            return np.array(node["matrix"], np.float64).reshape(4, 4).T
-        return _trs_matrix(node.get("translation"), node.get("rotation"), node.get("scale"))
-    except (ValueError, TypeError):
-        raise ValueError(f"the transform of {name!r} is not valid") from None
+def _skin_holder(node: Node, origin: Floats) -> Node:
+    """Add a child for a skinned mesh, which ignores its node's transform and those above it."""
+    node.children.insert(0, Node(matrix=origin, absolute=True))
+    return node.children[0]
 
 
-def _trs_matrix(
-    translation: ArrayLike | None, rotation: ArrayLike | None, scale: ArrayLike | None
-) -> Floats:
-    matrix: Floats = np.eye(4)
-    if rotation is not None:
-        matrix = quaternion_matrix(np.roll(np.reshape(rotation, 4), 1))  # glTF has w last
-    if scale is not None:
-        matrix[:3, :3] *= np.reshape(scale, 3)
-    if translation is not None:
-        matrix[:3, 3] = np.reshape(translation, 3)
-    return matrix
+def _place(
+    node: Node, mesh: Mesh, metadata: dict[str, str], instances: Floats | None
+) -> list[Node]:
+    """Put a mesh at its node, or at each of the node's GPU instances. Return the parts' nodes."""
+    if instances is None:
+        node.mesh, node.metadata = mesh, metadata
+        return [node]
+    copies = [Node("", matrix, mesh, metadata=metadata) for matrix in instances]
+    if alias := metadata.get("alias"):
+        for number, copy in enumerate(copies[1:], 1):
+            copy.metadata = metadata | {"alias": f"{alias}_{number}"}
+    node.children[:0] = copies
+    return copies
 
 
-def _instance_count(gltf: Gltf, attributes: Json, name: str) -> int:
-    counts = {gltf.item("accessors", index)["count"] for index in attributes.values()}
-    if len(counts) != 1:
-        raise ValueError(f"the attributes of the instances of {name!r} differ in their counts")
-    return int(counts.pop())
+def _morph_weights(given: list[float]) -> tuple[float, ...]:
+    if not all(type(weight) in (int, float) and np.isfinite(weight) for weight in given):
+        raise ValueError("a mesh's morph weights are not finite numbers")
+    return tuple(given) if any(given) else ()
 
 
-def _instances(gltf: Gltf, attributes: Json) -> Iterator[Floats]:
-    arrays, kinds = gltf.arrays(attributes), ("TRANSLATION", "ROTATION", "SCALE")
-    for row in range(min(map(len, arrays.values()))):
-        yield _trs_matrix(*(arrays[kind][row] if kind in arrays else None for kind in kinds))
-
-
-def _patch(gltf: Gltf, primitive: Json, materials: list[Material]) -> Patch:
-    texture = _base_color(gltf.item("materials", primitive["material"]))[1] if materials else {}
-    transform = texture.get("extensions", {}).get("KHR_texture_transform", {})
-    uv_name = f"TEXCOORD_{transform.get('texCoord', texture.get('texCoord', 0))}"
-    given = primitive["attributes"] | {
-        key: primitive[key] for key in {"indices"} & primitive.keys()
-    }
-    wanted = ("POSITION", "NORMAL", "COLOR_0", uv_name, "indices")
-    draco = primitive.get("extensions", {}).get(DRACO)
-    arrays = gltf.arrays({name: given[name] for name in wanted if name in given}, draco)
-    vertices = arrays["POSITION"]
-    indices = arrays["indices"].ravel() if "indices" in arrays else np.arange(len(vertices))
-    patch = Patch(
-        vertices,
-        _triangles(indices, _TRIANGLES if draco else primitive.get("mode", _TRIANGLES)),
-        uv=_uv(arrays[uv_name], transform) if uv_name in arrays else None,
-        normals=arrays.get("NORMAL"),
-        materials=materials,
-    )
-    if "COLOR_0" in arrays:
-        patch = patch.with_vertex_colors(arrays["COLOR_0"])
-    # Several primitives may share one large accessor, and each use only a few of its vertices.
-    return patch.compacted() if patch.faces.size < len(vertices) else patch
-
-
-def _triangles(indices: Array, mode: int) -> Array:
-    if indices.dtype.kind not in "iu":
-        raise ValueError("a mesh's indices are not whole numbers")
-    if mode == _TRIANGLES:
-        if len(indices) % 3:
-            raise ValueError(f"a mesh has {len(indices):,} corners, which is not three to a face")
-        return indices.reshape(-1, 3)
-    if len(indices) < 3:
-        return np.empty((0, 3), int)
-    convert = triangle_strips_to_faces if mode == _STRIP else triangle_fans_to_faces
-    faces: Array = convert([indices.astype(np.int64)])
-    return faces
-
-
-def _uv(stored: Array, transform: Json) -> Floats:
-    """Apply KHR_texture_transform, and flip v so that it points up."""
-    uv = stored.astype(np.float64)
-    if transform:
-        cos, sin = np.cos(transform.get("rotation", 0)), np.sin(transform.get("rotation", 0))
-        uv = uv * transform.get("scale", 1) @ [[cos, -sin], [sin, cos]] + transform.get("offset", 0)
-    uv[:, -1] = 1 - uv[:, -1]
-    return uv
-
-
-def _base_color(material: Json) -> tuple[list[float], Json]:
-    """Return a material's base colour factor and its reference to the base colour texture."""
-    if glossy := material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness"):
-        return glossy.get("diffuseFactor", [1] * 4), glossy.get("diffuseTexture", {})
-    surface = material.get("pbrMetallicRoughness", {})
-    return surface.get("baseColorFactor", [1] * 4), surface.get("baseColorTexture", {})
-
-
-def _material(
-    item: Json, loader: MaterialLoader, image: Callable[[int], bytes | str | None]
-) -> Material:
-    color, texture = _base_color(item)
-    others = [image(each["index"]) for each in _textures(item) if each is not texture]
-    return loader.make(
-        str(item.get("name", "")),
-        color[:3] if item.get("alphaMode", "OPAQUE") == "OPAQUE" else color,
-        image(texture["index"]) if texture else None,
-        [each for each in others if isinstance(each, str)],
-    )
-
-
-def _textures(table: Json) -> Iterator[Json]:
-    """Yield every texture reference in a material, those in its extensions too."""
-    for key, value in table.items():
-        if isinstance(value, dict) and key != "extras":
-            yield from [value] if key.endswith("Texture") and "index" in value else _textures(value)
+def _note_left_out(gltf: Gltf, nodes: dict[int, Node]) -> None:
+    document, note = gltf.document, gltf.context.note
+    used = {gltf.item("nodes", index).get("mesh") for index in nodes}
+    unused = [index for index in range(len(document.get("meshes", ()))) if index not in used]
+    unplaced = (i for i, item in enumerate(document["nodes"]) if "mesh" in item and i not in nodes)
+    if len(document.get("scenes", ())) > 1:
+        which = "default" if "scene" in document else "first"
+        note(f"of its {len(document['scenes'])} scenes, only the {which} one was read")
+    elif unused or next(unplaced, None) is not None:
+        note("it has meshes that are not in its scene, which were left out")

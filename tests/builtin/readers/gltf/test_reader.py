@@ -1,12 +1,15 @@
-import DracoPy
+import json
+
 import numpy as np
 import pytest
 
+import meshclash as mc
 from files import writers
-from files.writers import POINTS, PYRAMID, TRIANGLES, Gltf, surface, triangles
+from files.writers import POINTS, TRIANGLES, Gltf, surface, triangles
 from meshclash import Limits
 
 QUARTER_TURN = [0, 0, 0.5**0.5, 0.5**0.5]
+VISIBILITY = "KHR_node_visibility"
 
 
 @pytest.fixture
@@ -97,27 +100,128 @@ def test_uvs_colours_and_textures(read, gltf, tmp_path):
     assert model.missing_textures == {"pyramid": ("gone.png",)}
 
 
-def test_draco_is_decoded_and_damage_to_it_is_named(read, refusal):
-    def packed(data):
-        gltf = Gltf()
-        for accessor in gltf.document["accessors"]:
-            del accessor["bufferView"]
-        draco = {"bufferView": gltf.view(data), "attributes": {"POSITION": 0}}
-        gltf.primitive["extensions"] = {"KHR_draco_mesh_compression": draco}
-        return gltf.binary()
-
-    data = DracoPy.encode(POINTS, TRIANGLES)
-    assert surface(triangles(read("a.glb", packed(data)).scene).round(3)) == PYRAMID
-    assert "Draco" in refusal("a.glb", packed(data[:20]))
+@pytest.mark.parametrize("indexed", [True, False])
+def test_the_joins_of_a_strip_are_no_faces(read, gltf, indexed):
+    corners = TRIANGLES[:, [0, 0, 0, 1, 2, 2]].ravel()
+    gltf.primitive |= {"mode": 5, "indices": gltf.accessor(np.c_[corners], "u1")}
+    if not indexed:
+        del gltf.primitive["indices"]
+        gltf.primitive["attributes"]["POSITION"] = gltf.accessor(POINTS[corners])
+    scene = read("a.glb", gltf.binary()).scene
+    assert np.array_equal(triangles(scene), POINTS[TRIANGLES])
+    assert scene["pyramid"].mesh.source_face.tolist() == [2, 8, 14, 20, 26, 32]
 
 
-def test_what_was_not_checked_is_noted(read, gltf):
-    gltf.node["skin"] = 0
-    gltf.primitive["targets"] = [{"POSITION": 0}]
-    gltf.document["meshes"][0]["primitives"].append({"attributes": {"POSITION": 0}, "mode": 1})
-    gltf.document["scenes"].append({})
-    notes = " ".join(read("a.glb", gltf.binary()).notes)
-    assert all(word in notes for word in ("skin", "morph", "rest pose", "lines", "2 scenes"))
+@pytest.mark.parametrize(
+    ("section", "change", "words", "lossy"),
+    [
+        ("primitives", {"attributes": {"POSITION": 0}, "mode": 1}, "points and lines", False),
+        ("primitives", {"attributes": {"POSITION": 0}, "mode": 9}, "unknown mode 9", True),
+        ("primitives", {"attributes": {"NORMAL": 0}}, "without positions", True),
+        ("scenes", {}, "2 scenes, only the first", False),
+        ("nodes", {"mesh": 0}, "not in its scene", False),
+        ("meshes", {"primitives": []}, "not in its scene", False),
+        ("extensionsUsed", "MSFT_lod", "optional glTF extensions: MSFT_lod", False),
+    ],
+)
+def test_what_is_left_out_is_noted(read, gltf, section, change, words, lossy):
+    gltf.document["extensionsUsed"] = ["KHR_materials_unlit"]
+    assert not read("a.glb", gltf.binary()).scene.notes
+    (gltf.document | gltf.document["meshes"][0])[section].append(change)
+    (note,) = read("a.glb", gltf.binary()).scene.notes
+    assert words in note.message and note.lossy == lossy
+
+
+def test_indices_without_data_are_refused(refusal, gltf):
+    del gltf.document["accessors"][1]["bufferView"]
+    assert "indices have no data" in refusal("a.glb", gltf.binary())
+
+
+def test_integers_may_be_written_with_a_point(read, gltf):
+    gltf.document["nodes"] = [{"children": [1]}, {"mesh": 0}]
+    gltf.document["bufferViews"][0]["byteStride"] = 12
+    gltf.primitive |= {"material": 0, "mode": 4}
+    gltf.primitive["attributes"]["TEXCOORD_1"] = gltf.accessor(np.eye(5, 2))
+    gltf.document |= {
+        "scene": 0,
+        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0, "texCoord": 1}}}],
+        "textures": [{"source": 0}],
+        "images": [{"bufferView": gltf.view(writers.png())}],
+    }
+    scene = read("a.gltf", json.dumps(json.loads(gltf.text(), parse_int=float))).scene
+    assert np.array_equal(triangles(scene), POINTS[TRIANGLES])
+    assert scene["node 1"].mesh.uv is not None and scene["node 1"].mesh.materials[0].textured
+
+
+def test_a_hidden_node_hides_all_below_it(read, gltf):
+    def node(name, visible, **more):
+        return {"name": name, "mesh": 0, "extensions": {VISIBILITY: {"visible": visible}}, **more}
+
+    gltf.document["extensionsRequired"] = [VISIBILITY]
+    gltf.document["nodes"] = [
+        node("shown", True, children=[1]),
+        node("off", False, children=[2]),
+        node("below", True),
+    ]
+    assert [part.visible for part in read("a.glb", gltf.binary()).scene] == [True, False, False]
+
+
+def test_an_rtc_centre_is_turned_from_z_up_to_y_up(read, gltf):
+    gltf.node["scale"] = [2, 2, 2]
+    gltf.document["extensions"] = {"CESIUM_RTC": {"center": [4e6 + 0.01, 7e5, 49e5]}}
+    gltf.document["extensionsRequired"] = ["CESIUM_RTC"]
+    scene = read("a.glb", gltf.binary()).scene
+    assert scene["pyramid"].pose[:3, 3].tolist() == [4e6 + 0.01, 49e5, -7e5]
+    assert scene["pyramid"].mesh.precision < 1e-6 and "CESIUM_RTC" in scene.notes[0].message
+
+
+def test_a_mesh_on_an_unnamed_node_takes_its_parents_name_and_extras(read, gltf):
+    extras = {"GlobalId": "2O2Fr", "fire": {"minutes": 30, "tested": True}, "list": [1]}
+    gltf.document["nodes"] = [
+        {"name": "house", "children": [1], "extras": {"id": "h"}},
+        {"children": [2]},
+        {"name": "door", "children": [3], "extras": extras},
+        {"mesh": 0},
+    ]
+    scene = read("a.glb", gltf.binary()).scene
+    assert (scene.up, scene["door"].path) == ("y", ("house", "door"))
+    assert scene["door"].metadata == {
+        "id": "2O2Fr",
+        "GlobalId": "2O2Fr",
+        "fire.minutes": "30",
+        "fire.tested": "true",
+        "alias": "node 3",
+    }
+    assert scene.select("node 3") == scene.select("fire.minutes=30") == ["door"]
+
+
+def test_an_unnamed_node_does_not_take_the_name_of_another_part(read, gltf):
+    gltf.document["nodes"] = [{"name": "pyramid", "children": [1, 2]}, {"mesh": 0}, gltf.node]
+    assert [part.name for part in read("a.glb", gltf.binary()).scene] == ["node 1", "pyramid"]
+
+
+def test_an_id_that_was_copied_with_its_object_is_no_id(read, gltf):
+    gltf.document["nodes"] = [gltf.node | {"extras": {"id": each}} for each in (7, 7, 8)]
+    del gltf.document["scenes"]
+    metadata = [part.metadata for part in read("a.glb", gltf.binary()).scene]
+    assert metadata == [{"extras.id": "7"}, {"extras.id": "7"}, {"id": "8"}]
+
+
+def test_a_file_of_animation_alone_passes_unless_it_is_damaged(read, refusal, gltf, tmp_path):
+    del gltf.document["meshes"], gltf.node["mesh"]
+    assert "no faces" in refusal("a.glb", gltf.binary())
+    sampler = {"input": gltf.accessor(np.c_[:5]), "output": 0}
+    channel = {"sampler": 0, "target": {"node": 0, "path": "translation"}}
+    gltf.document["animations"] = [{"samplers": [sampler], "channels": [channel]}]
+    scene = read("a.glb", gltf.binary()).scene
+    assert len(scene) == 0
+    assert [(n.message, n.lossy) for n in scene.notes] == [
+        ("it has no meshes, only animations", False)
+    ]
+    assert [finding.severity for finding in mc.check(tmp_path / "a.glb").findings] == ["note"]
+    assert "no such file" in refusal("a.gltf", gltf.text("gone.bin"))
+    gltf.node["mesh"] = 0
+    assert "meshes[0]" in refusal("a.glb", gltf.binary())
 
 
 def test_a_node_that_is_scaled_flat_is_kept_and_one_scaled_to_nothing_is_noted(read, gltf):
@@ -137,7 +241,6 @@ def test_a_missing_or_short_buffer(refusal, gltf, tmp_path):
 @pytest.mark.parametrize(
     ("section", "change", "cause"),
     [
-        (None, {"extensionsRequired": ["EXT_meshopt_compression"]}, "EXT_meshopt_compression"),
         (None, {"extensionsRequired": ["ACME_bend"]}, "ACME_bend"),
         (None, {"asset": {"version": "1.0"}}, "glTF 1.0"),
         (None, {"scenes": [{"nodes": []}]}, "no faces"),
@@ -146,6 +249,10 @@ def test_a_missing_or_short_buffer(refusal, gltf, tmp_path):
         ("nodes", {"matrix": [1, 2]}, "transform of 'pyramid'"),
         ("nodes", {"translation": [float("nan"), 0, 0]}, "not finite"),
         ("accessors", {"count": 4}, "index 4 is out of range"),
+        ("accessors", {"count": 4.5}, "count 4.5 is not a whole number"),
+        ("accessors", {"byteOffset": -4}, "byteOffset -4 is not a whole number"),
+        ("nodes", {"mesh": 0.5}, "meshes[0.5]"),
+        ("meshes", {"weights": ["x"]}, "morph weights"),
         ("accessors", {"count": 6}, "does not fit"),
         ("accessors", {"count": 10**12}, "unpacked_bytes"),
         ("bufferViews", {"byteOffset": 80}, "past the end"),
