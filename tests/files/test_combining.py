@@ -57,6 +57,7 @@ def test_unsplit_parts_have_the_same_names_with_and_without_split(boxes):
     assert scene.select("mount") == ["base", "rib_1"]
     assert scene.select("mount_2") == ["base_1", "rib_2"]
     assert scene.select("b.boxes") == scene.select("b") == ["rib", "mount_1"]
+    assert scene.select(str(paths[1])) == scene.select(f"{paths[1].parent.name}/b.boxes") != []
     assert scene.select("c/mount/r*") == ["rib_2"]
 
 

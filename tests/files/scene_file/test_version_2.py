@@ -179,3 +179,11 @@ def test_models_without_poses_are_scaled_in_version_2_and_noted_in_both(boxes, f
 def test_bad_options(refusal, options, cause):
     content = json.dumps({"version": 2, "options": options, "parts": []})
     assert cause in refusal("a.meshclash.json", content)
+
+
+@pytest.mark.parametrize("align_up", [False, True])
+def test_a_model_that_was_not_turned_to_the_up_axis_is_still_noted(boxes, file, align_up):
+    paths = boxes("a", box("a"), up="z"), boxes("b", box("b"), up="y")
+    saved(mc.load(paths, align_up=align_up), file)
+    expected = [] if align_up else ["b.boxes: its up axis is Y, but the scene's is Z"]
+    assert [note.message for note in mc.load(file).notes] == expected

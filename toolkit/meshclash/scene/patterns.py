@@ -82,12 +82,14 @@ class Matcher:
         return _lookup(self._metadata.get(key, {}), value) if equals else []
 
     def _by_group(self, pattern: str) -> list[list[int]]:
-        # A group's own name may hold a slash.
+        # A group's own name may hold a slash, and a file may be given with its folders.
         groups = [group for same in _lookup(self._groups, pattern) for group in same]
         groups = [group for group in groups if group.children or "/" in pattern]
         groups += [root for same in _lookup(self._files, pattern) for root in same]
         if "/" in pattern:
             groups += self._along(pattern)
+            end = Path(pattern).parts
+            groups += [r for p, r in self._roots.items() if p and p.parts[-len(end) :] == end]
         return [group.rows for group in groups]
 
     def _along(self, path: str) -> list[_Group]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from meshclash.broadphase.tree import AABBTree
 from meshclash.bvh.ray.queries import as_rays
-from meshclash.errors import ArgumentError
+from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.kernel.arguments import as_length, as_pose
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.contacts import Contacts
@@ -143,6 +143,11 @@ class Scene:
 
     def __getitem__(self, name: str) -> Part:
         if name not in self._parts:
+            if isinstance(name, str) and (members := self.select(name)):
+                raise NotFoundError(
+                    f"the scene has no part named {name!r}; "
+                    f"as a pattern it selects parts such as {members[0]!r}"
+                )
             raise unknown_part(name, self._parts)
         return self._parts[name]
 

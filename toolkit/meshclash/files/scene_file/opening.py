@@ -1,9 +1,10 @@
 """Reading a scene file, and the models that it refers to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,7 @@ class _Opener:
         self._models = _load_models(document, context)
         self._distinct = list(dict.fromkeys(model for model in self._models if model))
         self._frame = self._common_frame()
+        self._first_units = next(filter(None, (m.scene.units for m in self._distinct)), None)
         self._used: dict[str, set[PartKey]] = defaultdict(set)  # by the model's name
         self._lost: set[str] = set()  # the entries whose parts a damaged model has lost
 
@@ -104,7 +106,7 @@ class _Opener:
         if model is None:
             if entry.missing_textures:
                 self._context.missing_textures[entry.name] = tuple(entry.missing_textures)
-            return [_described(Part(entry.name, self._mesh(entry), entry.pose), entry)]
+            return [Part(entry.name, self._mesh(entry), entry.pose, **_described(entry))]
         keys = model.keys_for(entry)
         if not keys:
             self._report_missing(entry, model)
@@ -113,8 +115,8 @@ class _Opener:
         for key in keys:
             part = model.parts[key]
             if key.body == entry.body:
-                part = replace(part, name=entry.name, pose=self._pose(entry, model, part, None))
-                parts.append(_described(part, entry))
+                pose = self._pose(entry, model, part, None)
+                parts.append(replace(part, name=entry.name, pose=pose, **_described(entry)))
             else:
                 offset = part.source.offset if isinstance(part.source, LoadedSource) else None
                 part = replace(part, pose=self._pose(entry, model, part, offset))
@@ -128,35 +130,32 @@ class _Opener:
 
     def _pose(self, entry: Entry, model: _Model, part: Part, offset: Floats | None) -> Floats:
         """Return the pose that the entry gives a part at `offset` in the entry's space."""
-        if entry.pose is not None:
-            pose = np.array(entry.pose) if offset is None else entry.pose @ offset
-        elif self._document.version == 1:
-            pose = part.pose
-        else:
+        if entry.pose is None and self._document.version > 1:
             matrix, messages = placement(model.scene._info, self._frame, self._document.options)
-            for message in messages:
-                self._context.note(f"{model.name}: {message}")
             pose = matrix @ part.pose
-        if self._document.version == 1 and (mismatch := self._unit_mismatch(model, entry)):
-            self._context.note(f"{model.name}: {mismatch}")
+        else:
+            pose = part.pose if entry.pose is None else np.array(entry.pose)
+            pose = pose if entry.pose is None or offset is None else pose @ offset
+            messages = list(self._mismatches(model, entry, pose, part.pose))
+        for message in messages:
+            self._context.note(f"{model.name}: {message}")
         return pose
 
-    def _unit_mismatch(self, model: _Model, entry: Entry) -> str | None:
-        """Describe a model that version 1 leaves unscaled, but that seems to need scaling."""
-        units, own = self._frame.units, model.scene.units
-        if entry.pose is None:
-            units = units or next(filter(None, (each.scene.units for each in self._distinct)), None)
-            if own and own != units:
-                return f"it is in {own}, but was not scaled to {units}"
-        likely = self._frame.display_units
-        if own or not units or likely in (None, units):
-            return None
-        if entry.pose is not None and not np.isclose(abs(np.linalg.det(entry.pose)), 1):
-            return None
-        return (
-            f"it states no unit, and is placed as if in {units}, beside a model written in "
-            f"{likely}; if that is wrong, open the models themselves with --assume-units"
-        )
+    def _mismatches(self, model: _Model, entry: Entry, pose: Floats, own: Floats) -> Iterator[str]:
+        """Describe why a part that keeps its `own` size and direction may not fit the others."""
+        if not np.array_equal(pose[:3, :3], own[:3, :3]):
+            return
+        scene, (units, written, up) = model.scene, self._frame
+        if scene.up and scene.up != up and up:
+            yield f"its up axis is {scene.up.upper()}, but the scene's is {up.upper()}"
+        if scene.units and entry.pose is None:
+            if scene.units != (units := units or self._first_units):
+                yield f"it is in {scene.units}, but was not scaled to {units}"
+        elif self._document.version == 1 and not scene.units and units and written != units:
+            yield (
+                f"it states no unit, and is placed as if in {units}, beside a model written in "
+                f"{written}; if that is wrong, open the models themselves with --assume-units"
+            )
 
     def _report_missing(self, entry: Entry, model: _Model) -> None:
         wanted = PartKey(entry.name if entry.part is None else entry.part, entry.body)
@@ -245,9 +244,10 @@ def _key_of(part: Part, model: Scene) -> PartKey:
     return PartKey(part.name)
 
 
-def _described(part: Part, entry: Entry) -> Part:
+def _described(entry: Entry) -> dict[str, Any]:
+    """Return the optional arguments of `Part` that an entry gives."""
     given = {name: getattr(entry, name) for name in ("visible", "path", "metadata")}
-    return replace(part, **{name: value for name, value in given.items() if value is not None})
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _described_body(body: Part, entry: Entry) -> Part:
