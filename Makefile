@@ -9,7 +9,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 VIEWER_PACKAGES := libgl1 libegl1 libgomp1 libusb-1.0-0 libvulkan1 mesa-vulkan-drivers
 TEST_PACKAGES := xvfb xauth xdotool chromium fonts-dejavu-core git
 
-.PHONY: run view test lint bench lock viewer-packages
+# Some tests from each folder that has kernels. Each kernel that they reach is compiled again.
+BOUNDS_TESTS := $(addprefix tests/, kernel/test_compiler.py geometry/test_exact.py \
+	bvh/ray bvh/collide bvh/point convex/test_gjk.py broadphase \
+	mesh/test_topology.py mesh/test_welding.py mesh/pair/test_queries.py mesh/pair/test_shape_cast.py \
+	scene/test_picking.py scene/clash/test_classify.py)
+
+.PHONY: run view test test-bounds lint bench lock viewer-packages
 
 # The samples have planted faults, so both commands are meant to end with status 1.
 run: $(VENV)/core
@@ -23,6 +29,11 @@ view: $(VENV)/test viewer-packages
 test: $(VENV)/test viewer-packages
 	@.ci/apt $(TEST_PACKAGES)
 	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile $(ARGS)
+
+# Kernels check no index, so here Numba checks them all. The slow tests on real models are left out.
+test-bounds: $(VENV)/test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile \
+		-k "not corpus and not _real_" $(BOUNDS_TESTS) $(ARGS)
 
 lint: $(VENV)/test
 	$(BIN)/ruff check
