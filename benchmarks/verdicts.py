@@ -24,7 +24,7 @@ def verdicts(quick: bool) -> Iterator[Row]:
     pairs = hard_cases.triangle_pairs(0, COUNT)
     ours = partial(mc.triangles_intersect, pairs.a, pairs.b)
     theirs = partial(_fcl_pairs, pairs.a, pairs.b)
-    yield _row("triangle pairs", "python-fcl", ours, theirs, pairs.meet)
+    yield _row("triangle pairs", "python-fcl", ours, theirs, pairs.intersect)
     for name, rays in hard_cases.leak_rays(0, COUNT).items():
         mesh, scene = _both(rays.vertices, rays.faces)
         packed = o3d.core.Tensor(np.hstack([rays.origins, rays.directions]).astype(np.float32))

@@ -28,7 +28,7 @@ def measure(first, second, address, poses, bound):
 
 def test_two_triangles():
     pairs = triangle_pairs(0, 1280)
-    for a, b, intersect in zip(pairs.a, pairs.b, pairs.meet):
+    for a, b, intersect in zip(pairs.a, pairs.b, pairs.intersect):
         distance, _, _ = measure(a, b, 0, pose()[None], math.inf)
         expected = mc.gjk.distance(mc.Hull(a - a[0]), mc.Hull(b - a[0])).distance
         assert distance == pytest.approx(expected, rel=0, abs=4e-9 * np.ptp([*a, *b], axis=0).max())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.convex import build, entry_distance, height, pose, rotation
+from oracles.convex import build, entry_distance, pose, rotation, support_value
 from oracles.corpus import REPORTED
 from oracles.hard_cases import convex_pairs
 
@@ -32,7 +32,7 @@ def test_casts_back_into_a_known_contact(seed):
         assert result.distance[:3] == pytest.approx(way, abs=1e-7)
         for point, normal in zip(result.point[:3], result.normal):
             assert normal @ heading < 0
-            assert point @ normal == pytest.approx(height(b, case.pose_b, normal), abs=1e-7)
+            assert point @ normal == pytest.approx(support_value(b, case.pose_b, normal), abs=1e-7)
 
 
 def test_grazing_counts():

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import ConvexHull
 
 import meshclash as mc
-from oracles.convex import build, clearance, height, pose, rotation
+from oracles.convex import build, clearance, pose, rotation, support_value
 from oracles.corpus import REPORTED
 from oracles.hard_cases import convex_pairs
 
@@ -20,7 +20,9 @@ def assert_certified(a, b, pose_a, pose_b, result, tolerance):
     assert attained == pytest.approx(result.signed_distance, abs=tolerance)
     assert np.linalg.norm(result.normal) == pytest.approx(1)
     for shape, at, point in ((a, pose_a, result.point_a), (b, pose_b, result.point_b)):
-        assert all(point @ probe <= height(shape, at, probe) + tolerance for probe in PROBES[:4])
+        assert all(
+            point @ probe <= support_value(shape, at, probe) + tolerance for probe in PROBES[:4]
+        )
     span = result.point_b - result.point_a
     assert span @ result.normal == pytest.approx(result.signed_distance, abs=tolerance)
     assert np.linalg.norm(span) == pytest.approx(abs(result.signed_distance), abs=tolerance)

@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 import meshclash as mc
 from meshclash.convex.support_table import GROUP, build_support_table
-from oracles.convex import height, rotation
+from oracles.convex import rotation, support_value
 from oracles.corpus import MESHES
 
 RNG = np.random.default_rng(0)
@@ -61,8 +61,12 @@ def assert_supports(points):
 @pytest.mark.parametrize("length", [1e-200, 1, 1e80])
 def test_support_and_bounds_match_closed_forms(shape, length):
     values = np.einsum("ij,ij->i", shape.support(DIRECTIONS * length), DIRECTIONS)
-    assert values == pytest.approx([height(shape, np.eye(4), d) for d in DIRECTIONS], abs=1e-13)
-    expected = [[s * height(shape, np.eye(4), s * axis) for axis in np.eye(3)] for s in (-1, 1)]
+    assert values == pytest.approx(
+        [support_value(shape, np.eye(4), d) for d in DIRECTIONS], abs=1e-13
+    )
+    expected = [
+        [s * support_value(shape, np.eye(4), s * axis) for axis in np.eye(3)] for s in (-1, 1)
+    ]
     assert shape.bounds.tolist() == expected
     assert shape.support([1, 2, 3]).shape == (3,)
 

@@ -24,7 +24,7 @@ from meshclash.geometry.ray_hits import Ray
 from meshclash.geometry.triangle_triangle import CROSSING
 from oracles import rational
 from oracles.boxes import exact_entry
-from oracles.hard_cases import triangles_meet
+from oracles.hard_cases import triangles_intersect
 from oracles.rational import exact
 
 COUNT = 600
@@ -163,7 +163,7 @@ def test_the_triangle_filter(rng, assert_needed_and_enough):
         kinds = (triangle_filter.filter_intersection(*case) for case in cases)
         return [None if kind == triangle_filter.UNSURE else kind == CROSSING for kind in kinds]
 
-    truth = [triangles_meet(*case) for case in cases]
+    truth = [triangles_intersect(*case) for case in cases]
     assert_needed_and_enough(answers, truth, triangle_filter, _VOLUME_ERROR=0.0)
     # The error is greatest with the points near the corners of the cube of half-width `size`.
     for points in rng.choice([-1, 1], (COUNT, 4, 3)) * rng.uniform(0.9, 1, (COUNT, 4, 3)):
@@ -175,7 +175,7 @@ def test_separating_axes_of_triangles(rng, assert_needed_and_enough):
     cases = list(nearly_touching_triangles(rng))
     assert_needed_and_enough(
         lambda: [separating_axes.separate_triangles(*case, True).gap > 0 or None for case in cases],
-        [not triangles_meet(*case) for case in cases],
+        [not triangles_intersect(*case) for case in cases],
         separating_axes,
         _GAP_ERROR=0.0,
     )

@@ -8,7 +8,7 @@ from meshclash import geometry
 from oracles import rational
 from oracles.corpus import REPORTED
 from oracles.hard_cases import triangle_pairs
-from oracles.soups import PLACES, lattice_soup, random_rotation
+from oracles.soups import SCALES_AND_OFFSETS, lattice_soup, random_rotation
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +42,13 @@ def test_orient3d_near_a_plane(grain):
 
 def test_triangles_in_every_order(pairs):
     for order in permutations(range(3)):
-        assert np.array_equal(mc.triangles_intersect(pairs.a[:, order], pairs.b), pairs.meet)
-        assert np.array_equal(mc.triangles_intersect(pairs.b, pairs.a[:, order]), pairs.meet)
+        assert np.array_equal(mc.triangles_intersect(pairs.a[:, order], pairs.b), pairs.intersect)
+        assert np.array_equal(mc.triangles_intersect(pairs.b, pairs.a[:, order]), pairs.intersect)
 
 
 @pytest.mark.parametrize("scale", [2.0**-90, 2.0**90])
 def test_triangles_at_any_scale(pairs, scale):
-    assert np.array_equal(mc.triangles_intersect(pairs.a * scale, pairs.b * scale), pairs.meet)
+    assert np.array_equal(mc.triangles_intersect(pairs.a * scale, pairs.b * scale), pairs.intersect)
 
 
 def test_the_reported_near_miss():
@@ -59,9 +59,9 @@ def test_the_reported_near_miss():
 def test_the_shared_region_has_the_extent_of_the_exact_one(pairs):
     found, axes = geometry.triangle_intersection(pairs.a, pairs.b), np.random.default_rng(2)
     axes = axes.normal(size=(3, 12))
-    assert np.array_equal(found.hit, pairs.meet)
+    assert np.array_equal(found.hit, pairs.intersect)
     assert set(found.count.tolist()) >= {0, 1, 2, 3, 4, 5}
-    for i in np.flatnonzero(pairs.meet):
+    for i in np.flatnonzero(pairs.intersect):
         a, b = sorted((pairs.a[i], pairs.b[i]), key=rational.has_area)
         if rational.has_area(b):
             expected = np.array(list(rational.shared_points(a, b)), float) @ axes
@@ -85,7 +85,7 @@ def test_a_shared_polygon_is_in_order():
     assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(12)
 
 
-@pytest.mark.parametrize(("scale", "offset"), PLACES)
+@pytest.mark.parametrize(("scale", "offset"), SCALES_AND_OFFSETS)
 @pytest.mark.parametrize("turned", [False, True])
 def test_rays_against_rationals(scale, offset, turned):
     rng = np.random.default_rng(3)

@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from meshclash import geometry
-from oracles.hard_cases import triangle_pairs, triangles_meet
+from oracles.hard_cases import triangle_pairs, triangles_intersect
 
 CORNER = np.array([[0, 0], [1, 0], [0, 1]])
 
@@ -33,9 +33,9 @@ def test_one_axis():
 def test_hard_triangles_are_only_called_hits_within_rounding():
     pairs = triangle_pairs(1, 3200)
     found = geometry.separating_axis(pairs.a, pairs.b)
-    assert found.hit[pairs.meet].all()
+    assert found.hit[pairs.intersect].all()
     clear = np.isin(pairs.family, ["grid", "coplanar", "degenerate", "random"])
-    assert np.array_equal(found.hit[clear], pairs.meet[clear])
+    assert np.array_equal(found.hit[clear], pairs.intersect[clear])
     assert_axes_separate(found, pairs.a, pairs.b)
 
 
@@ -44,7 +44,7 @@ def test_tiny_grid_triangles_of_which_many_are_segments(dimensions):
     a, b = np.random.default_rng(2).integers(0, 3, (2, 1500, 3, dimensions))
     a[::2, 2], b[::3, 1], b[::6, 2] = a[::2, 0], b[::3, 0], b[::6, 0]
     spatial = np.pad([a, b], [(0, 0)] * 3 + [(0, 3 - dimensions)]).astype(float)
-    assert geometry.separating_axis(a, b).hit.tolist() == [*map(triangles_meet, *spatial)]
+    assert geometry.separating_axis(a, b).hit.tolist() == [*map(triangles_intersect, *spatial)]
 
 
 def corners_of(half_extents, poses):

@@ -13,7 +13,7 @@ def build(description):
     return getattr(mc, description["type"].title())(**arguments)
 
 
-def height(shape, pose, direction):
+def support_value(shape, pose, direction):
     """Return the support value of a posed shape along a direction, by a closed form."""
     local = direction @ pose[:3, :3]
     across, up = np.hypot(local[0], local[1]), local[2]
@@ -35,7 +35,7 @@ def height(shape, pose, direction):
 
 def clearance(a, b, pose_a, pose_b, normal):
     """Return the separation of two projections on a unit axis: at most the signed distance."""
-    return -height(b, pose_b, -normal) - height(a, pose_a, normal)
+    return -support_value(b, pose_b, -normal) - support_value(a, pose_a, normal)
 
 
 def entry_distance(starts, moves, points):

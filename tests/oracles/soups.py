@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 # (scale, offset) that keep small integers exact
-PLACES = [(1.0, 0.0), (2.0**-100, 0.0), (2.0**100, 0.0), (1.0, 2.0**40)]
+SCALES_AND_OFFSETS = [(1.0, 0.0), (2.0**-100, 0.0), (2.0**100, 0.0), (1.0, 2.0**40)]
 
 
 def lattice_soup(rng, count, size=6, extent=2):

@@ -6,7 +6,14 @@ import meshclash as mc
 from oracles import rational
 from oracles.corpus import MESHES, REPORTED, TRUTH
 from oracles.hard_cases import triangle_pairs
-from oracles.soups import PLACES, in_world, lattice_soup, pose_of, random_rotation, unwelded
+from oracles.soups import (
+    SCALES_AND_OFFSETS,
+    in_world,
+    lattice_soup,
+    pose_of,
+    random_rotation,
+    unwelded,
+)
 
 
 def kinds_of(contacts):
@@ -40,7 +47,7 @@ def test_self_intersections_and_their_kinds_against_rationals(flat, turned):
     assert kinds_of(mc.Mesh(*unwelded(triangles)).self_contacts()) == expected
 
 
-@pytest.mark.parametrize(("scale", "offset"), PLACES)
+@pytest.mark.parametrize(("scale", "offset"), SCALES_AND_OFFSETS)
 def test_self_intersections_are_the_same_anywhere(scale, offset):
     triangles = lattice_soup(np.random.default_rng(1), 2000, size=12)
     expected = mc.Mesh(*unwelded(triangles)).self_intersections()
@@ -57,7 +64,7 @@ def test_a_stray_vertex_far_away_hides_nothing():
 
 def test_the_filters_lose_no_hard_pair():
     cases = triangle_pairs(1, 1600)
-    for a, b, intersect in zip(cases.a, cases.b, cases.meet):
+    for a, b, intersect in zip(cases.a, cases.b, cases.intersect):
         expected = intersect and rational.has_area(a) and rational.has_area(b)
         assert len(mc.contacts(mc.Mesh(a, [[0, 1, 2]]), mc.Mesh(b, [[0, 1, 2]]))) == expected
         both = np.array([a, b])

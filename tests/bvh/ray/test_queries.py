@@ -7,7 +7,7 @@ import meshclash as mc
 from oracles import rational
 from oracles.corpus import REPORTED
 from oracles.hard_cases import leak_rays
-from oracles.soups import PLACES, lattice_soup, random_rotation, unwelded
+from oracles.soups import SCALES_AND_OFFSETS, lattice_soup, random_rotation, unwelded
 
 SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [[0, 1, 2], [0, 2, 3]]
 DOWN = [0, 0, -1]
@@ -43,7 +43,7 @@ def test_reported_rays(name):
         assert hits.face[hits.ray == ray].tolist() == [min(each) for each in faces]
 
 
-@pytest.mark.parametrize(("scale", "offset"), PLACES)
+@pytest.mark.parametrize(("scale", "offset"), SCALES_AND_OFFSETS)
 @pytest.mark.parametrize("rotated", [False, True])
 def test_the_first_hit_is_the_exact_first(scale, offset, rotated):
     """Rotation turns the lattice's ties into differences of a rounding or two."""

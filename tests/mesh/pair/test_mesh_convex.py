@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.convex import height, pose, rotation
+from oracles.convex import pose, rotation, support_value
 from oracles.pairs import affine_poses, box, in_world, inside_out, joined
 from oracles.points import lumpy_ball, surface_distances
 
@@ -58,7 +58,7 @@ def test_a_ball_against_the_closed_form(origin):
 @pytest.mark.parametrize("room", [box(-3, 3), mc.Box([3, 3, 3])], ids=kind)
 def test_a_shape_within_a_box(room, shape):
     for matrix in affine_poses(np.random.default_rng(3), 3, 0.3):
-        expected = 3 - max(height(shape, matrix, axis) for axis in (*np.eye(3), *-np.eye(3)))
+        expected = 3 - max(support_value(shape, matrix, axis) for axis in (*np.eye(3), *-np.eye(3)))
         assert mc.intersects(room, shape, None, matrix)
         assert not mc.intersects(shape, room, matrix, solid=False)
         found = mc.distance(room, shape, None, matrix, solid=False)

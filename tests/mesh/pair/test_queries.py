@@ -60,7 +60,7 @@ def test_a_tiny_mesh_beside_a_large_mesh():
 
 def test_distance_is_zero_exactly_where_hard_triangles_intersect():
     cases = triangle_pairs(0, 300)
-    for a, b, expected in zip(map(triangle, cases.a), map(triangle, cases.b), cases.meet):
+    for a, b, expected in zip(map(triangle, cases.a), map(triangle, cases.b), cases.intersect):
         if not (a.degenerate[0] or b.degenerate[0]):
             assert mc.intersects(a, b) == expected
             assert (mc.distance(a, b).distance == 0) == expected
