@@ -2,170 +2,210 @@
 
 import itertools
 import math
-from collections import Counter
-from collections.abc import Iterable
+import time
+import weakref
+from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from open3d.visualization import rendering
 from PIL import Image
 
-from meshclash.editor import Camera, Drawing, Label, Lines, Points, Solid, Triangles
-from meshclash.editor.view.camera import perpendicular
+from meshclash.editor import Camera, Drawing, Label, Solid
+from meshclash.editor.view.drawing import is_on_top
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash_viewers import geometry, theme
 from meshclash_viewers.labels import Rect, arranged
+from meshclash_viewers.placement import Anchor, covering, depth_factor
 
-# Open3D always tests depth. A drawing that is scaled towards the eye covers the same pixels but is
-# nearer. These factors bring it a little nearer, to win against the surface that it lies on, or
-# much nearer, to be in front of everything.
-_ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
-_ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012}
-_LABEL_DEPTH = 0.002  # this, _NEAR and _FAR are in units of the camera's distance
-_NEAR, _FAR = 0.001, 1000.0
-_SUN_LUX, _SKY_LUX = 36_000, 24_000
-# The anchor is reset when the target moves by this many camera distances, or when the distance
-# changes by this factor.
-_MAX_DRIFT = 4.0
+_SKY_LUX = 24_000
+_MAX_COORDINATE = 1e18  # its square must fit in a float32
 
 
-@dataclass
-class _Shown:
-    drawing: Drawing  # holding it keeps the ids in its key from being reused
+@dataclass(eq=False)
+class _Upload:
+    """The geometries that Open3D holds for a drawing. Another with the same `key` can use them."""
+
+    key: Hashable
+    source: "weakref.ref[Any] | None"  # the mesh or the array that they were made from
     names: list[str]
     to_drawing: Floats
+    look: object
+    visible: bool = True
+    depth_factor: float = 1.0
+    to_world: Floats = field(default_factory=lambda: np.eye(4))
 
 
 class Canvas:
     """Draws on a window's scene or on an offscreen one.
 
-    Open3D works in float32. So it is given coordinates relative to an anchor near the camera's
-    target, in units of about the camera's distance. Models of any size and position then look the
-    same.
+    An upload is slow, so one that is not needed is only hidden, for as long as its source lives.
 
-    A mesh that takes longer than `timeout` seconds to convert is left out. `complete` is then
-    false, and `show` must be called again.
+    With a `budget`, `show` uploads for only that many seconds. `complete` is then false, and `show`
+    must be called again. Until it is true, the old drawings stay, and only the drawings on top are
+    taken from newer lists. The picture therefore has no gaps, and cannot fall ever further behind.
     """
 
     def __init__(
-        self, scene: Any, *, antialias: bool, scaling: float = 1.0, timeout: float | None = None
+        self, scene: Any, *, antialias: bool, scaling: float = 1.0, budget: float = math.inf
     ) -> None:
-        self.complete = True
-        self._scene, self._scaling, self._timeout = scene, scaling, timeout
+        self.fraction_done = 1.0
+        self._scene, self._scaling, self._budget = scene, scaling, budget
+        self._native = scene.scene  # the outer scene's methods take time in proportion to its size
         self._converter = ThreadPoolExecutor(1, "meshclash-canvas")
-        self._shown: dict[tuple[object, int], _Shown] = {}
-        self._surfaces: WeakKeyDictionary[Mesh, Future[geometry.Surface]] = WeakKeyDictionary()
+        self._surfaces: weakref.WeakKeyDictionary[Mesh, Future[geometry.Surface]]
+        self._surfaces = weakref.WeakKeyDictionary()
+        self._backlog: list[Drawing] = []
+        self._shown: dict[Drawing, _Upload] = {}
+        self._hidden: dict[Hashable, list[_Upload]] = {}
+        self._to_remove: list[str] = []
         self._names = map(str, itertools.count())
-        self._camera: Camera | None = None
-        self._anchor = Camera()
-        self._upright = np.eye(3)  # rotates the camera's up to y, where Open3D's sky is
+        self._camera = Camera()
+        self._anchor = Anchor(self._camera)
         _set_up(scene, antialias)
+
+    @property
+    def complete(self) -> bool:
+        return self.fraction_done == 1
 
     def show(self, camera: Camera, drawings: Iterable[Drawing]) -> bool:
         """Show these drawings and no others. Return whether anything changed."""
-        drawings = self._ready(list(drawings))
-        camera_moved, anchored = camera is not self._camera, False
-        if camera_moved:
-            anchored = self._set_camera(camera)
-        previous, self._shown = self._shown, {}
-        repeats: Counter[object] = Counter()
-        changed = camera_moved
-        for drawing in drawings:
-            style = geometry.style_of(drawing)
-            repeats[style] += 1
-            old = previous.pop((style, repeats[style]), None)
-            shown = self._shown[style, repeats[style]] = old or self._add(drawing)
-            stale = anchored if isinstance(drawing, Solid) else camera_moved
-            if stale or old is None or not _same_transform(old.drawing, drawing):
-                shown.drawing, changed = drawing, True
-                if not isinstance(drawing, Label):
-                    self._set_transform(shown, _from_eye(drawing, shown.to_drawing, camera), camera)
-        if changed or previous:
-            self._place_labels(camera)
-        for gone in previous.values():
-            for name in gone.names:
-                self._scene.remove_geometry(name)
-        return changed or bool(previous)
+        deadline, listed = time.monotonic() + self._budget, list(drawings)
+        if not self.complete:
+            listed = [*filter(is_on_top, listed), *self._backlog]
+        before, camera_moved = len(self._shown), camera is not self._camera
+        self._drop_orphans(deadline)
+        added = self._update(dict.fromkeys(listed), deadline)
+        self._backlog = [] if self.complete else [d for d in listed if not is_on_top(d)]
+        moved = self._set_camera(camera) if camera_moved else []
+        if changed := bool(camera_moved or added or len(self._shown) != before):
+            self._place(list(dict.fromkeys((*added, *moved, *self._lay_out_labels(camera)))))
+        return changed
 
     def close(self) -> None:
         self._converter.shutdown(cancel_futures=True)
 
-    def _ready(self, drawings: list[Drawing]) -> list[Drawing]:
-        """Start to convert any new meshes, and return the drawings that are ready to show."""
-        surfaces = self._surfaces
-        meshes = dict.fromkeys(each.mesh for each in drawings if isinstance(each, Solid))
-        for mesh in meshes:
-            if mesh not in surfaces:
-                surfaces[mesh] = self._converter.submit(geometry.surface_of, mesh)
-        late = wait([surfaces[mesh] for mesh in meshes], self._timeout).not_done
-        self.complete = not late
-        return [
-            d for d in drawings if not (late and isinstance(d, Solid) and surfaces[d.mesh] in late)
-        ]
+    def _update(self, wanted: dict[Drawing, None], deadline: float) -> list[_Upload]:
+        """Give each new drawing an upload, hide the old ones, and return the uploads to place."""
+        outgoing: dict[Hashable, list[Drawing]] = {}
+        for drawing in self._shown.keys() - wanted.keys():
+            outgoing.setdefault(self._shown[drawing].key, []).append(drawing)
+        added, new = [], []
+        for drawing in [each for each in wanted if each not in self._shown]:
+            if outgoing.get(key := geometry.key_of(drawing)):
+                added.append(self._assign(self._shown.pop(outgoing[key].pop()), drawing))
+            elif self._hidden.get(key):
+                added.append(self._assign(self._hidden[key].pop(), drawing))
+            else:
+                new.append(drawing)
+        uploaded = self._upload_some(new, deadline)
+        self.fraction_done = 1 - (len(new) - len(uploaded)) / max(len(wanted), 1)
+        for drawing in itertools.chain(*outgoing.values()):
+            if self.complete or is_on_top(drawing):
+                self._hide(self._shown.pop(drawing))
+        return added + uploaded
 
-    def _set_camera(self, camera: Camera) -> bool:
-        """Set the camera and the light. Return whether the anchor had to move."""
-        ratio = camera.distance / self._anchor.distance
-        strayed = math.dist(camera.target, self._anchor.target) > _MAX_DRIFT * camera.distance
-        up_changed = not np.array_equal(camera.up, self._anchor.up)
-        moved = (
-            self._camera is None or strayed or up_changed or not 1 / _MAX_DRIFT < ratio < _MAX_DRIFT
-        )
-        if moved:
-            self._anchor, ratio = camera, 1.0
-            side = perpendicular(camera.up)
-            self._upright = np.array([side, camera.up, np.cross(side, camera.up)])
-        self._camera = camera
-        right, up, forward = camera.axes @ self._upright.T
-        eye = self._upright @ (camera.eye - self._anchor.target) / self._anchor.distance
-        native, (width, height) = self._scene.camera, camera.size
-        vertical = rendering.Camera.FovType.Vertical
-        native.set_projection(
-            camera.field_of_view, width / height, _NEAR * ratio, _FAR * ratio, vertical
-        )
-        native.look_at(eye + forward * ratio, eye, up)
-        sun = 0.85 * forward - 0.35 * up + 0.4 * right  # from over the left shoulder
-        self._scene.scene.set_sun_light(sun, (1, 1, 1), _SUN_LUX)
-        return moved
+    def _upload_some(self, drawings: Sequence[Drawing], deadline: float) -> list[_Upload]:
+        """Upload drawings until the deadline. The first, and those on top, are never put off."""
+        for mesh in dict.fromkeys(each.mesh for each in drawings if isinstance(each, Solid)):
+            if mesh not in self._surfaces:
+                self._surfaces[mesh] = self._converter.submit(geometry.surface_of, mesh)
+        uploads: list[_Upload] = []
+        for index, drawing in enumerate(drawings):
+            left = deadline - time.monotonic()
+            if left < 0 and index and not is_on_top(drawing):
+                continue
+            if isinstance(drawing, Solid):
+                timeout = max(left, 0) if math.isfinite(left) else None
+                if wait([self._surfaces[drawing.mesh]], timeout).not_done:
+                    continue
+            uploads.append(self._assign(self._upload(drawing), drawing))
+        return uploads
 
-    def _add(self, drawing: Drawing) -> _Shown:
-        if isinstance(drawing, Solid):
-            model = geometry.solid_model(drawing, self._surfaces[drawing.mesh].result())
-        elif isinstance(drawing, Label):
-            model = geometry.label_model(drawing, self._scaling)
-        else:
-            model = geometry.flat_model(drawing, self._scaling)
+    def _upload(self, drawing: Drawing) -> _Upload:
+        model = self._model_of(drawing)
         names = [next(self._names) for _ in model.pieces]
         for name, (shape, material) in zip(names, model.pieces):
-            self._scene.add_geometry(name, shape, material, False)
-        return _Shown(drawing, names, model.to_drawing)
+            self._native.add_geometry(name, shape, material)
+        source = None if isinstance(drawing, Label) else weakref.ref(geometry.source_of(drawing))
+        key, look = geometry.key_of(drawing), geometry.look_of(drawing)
+        return _Upload(key, source, names, model.to_drawing, look)
 
-    def _place_labels(self, camera: Camera) -> None:
-        labels, rects = [], []
-        for shown in self._shown.values():
-            if isinstance(shown.drawing, Label):
-                pixel = np.nan_to_num(camera.project(shown.drawing.position), nan=-1)
-                labels.append(shown)
-                rects.append(Rect(*map(round, (*pixel, *shown.to_drawing.diagonal()[:2]))))
-        for shown, rect in zip(labels, arranged(rects, camera.size)):
-            self._set_transform(
-                shown, _facing(rect, camera) if rect else np.full((4, 4), np.nan), camera
-            )
+    def _model_of(self, drawing: Drawing) -> geometry.Model:
+        if isinstance(drawing, Solid):
+            return geometry.solid_model(drawing, self._surfaces[drawing.mesh].result())
+        if isinstance(drawing, Label):
+            return geometry.label_model(drawing, self._scaling)
+        return geometry.flat_model(drawing, self._scaling)
 
-    def _set_transform(self, shown: _Shown, matrix: Floats, camera: Camera) -> None:
-        """Position a drawing by its matrix to eye-relative world space. A NaN hides it."""
-        matrix[:3, 3] += camera.eye - self._anchor.target
-        matrix[:3] = self._upright @ matrix[:3] / self._anchor.distance
-        drawable = bool(np.abs(matrix).max() < 1e18)
-        for name in shown.names:
-            self._scene.show_geometry(name, drawable)
-            if drawable:
-                self._scene.set_geometry_transform(name, matrix)
+    def _assign(self, upload: _Upload, drawing: Drawing) -> _Upload:
+        """Make an upload stand for a drawing, with that drawing's colour and pose."""
+        self._shown[drawing], upload.depth_factor = upload, depth_factor(drawing)
+        if isinstance(drawing, Label):
+            return upload
+        if upload.look != (look := geometry.look_of(drawing)):
+            upload.look = look
+            if isinstance(drawing, Solid):
+                materials = [material for _, material in self._model_of(drawing).pieces]
+            else:
+                materials = [geometry.flat_material(drawing, self._scaling)]
+            for name, material in zip(upload.names, materials):
+                self._native.modify_geometry_material(name, material)
+        pose = drawing.pose
+        upload.to_world = upload.to_drawing if pose is None else pose @ upload.to_drawing
+        return upload
+
+    def _hide(self, upload: _Upload) -> None:
+        self._set_visible(upload, False)
+        self._hidden.setdefault(upload.key, []).append(upload)
+
+    def _drop_orphans(self, deadline: float) -> None:
+        """Free the hidden uploads whose source is gone. Its id may be in another's key by now."""
+        for key, uploads in list(self._hidden.items()):
+            if not uploads or uploads[0].source is None or uploads[0].source() is None:
+                self._to_remove += [name for each in self._hidden.pop(key) for name in each.names]
+        while self._to_remove and time.monotonic() < deadline:
+            self._native.remove_geometry(self._to_remove.pop())
+
+    def _set_camera(self, camera: Camera) -> list[_Upload]:
+        """Set the camera, and return the uploads that must be placed again for it."""
+        kept = self._anchor.serves(camera)
+        if not kept:
+            self._anchor = Anchor(camera)
+        self._camera = camera
+        self._anchor.aim(self._scene, camera)
+        return [each for each in self._shown.values() if not kept or each.depth_factor != 1]
+
+    def _lay_out_labels(self, camera: Camera) -> list[_Upload]:
+        labels = {d: upload for d, upload in self._shown.items() if isinstance(d, Label)}
+        rects = []
+        for label, upload in labels.items():
+            pixel = np.nan_to_num(camera.project(label.position), nan=-1)
+            rects.append(Rect(*map(round, (*pixel, *upload.to_drawing.diagonal()[:2]))))
+        for upload, rect in zip(labels.values(), arranged(rects, camera.size)):
+            upload.to_world = covering(rect, camera) if rect else np.full((4, 4), np.nan)
+        return list(labels.values())
+
+    def _place(self, uploads: Sequence[_Upload]) -> None:
+        """Hand the uploads' matrices to Open3D. A matrix with a NaN hides its upload."""
+        to_world = np.reshape([each.to_world for each in uploads], (-1, 4, 4))
+        factors = np.array([each.depth_factor for each in uploads])
+        matrices = self._anchor.native(to_world, factors, self._camera)
+        drawable = np.abs(matrices).max(axis=(1, 2)) < _MAX_COORDINATE
+        for upload, matrix, visible in zip(uploads, matrices, drawable.tolist()):
+            self._set_visible(upload, visible)
+            for name in upload.names if visible else ():
+                self._native.set_geometry_transform(name, matrix)
+
+    def _set_visible(self, upload: _Upload, visible: bool) -> None:
+        if upload.visible != visible:
+            upload.visible = visible
+            for name in upload.names:
+                self._native.show_geometry(name, visible)
 
 
 def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:
@@ -174,34 +214,6 @@ def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:
     with closing(Canvas(renderer.scene, antialias=True)) as canvas:
         canvas.show(camera, drawings)
     return Image.fromarray(np.array(renderer.render_to_image()))
-
-
-def _from_eye(
-    drawing: Solid | Triangles | Lines | Points, to_drawing: Floats, camera: Camera
-) -> Floats:
-    """Return a drawing's matrix to eye-relative world space, with its depth bias applied."""
-    matrix = to_drawing.copy() if drawing.pose is None else drawing.pose @ to_drawing
-    matrix[:3, 3] -= camera.eye
-    on_top = not isinstance(drawing, Solid) and drawing.on_top
-    matrix[:3] *= (_ON_TOP if on_top else _ON_SURFACE)[type(drawing)]
-    return matrix
-
-
-def _facing(rect: Rect, camera: Camera) -> Floats:
-    """Return the matrix that puts the unit square over `rect`'s pixels, just before the eye."""
-    pixel = camera.pixel_size(camera.target) * _LABEL_DEPTH
-    corner = camera.direction(rect.x - 0.5, rect.y + rect.height - 0.5)
-    matrix = np.eye(4)
-    matrix[:3, :3] = camera.axes.T * (rect.width, rect.height, -rect.height) * pixel
-    matrix[:3, 3] = corner * _LABEL_DEPTH * camera.distance
-    return matrix
-
-
-def _same_transform(a: Drawing, b: Drawing) -> bool:
-    if isinstance(a, Label) or isinstance(b, Label):
-        return isinstance(a, Label) and isinstance(b, Label) and bool(all(a.position == b.position))
-    same_bias = getattr(a, "on_top", False) == getattr(b, "on_top", False)
-    return same_bias and (a.pose is b.pose or np.array_equal(a.pose, b.pose))  # type: ignore[arg-type]
 
 
 def _set_up(scene: Any, antialias: bool) -> None:

@@ -34,7 +34,9 @@ class Dialogs:
     def list_keys(self, groups: Mapping[str, Iterable[tuple[str, str]]]) -> None:
         kit = self._kit
         columns = (kit.column(kit.heading(name), kit.table(dict(groups[name]))) for name in groups)
-        self._show("Mouse and keys", kit.row(*columns, spacing=24), {"Close": None})
+        first, *others = columns
+        stacks = [kit.column(*others[start::2], spacing=14) for start in (0, 1)]
+        self._show("Mouse and keys", kit.row(first, *stacks, spacing=24), {"Close": None})
 
     def file_to_open(
         self, title: str, folder: Path, endings: Iterable[str], done: Callable[[Path], object]

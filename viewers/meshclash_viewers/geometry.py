@@ -3,7 +3,7 @@
 Each drawing is moved and scaled to about the unit cube, where float32 is precise enough.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from meshclash.kernel.arrays import Bools, Floats
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
 from meshclash.plugins import escape_controls
-from meshclash_viewers import theme
+from meshclash_viewers import fonts, theme
 
 _MAX_SMOOTHED_FACES = 300_000  # beyond this the facets are about as small as pixels
 _MAX_TEXTURE_SIZE = 4096
@@ -86,21 +86,29 @@ def flat_model(drawing: Points | Lines | Triangles, scaling: float) -> Model:
     if isinstance(drawing, Points):
         geometry = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(local))
         geometry.paint_uniform_color((1, 1, 1))
-        record = _unlit(drawing.color)
-        record.point_size = drawing.size * scaling
     elif isinstance(drawing, Lines):
         # Open3D crashes on a line set whose segments all have zero length.
         local = local[np.abs(local[:, 0] - local[:, 1]).max(axis=1) > 1e-7]
         ends = np.arange(2 * len(local), dtype=np.int32).reshape(-1, 2)
         points = o3d.utility.Vector3dVector(local.reshape(-1, 3))
         geometry = o3d.geometry.LineSet(points, o3d.utility.Vector2iVector(ends))
-        record = _unlit(drawing.color, "unlitLine")
-        record.line_width = drawing.width * scaling
     else:
         geometry = _triangles(local, _flat_normals(local))
-        opaque = drawing.opacity == 1  # the unlit translucent shader crashes
-        record = _unlit(drawing.color) if opaque else _lit(drawing.color, drawing.opacity)
-    return Model([(geometry, record)] if len(local) else [], to_drawing)
+    return Model([(geometry, flat_material(drawing, scaling))] if len(local) else [], to_drawing)
+
+
+def flat_material(drawing: Points | Lines | Triangles, scaling: float) -> Any:
+    if isinstance(drawing, Points):
+        record = _unlit(drawing.color)
+        record.point_size = drawing.size * scaling
+    elif isinstance(drawing, Lines):
+        record = _unlit(drawing.color, "unlitLine")
+        record.line_width = drawing.width * scaling
+    elif drawing.opacity == 1:
+        record = _unlit(drawing.color)
+    else:  # the unlit translucent shader crashes
+        record = _lit(drawing.color, drawing.opacity)
+    return record
 
 
 def label_model(label: Label, scaling: float) -> Model:
@@ -108,7 +116,7 @@ def label_model(label: Label, scaling: float) -> Model:
 
     Open3D's own labels are missing from screenshots, and support only Latin-1.
     """
-    font, pad = theme.font(round(theme.FONT_SIZE * scaling)), round(5 * scaling)
+    font, pad = fonts.font_for(label.text, round(fonts.SIZE * scaling)), round(5 * scaling)
     text = "\n".join(
         escape_controls(line)[:_MAX_LABEL_LENGTH] for line in label.text.split("\n")[:20]
     )
@@ -143,19 +151,20 @@ def _image_mesh(pixels: NDArray[np.uint8]) -> Any:
     return geometry
 
 
-def style_of(drawing: Drawing) -> tuple[object, ...]:
-    """Return a key that is equal for two drawings that differ only in their pose or position."""
-    match drawing:
-        case Solid():
-            return Solid, id(drawing.mesh), drawing.color, drawing.opacity
-        case Label():
-            return Label, drawing.text, drawing.color
-        case Points():
-            return Points, id(drawing.positions), drawing.color, drawing.size
-        case Lines():
-            return Lines, id(drawing.positions), drawing.color, drawing.width
-        case Triangles():
-            return Triangles, id(drawing.positions), drawing.color, drawing.opacity
+def source_of(drawing: Solid | Points | Lines | Triangles) -> Mesh | Floats:
+    return drawing.mesh if isinstance(drawing, Solid) else drawing.positions
+
+
+def key_of(drawing: Drawing) -> Hashable:
+    """Return a key that is equal for two drawings that have the same geometry and shader."""
+    if isinstance(drawing, Label):
+        return Label, drawing.text, drawing.color
+    return type(drawing), id(source_of(drawing)), getattr(drawing, "opacity", 1.0)
+
+
+def look_of(drawing: Drawing) -> tuple[object, ...]:
+    """Return what a drawing's material depends on, besides its key."""
+    return drawing.color, getattr(drawing, "width", None), getattr(drawing, "size", None)
 
 
 def _normalised(points: Floats) -> tuple[Floats, Floats]:

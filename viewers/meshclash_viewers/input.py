@@ -1,5 +1,6 @@
 """Translates Open3D's mouse and key events into the editor's."""
 
+import math
 from typing import Any
 
 from open3d.visualization import gui
@@ -29,6 +30,36 @@ _MODIFIERS = {
     "meta": "ctrl",  # a Mac's Command key
 }
 _TRACKPAD_NOTCHES = 0.1
+_KEY_REPEAT_DELAY = 0.75  # seconds; a key that is held down repeats within this time
+
+
+class CloseRequests:
+    """Tells the window's close button from the Escape key.
+
+    Open3D asks to close the window when Escape goes down, repeats or comes up. It reports the key
+    itself only while no text field or dialog is active. But the button asks once, and the key at
+    least twice in quick succession. So a request counts only if it stays alone.
+    """
+
+    def __init__(self) -> None:
+        self._latest = -math.inf
+        self._alone = False
+
+    def request(self, now: float) -> bool:
+        """Note a request. Return whether it reveals a press of Escape that was not reported."""
+        revealed = self._alone
+        self._alone = not revealed and now - self._latest > _KEY_REPEAT_DELAY
+        self._latest = now
+        return revealed
+
+    def escape_reported(self) -> None:
+        self._alone = False
+
+    def confirmed(self, now: float) -> bool:
+        """Return true, once, when a request has stayed alone for long enough."""
+        confirmed = self._alone and now - self._latest > _KEY_REPEAT_DELAY
+        self._alone &= not confirmed
+        return confirmed
 
 
 class Input:

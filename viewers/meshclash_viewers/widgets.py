@@ -1,22 +1,26 @@
 """Builds Open3D's widgets in the editor's style."""
 
+import textwrap
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 from open3d.visualization import gui
 
-from meshclash.editor import Choice, Color, Control, Slider, Switch
-from meshclash.editor.controls import ControlValues
+from meshclash.editor import Choice, Color, Slider, Switch
+from meshclash.editor.controls import ControlValues, Setting
 from meshclash.plugins import escape_controls
-from meshclash_viewers import theme
+from meshclash_viewers import fonts, theme
+from meshclash_viewers.keymap import title_of
 
 Widget = Any
 Action = Callable[[], object]
 STRETCH = object()
 _MAX_TEXT_LENGTH = 2000
 _VALUE_POINTS = 235
+_TOOLTIP_COLUMNS = 70
 
 
 class Kit:
@@ -26,24 +30,37 @@ class Kit:
     replacing a widget from inside its own callback crashes the process.
     """
 
-    def __init__(self, scaling: float, fonts: theme.Fonts) -> None:
+    def __init__(self, scaling: float, font_ids: fonts.FontIds) -> None:
         self.actions: deque[Action] = deque()
-        self.fonts = fonts
-        self._scaling = scaling
+        self.fonts = font_ids
+        self.scaling = scaling
 
     def pixels(self, points: float) -> int:
-        return round(points * self._scaling)
+        return round(points * self.scaling)
 
     def later(self, action: Callable[..., object]) -> Callable[..., None]:
         return lambda *arguments: self.actions.append(partial(action, *arguments))
 
     def fitted(self, text: str, points: float) -> str:
         """Shorten `text` to fit. The middle is cut, since names tend to differ at their ends."""
-        text, font = escape_controls(text), theme.font(theme.FONT_SIZE)
-        if (width := font.getlength(text[:_MAX_TEXT_LENGTH])) <= points:
+        text = escape_controls(text)
+        if (width := fonts.width_of(text[:_MAX_TEXT_LENGTH])) <= points:
             return text
         kept = max(int(min(len(text), _MAX_TEXT_LENGTH) * (points - 14) / width), 2)
         return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
+
+    def paragraph(self, text: str, points: float, color: Color = theme.TEXT) -> Widget:
+        """Make a label that shows all of `text`, in as many lines as that takes."""
+        text = escape_controls(text)[:_MAX_TEXT_LENGTH]
+        columns = len(text) * points / max(fonts.width_of(text), 1)
+        lines = [text] if columns >= len(text) else textwrap.wrap(text, max(int(0.92 * columns), 1))
+        return self.column(*map(self.label, lines, repeat(color)), spacing=0)
+
+    def title(self, text: str, points: float) -> Widget:
+        """Make a large label. Text that it could not show whole gets a paragraph instead."""
+        if fonts.width_of(text) * fonts.TITLE_SCALE > points or fonts.needs_system_font(text):
+            return self.paragraph(text, points)
+        return self.label(text, font=self.fonts.title)
 
     def label(self, text: str, color: Color = theme.TEXT, *, font: int | None = None) -> Widget:
         label = gui.Label(escape_controls(text)[:_MAX_TEXT_LENGTH])
@@ -52,9 +69,11 @@ class Kit:
             label.font_id = font
         return label
 
-    def caption(self, text: str, color: Color = theme.QUIET) -> Widget:
+    def caption(self, text: str, color: Color = theme.QUIET, tip: str = "") -> Widget:
         """Make a label that is level with the text of a button or field beside it."""
-        return self.column(3, self.label(text, color), spacing=0)
+        label = self.label(text, color)
+        label.tooltip = _tooltip(tip)
+        return self.column(3, label, spacing=0)
 
     def heading(self, text: str) -> Widget:
         return self.label(text.upper(), theme.QUIET, font=self.fonts.heading)
@@ -72,7 +91,7 @@ class Kit:
             escape_controls(text).replace("##", "# #")
         )  # ImGui hides what follows ##
         button.horizontal_padding_em, button.vertical_padding_em = (0.25, 0) if slim else (0.5, 0.1)
-        button.background_color, button.tooltip = theme.as_gui(color), escape_controls(tip)
+        button.background_color, button.tooltip = theme.as_gui(color), _tooltip(tip)
         button.set_on_clicked(self.later(action))
         return button
 
@@ -115,14 +134,14 @@ class Kit:
         for name, value in rows.items():
             cells += [
                 self.label(f"{name}   ", theme.QUIET),
-                self.label(self.fitted(value, _VALUE_POINTS)),
+                self.paragraph(value, _VALUE_POINTS),
             ]
         return self._filled(gui.VGrid(2), tuple(cells))
 
     def controls(self, values: ControlValues) -> list[Widget]:
         return [self._control(control, values) for control in values.controls.values()]
 
-    def _control(self, control: Control, values: ControlValues) -> Widget:
+    def _control(self, control: Setting, values: ControlValues) -> Widget:
         """Make a named switch, slider or choice that sets its own entry of `values`."""
         name, value = title_of(control.name), values[control.name]
         assign = partial(values.__setitem__, control.name)
@@ -181,9 +200,5 @@ class Live:
         return True
 
 
-def title_of(name: str) -> str:
-    return name.replace("-", " ").capitalize()
-
-
-def key_title(key: str) -> str:
-    return "+".join(word.capitalize() for word in key.split("+"))
+def _tooltip(text: str) -> str:
+    return textwrap.fill(escape_controls(text)[:_MAX_TEXT_LENGTH], _TOOLTIP_COLUMNS)

@@ -1,5 +1,6 @@
 """The window. It forwards input events to a viewport, and draws what has changed."""
 
+import sys
 import time
 from functools import partial
 from typing import Any, Self
@@ -10,15 +11,15 @@ from PIL import Image
 
 from meshclash.editor import Editor, KeyEvent, PointerEvent, Viewport
 from meshclash.editor.failures import PLUGIN_ERRORS, explain
-from meshclash.editor.view.viewport import NAVIGATION_KEYS
-from meshclash_viewers import theme
+from meshclash_viewers import fonts
 from meshclash_viewers.canvas import Canvas
 from meshclash_viewers.dialogs import Dialogs
 from meshclash_viewers.file_actions import FileActions, take_screenshot
-from meshclash_viewers.input import Input
+from meshclash_viewers.input import CloseRequests, Input
+from meshclash_viewers.keymap import WINDOW_KEYS, key_groups
 from meshclash_viewers.panels.chrome import Chrome, Entry, Menu
 from meshclash_viewers.system import draws_in_software
-from meshclash_viewers.widgets import Action, Kit, key_title, title_of
+from meshclash_viewers.widgets import Action, Kit
 from meshclash_viewers.workspace import Workspace
 
 _MAX_TICK = 0.1  # seconds; after a stall, an animation continues without a jump
@@ -26,7 +27,10 @@ _MAX_TICK = 0.1  # seconds; after a stall, an animation continues without a jump
 # So for a while after each change, the redraw is requested again at growing intervals. These times
 # are in seconds.
 _FIRST_REDRAW, _MAX_REDRAW_INTERVAL, _LAST_REDRAW = 0.05, 0.5, 30.0
-_MESH_TIMEOUT = 0.03  # seconds that a frame waits for a new mesh
+_UPLOAD_BUDGET = 0.05  # seconds that a frame spends on new geometry
+# A busy background thread keeps Python's global lock for this many seconds each time that the
+# window's thread lets go of it. The default of 5 ms adds up over the many calls of one frame.
+_SWITCH_INTERVAL = 0.0002
 _MAX_PROBLEMS = 6
 
 
@@ -36,10 +40,10 @@ class Window:
     def __init__(self, viewport: Viewport, size: tuple[int, int]) -> None:
         self.viewport = viewport
         self._app = gui.Application.instance
-        fonts = theme.start_application()
+        font_ids = fonts.start_application()
         self.native = self._app.create_window("meshclash", *size)
-        self._kit = kit = Kit(self.native.scaling, fonts)
-        self._input = Input()
+        self._kit = kit = Kit(self.native.scaling, font_ids)
+        self._input, self._close_requests = Input(), CloseRequests()
         self._pending: PointerEvent | None = None
         self._open = self._stale = True
         # An error that recurs in every frame is reported once, or its dialog would block saving.
@@ -60,21 +64,26 @@ class Window:
             self.view.scene,
             antialias=not draws_in_software(),
             scaling=self.native.scaling,
-            timeout=_MESH_TIMEOUT,
+            budget=_UPLOAD_BUDGET,
         )
-        self.chrome = Chrome(kit, viewport, self._menu, self._input)
+        self.chrome = Chrome(kit, viewport, self._menu, self._input, self._progress)
         for widget in (self.view, *self.chrome.widgets):
             self.native.add_child(widget)
         self.native.set_on_layout(self._on_layout)
         self.native.set_on_key(self._on_key)
         self.native.set_on_close(self._on_close)
+        if isinstance(viewport, Editor):
+            viewport.preparation.start(viewport.scene)
 
     def __enter__(self) -> Self:
+        self._usual_switch_interval = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         return self
 
     def __exit__(self, *_: object) -> None:
         """Close the window. Open3D hangs or crashes at exit if one is still open."""
         self._open = False
+        sys.setswitchinterval(self._usual_switch_interval)
         self._canvas.close()
         self.dialogs.close()
         self.native.close()
@@ -83,7 +92,13 @@ class Window:
     def step(self) -> bool:
         """Process events, advance time and draw. Return false once the window is closed."""
         self._app.run_one_tick()
+        return self.update()
+
+    def update(self) -> bool:
+        """Do all of a step but Open3D's own part, which is to collect events and to render."""
         self._flush_pointer()
+        if self._close_requests.confirmed(time.monotonic()):
+            self._kit.actions.append(self.ask_to_close)
         while self._kit.actions and self._open:
             self._attempt(self._kit.actions.popleft(), set())
             self._stale = True
@@ -101,23 +116,24 @@ class Window:
 
     def _entries(self) -> Menu:
         viewport, files = self.viewport, self._files
-        shot = Entry(
-            "Screenshot", "f12", partial(take_screenshot, viewport, self.dialogs, self._picture)
-        )
-        menu = [[shot], [Entry("Keys", "f1", self._list_keys)]]
+        shoot = partial(take_screenshot, viewport, self.dialogs, self._picture)
+        groups: list[dict[str, Action]] = [{"Screenshot": shoot}, {"Keys": self._list_keys}]
         if files:
-            menu[0][:0] = [
-                Entry("Open", "ctrl+o", files.open),
-                Entry("Add", "ctrl+shift+o", files.add),
-                Entry("Save", "ctrl+s", files.save),
-                Entry("Save as", "ctrl+shift+s", files.save_as),
-                Entry("Export", "ctrl+e", files.export),
-            ]
+            opening = {"Open": files.open, "Add": files.add}
+            saving = {"Save": files.save, "Save as": files.save_as, "Export": files.export}
+            groups[0] = {**opening, **saving, **groups[0]}
+        menu = [[Entry(name, WINDOW_KEYS[name], group[name]) for name in group] for group in groups]
         if isinstance(viewport, Editor):
             menu.insert(
                 1, [Entry("Undo", "ctrl+z", viewport.undo), Entry("Redo", "ctrl+y", viewport.redo)]
             )
         return menu
+
+    def _progress(self) -> str:
+        canvas = self._canvas
+        return (
+            self.viewport.progress() if canvas.complete else f"Drawing: {canvas.fraction_done:.0%}"
+        )
 
     def _advance(self) -> None:
         before, self._clock = self._clock, time.monotonic()
@@ -126,10 +142,11 @@ class Window:
         if changed and self._canvas.show(self.viewport.camera, self.viewport.draw()):
             self.view.force_redraw()
         self._stale = not self._canvas.complete
-        if changed and self.chrome.refresh():
+        rebuilt = self.chrome.refresh() if changed else self.chrome.refresh_status()
+        if rebuilt:
             self.native.title = self.chrome.title
             self.native.set_needs_layout()
-        if changed:
+        if changed or rebuilt:
             self._changed_at, self._next_redraw = self._clock, _FIRST_REDRAW
             self.native.post_redraw()
         elif self._next_redraw < min(self._clock - self._changed_at, _LAST_REDRAW):
@@ -163,17 +180,8 @@ class Window:
         return Image.fromarray(np.array(drawn))
 
     def _list_keys(self) -> None:
-        viewport = self.viewport
-        files = [(entry.key, entry.name) for entry in self._menu[0]] + [("ctrl+q", "Quit")]
-        groups = {"Files": files}
-        if isinstance(viewport, Editor):
-            tools = [
-                (tool.key, title_of(name)) for name, tool in viewport.tools.items() if tool.key
-            ]
-            edits = [(key, text) for key, (text, _) in viewport.shortcuts.items()]
-            groups = {"Editing": edits, "Tools": tools, **groups}
-        titled = {name: [(key_title(key), text) for key, text in groups[name]] for name in groups}
-        self.dialogs.list_keys({"View": NAVIGATION_KEYS, **titled})
+        names = [entry.name for group in self._menu for entry in group]
+        self.dialogs.list_keys(key_groups(self.viewport, [*names, "Quit"]))
 
     def _on_layout(self, _: Any) -> None:
         self.view.frame = rect = self.chrome.lay_out(self.native.content_rect)
@@ -195,6 +203,8 @@ class Window:
         self._pending = None
 
     def _on_key(self, event: Any) -> bool:
+        if event.key == gui.KeyName.ESCAPE:
+            self._close_requests.escape_reported()
         if key := self._input.key(event):
             self._flush_pointer()
             self._kit.actions.append(partial(self._press, key))
@@ -202,13 +212,13 @@ class Window:
 
     def _press(self, event: KeyEvent) -> None:
         actions = {entry.key: entry.action for group in self._menu for entry in group}
-        actions["ctrl+q"] = self.ask_to_close
+        actions[WINDOW_KEYS["Quit"]] = self.ask_to_close
         if self.dialogs.current is None:
             actions.get(event.key, partial(self.viewport.send, event))()
         elif event.key == "escape":
             self.dialogs.close()
 
     def _on_close(self) -> bool:
-        if self._open:
-            self._kit.actions.append(self.ask_to_close)
+        if self._open and self._close_requests.request(time.monotonic()):
+            self._kit.actions.append(self.dialogs.close)
         return not self._open

@@ -77,6 +77,21 @@ class Workspace(Editor):
     def busy(self) -> bool:
         return self._reader.busy or super().busy
 
+    @property
+    def stoppable(self) -> bool:
+        return self._reader.busy or super().stoppable
+
+    def progress(self) -> str:
+        return self._reader.progress("Reading") or super().progress()
+
+    def stop(self) -> None:
+        """Stop the background work, and give up any file that is being read."""
+        if self._reader.busy:
+            self._reader.stop()
+            self.do(SetStatus("The file was not opened"))
+        else:
+            super().stop()
+
     def open(self, path: PathName) -> None:
         """Replace the scene with a file's, unless the scene is edited while the file is read."""
         before = Snapshot.of(self.document)

@@ -1,7 +1,7 @@
 """The scene editor without its window, and the types that tools, overlays and demos are made of.
 
-`__init__.pyi` lists the public names, and each is imported on first use. Only `Editor`,
-`crease_edges` and `mesh_edges` load Numba.
+`__init__.pyi` lists the public names, and each is imported on first use. Only `Editor` and the
+functions of meshes, such as `crease_edges` and `cross_section`, load Numba.
 """
 
 import lazy_loader as _lazy_loader

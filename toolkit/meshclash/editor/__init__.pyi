@@ -2,6 +2,7 @@ from .aliases import Meeting as Meeting
 from .aliases import Record as Record
 from .aliases import Say as Say
 from .aliases import Stage as Stage
+from .controls import Button as Button
 from .controls import Choice as Choice
 from .controls import Control as Control
 from .controls import Slider as Slider
@@ -15,6 +16,10 @@ from .overlay import Overlay as Overlay
 from .overlay import OverlayContext as OverlayContext
 from .review.issues import PendingClash as PendingClash
 from .review.issues import headline as headline
+from .section.caps import CrossSection as CrossSection
+from .section.caps import cross_section as cross_section
+from .section.clipping import clip_mesh as clip_mesh
+from .section.plane import Plane as Plane
 from .state.commands import Add as Add
 from .state.commands import AddPick as AddPick
 from .state.commands import Command as Command
@@ -22,6 +27,7 @@ from .state.commands import Move as Move
 from .state.commands import Remove as Remove
 from .state.commands import Select as Select
 from .state.commands import SetIgnored as SetIgnored
+from .state.commands import SetSection as SetSection
 from .state.commands import SetStatus as SetStatus
 from .state.commands import SetVisible as SetVisible
 from .state.commands import Toggle as Toggle

@@ -1,4 +1,4 @@
-"""The switches, sliders and choices that a tool, an overlay or a demo offers."""
+"""The switches, sliders, choices and buttons that a tool, an overlay or a demo offers."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -66,14 +66,24 @@ class Choice:
         return str(value)
 
 
-Control = Switch | Slider | Choice
+@dataclass(frozen=True)
+class Button:
+    """A control of a tool that has no value. A click on it sends `key` to the tool."""
+
+    name: str
+    key: str
+    help: str = ""
+
+
+Setting = Switch | Slider | Choice
+Control = Setting | Button
 
 
 class ControlValues(Mapping[str, Any]):
     """The current values of some controls, by name. A value may be assigned as text."""
 
     def __init__(self, controls: Iterable[Control] = ()) -> None:
-        self.controls = {control.name: control for control in controls}
+        self.controls = {each.name: each for each in controls if not isinstance(each, Button)}
         self._values = {name: control.default for name, control in self.controls.items()}
 
     @property
@@ -96,7 +106,7 @@ class ControlValues(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._values)
 
-    def _control(self, name: str) -> Control:
+    def _control(self, name: str) -> Setting:
         if name not in self.controls:
             known = ", ".join(self.controls) or "none"
             raise NotFoundError(f"there is no setting named {name!r}; the settings are: {known}")

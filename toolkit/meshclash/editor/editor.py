@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from meshclash.editor.appearance import Appearance, pair_styles
+import numpy as np
+
+from meshclash.editor.appearance import Appearance
 from meshclash.editor.controls import ControlValues
 from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
 from meshclash.editor.failures import PLUGIN_ERRORS, checked_drawings, explain, valid_plugins
-from meshclash.editor.framing import extent_of, initial_view, view_of
+from meshclash.editor.framing import default_section, extent_of, initial_view, view_of
 from meshclash.editor.layers import Layers
 from meshclash.editor.overlay import Overlay, OverlayContext
+from meshclash.editor.preparation import Preparation
 from meshclash.editor.review.background_checks import Checker, Review
-from meshclash.editor.review.issues import Issue, identity, parts_of
-from meshclash.editor.state.commands import Command, Select, SetStatus, SetVisible
+from meshclash.editor.review.focus import Focus
+from meshclash.editor.review.issues import Issue, parts_of, point_of
+from meshclash.editor.review.listing import IssueListing
+from meshclash.editor.section.cutter import Cutter
+from meshclash.editor.section.plane import Plane
+from meshclash.editor.state.commands import Command, Select, SetSection, SetStatus, SetVisible
 from meshclash.editor.state.document import Document, Selection
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import History, Snapshot, Step
 from meshclash.editor.tool import Tool, ToolContext
 from meshclash.editor.view.camera import Camera
-from meshclash.editor.view.drawing import Drawing
+from meshclash.editor.view.drawing import Drawing, placed
 from meshclash.editor.view.viewport import Viewport
 from meshclash.errors import NotFoundError
 from meshclash.kernel.arguments import as_length
 from meshclash.kernel.arrays import Floats
 
 if TYPE_CHECKING:
+    from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
 _PAUSE_SECONDS = 0.3  # clashes are classified when a drag pauses for this long
@@ -60,6 +68,8 @@ class Editor(Viewport):
         self.tool: Tool | None = None
         self._drawing_failed: Tool | None = None
         self.layers = Layers(valid_plugins(overlays, Overlay, self.report), self.report)
+        self.preparation = Preparation(self.report)
+        self._fades = True
         self.shortcuts: dict[str, tuple[str, Callable[[], None]]] = {
             "ctrl+z": ("Undo", self.undo),
             "ctrl+shift+z": ("Redo", self.redo),
@@ -70,8 +80,10 @@ class Editor(Viewport):
             "i": ("Isolate the selection", self.isolate),
             "shift+h": ("Show all parts", self.show_all),
             "n": ("Look at the next clash or finding", self.look_at_next),
+            "t": ("Fade or hide the parts around it", lambda: self.set_fading(not self.fades)),
             "u": ("Put another axis up", self._next_up),
             "escape": ("Cancel the drag, or select nothing", self.cancel),
+            "ctrl+.": ("Stop the background work", self.stop),
         }
         self._begin_scene(scene, checker, camera, tolerance, clearance)
 
@@ -93,14 +105,18 @@ class Editor(Viewport):
         self.document = Document(scene)
         self.history = History()
         self.review = Review(checker, self.report)
-        self._appearance = Appearance()
+        self.listing = IssueListing(self.review, scene)
+        self._appearance, self._cutter = Appearance(), Cutter(self.report)
         self._solids: tuple[int, list[Drawing]] = -1, []
-        self._focus: tuple[Hashable, tuple[str, ...]] | None = None
+        self._focus: Focus | None = None
         self._drag_start: Snapshot | None = None
+        self._section_before_drag: Plane | None = None
         self._finite_scene, self._paused_seconds = finite_scene(scene), 0.0
-        size = self.camera.size
+        self.preparation.restart(self._finite_scene)
         self._set_camera(
-            replace(camera, size=size) if camera else initial_view(self._finite_scene, size)
+            replace(camera, size=self.camera.size)
+            if camera
+            else initial_view(self._finite_scene, self.camera)
         )
         self._initial_camera = None if camera else self.camera
         self.set_limits(tolerance, clearance)
@@ -118,13 +134,34 @@ class Editor(Viewport):
     @property
     def focus(self) -> Issue | None:
         """The clash or finding being looked at. It stays in focus until an edit resolves it."""
-        if self._focus is None:
-            return None
-        return next((i for i in self.review.issues if identity(i) == self._focus[0]), None)
+        return self.review.find(self._focus.key) if self._focus else None
+
+    @property
+    def section(self) -> Plane | None:
+        return self.document.section
+
+    @property
+    def fades(self) -> bool:
+        """Whether the parts around a focus are faded. Otherwise they are left out."""
+        return self._fades
 
     @property
     def busy(self) -> bool:
-        return self.review.busy or self.layers.worker.busy
+        workers = self.layers.worker, self._cutter.worker, self.preparation.worker
+        return self.review.busy or any(worker.busy for worker in workers)
+
+    @property
+    def stoppable(self) -> bool:
+        """Whether there is background work that `stop` would end."""
+        return self.review.busy
+
+    def progress(self) -> str:
+        return self.preparation.progress() or self.review.progress()
+
+    def stop(self) -> None:
+        """Stop the clash search and the check. The next edit, or `review.start`, resumes them."""
+        self.review.stop()
+        self._changed(scene=False)
 
     def do(self, *commands: Command, label: str = "edit") -> None:
         """Apply commands as one undo step. If one of them raises, none has any effect."""
@@ -169,21 +206,32 @@ class Editor(Viewport):
 
     def set_up(self, axis: str) -> None:
         """Reset the camera, with the axis "x", "y" or "z" pointing up."""
-        self._set_camera(initial_view(self._finite_scene, self.camera.size, axis))
+        self._set_camera(initial_view(self._finite_scene, self.camera, axis))
         self._initial_camera = self.camera
 
+    def set_section(self, axis: str, position: float | None = None) -> None:
+        """Cut across "x", "y" or "z": at `position`, or else through the focus or the middle."""
+        plane = default_section(self._finite_scene, self.camera, self.focus, axis)
+        if position is not None:
+            plane = plane.through(np.where(plane.normal, position, plane.point))
+        self.do(SetSection(plane))
+
+    def set_fading(self, fades: bool) -> None:
+        self._fades = fades
+        self._changed(scene=False)
+
     def look_at(self, issue: Issue) -> None:
-        """Move the camera to a clash or a finding, show its parts and fade the others."""
-        names = parts_of(issue)
-        self._focus = identity(issue), names
-        self.do(SetVisible(dict.fromkeys(names, True)), Select(), label="show")
+        """Move the camera and any section to a clash or a finding, and show only its parts."""
+        self._focus = Focus.on(issue, self._finite_scene)
+        self.do(SetVisible(dict.fromkeys(parts_of(issue), True)), Select(), label="show")
+        if self.section and (point := point_of(issue)) is not None:
+            self.do(SetSection(self.section.through(point)))
+        self.listing.reveal(issue)
         self.fly_to(view_of(issue, self.scene, self.camera))
 
     def look_at_next(self) -> None:
-        if issues := self.review.issues:
-            focus = self.focus
-            index = next((i for i, issue in enumerate(issues) if issue is focus), -1)
-            self.look_at(issues[(index + 1) % len(issues)])
+        if (issue := self.listing.after(self.focus)) is not None:
+            self.look_at(issue)
 
     def select_all(self) -> None:
         self.do(Select(part.name for part in self.scene if part.visible))
@@ -208,20 +256,23 @@ class Editor(Viewport):
         """Cancel the current drag. If there is none, clear the focus, selection and picks."""
         if self._drag_start is not None:
             self._drag_start.restore(self.document)
+            self.document.section = self._section_before_drag
             self._changed(scene=True)
         else:
             self._focus, self.document.picks = None, ()
             self.do(Select())
-        if self.tool:
+        if self.tool:  # a fresh copy has forgotten the gesture
+            section = self.section
             self.use_tool(self.tool.name)
+            self.document.section = section
 
     def handle(self, event: PointerEvent | KeyEvent) -> bool:
         if isinstance(event, KeyEvent):
             return self._handle_key(event)
-        if self.tool is None:
+        if self.tool is None or not self.preparation.ready:
             return False
         if event.action == "press":
-            self._drag_start = Snapshot.of(self.document)
+            self._drag_start, self._section_before_drag = Snapshot.of(self.document), self.section
         elif event.action in ("drag", "release") and self._drag_start is None:
             return True  # the drag was cancelled, so the rest of the gesture is dropped
         used = self._run(self.tool, event)
@@ -235,33 +286,53 @@ class Editor(Viewport):
             self._paused_seconds += seconds
             if before < _PAUSE_SECONDS <= self._paused_seconds:
                 self.review.start(self.scene)
-        reviewed = [worker.poll() for worker in self.review.workers]
+        reviewed = [worker.poll() for worker in (*self.review.workers, self.preparation.worker)]
         if any(reviewed):
             self._apply_review()
-        drawn = self.layers.worker.poll()
+        drawn = [worker.poll() for worker in (self.layers.worker, self._cutter.worker)]
         self.layers.refresh(self.revision, self.camera, self._overlay_context)
-        return any(reviewed) or drawn
+        self._refresh_section()
+        return any(reviewed) or any(drawn)
 
     def wait_until_idle(self) -> None:
         super().wait_until_idle()
-        for worker in self.review.workers:
+        for worker in (*self.review.workers, self.preparation.worker):
             worker.finish()
         self._apply_review()
         self.layers.worker.finish()
         self.layers.refresh(self.revision, self.camera, self._overlay_context)
         self.layers.worker.finish()
+        self._refresh_section()
+        self._cutter.worker.finish()
 
     def draw(self) -> list[Drawing]:
-        if self._solids[0] != self.revision:
-            solids = self._appearance.draw(self.document, self._focused(), self.focus)
-            self._solids = self.revision, list(solids)
-        return [*self._solids[1], *self.layers.drawings(), *self._draw_tool()]
+        in_scene = self._cutter.drawings if self.section else None
+        return [
+            *(self._draw_uncut() if in_scene is None else in_scene),
+            *self.layers.drawings_on_top(self.camera),
+            *placed(self._draw_tool(), self.camera),
+        ]
 
     def status(self) -> str:
         return self.document.message or (self.tool.help if self.tool else "")
 
     def extent(self) -> Floats:
         return extent_of(part for part in self._finite_scene if part.visible)
+
+    def _draw_uncut(self) -> list[Drawing]:
+        if self._solids[0] != self.revision:
+            solids = self._appearance.draw(self.document, self._focus, self._fades)
+            self._solids = self.revision, list(solids)
+        return [*self._solids[1], *self.layers.drawings()]
+
+    def _refresh_section(self) -> None:
+        self._cutter.refresh(self.section, self.revision, self._draw_uncut, self._overlaps_shown)
+
+    def _overlaps_shown(self) -> list[tuple[Part, ...]]:
+        """Return the pairs of parts whose overlap is marked on the cap of a section."""
+        pairs = [self._focused()] if self._focused() else self.review.overlapping_pairs()
+        parts = (tuple(self._finite_scene[name] for name in pair) for pair in pairs)
+        return [pair for pair in parts if len(pair) == 2 and all(p.visible for p in pair)]
 
     def _next_up(self) -> None:
         axis = "yzx"[abs(self.camera.up).argmax()]
@@ -306,17 +377,10 @@ class Editor(Viewport):
             settings=self.tool_settings[tool.name],
             camera=self.camera,
             event=event,
-            _pick_groups=self._pick_groups(),
+            focus=self.focus,
+            section=self.section,
+            _pick_groups=self._focus.pick_groups(self.document) if self._focus else (),
         )
-
-    def _pick_groups(self) -> list[list[str]]:
-        """Return the groups of parts that a click tries while there is a focus, opaque first."""
-        if not (focused := self._focused()):
-            return []
-        styles = pair_styles([self.scene[name] for name in focused], self.focus)
-        translucent = [name for name, (_, opacity) in styles.items() if opacity < 1]
-        kept = dict.fromkeys((*focused, *self.selection.parts))
-        return [[name for name in kept if name not in translucent], translucent]
 
     def _overlay_context(self) -> OverlayContext:
         focused = self._focused()
@@ -331,11 +395,14 @@ class Editor(Viewport):
             pending_clashes=self.review.pending_clashes,
             findings=self.review.findings,
             focus=self.focus,
+            section=self.section,
             faded=frozenset(p.name for p in self.scene if focused and p.name not in kept),
         )
 
     def _focused(self) -> tuple[str, ...]:
-        return tuple(name for name in self._focus[1] if name in self.scene) if self._focus else ()
+        return (
+            tuple(name for name in self._focus.parts if name in self.scene) if self._focus else ()
+        )
 
     def _selected_or_focused(self) -> tuple[str, ...]:
         return self.selection.parts or self._focused()
@@ -362,13 +429,17 @@ class Editor(Viewport):
             document.picks = tuple(
                 each for each in document.picks if each.lies_on(self._finite_scene)
             )
-            self.review.update(self.scene)
+            self._update_review()
             if self._drag_start is None:
                 self.review.start(self.scene)
 
     def _apply_review(self) -> None:
         """Take in the results of background work, and drop the focus if its issue is resolved."""
         self.revision += 1
-        self.review.update(self.scene)
+        self._update_review()
         if self._drag_start is None and not self.review.busy and self.focus is None:
             self._focus = None
+
+    def _update_review(self) -> None:
+        self.review.finds_pending = self.preparation.ready
+        self.review.update(self.scene)

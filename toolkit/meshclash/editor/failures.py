@@ -30,7 +30,7 @@ def valid_plugins(
         elif not isinstance(item.controls, list | tuple) or not all(
             isinstance(control, Control) for control in item.controls
         ):
-            report(f"{culprit}: its controls must be a list of Switch, Slider and Choice")
+            report(f"{culprit}: its controls must be a list of Switch, Slider, Choice and Button")
         else:
             yield item
 

@@ -1,4 +1,4 @@
-"""Where to put the camera: when a scene opens, and for a clash or a finding."""
+"""Where to put the camera and the section plane: for a whole scene, or for one issue."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.editor.review.issues import Issue, parts_of
+from meshclash.editor.review.issues import Issue, parts_of, point_of
+from meshclash.editor.section.plane import Plane
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import box_edges
 from meshclash.editor.view.viewport import standard_view
@@ -22,33 +23,34 @@ if TYPE_CHECKING:
 
 # glTF specifies y up, and most programs that write OBJ and COLLADA use it too. CAD has z up.
 _Y_UP = (".glb", ".gltf", ".obj", ".dae")
-_MAX_FRAMED_FACES = 200_000  # above this many faces, bounding boxes are framed instead
+_MAX_FRAMED_FACES, _MAX_FRAMED_PARTS = 200_000, 500  # above these, boxes are framed instead
 # The smallest region to show around an issue, relative to the size of its smaller part.
 _AROUND_FINDING = 0.15
 _AROUND_CLASH = {"enclosed": 2.0, "duplicate": 1.0, "near": 0.8}
 
 
-def initial_view(scene: Scene, size: tuple[int, int], up: str | None = None) -> Camera:
-    """Return a corner view of the whole scene.
+def initial_view(scene: Scene, like: Camera, up: str | None = None) -> Camera:
+    """Return a corner view of the whole scene, with the size and the projection of `like`.
 
     `up` is "x", "y" or "z". By default it is the usual up axis of the file's format.
     """
     if up is None:
         source = next((part.source for part in scene if part.source), None)
         up = "y" if source and source.path.suffix.lower() in _Y_UP else "z"
-    camera = standard_view(Camera(up=np.eye(3)["xyz".index(up)], size=size))
+    camera = standard_view(Camera(up=np.eye(3)["xyz".index(up)], size=like.size, ortho=like.ortho))
     return camera.framing(extent_of(part for part in scene if part.visible))
 
 
 def extent_of(parts: Iterable[Part]) -> Floats:
     """Return (n, 3) points to frame: the parts' vertices, or their boxes' corners if too many."""
     listed = [part for part in parts if len(part.mesh.faces)]
-    few = sum(len(part.mesh.faces) for part in listed) <= _MAX_FRAMED_FACES
-    clouds = [
-        transformed(p.pose, p.mesh.vertices[p.mesh.faces] if few else box_edges(p.mesh.bounds))
-        for p in listed
-    ]
-    return _finite_points(clouds)
+    if len(listed) > _MAX_FRAMED_PARTS:
+        from meshclash.scene.index import world_boxes  # imported here, since it loads Numba
+
+        return _finite_points([box_edges(world_boxes(listed))])
+    if sum(len(part.mesh.faces) for part in listed) > _MAX_FRAMED_FACES:
+        return _finite_points(transformed(p.pose, box_edges(p.mesh.bounds)) for p in listed)
+    return _finite_points(transformed(p.pose, p.mesh.vertices[p.mesh.faces]) for p in listed)
 
 
 def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
@@ -64,6 +66,13 @@ def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
     padding = np.maximum(around - (high - low), 0) / 2
     near = camera.framing(box_edges([low - padding, high + padding]), margin=1.6)
     return near if near.distance < whole.distance else whole
+
+
+def default_section(scene: Scene, camera: Camera, focus: Issue | None, axis: str | None) -> Plane:
+    """Return a plane that faces the camera, through the focus or else the visible parts' middle."""
+    if focus is None or (point := point_of(focus)) is None:
+        point = scene.with_parts(part for part in scene if part.visible).bounds.mean(axis=0)
+    return Plane.facing(camera, point, axis)
 
 
 def _finite_points(clouds: Iterable[ArrayLike]) -> Floats:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from meshclash.editor.controls import Control
-from meshclash.editor.review.issues import Issue, PendingClash
+from meshclash.editor.memo import Memo
+from meshclash.editor.review.issues import PendingClash
 from meshclash.editor.tool import SceneContext
 from meshclash.editor.view.drawing import Drawing
 from meshclash.editor.view.picking import Pick
@@ -18,14 +19,6 @@ if TYPE_CHECKING:
     from meshclash.scene.part import Part
 
 Value = TypeVar("Value")
-
-
-@dataclass
-class Memo:
-    """The values that an overlay cached in its current `draw` call, and in the previous one."""
-
-    previous: dict[Hashable, Any] = field(default_factory=dict)
-    current: dict[Hashable, Any] = field(default_factory=dict)
 
 
 def _with_meetings_keyword(cls: type[Value]) -> type[Value]:
@@ -52,10 +45,8 @@ class OverlayContext(SceneContext):
     pending_clashes: Sequence[PendingClash] = ()
     """The contacts of moved parts that have not been classified yet."""
     findings: Sequence[Finding] = ()
-    focus: Issue | None = None
-    """The clash, pending clash or finding that the user is looking at."""
     faded: frozenset[str] = frozenset()
-    """The parts that are drawn faintly, so that the focus can be seen."""
+    """The parts that are drawn faintly or left out, so that the focus can be seen."""
     _memo: Memo = field(default_factory=Memo, repr=False)
 
     @property
@@ -74,11 +65,7 @@ class OverlayContext(SceneContext):
 
         A mesh or a part makes a good key.
         """
-        memo = self._memo
-        if key not in memo.current:
-            memo.current[key] = memo.previous[key] if key in memo.previous else make()
-        value: Value = memo.current[key]
-        return value
+        return self._memo.cached(key, make)
 
 
 class Overlay(Protocol):

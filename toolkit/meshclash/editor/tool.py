@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, Protocol
 
 from meshclash.editor.controls import Control, ControlValues
 from meshclash.editor.events import Event, PointerEvent
+from meshclash.editor.framing import default_section
+from meshclash.editor.review.issues import Issue, point_of
+from meshclash.editor.section.plane import Plane
 from meshclash.editor.state.commands import Command
 from meshclash.editor.state.document import Selection
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import Drawing
 from meshclash.editor.view.picking import Pick, Snap, pick
 from meshclash.files.units import format_length
+from meshclash.kernel.arrays import Floats
 
 if TYPE_CHECKING:
     from meshclash.scene.clash.result import Clash
@@ -32,10 +36,28 @@ class SceneContext:
     """The clashes that are known so far. A part's clashes are left out while it moves."""
     settings: ControlValues
     """The values of the plugin's own `controls`."""
+    focus: Issue | None = None
+    """The clash, pending clash or finding that the user is looking at."""
+    section: Plane | None = None
+    """The plane that cuts the view open."""
+
+    @property
+    def focus_point(self) -> Floats | None:
+        """Where the focus is, if there is one and it has a place."""
+        return None if self.focus is None else point_of(self.focus)
+
+    @property
+    def display_units(self) -> str | None:
+        """The unit in which people are shown lengths."""
+        return self.scene.units
 
     @property
     def selected(self) -> list[Part]:
         return [self.scene[name] for name in self.selection.parts]
+
+    def default_section(self, axis: str | None = None) -> Plane:
+        """Return a plane that faces the camera, through the focus or else the scene's middle."""
+        return default_section(self.scene, self.camera, self.focus, axis)
 
     def length(self, value: float) -> str:
         """Format a length for people to read, with the scene's unit."""
@@ -52,13 +74,16 @@ class ToolContext(SceneContext):
     """The groups of parts that `pick` tries in turn, opaque first. If empty, it tries all."""
 
     def pick(self, snap: Snap = "face") -> Pick | None:
-        """Pick what is under the pointer, skipping faded parts. Other events give `None`."""
+        """Pick what is under the pointer, past faded parts and what the section removes.
+
+        Other events give `None`.
+        """
         if not isinstance(self.event, PointerEvent):
             return None
         scene = self.scene
         groups = [scene.with_parts(scene[name] for name in names) for names in self._pick_groups]
         x, y = self.event.x, self.event.y
-        hits = (pick(group, self.camera, x, y, snap) for group in groups or [scene])
+        hits = (pick(group, self.camera, x, y, snap, self.section) for group in groups or [scene])
         return next(filter(None, hits), None)
 
 

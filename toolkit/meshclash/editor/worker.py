@@ -2,23 +2,44 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 
-class _Job(NamedTuple):
+class _Stopped(BaseException):
+    """Unwinds a job that was stopped. It is no `Exception`, so that no handler swallows it."""
+
+
+@dataclass
+class _Job:
     work: Callable[[], Any]
     done: Callable[[Any], None]
-    outcome: Future[Any]
+    outcome: Future[Any] = field(default_factory=Future)
+    fraction: float | None = None
+    stopped: bool = False
 
     def run(self) -> None:
+        _current_job.set(self)
         try:
             self.outcome.set_result(self.work())
         # Catch a plugin's sys.exit() too, or the caller would wait for the result for ever.
         except BaseException as error:
             self.outcome.set_exception(error)
+
+
+_current_job: ContextVar[_Job] = ContextVar("job")
+
+
+def checkpoint(fraction: float) -> None:
+    """Record how much of the calling job is done. If the job was stopped, it ends here."""
+    job = _current_job.get()
+    job.fraction = fraction
+    if job.stopped:
+        raise _Stopped
 
 
 class Worker:
@@ -34,11 +55,24 @@ class Worker:
 
     @property
     def busy(self) -> bool:
-        return self._running is not None
+        return bool(self._waiting or (self._running and not self._running.stopped))
+
+    def progress(self, activity: str) -> str:
+        """Return `activity`, with a percentage if the job reports one, or "" if there is no job."""
+        if not (self.busy and self._running):
+            return ""
+        fraction = self._running.fraction
+        return activity if fraction is None else f"{activity}: {fraction:.0%}"
+
+    def stop(self) -> None:
+        """Drop every job. One that is running goes on to its next `checkpoint`, unobserved."""
+        self._waiting = None
+        if self._running:
+            self._running.stopped = True
 
     def submit(self, work: Callable[[], Result], done: Callable[[Result], None]) -> None:
         """Run `work` soon. A later `poll` passes its result to `done`, or its error to `failed`."""
-        self._waiting = _Job(work, done, Future())
+        self._waiting = _Job(work, done)
         self._start_next()
 
     def poll(self) -> bool:
@@ -48,6 +82,8 @@ class Worker:
             return False
         self._running = None
         self._start_next()
+        if job.stopped:
+            return False
         if (error := job.outcome.exception()) is not None:
             self._failed(error)
         else:
@@ -56,7 +92,7 @@ class Worker:
 
     def finish(self) -> None:
         """Wait for every job, and deliver the results."""
-        while self._running:
+        while self._running and self.busy:
             wait([self._running.outcome])
             self.poll()
 

@@ -1,6 +1,6 @@
 """The bars and panels that surround the 3D view, and their layout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -10,13 +10,15 @@ from meshclash.editor import Editor, Viewport
 from meshclash.plugins import escape_controls
 from meshclash_viewers import theme
 from meshclash_viewers.input import Input
+from meshclash_viewers.keymap import key_title
 from meshclash_viewers.panels.about import About
 from meshclash_viewers.panels.inspector import Inspector
 from meshclash_viewers.panels.issues import IssueList
 from meshclash_viewers.panels.outliner import Outliner
 from meshclash_viewers.panels.overlays import OverlayList
 from meshclash_viewers.panels.toolbar import Toolbar
-from meshclash_viewers.widgets import STRETCH, Action, Kit, Live, Widget, key_title
+from meshclash_viewers.panels.view import ViewOptions
+from meshclash_viewers.widgets import STRETCH, Action, Kit, Live, Widget
 from meshclash_viewers.workspace import Workspace
 
 _LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 220, 350, 38, 28
@@ -46,8 +48,10 @@ class Chrome:
     that has `help` or `controls` gets a tab of its own, which comes first.
     """
 
-    def __init__(self, kit: Kit, viewport: Viewport, menu: Menu, keys: Input) -> None:
-        self._kit, self._viewport = kit, viewport
+    def __init__(
+        self, kit: Kit, viewport: Viewport, menu: Menu, keys: Input, progress: Callable[[], str]
+    ) -> None:
+        self._kit, self._viewport, self._progress = kit, viewport, progress
         self._tabs: dict[str, Panel] = {}
         self._toolbar: Panel | None = None
         self._right: Sequence[Panel] = ()
@@ -57,22 +61,23 @@ class Chrome:
             self._tabs |= {
                 "Parts": Outliner(kit, viewport, keys),
                 "Overlays": OverlayList(kit, viewport),
+                "View": ViewOptions(kit, viewport),
             }
             self._toolbar = Toolbar(kit, viewport)
             self._right = IssueList(kit, viewport), Inspector(kit, viewport)
         self._tab = next(iter(self._tabs), "")
         self._status_points = 600.0
-        name = Live(lambda: self.title, lambda: kit.caption(kit.fitted(self._name, 300)))
-        tabs, status = (
-            Live(lambda: self._tab, self._build_tabs),
-            Live(self._status, self._build_status),
+        name = Live(
+            lambda: self.title, lambda: kit.caption(kit.fitted(self._name, 300), tip=self._name)
         )
+        tabs = Live(lambda: self._tab, self._build_tabs)
+        self._status_line = status = Live(self._status, self._build_status)
         groups = [kit.row(*map(self._menu_button, group), spacing=0) for group in menu]
         brand = kit.label("meshclash", font=kit.fonts.title)
         top = kit.row(brand, *groups[:-1], STRETCH, name.widget, groups[-1], spacing=18)
         self._top = kit.panel(top, color=theme.BAR, margins=(12, 7))
         self._tab_bar = kit.panel(tabs.widget, margins=(12, 7))
-        self._bottom = kit.panel(status.widget, color=theme.BAR, margins=(12, 5))
+        self._bottom = kit.panel(status.widget, color=theme.BAR, margins=(12, 2))
         panels = [*self._tabs.values(), *self._right, *filter(None, [self._toolbar])]
         self._live = [name, tabs, status, *(live for panel in panels for live in panel.live)]
         self.widgets = [self._top, self._tab_bar, self._bottom, *(p.widget for p in panels)]
@@ -85,6 +90,10 @@ class Chrome:
     def refresh(self) -> bool:
         """Update the panels from the viewport. Return whether anything was rebuilt."""
         return any([live.refresh() for live in self._live])  # noqa: C419, as all must run
+
+    def refresh_status(self) -> bool:
+        """Update only the status line, whose progress changes without any event."""
+        return self._status_line.refresh()
 
     def lay_out(self, whole: Any) -> Any:
         """Place the panels in the window's rectangle, and return what is left for the view."""
@@ -99,18 +108,24 @@ class Chrome:
         width = max(whole.width - left - right, _SMALLEST_VIEW)
         self._top.frame = gui.Rect(0, whole.y, whole.width, bar)
         self._bottom.frame = gui.Rect(0, top + height, whole.width, status)
-        self._status_points = whole.width / pixels(1) - 130
+        self._status_points = whole.width / pixels(1) - 290
         strip = bar if self._toolbar else 0
         self._tab_bar.frame, self._tab_bar.visible = gui.Rect(0, top, left, bar), bool(strip)
         if self._toolbar:
             self._toolbar.widget.frame = gui.Rect(left, top, width + right, bar)
         top, height = top + strip, height - strip
         for panel in self._tabs.values():
-            panel.widget.frame = gui.Rect(0, top, left, height)
+            self._place(panel, gui.Rect(0, top, left, height))
         split = round(height * _ISSUES_SHARE)
         for panel, (y, rows) in zip(self._right, ((0, split), (split, height - split))):
-            panel.widget.frame = gui.Rect(left + width, top + y, right, rows)
+            self._place(panel, gui.Rect(left + width, top + y, right, rows))
         return gui.Rect(left, top, width, height)
+
+    def _place(self, panel: Panel, frame: Any) -> None:
+        """Set a panel's frame. If its height has changed, fit its list to that."""
+        if isinstance(panel, Outliner | IssueList) and frame.height != panel.widget.frame.height:
+            self._kit.later(panel.fit)(frame.height / self._kit.scaling)
+        panel.widget.frame = frame
 
     @property
     def _name(self) -> str:
@@ -128,10 +143,16 @@ class Chrome:
             buttons.append(self._kit.button(name, partial(setattr, self, "_tab", name), color))
         return self._kit.row(*buttons, STRETCH, spacing=0)
 
-    def _status(self) -> tuple[str, bool, float]:
-        return self._viewport.status(), self._viewport.busy, self._status_points
+    def _status(self) -> tuple[str, str, float]:
+        return self._viewport.status(), self._progress(), self._status_points
 
     def _build_status(self) -> Widget:
-        kit, (text, busy, room) = self._kit, self._status()
-        working = kit.label("Working..." * busy, theme.QUIET)
-        return kit.row(kit.label(kit.fitted(text, room)), STRETCH, working)
+        kit, viewport, (text, progress, room) = self._kit, self._viewport, self._status()
+        cells = [
+            kit.caption(kit.fitted(text, room), theme.TEXT, tip=text),
+            STRETCH,
+            kit.caption(progress),
+        ]
+        if progress and isinstance(viewport, Editor) and viewport.stoppable:
+            cells.append(kit.button("Stop", viewport.stop, tip=key_title("ctrl+."), slim=True))
+        return kit.row(*cells)

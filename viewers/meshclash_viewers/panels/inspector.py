@@ -11,9 +11,10 @@ from meshclash.files.units import format_length, parse_length
 from meshclash.plugins import Finding, coordinates, pluralize
 from meshclash.scene.part import Part
 from meshclash_viewers import theme
-from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget, title_of
+from meshclash_viewers.keymap import title_of
+from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_NAME_POINTS, _VALUE_POINTS = 62, 230
+_NAME_POINTS, _TITLE_POINTS = 62, 305
 
 
 class Inspector:
@@ -57,7 +58,8 @@ class Inspector:
 
     def _selection_state(self) -> object:
         editor = self._editor
-        return self._selected(), editor.selection, len(editor.scene), editor.focus is None
+        modes = editor.focus is None, editor.preparation.ready
+        return self._selected(), editor.selection, len(editor.scene), modes
 
     def _build_selection(self) -> Widget:
         kit, editor, parts = self._kit, self._editor, self._selected()
@@ -67,9 +69,7 @@ class Inspector:
         elif not parts and editor.focus is not None:
             return None
         name = parts[0].name if len(parts) == 1 else pluralize(len(parts), "part")
-        title = kit.label(
-            kit.fitted(name, _VALUE_POINTS) if parts else "Scene", font=kit.fonts.title
-        )
+        title = kit.title(name if parts else "Scene", _TITLE_POINTS)
         return kit.column(title, kit.table(_part_facts(editor, parts)))
 
     def _pose_row(self, quantity: Quantity) -> Widget:
@@ -118,7 +118,7 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     vertices = sum(len(part.mesh.vertices) for part in parts)
     facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units or "not stated"}
     facts["Mesh"] = f"{pluralize(faces, 'face')}, {vertices:,} vertices"
-    if faces:
+    if faces and editor.preparation.ready:  # it computes the bounds in the background
         bounds = mc.Scene(parts).bounds
         facts["Bounds"] = " \N{MULTIPLICATION SIGN} ".join(
             format_length(extent, units) for extent in bounds[1] - bounds[0]
@@ -135,10 +135,14 @@ def _clash_facts(clash: "mc.Clash | PendingClash", units: str | None) -> dict[st
         lengths = measure | {"Tolerance": clash.tolerance}
         facts |= {name: format_length(value, units) for name, value in lengths.items()}
         facts["At"] = coordinates(clash.point)
+        if clash.faceted:
+            facts["Facet error"] = format_length(clash.facet_error, units)
     return facts | {"Contacts": pluralize(len(clash.contacts.pairs), "pair") + " of faces"}
 
 
 def _pick_facts(pick: Pick) -> dict[str, str]:
+    if pick.on_cap:
+        return {"Cut face": f"of {pick.part}", "Point": coordinates(pick.point)}
     facts = {"Face": f"{pick.source.mesh.source_face[pick.face]} of {pick.part}"}
     if pick.vertices:
         facts["Vertex" if len(pick.vertices) == 1 else "Edge"] = " to ".join(

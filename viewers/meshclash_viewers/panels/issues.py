@@ -4,27 +4,33 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from meshclash.editor import Colors, Editor, SetIgnored, headline
-from meshclash.editor.review.issues import Issue, identity
+from meshclash.editor.review.issues import identity
+from meshclash.editor.review.listing import Entry, IgnoredPair, Repeats, Section
+from meshclash.editor.rows import Row
 from meshclash.files.units import format_length, parse_length
-from meshclash.plugins import Finding, pluralize
-from meshclash_viewers import theme
+from meshclash_viewers import fonts, theme
+from meshclash_viewers.panels.paged_list import PagedList
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_MAX_ROWS = 150  # every row is drawn in every frame
-_ROW_POINTS = 285
+_ROW_POINTS, _INDENT_POINTS, _HEADER_POINTS = 296, 14, 30
 
 
 class IssueList:
     def __init__(self, kit: Kit, editor: Editor) -> None:
         self._kit, self._editor = kit, editor
-        self._touching = False
         # Counting the entries rebuilds the fields after each one, which clears a refused value.
         self._entries = 0
+        self._list = PagedList(
+            kit, lambda: editor.listing.rows(), self._row, self._current, self._look
+        )
         self.live = [
             Live(lambda: (self._limits(), self._entries), self._build_limits),
-            Live(self._state, self._build),
+            self._list.live,
         ]
-        self.widget = kit.panel(*(each.widget for each in self.live))
+        self.widget = kit.panel(self.live[0].widget, self._list.widget)
+
+    def fit(self, points: float) -> None:
+        self._list.fit(points - _HEADER_POINTS)
 
     def _limits(self) -> tuple[float | None, float, str | None]:
         return (
@@ -54,72 +60,75 @@ class IssueList:
         tolerance, _, units = self._limits()
         self._editor.set_limits(tolerance, parse_length(text, units) if text.strip() else 0.0)
 
-    def _state(self) -> object:
-        editor = self._editor
-        focus, units = editor.focus, editor.scene.units
-        rows = [(headline(issue, units), issue is focus) for issue in editor.review.issues]
-        return rows, self._touching, editor.review.busy, set(editor.scene.ignored)
-
-    def _build(self) -> Widget:
-        kit, review = self._kit, self._editor.review
-        pairs = [issue for issue in review.issues if not isinstance(issue, Finding)]
-        touching = [issue for issue in pairs if issue.kind == "touching"]
-        clashes = [issue for issue in pairs if issue.kind != "touching"]
-        rows = self._section("Clashes", clashes, review.clashes_known)
-        rows += self._section("Findings", review.findings, review.findings_known)
-        if touching:
-            text = f"Show the {pluralize(len(touching), 'pair')} that only touch"
-            rows += [8, kit.checkbox(text, self._touching, partial(setattr, self, "_touching"))]
-            rows += self._rows(touching) if self._touching else []
-        if ignored := sorted(map(sorted, self._editor.scene.ignored)):
-            rows += [8, kit.heading(f"Ignored pairs  {len(ignored):,}")]
-            rows += [self._ignored_row(*pair) for pair in ignored[:_MAX_ROWS]]
-        return kit.column(*rows, spacing=2)
-
-    def _section(self, title: str, issues: Sequence[Issue], known: bool) -> list[Widget]:
-        kit = self._kit
-        if issues:
-            return [8, kit.heading(f"{title}  {len(issues):,}"), *self._rows(issues)]
-        if (busy := self._editor.review.busy) or not known:
-            return [
-                8,
-                kit.heading(title),
-                kit.label("Looking..." if busy else "Not known", theme.QUIET),
-            ]
-        return [8, kit.heading(title), kit.label("None", Colors.GREEN)]
-
-    def _rows(self, issues: Sequence[Issue]) -> list[Widget]:
+    def _current(self, rows: Sequence[Row[Entry]]) -> tuple[Hashable, int] | None:
         focus = self._editor.focus
-        rows = [self._row(issue, issue is focus) for issue in issues[:_MAX_ROWS]]
-        if len(issues) > _MAX_ROWS:
-            more = f"{len(issues) - _MAX_ROWS:,} more; N steps through them all"
-            rows.append(self._kit.label(more, theme.QUIET))
-        return rows
+        return next(
+            ((row.node.key, i) for i, row in enumerate(rows) if row.node.item is focus), None
+        )
 
-    def _row(self, issue: Issue, focused: bool) -> Widget:
-        kit, summary = self._kit, headline(issue, self._editor.scene.units)
-        look = partial(self._look_at, identity(issue))
-        room = _ROW_POINTS - theme.font(theme.FONT_SIZE).getlength(summary.kind + summary.figure)
-        color = theme.ACCENT if focused else theme.PANEL
+    def _look(self, row: Row[Entry]) -> object:
+        """Return all that a row's widget depends on."""
+        editor, item = self._editor, row.node.item
+        if isinstance(item, Section | Repeats | IgnoredPair):
+            return item, row.open, editor.review.busy, editor.review.stopped
+        return row.node.key, row.depth, headline(item, editor.scene.units), item is editor.focus
+
+    def _row(self, row: Row[Entry]) -> Widget:
+        item = row.node.item
+        if isinstance(item, Section):
+            return self._section_row(row, item)
+        if isinstance(item, IgnoredPair):
+            return self._ignored_row(item)
+        kit, editor = self._kit, self._editor
+        issue = item.worst if isinstance(item, Repeats) else item
+        summary, look = headline(issue, editor.scene.units), partial(self._look_at, identity(issue))
+        indent = _INDENT_POINTS * (row.depth - 1)
+        room = _ROW_POINTS - indent - fonts.width_of(summary.kind + summary.figure)
+        fold = []
+        if isinstance(item, Repeats):
+            text = f"{_fold_mark(row)} {item.total:,}"
+            toggle = partial(editor.listing.folding.toggle, row.node)
+            fold = [kit.button(text, toggle, tip="The repeats of this issue.", slim=True)]
+            room -= fonts.width_of(text) + 10
+        color = theme.ACCENT if item is editor.focus else theme.PANEL
+        subject = kit.fitted(summary.subject, room)
         return kit.row(
+            indent,
             kit.button(summary.kind, look, theme.muted(summary.color), slim=True),
-            kit.button(
-                kit.fitted(summary.subject, room), look, color, tip=summary.subject, slim=True
-            ),
+            *fold,
+            kit.button(subject, look, color, tip=summary.subject, slim=True),
             STRETCH,
             kit.caption(summary.figure),
             spacing=2,
         )
 
-    def _look_at(self, wanted: Hashable) -> None:
-        """Look at an issue by its identity, since each search creates new issue objects."""
-        for issue in self._editor.review.issues:
-            if identity(issue) == wanted:
-                self._editor.look_at(issue)
-                return
+    def _section_row(self, row: Row[Entry], section: Section) -> Widget:
+        kit, editor = self._kit, self._editor
+        title, states = section.title.upper(), []
+        if section.total:
+            title = f"{_fold_mark(row)} {title}  {section.total:,}"
+        elif section.total == 0:
+            states = [kit.caption("None", Colors.GREEN)]
+        else:
+            states = [kit.caption("Looking..." if editor.review.busy else "Not known")]
+        if editor.review.stopped and row.node.key == "Clashes":
+            resume = partial(editor.review.start, editor.scene)
+            states.append(kit.button("Stopped: resume", resume, theme.ACCENT, slim=True))
+        toggle = partial(editor.listing.folding.toggle, row.node)
+        heading = kit.button(title, toggle, theme.BAR, tip=section.help, slim=True)
+        return kit.row(heading, *states, STRETCH)
 
-    def _ignored_row(self, a: str, b: str) -> Widget:
-        kit = self._kit
-        restore = partial(self._editor.do, SetIgnored(a, b, ignored=False), label="restore")
-        name = kit.caption(kit.fitted(f"{a} and {b}", _ROW_POINTS - 50))
+    def _ignored_row(self, pair: IgnoredPair) -> Widget:
+        kit, text = self._kit, f"{pair.a} and {pair.b}"
+        restore = partial(self._editor.do, SetIgnored(*pair, ignored=False), label="restore")
+        name = kit.caption(kit.fitted(text, _ROW_POINTS - 50), tip=text)
         return kit.row(name, STRETCH, kit.button("Restore", restore, slim=True))
+
+    def _look_at(self, key: Hashable) -> None:
+        """Look at an issue by its identity, since a search may have replaced its object."""
+        if (issue := self._editor.review.find(key)) is not None:
+            self._editor.look_at(issue)
+
+
+def _fold_mark(row: Row[Entry]) -> str:
+    return "-" if row.open else "+"

@@ -1,15 +1,18 @@
 """The list of parts: select, hide, isolate."""
 
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from meshclash.editor import Editor, Select, SetVisible, Toggle
-from meshclash.scene.part import Part
 from meshclash_viewers import theme
 from meshclash_viewers.input import Input
+from meshclash_viewers.panels.paged_list import PagedList
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_MAX_ROWS = 250  # every row is drawn in every frame
-_NAME_POINTS = 150
+_NAME_POINTS = 160
+_HEADER_POINTS = 62  # the buttons and the filter
+
+_Row = tuple[str, bool, bool]  # a part's name, and whether it is visible and selected
 
 
 class Outliner:
@@ -18,38 +21,36 @@ class Outliner:
         self._filter = kit.field(lambda _: None, "Filter by name")
         # Any action refreshes the panels.
         self._filter.set_on_text_changed(kit.later(lambda _: None))
-        self.live = [Live(self._state, self._build)]
+        self._list = PagedList(kit, self._rows, self._row, self._current, empty="No parts")
+        self.live: list[Live] = [self._list.live]
         buttons = kit.row(
             kit.button("Hide", editor.hide, tip="Hide the selection  (H)"),
             kit.button("Isolate", editor.isolate, tip="Hide all but the selection  (I)"),
             kit.button("Show all", editor.show_all, tip="Show every part  (Shift+H)"),
             spacing=3,
         )
-        self.widget = kit.panel(buttons, self._filter, self.live[0].widget)
+        self.widget = kit.panel(buttons, self._filter, self._list.widget)
 
-    def _matches(self) -> list[Part]:
-        wanted = self._filter.text_value.casefold()
-        return [part for part in self._editor.scene if wanted in part.name.casefold()]
+    def fit(self, points: float) -> None:
+        self._list.fit(points - _HEADER_POINTS)
 
-    def _state(self) -> object:
-        return [(p.name, p.visible) for p in self._matches()], self._editor.selection.parts
+    def _rows(self) -> list[_Row]:
+        wanted, selected = self._filter.text_value.casefold(), set(self._editor.selection.parts)
+        matches = (part for part in self._editor.scene if wanted in part.name.casefold())
+        return [(part.name, part.visible, part.name in selected) for part in matches]
 
-    def _build(self) -> Widget:
-        kit, parts = self._kit, self._matches()
-        rows = [self._row(part) for part in parts[:_MAX_ROWS]]
-        if len(parts) > _MAX_ROWS:
-            more = len(parts) - _MAX_ROWS
-            rows.append(kit.label(f"{more:,} more; filter to reach them", theme.QUIET))
-        elif not parts:
-            rows.append(kit.label("No parts", theme.QUIET))
-        return kit.column(*rows, spacing=1)
+    def _current(self, rows: Sequence[_Row]) -> tuple[Hashable, int] | None:
+        selected = self._editor.selection.parts
+        if len(selected) != 1:
+            return None
+        return next(((name, i) for i, (name, _, chosen) in enumerate(rows) if chosen), None)
 
-    def _row(self, part: Part) -> Widget:
-        kit, name = self._kit, part.name
-        color = theme.ACCENT if name in self._editor.selection.parts else theme.PANEL
+    def _row(self, row: _Row) -> Widget:
+        kit, (name, visible, selected) = self._kit, row
+        color = theme.ACCENT if selected else theme.PANEL
         text = kit.fitted(name, _NAME_POINTS)
         return kit.row(
-            kit.checkbox("", part.visible, partial(self._show, name)),
+            kit.checkbox("", visible, partial(self._show, name)),
             kit.button(
                 text, partial(self._select, name), color, tip=name * (text != name), slim=True
             ),

@@ -3,7 +3,8 @@
 from functools import partial
 
 from meshclash.editor import Editor
-from meshclash_viewers.widgets import Kit, Live, Widget, title_of
+from meshclash_viewers.keymap import title_of
+from meshclash_viewers.widgets import Kit, Live, Widget
 
 
 class OverlayList:

@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from meshclash.editor import Editor, Tool
+from meshclash.editor import Button, Editor, KeyEvent, Tool
 from meshclash_viewers import theme
-from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget, key_title, title_of
+from meshclash_viewers.keymap import key_title, title_of
+from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
 
 class Toolbar:
@@ -22,8 +23,16 @@ class Toolbar:
         lasting = [self._button(tool) for tool in editor.tools.values() if not tool.instant]
         instant = [self._button(tool) for tool in editor.tools.values() if tool.instant]
         settings = kit.controls(editor.tool_settings[editor.tool.name]) if editor.tool else []
+        controls = editor.tool.controls if editor.tool else ()
+        if buttons := [self._key_button(each) for each in controls if isinstance(each, Button)]:
+            settings.append(kit.row(*buttons, spacing=3))
         tools = kit.row(*lasting, 10, *instant, spacing=3)
         return kit.row(tools, 10, *settings, STRETCH, spacing=14)
+
+    def _key_button(self, button: Button) -> Widget:
+        press = partial(self._editor.send, KeyEvent(button.key))
+        tip = f"{button.help}  ({key_title(button.key)})"
+        return self._kit.button(title_of(button.name), press, theme.RAISED, tip=tip)
 
     def _button(self, tool: Tool) -> Widget:
         active = self._editor.tool is not None and self._editor.tool.name == tool.name

@@ -1,5 +1,6 @@
 """The built-in overlays, one in each file."""
 
+from meshclash.builtin.overlays.axes import AxisTriad
 from meshclash.builtin.overlays.back_faces import BackFaces
 from meshclash.builtin.overlays.contacts import ContactCurves
 from meshclash.builtin.overlays.findings import Findings
@@ -8,6 +9,7 @@ from meshclash.builtin.overlays.hits import Hits
 from meshclash.builtin.overlays.hulls import Hulls
 from meshclash.builtin.overlays.normals import Normals
 from meshclash.builtin.overlays.outlines import Outlines
+from meshclash.builtin.overlays.scale_bar import ScaleBar
 from meshclash.builtin.overlays.tree import TreeBounds
 from meshclash.builtin.overlays.wireframe import Wireframe
 
@@ -22,4 +24,6 @@ OVERLAYS = (
     BackFaces(),
     TreeBounds(),
     Hulls(),
+    AxisTriad(),
+    ScaleBar(),
 )

@@ -14,6 +14,7 @@ from meshclash.editor import (
     Color,
     Drawing,
     Lines,
+    OverlayContext,
     PendingClash,
     Points,
     Triangles,
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
     from meshclash.plugins import Finding
 
 _FACE_OPACITY = 0.3
+_MIN_LEGEND_VIEW = 320  # pixels; in a smaller view, the axes and the scale bar would hide the model
+
+
+def has_room_for_legends(context: OverlayContext) -> bool:
+    return len(context.scene) > 0 and min(context.camera.size) >= _MIN_LEGEND_VIEW
 
 
 def size_of(part: mc.Part) -> float:

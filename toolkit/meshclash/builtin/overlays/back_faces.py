@@ -14,7 +14,9 @@ class BackFaces(Overlay):
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         for part in context.subjects:
-            mesh, eye = part.mesh, transformed(np.linalg.inv(part.pose), context.camera.eye)
-            from_eye = mesh.vertices[mesh.faces[:, 0]] - eye
-            behind = (mesh.face_normals * from_eye).sum(axis=1) > 0
+            mesh = part.mesh
+            sight = context.camera.line_of_sight(
+                transformed(part.pose, mesh.vertices[mesh.faces[:, 0]])
+            )
+            behind = (mesh.face_normals @ np.linalg.inv(part.pose[:3, :3]) * sight).sum(axis=1) > 0
             yield Triangles(mesh.vertices[mesh.faces[behind]], Colors.RED, pose=part.pose)

@@ -28,6 +28,7 @@ class ContactCurves(Overlay):
             for clash in context.clashes
             if subjects & {clash.a, clash.b}
             and (clash.kind != "touching" or context.settings["touching"])
+            and not (context.section and context.section.heights(clash.point) > clash.depth)
         ]
         shown: list[mc.Clash | PendingClash] = [
             *clashes[: context.settings["worst"]],

@@ -1,11 +1,13 @@
 """The overlay `focus`."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 import meshclash as mc
 from meshclash.builtin.overlays._marks import contact_marks, finding_marks
+from meshclash.builtin.overlays._overlap import overlap_of
 from meshclash.editor import (
     Colors,
     Drawing,
@@ -15,6 +17,7 @@ from meshclash.editor import (
     OverlayContext,
     PendingClash,
     Points,
+    Solid,
     Switch,
     circle,
     headline,
@@ -24,9 +27,9 @@ from meshclash.plugins import Finding
 
 class Focus(Overlay):
     name = "focus"
-    help = "The faces, curves and depth of the clash or finding that you are looking at."
+    help = "The overlap, curves and depth of the clash or finding that you are looking at."
     shown = True
-    controls = (Switch("faces", True, "Highlight the faces that intersect."),)
+    controls = (Switch("faces", True, "Highlight the faces that intersect, if there is no solid."),)
 
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         issue, scene = context.focus, context.scene
@@ -38,12 +41,18 @@ class Focus(Overlay):
             if issue.point:
                 yield Label(np.array(issue.point), issue.message, summary.color)
             return
-        yield from contact_marks(issue, scene, faces=context.settings["faces"], width=2.0)
+        a, b, overlap = scene[issue.a], scene[issue.b], None
+        if issue.kind in ("overlapping", "enclosed"):
+            overlap = context.cached((a, b), partial(overlap_of, a, b))
+        if overlap is not None:
+            yield Solid(overlap, summary.color)
+        if not (context.section and summary.figure):  # the marks would hide the overlap on the cap
+            faces = context.settings["faces"] and overlap is None
+            yield from contact_marks(issue, scene, faces=faces, width=2.0)
         if isinstance(issue, PendingClash):
             return
         yield Label(issue.point, ", ".join(filter(None, (summary.kind, summary.figure))))
         if issue.kind == "near":
-            a, b = scene[issue.a], scene[issue.b]
             closest = mc.distance(a.mesh, b.mesh, a.pose, b.pose)
             ends = np.array([closest.point_a, closest.point_b])
             yield Lines(ends, summary.color, width=3.0, on_top=True)

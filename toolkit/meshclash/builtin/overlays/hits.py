@@ -11,6 +11,7 @@ from meshclash.editor import (
     Lines,
     Overlay,
     OverlayContext,
+    Pick,
     Points,
     Switch,
     Triangles,
@@ -33,16 +34,22 @@ class Hits(Overlay):
         if not context.picks:
             return
         for pick in context.picks if context.settings["earlier"] else context.picks[-1:]:
-            mesh, distance = pick.source.mesh, np.linalg.norm(pick.point - pick.origin)
-            yield Triangles(
-                mesh.vertices[mesh.faces[pick.face]], Colors.BLUE, pose=pick.source.pose
-            )
+            mesh, distance = pick.source.mesh, _apparent_distance(pick, context)
+            if not pick.on_cap:
+                corners = mesh.vertices[mesh.faces[pick.face]]
+                yield Triangles(corners, Colors.BLUE, pose=pick.source.pose)
             yield Points(pick.point, Colors.WHITE, on_top=True)
             tip = pick.point + pick.normal * distance * _NORMAL_LENGTH
             yield Lines(arrow(pick.point, tip), Colors.CYAN, on_top=True)
             # A line that started at the eye would smear across the view.
             if context.settings["rays"]:
-                start = pick.origin + pick.direction * distance / 4
+                start = pick.point - pick.direction * distance * 3 / 4
                 yield Lines(np.array([start, pick.point]), Colors.YELLOW, width=1.5)
-        last = context.picks[-1]
-        yield Label(last.point, f"face {last.source.mesh.source_face[last.face]}")
+        if not (last := context.picks[-1]).on_cap:
+            yield Label(last.point, f"face {last.source.mesh.source_face[last.face]}")
+
+
+def _apparent_distance(pick: Pick, context: OverlayContext) -> float:
+    """Return the length of a pick's ray. An orthographic ray starts too far away to draw."""
+    camera = context.camera
+    return camera.distance if camera.ortho else float(np.linalg.norm(pick.point - pick.origin))

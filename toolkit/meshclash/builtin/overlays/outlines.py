@@ -18,11 +18,12 @@ class Outlines(Overlay):
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         whole = set(context.selection.parts) - set(context.selection.faces)
         for part in context.scene:
-            if (
-                part.visible
-                and part.name not in context.faded
-                and len(part.mesh.faces) <= _MAX_FACES
-            ):
-                edges = context.cached(part.mesh, partial(editor.crease_edges, part.mesh))
+            if len(part.mesh.faces) > _MAX_FACES:
+                continue
+            # The edges of parts that are out of sight stay cached, so that they return at once.
+            edges = context.cached(part.mesh, partial(editor.crease_edges, part.mesh))
+            if part.visible and part.name not in context.faded:
                 color = Colors.WHITE if part.name in whole else _DARK
-                yield Lines(edges, color, pose=part.pose, width=1.0)
+                yield context.cached(
+                    (part, color), partial(Lines, edges, color, pose=part.pose, width=1.0)
+                )

@@ -7,5 +7,15 @@ from meshclash.builtin.tools.measure import Measure
 from meshclash.builtin.tools.move import MoveTool
 from meshclash.builtin.tools.pick import PickTool
 from meshclash.builtin.tools.rotate import RotateTool
+from meshclash.builtin.tools.section import SectionTool
 
-TOOLS = (PickTool(), BoxSelect(), MoveTool(), RotateTool(), Measure(), Duplicate(), Delete())
+TOOLS = (
+    PickTool(),
+    BoxSelect(),
+    MoveTool(),
+    RotateTool(),
+    Measure(),
+    SectionTool(),
+    Duplicate(),
+    Delete(),
+)

@@ -11,6 +11,7 @@ import numpy as np
 import meshclash as mc
 from meshclash.builtin._arrays import Floats
 from meshclash.builtin.tools._clicking import selection_by
+from meshclash.builtin.tools._handles import AXES, GRAB_PIXELS, pixels_from
 from meshclash.builtin.tools._obstacles import Obstacles
 from meshclash.editor import (
     Camera,
@@ -31,10 +32,8 @@ from meshclash.editor import (
     transformed,
 )
 
-AXES = ("x", "y", "z")
 HANDLE_PIXELS = 85
 _AXIS_COLORS = (Colors.RED, Colors.GREEN, Colors.BLUE)
-_GRAB_PIXELS = 7
 
 
 @dataclass
@@ -123,9 +122,8 @@ class DragTool(Tool):
         if not (parts := _movable(context)):
             return None
         camera, pose = context.camera, _handle_pose(parts, context.camera)
-        drawn = (camera.project(transformed(pose, segments)) for segments in self.handles)
-        distances = [_least_distance(segments - (event.x, event.y)) for segments in drawn]
-        return int(np.argmin(distances)) if min(distances) <= _GRAB_PIXELS else None
+        distances = [pixels_from(transformed(pose, each), event, camera) for each in self.handles]
+        return int(np.argmin(distances)) if min(distances) <= GRAB_PIXELS else None
 
 
 def _chosen_axis(context: ToolContext) -> int | None:
@@ -147,14 +145,3 @@ def _handle_pose(parts: Sequence[mc.Part], camera: Camera) -> Floats:
     pose[:3, 3] = _pivot(parts)
     pose[:3, :3] *= HANDLE_PIXELS * camera.pixel_size(pose[:3, 3])
     return pose
-
-
-def _least_distance(segments: Floats) -> float:
-    """Return the distance from the origin to the nearest of (n, 2, 2) segments.
-
-    A segment with a NaN is behind the eye, and is skipped.
-    """
-    start, span = segments[:, 0], segments[:, 1] - segments[:, 0]
-    along = -(start * span).sum(axis=1) / np.maximum((span**2).sum(axis=1), 1e-9)
-    distances = np.linalg.norm(start + along.clip(0, 1)[:, None] * span, axis=1)
-    return float(np.nan_to_num(distances, nan=np.inf).min())

@@ -22,6 +22,6 @@ class PickTool(Tool):
         if hit is None:
             yield SetStatus("")
             return
-        face = hit.source.mesh.source_face[hit.face]
+        face = "cut face" if hit.on_cap else f"face {hit.source.mesh.source_face[hit.face]}"
         yield AddPick(hit)
-        yield SetStatus(f"{hit.part}, face {face}, at {coordinates(hit.point)}")
+        yield SetStatus(f"{hit.part}, {face}, at {coordinates(hit.point)}")

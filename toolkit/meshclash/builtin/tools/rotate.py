@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from meshclash.builtin._arrays import Floats
-from meshclash.builtin.tools._dragging import AXES, HANDLE_PIXELS, Drag, DragTool
+from meshclash.builtin.tools._dragging import HANDLE_PIXELS, Drag, DragTool
+from meshclash.builtin.tools._handles import AXES
 from meshclash.builtin.tools._motions import rotation
 from meshclash.editor import Camera, PointerEvent, ToolContext, circle
 
@@ -47,7 +48,7 @@ def _requested_rotation(drag: Drag, event: PointerEvent, camera: Camera) -> tupl
     if drag.axis is None:
         angle = float(np.linalg.norm(roll))
         return (roll / angle if angle else forward), math.degrees(angle)
-    axis, from_eye = np.eye(3)[drag.axis], drag.pivot - camera.eye
+    axis, from_eye = np.eye(3)[drag.axis], camera.line_of_sight(drag.pivot)
     start, end = (camera.on_plane(at.x, at.y, drag.pivot, axis) for at in (drag.press, event))
     if start is None or end is None or abs(from_eye @ axis) < _EDGE_ON * np.linalg.norm(from_eye):
         return axis, math.degrees(roll @ axis)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -12,7 +12,7 @@ from meshclash.editor.state.document import Document
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import Snapshot
 from meshclash.editor.view.picking import same_mesh_and_pose
-from meshclash.editor.worker import Worker
+from meshclash.editor.worker import Worker, checkpoint
 from meshclash.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ Checker: TypeAlias = "Callable[[Scene], tuple[Sequence[Finding], Sequence[str]]]
 """A function that returns a scene's findings, and a message for each rule that crashed."""
 
 _MAX_MOVED_PARTS = 32  # if more parts than this have moved, no pending clashes are computed
+# A long search goes through the parts in batches, and can be stopped between two of them.
+_MIN_BATCH, _MAX_BATCHES = 50, 20
 
 
 class Review:
@@ -41,6 +43,7 @@ class Review:
         self.clashes: list[Clash] = []
         self.pending_clashes: list[PendingClash] = []
         self.findings: list[Finding] = []
+        self.finds_pending = True  # false while the kernels for it are not ready
         self.workers = (
             Worker(lambda error: report(f"The search for clashes failed: {explain(error)}")),
             Worker(lambda error: report(f"The check failed: {explain(error)}")),
@@ -48,10 +51,16 @@ class Review:
         self._checker, self._report = checker, report
         # The clash worker has a scene of its own, which caches the pairs that it has classified.
         self._worker_scene = Scene()
+        self._worker_clashes: dict[Hashable, Clash] = {}
         # The latest results and the latest request, each with the parts as they were then.
         self._clash_result: tuple[dict[str, Part], Sequence[Clash]] | None = None
         self._finding_result: tuple[dict[str, Part], Sequence[Finding]] | None = None
         self._request: tuple[dict[str, Part], object] = {}, None
+        self._stopped = False
+        # What `clashes` and `findings` were last filtered by. During a drag it stays the same.
+        self._filtered_by: object = None
+        self._ranked: tuple[list[Issue], list[Issue]] = [], []
+        self._by_identity: dict[Hashable, Issue] = {}
 
     @property
     def meetings(self) -> list[PendingClash]:
@@ -73,11 +82,36 @@ class Review:
         return self._finding_result is not None
 
     @property
+    def stopped(self) -> bool:
+        """Whether the user stopped the work. The lists may then be incomplete until `start`."""
+        return self._stopped
+
+    @property
     def issues(self) -> list[Issue]:
-        """All issues: first those that need fixing, and last the pairs that only touch."""
-        touching = [clash for clash in self.clashes if clash.kind == "touching"]
-        others = [clash for clash in self.clashes if clash.kind != "touching"]
-        return [*others, *self.pending_clashes, *self.findings, *touching]
+        """All issues, worst first: clashes, facet overlaps, findings, and pairs that only touch."""
+        faults, touching = self._ranked
+        return [*faults, *self.pending_clashes, *self.findings, *touching]
+
+    def find(self, key: Hashable) -> Issue | None:
+        """Return the issue that has this `identity`, if it still exists."""
+        pending = (each for each in self.pending_clashes if identity(each) == key)
+        return self._by_identity.get(key) or next(pending, None)
+
+    def overlapping_pairs(self) -> list[tuple[str, ...]]:
+        """Return the pairs that may share a volume, without the facet overlaps."""
+        deep = [c for c in self.clashes if c.kind not in ("touching", "near") and not c.faceted]
+        return [*map(parts_of, deep), *map(parts_of, self.pending_clashes)]
+
+    def progress(self) -> str:
+        search, check = self.workers
+        return search.progress("Looking for clashes") or check.progress("Checking the meshes")
+
+    def stop(self) -> None:
+        """Stop the search and the check. The next `start` takes up both again."""
+        if self.busy:
+            self._stopped, self._request = True, ({}, None)
+        for worker in self.workers:
+            worker.stop()
 
     def start(self, scene: Scene) -> None:
         """Start the clash search and the check, each only if its inputs have changed."""
@@ -91,17 +125,21 @@ class Review:
         if (moved or self._request[1] is None) and self._checker:
             check = partial(self._checker, scene.copy())
             self.workers[1].submit(check, partial(self._accept_findings, parts))
-        self._request = parts, options
+        self._request, self._stopped = (parts, options), False
 
     def update(self, scene: Scene) -> None:
         """Bring the lists up to date with the scene. This is fast enough for each drag step."""
         checked_parts, findings = self._finding_result or ({}, ())
-        moved = _changed(checked_parts, scene) if findings else set()
-        self.findings = list(_still_valid(findings, scene, moved))
-        if self._clash_result is None:  # the kernels may still be compiling
+        searched_parts, clashes = self._clash_result or ({}, ())
+        unchecked, moved = _changed(checked_parts, scene), _changed(searched_parts, scene)
+        state = findings, clashes, unchecked, moved, list(_by_name(scene)), set(scene.ignored)
+        if state != self._filtered_by:
+            self._filtered_by = state
+            self.findings = list(_still_valid(findings, scene, unchecked))
+            self.clashes = list(_still_valid(clashes, scene, moved))
+            self._rank()
+        if not (self.clashes_known and self.finds_pending):
             return
-        moved = _changed(self._clash_result[0], scene)
-        self.clashes = list(_still_valid(self._clash_result[1], scene, moved))
         pending: dict[frozenset[str], PendingClash] = {}
         finite = finite_scene(scene)
         for name in sorted(moved) if len(moved) <= _MAX_MOVED_PARTS else ():
@@ -109,12 +147,38 @@ class Review:
                 pending.setdefault(frozenset((name, other)), PendingClash(name, other, contacts))
         self.pending_clashes = [each for pair, each in pending.items() if pair not in scene.ignored]
 
+    def _rank(self) -> None:
+        faults = [clash for clash in self.clashes if clash.kind != "touching"]
+        touching = [clash for clash in self.clashes if clash.kind == "touching"]
+        self._ranked = [*sorted(faults, key=lambda clash: clash.faceted)], [*touching]
+        issues: list[Issue] = [*self.clashes, *self.findings]
+        self._by_identity = {identity(issue): issue for issue in reversed(issues)}
+
     def _find_clashes(
         self, state: Snapshot, tolerance: float | None, clearance: float
     ) -> Sequence[Clash]:
-        state.restore_scene(self._worker_scene)
-        _warm_up(self._worker_scene)
-        return self._worker_scene.clashes(tolerance=tolerance, clearance=clearance)
+        scene, before = self._worker_scene, _by_name(self._worker_scene)
+        state.restore_scene(scene)
+        repeated = bool(self._worker_clashes) and len(_changed(before, scene)) <= _MIN_BATCH
+        names = [] if repeated or len(scene) <= _MIN_BATCH else [part.name for part in scene]
+        batch = max(_MIN_BATCH, len(names) // _MAX_BATCHES)
+        for start in range(0, len(names), batch):  # the scene caches each batch's verdicts
+            checkpoint(start / len(names))
+            scene.clashes(tolerance, clearance, parts=names[start : start + batch])
+        return self._measured(scene.clashes(tolerance, clearance))
+
+    def _measured(self, clashes: Sequence[Clash]) -> list[Clash]:
+        """Compute what the list needs of each new clash, and reuse the objects of known ones."""
+        scene = self._worker_scene
+        known: dict[Hashable, Clash] = {}
+        for clash in clashes:
+            key = scene[clash.a], scene[clash.b], clash.kind, clash.tolerance
+            known[key] = self._worker_clashes.get(key, clash)
+            if clash.kind == "overlapping":
+                checkpoint(1.0)
+                _ = known[key].faceted
+        self._worker_clashes = known
+        return list(known.values())
 
     def _accept_clashes(self, parts: dict[str, Part], clashes: Sequence[Clash]) -> None:
         self._clash_result = parts, clashes
@@ -125,12 +189,6 @@ class Review:
         self._finding_result = parts, result[0]
         for crash in result[1]:
             self._report(crash)
-
-
-def _warm_up(scene: Scene) -> None:
-    """Build the BVHs and load the kernels, so that the first click does not wait for them."""
-    for part in {part.mesh: part for part in scene if len(part.mesh.faces)}.values():
-        scene.pick(part.bounds.mean(axis=0), (0, 0, 1))
 
 
 def _by_name(scene: Scene) -> dict[str, Part]:

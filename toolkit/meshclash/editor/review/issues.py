@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+import numpy as np
+
 from meshclash.editor.view.drawing import Color, Colors
 from meshclash.files.units import format_length
 from meshclash.finding import Finding
+from meshclash.kernel.arrays import Floats
 
 if TYPE_CHECKING:
     from meshclash.mesh.contacts import Contacts
@@ -69,6 +72,14 @@ def parts_of(issue: Issue) -> tuple[str, ...]:
     if isinstance(issue, Finding):
         return tuple(name for name in (issue.part, issue.other) if name is not None)
     return issue.a, issue.b
+
+
+def point_of(issue: Issue) -> Floats | None:
+    """Return a point at an issue. For an overlap, it is inside both parts."""
+    if isinstance(issue, PendingClash):
+        return np.asarray(issue.contacts.segments.mean(axis=(0, 1)))
+    point = np.array(np.nan if issue.point is None else issue.point, float)
+    return point if np.isfinite(point).all() else None
 
 
 def identity(issue: Issue) -> Hashable:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meshclash.editor.section.plane import Plane
 from meshclash.editor.state.document import Document, Selection
 from meshclash.editor.view.picking import Pick
 from meshclash.errors import ArgumentError
@@ -138,6 +139,18 @@ class AddPick:
 
     def apply(self, document: Document) -> None:
         document.picks = (*document.picks, self.pick)[-_PICKS_KEPT:]
+
+
+@dataclass(frozen=True)
+class SetSection:
+    """Cut the view open with a plane, or close it again with `None`."""
+
+    plane: Plane | None
+
+    def apply(self, document: Document) -> None:
+        if not isinstance(self.plane, Plane | None):
+            raise ArgumentError(f"a section must be a Plane, not {type(self.plane).__name__}")
+        document.section = self.plane
 
 
 @dataclass(frozen=True)

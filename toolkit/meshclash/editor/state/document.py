@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from meshclash.editor.section.plane import Plane
 from meshclash.editor.view.picking import Pick
 from meshclash.kernel.arrays import Ints
 
@@ -36,9 +37,11 @@ class Document:
     """The state that commands change.
 
     `picks` holds the most recent picks, oldest first. `message` is shown in the status line.
+    `section` is the plane that cuts the view open. Like the camera, it is not part of the history.
     """
 
     scene: Scene
     selection: Selection = field(default_factory=Selection)
     picks: tuple[Pick, ...] = ()
     message: str = ""
+    section: Plane | None = None

@@ -6,13 +6,14 @@ same float64 array with another `pose`. Never change an array that you have retu
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.editor.view.camera import perpendicular, unit
+from meshclash.editor.view.camera import Camera, perpendicular, unit
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_length, as_pose, as_stack
 from meshclash.kernel.arrays import Floats
@@ -46,6 +47,7 @@ class _Primitives:
     _: KW_ONLY
     pose: Floats | None = None
     on_top: bool = False  # drawn in front of everything else
+    in_pixels: bool = False  # the positions are (x, y, 0) in the view, and `pose` is not used
 
     _item: ClassVar[tuple[int, ...]]
 
@@ -89,6 +91,8 @@ class Label:
     position: Floats
     text: str
     color: Color = Colors.WHITE
+    _: KW_ONLY
+    in_pixels: bool = False  # the position is (x, y, 0) in the view
 
     def __post_init__(self) -> None:
         position = as_stack(self.position, "Label.position", (3,)).reshape(3)
@@ -122,6 +126,25 @@ Drawing = Points | Lines | Triangles | Label | Solid
 # or 1 (the maximum) on each axis.
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 _BOX_EDGES = _CORNERS[[(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit]]
+
+
+def is_on_top(drawing: Drawing) -> bool:
+    """Return whether a drawing is shown in front of the scene, rather than in it."""
+    if isinstance(drawing, _Primitives):
+        return drawing.on_top or drawing.in_pixels
+    return isinstance(drawing, Label)
+
+
+def placed(drawings: Iterable[Drawing], camera: Camera) -> list[Drawing]:
+    """Convert the drawings that are `in_pixels` to world coordinates, as a camera sees them."""
+    result = []
+    for each in drawings:
+        if isinstance(each, Label) and each.in_pixels:
+            each = Label(transformed(camera.pixel_pose, each.position), each.text, each.color)
+        elif isinstance(each, _Primitives) and each.in_pixels:
+            each = replace(each, pose=camera.pixel_pose, on_top=True, in_pixels=False)
+        result.append(each)
+    return result
 
 
 def box_edges(bounds: ArrayLike) -> Floats:

@@ -1,8 +1,10 @@
 """What a window or a screenshot shows: drawings, seen through a camera that the user moves."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,17 +17,23 @@ from meshclash.editor.view.drawing import Drawing
 _CLICK_PIXELS = 3  # a press that moves no further than this is still a click
 _ZOOM_PER_NOTCH = 0.85
 _ANIMATION_SECONDS = 0.35
-# The direction of the eye for each number key, as (right, front, up). The top view is tilted
-# slightly, so that its heading is defined.
-_VIEWS = {"0": (0.6, 0.8, 0.62), "1": (0, 1, 0), "3": (1, 0, 0), "7": (0, 1e-4, 1)}
 
-NAVIGATION_KEYS = (
-    ("Drag, or middle drag", "Orbit"),
-    ("Right drag, or Shift + drag", "Pan"),
-    ("Wheel", "Zoom to the pointer"),
-    ("Home", "Frame everything"),
-    ("1, 3, 7, 0", "Front, side, top and corner view"),
-)
+
+class StandardView(NamedTuple):
+    name: str
+    direction: tuple[float, float, float]  # of the eye, as (right, front, up)
+
+
+# The views by their keys. The top and bottom are tilted slightly, so that their heading is defined.
+STANDARD_VIEWS = {
+    "1": StandardView("Front", (0, 1, 0)),
+    "3": StandardView("Right", (1, 0, 0)),
+    "7": StandardView("Top", (0, 1e-4, 1)),
+    "ctrl+1": StandardView("Back", (0, -1, 0)),
+    "ctrl+3": StandardView("Left", (-1, 0, 0)),
+    "ctrl+7": StandardView("Bottom", (0, 1e-4, -1)),
+    "0": StandardView("Corner", (0.6, 0.8, 0.62)),
+}
 
 
 @dataclass
@@ -100,6 +108,21 @@ class Viewport:
         """Whether work is going on in the background."""
         return False
 
+    def progress(self) -> str:
+        """Return a line that says what the background work is, and how far it has got."""
+        return "Working..." * self.busy
+
+    def view_keys(self) -> dict[str, tuple[str, Callable[[], None]]]:
+        """Return the keys that move the camera, each with its description and its action."""
+        keys: dict[str, tuple[str, Callable[[], None]]] = {
+            "home": ("Frame everything", self.fly_to_all)
+        }
+        if self.orbits:
+            for key, view in STANDARD_VIEWS.items():
+                keys[key] = f"{view.name} view", partial(self._turn_to, key)
+            keys["5"] = "Orthographic or perspective", lambda: self.set_ortho(not self.camera.ortho)
+        return keys
+
     def report(self, problem: str) -> None:
         """Add to `problems`, which the window shows, unless it is there already."""
         if problem not in self.problems:
@@ -131,13 +154,14 @@ class Viewport:
                 camera = start.towards(end, (1 - math.cos(math.pi * self._camera_progress)) / 2)
             else:
                 camera, self._camera_animation = end, None
-            self.camera = replace(camera, size=self.camera.size)
+            self.camera = replace(camera, size=self.camera.size, ortho=self.camera.ortho)
         return self.advance(seconds) or bool(animation)
 
     def wait_until_idle(self) -> None:
         """Finish any camera animation and background work, as a screenshot needs."""
         if self._camera_animation:
-            self._set_camera(replace(self._camera_animation[1], size=self.camera.size))
+            end, camera = self._camera_animation[1], self.camera
+            self._set_camera(replace(end, size=camera.size, ortho=camera.ortho))
 
     settle = wait_until_idle
 
@@ -146,6 +170,13 @@ class Viewport:
         self.camera = replace(self.camera, size=(width, height))
         if untouched:
             self.frame_all()
+            self._initial_camera = self.camera
+
+    def set_ortho(self, ortho: bool) -> None:
+        """Switch between the orthographic and the perspective view."""
+        untouched = self.camera is self._initial_camera
+        self.camera = replace(self.camera, ortho=ortho)
+        if untouched:
             self._initial_camera = self.camera
 
     def fly_to(self, camera: Camera) -> None:
@@ -195,14 +226,17 @@ class Viewport:
             self.handle(replace(gesture.press, action="click"))
 
     def _navigate_by_key(self, key: str) -> None:
-        if key in ("home", "f"):
-            self.fly_to_all()
-        elif key in _VIEWS and self.orbits:
-            self.fly_to(standard_view(self.camera, key))
+        keys, key = self.view_keys(), "home" if key == "f" else key
+        if key in keys:
+            keys[key][1]()
+
+    def _turn_to(self, key: str) -> None:
+        destination = self._camera_animation[1] if self._camera_animation else self.camera
+        self.fly_to(standard_view(destination, key))
 
 
 def standard_view(camera: Camera, key: str = "0") -> Camera:
     """Return the camera turned to one of the views that the number keys give."""
     right = perpendicular(camera.up)
     basis = np.array([right, np.cross(right, camera.up), camera.up])
-    return camera.seen_from(np.array(_VIEWS[key]) @ basis)
+    return camera.seen_from(np.array(STANDARD_VIEWS[key].direction) @ basis)

@@ -1,0 +1,91 @@
+"""Gets the tools ready in the background, so that their first use does not freeze a window.
+
+A kernel is compiled, or read from the cache, on its first call. That takes up to a minute, and
+waits for any other compilation. So every query that the tools make is rehearsed on a tiny scene.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+import meshclash as mc
+from meshclash.editor.failures import explain
+from meshclash.editor.section.plane import Plane
+from meshclash.editor.view.camera import Camera
+from meshclash.editor.view.picking import pick
+from meshclash.editor.worker import Worker, checkpoint
+
+
+class Preparation:
+    """Does nothing until a window calls `start`. Without a window, a tool may as well wait."""
+
+    def __init__(self, report: Callable[[str], None]) -> None:
+        self.worker = Worker(lambda error: report(f"Preparing the tools failed: {explain(error)}"))
+        self._started = False
+
+    @property
+    def ready(self) -> bool:
+        return not self.worker.busy
+
+    def progress(self) -> str:
+        return self.worker.progress("Preparing the tools")
+
+    def start(self, scene: mc.Scene) -> None:
+        self._started = True
+        self.worker.submit(partial(_prepare, scene.parts), lambda _: None)
+
+    def restart(self, scene: mc.Scene) -> None:
+        """Prepare another scene, if `start` was ever called."""
+        if self._started:
+            self.start(scene)
+
+
+def _prepare(parts: list[mc.Part]) -> None:
+    parts = [part for part in parts if len(part.mesh.faces)]
+    steps = _rehearse_picks, _rehearse_edits, _rehearse_motion, partial(_build_trees, parts)
+    for done, step in enumerate(steps):
+        checkpoint(done / len(steps))
+        step()
+
+
+def _tetrahedra() -> mc.Scene:
+    """Return a tetrahedron, one that overlaps it, one that touches it and one that is apart."""
+    mesh = mc.Mesh(np.eye(4, 3, -1), [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
+    poses = [np.eye(4) + x * np.eye(4, k=3) for x in (0, 0.5, -1, 3)]
+    return mc.Scene(mc.Part(name, mesh, pose) for name, pose in zip("abcd", poses))
+
+
+def _rehearse_picks() -> None:
+    scene, camera = _tetrahedra(), Camera((0.1, 0.1, 5), (0.1, 0.1, 0), (0, 1, 0), size=(1, 1))
+    for section in (None, Plane((0, 0, 0.1), (0, 0, 1))):
+        pick(scene, camera, 0, 0, "edge", section)
+    scene.raycast(camera.origin([0, 1], [0, 1]), camera.direction([0, 1], [0, 1]))
+
+
+def _rehearse_edits() -> None:
+    scene = _tetrahedra()
+    _ = scene.contacts("a")["b"].segments
+    scene.move("d", None)
+    scene.add(scene.remove("d"))
+    importlib.import_module("scipy.spatial.transform")
+
+
+def _rehearse_motion() -> None:
+    scene = _tetrahedra()
+    mesh, apart = scene["a"].mesh, scene["d"].pose
+    for other in (scene["b"].pose, apart):
+        closest = mc.distance(mesh, mesh, None, other)
+        _ = closest.point_a, closest.point_b
+    mc.intersects(mesh, mesh, None, apart)
+    mc.intersects(mesh, mesh, np.array([np.eye(4), apart]), apart)
+    mc.sweep(mesh, mesh, (5, 0, 0), None, apart)
+    scene.clashes()
+
+
+def _build_trees(parts: list[mc.Part]) -> None:
+    for part in parts:
+        _ = part.bounds, part.mesh.bvh

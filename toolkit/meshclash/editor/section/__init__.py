@@ -1,0 +1,1 @@
+"""The section plane, and how it cuts meshes and drawings."""
