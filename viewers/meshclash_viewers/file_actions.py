@@ -6,7 +6,8 @@ from pathlib import Path
 from PIL.Image import Image
 
 from meshclash.editor import Editor, SetStatus, Viewport
-from meshclash.files.reading import SCENE_EXTENSION, supported_extensions
+from meshclash.files.paths import SCENE_EXTENSION
+from meshclash.files.reading import supported_extensions
 from meshclash.plugins import discovery
 from meshclash_viewers.dialogs import Dialogs
 from meshclash_viewers.pictures import save_picture

@@ -13,8 +13,8 @@ from meshclash.editor.state.history import Snapshot
 from meshclash.editor.worker import Worker
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
-from meshclash.files.paths import PathName, as_paths
-from meshclash.files.reading import SCENE_EXTENSION, Model, read_model
+from meshclash.files.paths import SCENE_EXTENSION, PathName, as_paths
+from meshclash.files.reading import Model, read_model
 from meshclash.plugins import Finding, discovery
 from meshclash.validation.config.files import Configs, config_from
 from meshclash.validation.config.policy import Change, Config, Layer, Policy

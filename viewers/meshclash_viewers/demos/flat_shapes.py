@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike
 
 from meshclash import geometry
 from meshclash.editor import circle, polyline
-from meshclash.geometry.closest import Closest
-from meshclash.geometry.rays import Passage
+from meshclash.geometry import Closest, SolidHit
 from meshclash.kernel.arrays import Floats
 from meshclash_viewers.demos.demo import Movable
 
@@ -34,7 +33,7 @@ class Circle(Dot):
     def closest(self, point: Floats) -> Closest:
         return geometry.closest_on_sphere(point, self.xy, self.radius)
 
-    def cast(self, origin: Floats, direction: Floats) -> Passage:
+    def cast(self, origin: Floats, direction: Floats) -> SolidHit:
         return geometry.ray_sphere(origin, direction, self.xy, self.radius)
 
 
@@ -56,7 +55,7 @@ class Rectangle(Dot):
     def closest(self, point: Floats) -> Closest:
         return geometry.closest_on_aabb(point, self.bounds)
 
-    def cast(self, origin: Floats, direction: Floats) -> Passage:
+    def cast(self, origin: Floats, direction: Floats) -> SolidHit:
         return geometry.ray_aabb(origin, direction, self.bounds)
 
 
