@@ -68,10 +68,16 @@ class Person:
         self.drag((x, y))
 
     def drag(self, start, *path, button="left"):
+        self.hold(start, *path, button=button)
+        self.release(button)
+
+    def hold(self, start, *path, button="left"):
         self.point(*start)
         self._do("mousedown", _BUTTONS[button])
         for pixel in path:
             self.point(*pixel)
+
+    def release(self, button="left"):
         self._do("mouseup", _BUTTONS[button])
 
     def scroll_up(self):

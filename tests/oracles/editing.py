@@ -34,6 +34,8 @@ def editor_of(scene, tool=None, *, camera=FRONT, settings=(), **more):
         editor.use_tool(tool)
         for name, value in dict(settings).items():
             editor.tool_settings[tool][name] = value
+    for legend in editor.layers.keys() & {"axes", "scale-bar"}:
+        editor.layers[legend].shown = False
     editor.wait_until_idle()
     return editor
 

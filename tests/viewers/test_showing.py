@@ -7,9 +7,11 @@ import sys
 
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
 from meshclash.cli import main
+from meshclash_viewers import open_editor
 from oracles.corpus import ROOT
 
 VASE = str(ROOT / "meshes" / "vase.glb")
@@ -75,6 +77,23 @@ def test_the_command_draws_the_overlays_that_are_asked_for(tmp_path):
     assert ((green > red + 60) & (green > blue + 40)).sum() > 200
 
 
+@needs_open3d
+def test_an_orthographic_section_shows_a_buried_overlap_at_its_true_size(tmp_path):
+    boxes = {"block": trimesh.creation.box([4, 4, 4]), "pin": trimesh.creation.box([1, 1, 1])}
+    trimesh.Scene(boxes).export(tmp_path / "buried.glb")
+    options = "--size", "200x200", "--section", "z=200mm", "--ortho", "--overlay", "no-contacts"
+    done = view("buried.glb", "--screenshot", "out.png", *options, folder=tmp_path)
+    assert done.returncode == 0, done.stderr
+    editor = open_editor(tmp_path / "buried.glb")
+    editor.set_ortho(True)
+    editor.resize(200, 200)
+    corners = editor.camera.project([(x, y, 0.2) for x in (-0.5, 0.5) for y in (-0.5, 0.5)])
+    red, green, _ = np.moveaxis(picture(tmp_path / "out.png"), 2, 0)
+    pixels = np.argwhere(red > green + 120)[:, ::-1]
+    assert pixels.min(axis=0) == pytest.approx(corners.min(axis=0), abs=2.5)
+    assert pixels.max(axis=0) == pytest.approx(corners.max(axis=0), abs=2.5)
+
+
 @pytest.mark.parametrize(
     ("fault", "remedy"),
     [
@@ -108,6 +127,7 @@ def test_what_is_missing_gives_exit_2_and_the_remedy(fault, remedy, tmp_path):
         ([VASE, "--size", "big"], "--size must be"),
         ([VASE, "--size", "99999x5"], "from 64 to 8192"),
         ([VASE, "--up", "w"], "--up must be"),
+        ([VASE, "--section", "w=1"], "--section must be"),
         ([VASE, "--pick", "1", "2"], "goes with --screenshot"),
         (["--screenshot", "out.png"], "needs a file"),
     ],

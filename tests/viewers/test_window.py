@@ -19,9 +19,10 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.mark.parametrize("script", ["pick", "drag", "panels", "viewport"])
+@pytest.mark.parametrize("script", ["pick", "drag", "panels", "viewport", "inside", "lists"])
 def test_window(script, tmp_path):
-    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x700x24"]
+    # With -r a held key does not repeat, however slow the frames are.
+    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x700x24 -noreset -r"]
     python = ["timeout", "600", sys.executable, "-X", "faulthandler"]
     done = subprocess.run(
         [*screen, *python, HERE / "window_scripts.py", script, tmp_path],

@@ -1,20 +1,23 @@
 """What `test_window.py` runs in a process of its own: `python window_scripts.py NAME FOLDER`."""
 
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
+from numba.core import event
 from open3d.visualization import gui
 from PIL import Image
 
 import meshclash as mc
 from meshclash.editor import Colors, Points, Switch, Tool, Viewport
-from meshclash_viewers import open_editor
+from meshclash_viewers import fonts, open_editor
 from meshclash_viewers.window import Window
-from oracles.desktop import Person
-from oracles.editing import FRONT, at, kinds, state, two_cubes
+from oracles.desktop import Person, centre
+from oracles.editing import FRONT, at, cubes, kinds, state, two_cubes
 
 SIZE = 1000, 560
 
@@ -137,6 +140,81 @@ def the_panels_edit_the_scene_and_report_what_fails(folder):
         assert not person.open
 
 
+class KernelWatch(event.Listener):
+    """Counts the times that the main thread compiles or loads a kernel."""
+
+    count = 0
+
+    def on_start(self, _):
+        self.count += threading.current_thread() is threading.main_thread()
+
+    def on_end(self, _):
+        pass
+
+
+def escape_cancels_and_a_section_is_dragged_with_no_kernel_on_the_windows_thread(folder):
+    editor = open_editor(cubes(block=at(0, scale=3), pin=at(0), other=at(2.6)))
+    editor.camera, before = FRONT, state(editor.scene)
+    event.register("numba:compiler_lock", watch := KernelWatch())
+    with Window(editor, SIZE) as window:
+        person = Person(window)
+        person.key("g")
+        editor.tool_settings["move"]["stop-at-contact"] = True
+        person.hold(*(person.at((x, -0.5, 0)) for x in (2.6, 2.3, 1.8)))
+        assert editor.scene["other"].pose[0, 3] == pytest.approx(2, abs=1e-3)
+        person.key("Escape")
+        person.release()
+        assert state(editor.scene) == before
+
+        person.key("s")
+        x, y = person.at((0.3, 0, 0.4))
+        person.wait(lambda: person.screen()[y, x] / 255 == pytest.approx(Colors.RED, abs=0.02))
+        start = person.at((1, 0, 1))
+        person.drag(start, (start[0], start[1] + 60))
+        assert editor.section.point[1] > 0.5
+        person.wait(lambda: np.ptp(person.screen()[y, x]) < 100)  # the plane is past the pin
+        person.press("Off")
+        assert editor.section is None
+
+        person.click(*centre(list(person.widgets(gui.TextEdit))[1]))
+        person.key("Escape")  # in a text field, Open3D reports only a request to close
+        person.click(*person.in_view(5, 5))
+        person.key("F1")
+        person.key("Escape")
+        later = time.monotonic() + 1
+        person.wait(lambda: time.monotonic() > later)
+        assert (person.open, window.dialogs.current) == (True, None)
+        person.key("ctrl+q")
+        assert not person.open
+    assert watch.count == 0
+
+
+def long_lists_are_paged_and_names_are_shown_whole(folder):
+    long_name = "a_flange_with_a_name_" + "that_is_far_too_long_" * 3
+    names = ["齿轮", "歯車", *(f"p{number}" for number in range(300)), long_name]
+    editor = open_editor(cubes(**{name: at(0.9 * row) for row, name in enumerate(names)}))
+    for layer in editor.layers.values():
+        layer.shown = False
+    with Window(editor, SIZE) as window:
+        person = Person(window)
+
+        def glyphs(name):
+            frame = next(w for w in person.widgets(gui.Button) if w.text == name).frame
+            return person.screen()[frame.y : frame.get_bottom(), frame.x : frame.x + 28] > 150
+
+        if fonts.cjk_font_file():  # missing letters would all look alike
+            person.wait(lambda: glyphs("齿轮").any())
+            assert not np.array_equal(glyphs("齿轮"), glyphs("歯車"))
+        person.wait(lambda: "+ 302" in person.texts())
+        person.press("+ 302")
+        assert person.texts().count("overlapping") > 2
+        pages = next(person.widgets(gui.Slider)).frame
+        person.click(pages.get_right() - 2, pages.y + 8)
+        person.press(next(text for text in person.texts() if text.startswith("a_fl")))
+        assert editor.selection.parts == (long_name,)
+        assert long_name in "".join(person.texts())
+
+
 class Lamp(Viewport):
     title = "Lamp"
     help = "A viewport that is no editor."
@@ -171,6 +249,8 @@ SCRIPTS = {
     "drag": a_drag_makes_a_clash_that_is_undone_redone_and_saved,
     "panels": the_panels_edit_the_scene_and_report_what_fails,
     "viewport": a_plain_viewport_shows_its_controls,
+    "inside": escape_cancels_and_a_section_is_dragged_with_no_kernel_on_the_windows_thread,
+    "lists": long_lists_are_paged_and_names_are_shown_whole,
 }
 
 if __name__ == "__main__":

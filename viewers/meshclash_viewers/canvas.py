@@ -55,7 +55,6 @@ class Canvas:
     ) -> None:
         self.fraction_done = 1.0
         self._scene, self._scaling, self._budget = scene, scaling, budget
-        self._native = scene.scene  # the outer scene's methods take time in proportion to its size
         self._converter = ThreadPoolExecutor(1, "meshclash-canvas")
         self._surfaces: weakref.WeakKeyDictionary[Mesh, Future[geometry.Surface]]
         self._surfaces = weakref.WeakKeyDictionary()
@@ -130,7 +129,7 @@ class Canvas:
         model = self._model_of(drawing)
         names = [next(self._names) for _ in model.pieces]
         for name, (shape, material) in zip(names, model.pieces):
-            self._native.add_geometry(name, shape, material)
+            self._scene.add_geometry(name, shape, material, False)
         source = None if isinstance(drawing, Label) else weakref.ref(geometry.source_of(drawing))
         key, look = geometry.key_of(drawing), geometry.look_of(drawing)
         return _Upload(key, source, names, model.to_drawing, look)
@@ -154,7 +153,7 @@ class Canvas:
             else:
                 materials = [geometry.flat_material(drawing, self._scaling)]
             for name, material in zip(upload.names, materials):
-                self._native.modify_geometry_material(name, material)
+                self._scene.modify_geometry_material(name, material)
         pose = drawing.pose
         upload.to_world = upload.to_drawing if pose is None else pose @ upload.to_drawing
         return upload
@@ -169,7 +168,7 @@ class Canvas:
             if not uploads or uploads[0].source is None or uploads[0].source() is None:
                 self._to_remove += [name for each in self._hidden.pop(key) for name in each.names]
         while self._to_remove and time.monotonic() < deadline:
-            self._native.remove_geometry(self._to_remove.pop())
+            self._scene.remove_geometry(self._to_remove.pop())
 
     def _set_camera(self, camera: Camera) -> list[_Upload]:
         """Set the camera, and return the uploads that must be placed again for it."""
@@ -199,13 +198,14 @@ class Canvas:
         for upload, matrix, visible in zip(uploads, matrices, drawable.tolist()):
             self._set_visible(upload, visible)
             for name in upload.names if visible else ():
-                self._native.set_geometry_transform(name, matrix)
+                self._scene.set_geometry_transform(name, matrix)
 
     def _set_visible(self, upload: _Upload, visible: bool) -> None:
         if upload.visible != visible:
             upload.visible = visible
             for name in upload.names:
-                self._native.show_geometry(name, visible)
+                # The outer scene's method would take time in proportion to the scene's size.
+                self._scene.scene.show_geometry(name, visible)
 
 
 def render(camera: Camera, drawings: Iterable[Drawing]) -> Image.Image:

@@ -13,7 +13,6 @@ from PIL import ImageFont
 SIZE = 13
 _LINE_HEIGHT, _TITLE_HEIGHT, _HEADING_HEIGHT = 15, 18, 13  # ImGui gives sizes as line heights
 TITLE_SCALE = 1.25  # how much wider a title is than the same text at the usual size
-_LATIN_GREEK_CYRILLIC = range(0x100, 0x500)
 _CJK_LETTER = re.compile("[\u2e80-\ud7af\uf900-\uffef]")
 # Pillow looks for these files in the system's font folders. They are from Linux, Windows and macOS.
 _CJK_FONTS = (
@@ -29,7 +28,7 @@ _CJK_FONTS = (
 
 
 class FontIds(NamedTuple):
-    """Open3D's ids of the window's fonts."""
+    """Open3D's ids of the window's bold fonts, which have only the letters of Latin-1."""
 
     title: int
     heading: int
@@ -40,13 +39,16 @@ def start_application() -> FontIds:
     """Initialise Open3D's GUI and fonts. This runs once, before the first window opens."""
     app = gui.Application.instance
     app.initialize()
-    text = _typeface("Roboto-Medium", _LINE_HEIGHT)
+    text = gui.FontDescription(_bundled_file("Roboto-Medium"), point_size=_LINE_HEIGHT)
+    # Letters can be added only by language: Open3D frees a list of code points before it uses it.
+    for language in ("ru", "vi"):
+        text.add_typeface_for_language(_bundled_file("Roboto-Medium"), language)
     if path := cjk_font_file():
         for language in ("zh_all", "ko"):  # the first has the Japanese letters too
             text.add_typeface_for_language(path, language)
     app.set_font(app.DEFAULT_FONT_ID, text)
-    bold = (_typeface("Roboto-Bold", height) for height in (_TITLE_HEIGHT, _HEADING_HEIGHT))
-    return FontIds(*map(app.add_font, bold))
+    bold, heights = _bundled_file("Roboto-Bold"), (_TITLE_HEIGHT, _HEADING_HEIGHT)
+    return FontIds(*(app.add_font(gui.FontDescription(bold, point_size=h)) for h in heights))
 
 
 @functools.cache
@@ -57,25 +59,15 @@ def cjk_font_file() -> str | None:
     return None
 
 
-def needs_system_font(text: str) -> bool:
-    return bool(_CJK_LETTER.search(text))
-
-
 def font_for(text: str, pixels: int = SIZE) -> ImageFont.FreeTypeFont:
     """Return a font for Pillow that has the letters of `text`."""
-    system_font = cjk_font_file() if needs_system_font(text) else None
+    system_font = cjk_font_file() if _CJK_LETTER.search(text) else None
     return _font(system_font or _bundled_file("Roboto-Medium"), pixels)
 
 
 def width_of(text: str) -> float:
     """Return the width of a line of text, in points."""
     return font_for(text).getlength(text)
-
-
-def _typeface(name: str, line_height: int) -> gui.FontDescription:
-    typeface = gui.FontDescription(_bundled_file(name), point_size=line_height)
-    typeface.add_typeface_for_code_points(_bundled_file(name), list(_LATIN_GREEK_CYRILLIC))
-    return typeface
 
 
 @functools.cache

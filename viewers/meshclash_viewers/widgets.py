@@ -1,10 +1,10 @@
 """Builds Open3D's widgets in the editor's style."""
 
 import textwrap
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 from open3d.visualization import gui
@@ -44,22 +44,18 @@ class Kit:
     def fitted(self, text: str, points: float) -> str:
         """Shorten `text` to fit. The middle is cut, since names tend to differ at their ends."""
         text = escape_controls(text)
-        if (width := fonts.width_of(text[:_MAX_TEXT_LENGTH])) <= points:
+        if fonts.width_of(text[:_MAX_TEXT_LENGTH]) <= points:
             return text
-        kept = max(int(min(len(text), _MAX_TEXT_LENGTH) * (points - 14) / width), 2)
-        return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
 
-    def paragraph(self, text: str, points: float, color: Color = theme.TEXT) -> Widget:
-        """Make a label that shows all of `text`, in as many lines as that takes."""
-        text = escape_controls(text)[:_MAX_TEXT_LENGTH]
-        columns = len(text) * points / max(fonts.width_of(text), 1)
-        lines = [text] if columns >= len(text) else textwrap.wrap(text, max(int(0.92 * columns), 1))
-        return self.column(*map(self.label, lines, repeat(color)), spacing=0)
+        def cut(kept: int) -> str:
+            return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
+
+        return cut(_longest_fit(cut, min(len(text), _MAX_TEXT_LENGTH), points))
 
     def title(self, text: str, points: float) -> Widget:
-        """Make a large label. Text that it could not show whole gets a paragraph instead."""
-        if fonts.width_of(text) * fonts.TITLE_SCALE > points or fonts.needs_system_font(text):
-            return self.paragraph(text, points)
+        """Make a large label. Text that it could not show whole gets plain lines instead."""
+        if fonts.width_of(text) * fonts.TITLE_SCALE > points or not text.isascii():
+            return self.column(*map(self.label, _wrapped(text, points)), spacing=0)
         return self.label(text, font=self.fonts.title)
 
     def label(self, text: str, color: Color = theme.TEXT, *, font: int | None = None) -> Widget:
@@ -132,10 +128,8 @@ class Kit:
     def table(self, rows: Mapping[str, str]) -> Widget:
         cells = []
         for name, value in rows.items():
-            cells += [
-                self.label(f"{name}   ", theme.QUIET),
-                self.paragraph(value, _VALUE_POINTS),
-            ]
+            for index, line in enumerate(_wrapped(value, _VALUE_POINTS)):
+                cells += [self.label(" " if index else f"{name}   ", theme.QUIET), self.label(line)]
         return self._filled(gui.VGrid(2), tuple(cells))
 
     def controls(self, values: ControlValues) -> list[Widget]:
@@ -172,7 +166,7 @@ class Kit:
             if child is STRETCH:
                 layout.add_stretch()
             elif isinstance(child, int):
-                layout.add_fixed(self.pixels(child))
+                layout.add_fixed(max(self.pixels(child), 1))  # a space of zero would stretch
             else:
                 layout.add_child(child)
         return layout
@@ -198,6 +192,27 @@ class Live:
         self.widget.set_widget(gui.Vert() if built is None else built)
         self.widget.visible = built is not None
         return True
+
+
+def _wrapped(text: str, points: float) -> list[str]:
+    """Break text into lines that fit, after a space where one is near."""
+    rest, lines = escape_controls(text)[:_MAX_TEXT_LENGTH], []
+    while fonts.width_of(rest) > points:
+        end = _longest_fit(partial(_head, rest), len(rest), points)
+        end = rest.rfind(" ", end // 2, end) + 1 or end
+        lines.append(rest[:end])
+        rest = rest[end:]
+    return [*lines, rest]
+
+
+def _head(text: str, count: int) -> str:
+    return text[:count]
+
+
+def _longest_fit(text_of: Callable[[int], str], most: int, points: float) -> int:
+    """Return the greatest count, from 2 to `most`, whose text is no wider than `points`."""
+    fitting = bisect(range(2, most + 1), points, key=lambda count: fonts.width_of(text_of(count)))
+    return max(fitting + 1, 2)
 
 
 def _tooltip(text: str) -> str:

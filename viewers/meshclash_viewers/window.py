@@ -66,7 +66,7 @@ class Window:
             scaling=self.native.scaling,
             budget=_UPLOAD_BUDGET,
         )
-        self.chrome = Chrome(kit, viewport, self._menu, self._input, self._progress)
+        self.chrome = Chrome(kit, viewport, self._menu, self._input, self.progress)
         for widget in (self.view, *self.chrome.widgets):
             self.native.add_child(widget)
         self.native.set_on_layout(self._on_layout)
@@ -98,7 +98,7 @@ class Window:
         """Do all of a step but Open3D's own part, which is to collect events and to render."""
         self._flush_pointer()
         if self._close_requests.confirmed(time.monotonic()):
-            self._kit.actions.append(self.ask_to_close)
+            self.queue(self.ask_to_close)
         while self._kit.actions and self._open:
             self._attempt(self._kit.actions.popleft(), set())
             self._stale = True
@@ -106,6 +106,10 @@ class Window:
             self._attempt(self._advance, self._frame_errors)
             self._show_problems()
         return self._open
+
+    def queue(self, action: Action) -> None:
+        """Run an action in the next update, as those of the widgets and the keys are."""
+        self._kit.actions.append(action)
 
     def ask_to_close(self) -> None:
         close = partial(setattr, self, "_open", False)
@@ -129,7 +133,8 @@ class Window:
             )
         return menu
 
-    def _progress(self) -> str:
+    def progress(self) -> str:
+        """Return the progress line, which is empty when no long work is going on."""
         canvas = self._canvas
         return (
             self.viewport.progress() if canvas.complete else f"Drawing: {canvas.fraction_done:.0%}"
@@ -186,7 +191,7 @@ class Window:
     def _on_layout(self, _: Any) -> None:
         self.view.frame = rect = self.chrome.lay_out(self.native.content_rect)
         if (size := (rect.width, rect.height)) != self.viewport.camera.size:
-            self._kit.actions.append(partial(self.viewport.resize, *size))
+            self.queue(partial(self.viewport.resize, *size))
 
     def _on_mouse(self, event: Any) -> Any:
         pointer = self._input.pointer(event, self.view.frame)
@@ -199,7 +204,7 @@ class Window:
 
     def _flush_pointer(self) -> None:
         if self._pending:
-            self._kit.actions.append(partial(self.viewport.send, self._pending))
+            self.queue(partial(self.viewport.send, self._pending))
         self._pending = None
 
     def _on_key(self, event: Any) -> bool:
@@ -207,7 +212,7 @@ class Window:
             self._close_requests.escape_reported()
         if key := self._input.key(event):
             self._flush_pointer()
-            self._kit.actions.append(partial(self._press, key))
+            self.queue(partial(self._press, key))
         return True
 
     def _press(self, event: KeyEvent) -> None:
@@ -220,5 +225,5 @@ class Window:
 
     def _on_close(self) -> bool:
         if self._open and self._close_requests.request(time.monotonic()):
-            self._kit.actions.append(self.dialogs.close)
+            self.queue(self.dialogs.close)
         return not self._open

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
@@ -126,7 +128,39 @@ def test_the_focus_shows_the_ball_that_proves_the_depth():
     _, ball = drawn(editor, "focus", Lines)
     assert -1e-9 <= ball.positions.min() < 0.02 < 0.48 < ball.positions.max() <= 0.5 + 1e-9
     assert drawn(editor, "focus", Label)[0].text.startswith("overlapping, 0.")
-    assert len(drawn(editor, "focus", Triangles)) == 2
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_the_focus_shows_the_overlap_as_a_solid(mirror):
+    editor = editor_of(cubes(a=at(0), b=at(0.5, 0.6, 0.7, scale=(mirror, 1, 1))))
+    press(editor, "n")
+    (overlap,) = drawn(editor, "focus", Solid)
+    assert overlap.mesh.to_trimesh().volume == pytest.approx(0.5 * 0.4 * 0.3)
+    assert overlap.mesh.bounds == pytest.approx(np.array([(0, 0.1, 0.2), (0.5, 0.5, 0.5)]))
+
+
+def test_the_focus_shows_the_faces_where_a_surface_is_not_closed():
+    holed = mc.Part("holed", mc.Mesh(CUBE.vertices, CUBE.faces[1:]))
+    editor = editor_of(mc.Scene([holed, mc.Part("b", CUBE, at(0.5, 0.5, 0.5))]))
+    press(editor, "n")
+    assert (len(drawn(editor, "focus", Triangles)), drawn(editor, "focus", Solid)) == (2, [])
+
+
+def test_the_triad_points_along_the_axes_as_they_are_seen():
+    editor = editor_of(two_cubes())
+    editor.camera = camera = replace(CORNER, ortho=True)
+    for axis, lines in zip(np.eye(3), drawn(editor, "axes", Lines), strict=True):
+        seen = camera.project(axis) - camera.project((0, 0, 0))
+        shaft = np.diff(lines.positions[0, :, :2], axis=0)[0]
+        assert trimesh.unitize(shaft) == pytest.approx(trimesh.unitize(seen))
+
+
+@pytest.mark.parametrize(("units", "text", "size"), [("mm", "2 mm", 2), (None, "2", 2)])
+def test_the_scale_bar_is_as_long_as_it_says(units, text, size):
+    editor = editor_of(mc.Scene(two_cubes().parts, units=units))
+    (bar,), (label,) = drawn(editor, "scale-bar", Lines), drawn(editor, "scale-bar", Label)
+    pixels = FRONT.project((size, 0, 0)) - FRONT.project((0, 0, 0))
+    assert (label.text, np.ptp(bar.positions[..., 0])) == (text, pytest.approx(pixels[0]))
 
 
 def test_the_focus_spans_the_closest_points_of_a_near_miss():

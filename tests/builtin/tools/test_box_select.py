@@ -4,7 +4,7 @@ import trimesh
 
 import meshclash as mc
 from meshclash.editor import Lines, SetVisible
-from oracles.editing import CUBE, FRONT, at, click, cubes, drag, editor_of
+from oracles.editing import CUBE, FRONT, at, click, cubes, drag, editor_of, world_positions
 
 
 def row():
@@ -62,4 +62,4 @@ def test_the_rectangle_is_drawn_while_it_is_dragged():
     editor = editor_of(row(), "select", overlays=())
     drag(editor, (-1, 0, 1), (1, 0, -1), release=False)
     (outline,) = (each for each in editor.draw() if isinstance(each, Lines))
-    assert np.abs(outline.positions[..., ::2]) == pytest.approx(1, abs=0.01)
+    assert np.abs(world_positions([outline])[..., ::2]) == pytest.approx(1, abs=0.01)

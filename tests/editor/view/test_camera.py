@@ -53,3 +53,13 @@ def test_framing_fills_the_view_at_any_size_and_position(size, offset):
 def test_an_impossible_camera_is_refused(bad):
     with pytest.raises(ArgumentError):
         Camera(**bad)
+
+
+def test_an_orthographic_view_has_parallel_rays_and_one_scale():
+    camera = Camera((3, -4, 2), (1, 0, 0), size=(640, 480), ortho=True)
+    origin, direction = camera.ray(100, 50)
+    points = origin + np.outer([1, 250, 400], direction)
+    assert direction == pytest.approx(camera.forward)
+    assert camera.project(points) == pytest.approx(np.tile([100, 50], (3, 1)))
+    assert camera.pixel_size(points[0]) == pytest.approx(camera.pixel_size(camera.target))
+    assert camera.zoom(0.5, 100, 50).project(points[1]) == pytest.approx([100, 50])

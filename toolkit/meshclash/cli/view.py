@@ -64,6 +64,15 @@ def view(
     up: Annotated[
         str | None, option("--up", "AXIS", "x, y or z; by default the format's usual one.")
     ] = None,
+    section: Annotated[
+        str | None,
+        option(
+            "--section",
+            "AXIS[=POSITION]",
+            "Cut across x, y or z, as in z=12mm. By default through the focus, or the middle.",
+        ),
+    ] = None,
+    ortho: Annotated[bool, typer.Option("--ortho", help="Use an orthographic view.")] = False,
 ) -> None:
     """Open models in the editor, or take a picture of them."""
     if screenshot and not files:
@@ -72,6 +81,9 @@ def view(
         raise ArgumentError("--pick goes with --screenshot; in the window, just click")
     if up not in (None, "x", "y", "z"):
         raise ArgumentError(f"--up must be x, y or z, not {up!r}")
+    axis, has_position, position = (section or "").partition("=")
+    if section is not None and axis not in ("x", "y", "z"):
+        raise ArgumentError(f"--section must be x, y or z, or like z=12mm, not {section!r}")
     pixels = prepare(screenshot, size, files or ())
     from meshclash.editor import PointerEvent, Select
     from meshclash.files.units import parse_length
@@ -83,12 +95,15 @@ def view(
     allowed = None if tolerance is None else parse_length(tolerance, units)
     editor.set_limits(allowed, parse_length(clearance, units))
     set_overlays(editor, overlay or ())
+    editor.set_ortho(ortho)
     if up:
         editor.set_up(up)
     if screenshot:
         editor.resize(*pixels)
     if focus:
         _look_at(editor, focus)
+    if section:
+        editor.set_section(axis, parse_length(position, units) if has_position else None)
     if pick:
         editor.wait_until_idle()
         editor.send(PointerEvent("click", *pick))

@@ -17,7 +17,7 @@ _SELECTED: Color = (1.0, 0.66, 0.28)
 _LARGER: Color = (0.84, 0.85, 0.86)
 _SMALLER: Color = (0.36, 0.6, 0.95)
 _FADED: Color = (0.72, 0.77, 0.85)
-_PAIR_OPACITY, _FADED_OPACITY = 0.35, 0.05
+_PAIR_OPACITY, _FADED_OPACITY = 0.25, 0.05
 # Colours for meshes that have none. They are muted, and unlike the selection's colour.
 _PALETTE: tuple[Color, ...] = (
     (0.7, 0.73, 0.78),

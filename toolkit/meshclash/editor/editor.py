@@ -80,7 +80,7 @@ class Editor(Viewport):
             "i": ("Isolate the selection", self.isolate),
             "shift+h": ("Show all parts", self.show_all),
             "n": ("Look at the next clash or finding", self.look_at_next),
-            "t": ("Fade or hide the parts around it", lambda: self.set_fading(not self.fades)),
+            "t": ("Fade or hide the parts around a clash", lambda: self.set_fading(not self.fades)),
             "u": ("Put another axis up", self._next_up),
             "escape": ("Cancel the drag, or select nothing", self.cancel),
             "ctrl+.": ("Stop the background work", self.stop),

@@ -12,7 +12,8 @@ from meshclash_viewers import fonts, theme
 from meshclash_viewers.panels.paged_list import PagedList
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
-_ROW_POINTS, _INDENT_POINTS, _HEADER_POINTS = 296, 14, 30
+_TEXT_POINTS, _INDENT_POINTS = 286, 14
+_HEADER_POINTS, _ROW_HEIGHT = 30, 25
 
 
 class IssueList:
@@ -30,7 +31,7 @@ class IssueList:
         self.widget = kit.panel(self.live[0].widget, self._list.widget)
 
     def fit(self, points: float) -> None:
-        self._list.fit(points - _HEADER_POINTS)
+        self._list.fit(points - _HEADER_POINTS, _ROW_HEIGHT)
 
     def _limits(self) -> tuple[float | None, float, str | None]:
         return (
@@ -83,7 +84,7 @@ class IssueList:
         issue = item.worst if isinstance(item, Repeats) else item
         summary, look = headline(issue, editor.scene.units), partial(self._look_at, identity(issue))
         indent = _INDENT_POINTS * (row.depth - 1)
-        room = _ROW_POINTS - indent - fonts.width_of(summary.kind + summary.figure)
+        room = _TEXT_POINTS - indent - fonts.width_of(summary.kind + summary.figure)
         fold = []
         if isinstance(item, Repeats):
             text = f"{_fold_mark(row)} {item.total:,}"
@@ -121,7 +122,7 @@ class IssueList:
     def _ignored_row(self, pair: IgnoredPair) -> Widget:
         kit, text = self._kit, f"{pair.a} and {pair.b}"
         restore = partial(self._editor.do, SetIgnored(*pair, ignored=False), label="restore")
-        name = kit.caption(kit.fitted(text, _ROW_POINTS - 50), tip=text)
+        name = kit.caption(kit.fitted(text, _TEXT_POINTS - 50), tip=text)
         return kit.row(name, STRETCH, kit.button("Restore", restore, slim=True))
 
     def _look_at(self, key: Hashable) -> None:

@@ -10,7 +10,8 @@ from meshclash_viewers.panels.paged_list import PagedList
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
 _NAME_POINTS = 160
-_HEADER_POINTS = 62  # the buttons and the filter
+_HEADER_POINTS = 56  # the buttons and the filter
+_ROW_HEIGHT = 22
 
 _Row = tuple[str, bool, bool]  # a part's name, and whether it is visible and selected
 
@@ -32,7 +33,7 @@ class Outliner:
         self.widget = kit.panel(buttons, self._filter, self._list.widget)
 
     def fit(self, points: float) -> None:
-        self._list.fit(points - _HEADER_POINTS)
+        self._list.fit(points - _HEADER_POINTS, _ROW_HEIGHT)
 
     def _rows(self) -> list[_Row]:
         wanted, selected = self._filter.text_value.casefold(), set(self._editor.selection.parts)

@@ -12,8 +12,7 @@ from meshclash_viewers.widgets import Kit, Live, Widget
 
 Item = TypeVar("Item")
 
-_ROW_POINTS = 22
-_PAGE_BAR_POINTS = 46  # the page buttons, and the panel's margins
+_PAGE_BAR_POINTS = 42  # the page buttons, and the panel's margins
 _MIN_ROWS = 3
 
 
@@ -41,7 +40,6 @@ class PagedList(Generic[Item]):
         self._followed: Hashable = None
         # The slider is never rebuilt, since that would interrupt its drag.
         self._slider = gui.Slider(gui.Slider.INT)
-        self._slider.tooltip = "The page"
         self._slider.set_on_value_changed(kit.later(lambda to: self._pager.turn_to(int(to) - 1)))
         back, on = (
             kit.button(text, partial(self._turn_by, step), slim=True)
@@ -51,9 +49,9 @@ class PagedList(Generic[Item]):
         self.live = Live(self._state, self._build)
         self.widget = kit.column(self._page_bar, self.live.widget, spacing=3)
 
-    def fit(self, points: float) -> None:
-        """Make the pages as long as a height allows."""
-        self._pager.size = max(int((points - _PAGE_BAR_POINTS) // _ROW_POINTS), _MIN_ROWS)
+    def fit(self, points: float, row_points: float) -> None:
+        """Make the pages as long as a height allows, for rows of the given height."""
+        self._pager.size = max(int((points - _PAGE_BAR_POINTS) // row_points), _MIN_ROWS)
 
     def _turn_by(self, step: int) -> None:
         self._pager.turn_to(self._pager.page(len(self._rows)) + step)

@@ -31,4 +31,4 @@ class AxisTriad(Overlay):
         for direction, letter, color in zip(np.column_stack([right, -up]), _LETTERS, _COLORS):
             shaft = [origin, origin + _LENGTH * direction]
             strokes = np.array([shaft, *(origin + _LETTER_OFFSET * direction + letter)])
-            yield Lines(np.pad(strokes, ((0, 0), (0, 0), (0, 1))), color, in_pixels=True)
+            yield Lines(np.pad(strokes, ((0, 0), (0, 0), (0, 1))), color, width=1.5, in_pixels=True)

@@ -48,7 +48,7 @@ class Focus(Overlay):
             yield Solid(overlap, summary.color)
         if not (context.section and summary.figure):  # the marks would hide the overlap on the cap
             faces = context.settings["faces"] and overlap is None
-            yield from contact_marks(issue, scene, faces=faces, width=2.0)
+            yield from contact_marks(issue, scene, faces=faces, width=1.5)
         if isinstance(issue, PendingClash):
             return
         yield Label(issue.point, ", ".join(filter(None, (summary.kind, summary.figure))))

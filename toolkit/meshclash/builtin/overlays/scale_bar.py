@@ -7,7 +7,7 @@ import numpy as np
 
 from meshclash.builtin.overlays._marks import has_room_for_legends
 from meshclash.editor import Colors, Drawing, Label, Lines, Overlay, OverlayContext, polyline
-from meshclash.plugins import unit_factor
+from meshclash.plugins import format_length, unit_factor
 
 _MAX_PIXELS, _MARGIN, _TICK = 160, 20, 6
 
@@ -29,7 +29,7 @@ class ScaleBar(Overlay):
         left = right - length / per_pixel
         corners = [(left, y - _TICK, 0), (left, y, 0), (right, y, 0), (right, y - _TICK, 0)]
         yield Lines(polyline(corners), Colors.WHITE, in_pixels=True)
-        text = f"{length:g} {unit or ''}".strip()
+        text = format_length(length, unit)
         yield Label(np.array([left - _TICK, y + _TICK, 0]), text, in_pixels=True)
 
 

@@ -99,18 +99,21 @@ def _chains(segments: Floats) -> Iterator[list[int]]:
 
 
 def _bridged(chains: list[Floats]) -> Iterator[Floats]:
-    """Close open chains into loops, by joining each tail to the nearest head that is free."""
+    """Close open chains into loops, by going on from each tail to the nearest free end.
+
+    A chain that is entered at its tail comes from flipped faces, and is reversed.
+    """
     chains = sorted(chains, key=len, reverse=True)
-    heads = np.array([chain[0] for chain in chains])
-    free = np.ones(len(chains), np.bool_)
-    for first in (index for index in range(len(chains)) if free[index]):
-        members, bridged = [chains[first]], 0.0
-        while free[first]:
-            gaps = np.where(free, np.linalg.norm(heads - members[-1][-1], axis=1), np.inf)
-            nearest = gaps.argmin()
-            free[nearest], bridged = False, bridged + gaps[nearest]
+    ends = np.array([chain[[0, -1]] for chain in chains])
+    free = np.ones((len(chains), 2), np.bool_)
+    for first in (index for index in range(len(chains)) if free[index, 0]):
+        members, bridged, free[first, 1] = [chains[first]], 0.0, False
+        while free[first, 0]:
+            gaps = np.where(free, np.linalg.norm(ends - members[-1][-1], axis=2), np.inf)
+            nearest, at_tail = divmod(int(gaps.argmin()), 2)
+            free[nearest], bridged = False, bridged + gaps.min()
             if nearest != first:
-                members.append(chains[nearest])
+                members.append(chains[nearest][:: -1 if at_tail else 1])
         loop = np.concatenate(members)
         if bridged <= _MAX_BRIDGED * np.linalg.norm(loop - np.roll(loop, 1, axis=0), axis=1).sum():
             yield loop

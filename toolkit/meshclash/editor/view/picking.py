@@ -97,7 +97,7 @@ def pick(
 
 def same_mesh_and_pose(a: Part, b: Part) -> bool:
     """Return whether two parts fill the same space, whatever their names or visibility."""
-    return a is b or (a.mesh is b.mesh and np.array_equal(a.pose, b.pose))
+    return a is b or (a.mesh is b.mesh and a.pose.tobytes() == b.pose.tobytes())
 
 
 def _part_around(scene: Scene, point: Floats) -> Part | None:
