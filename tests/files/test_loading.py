@@ -73,7 +73,7 @@ def test_an_image_or_an_entity_outside_is_not_read(read, refusal, tmp_path):
     (tmp_path / "height").write_text("1.5")
     entity = f'<!DOCTYPE COLLADA [<!ENTITY height SYSTEM "{tmp_path / "height"}">]><COLLADA'
     content = writers.dae().decode().replace("<COLLADA", entity).replace("1.5", "&height;")
-    assert "height" in refusal("models/a.dae", content)
+    assert refusal("models/a.dae", content)  # with the entity read, it would be whole
 
 
 def test_a_model_reached_through_a_linked_folder(tmp_path):

@@ -91,4 +91,7 @@ def test_convex_polygons_give_trimeshs_triangles_in_its_order(tmp_path, form, si
         (tmp_path / "a.ply").write_bytes(writers.ply(points, polygons))
     peer = tmp_path / "a.ply" if form == "off" else path
     (theirs,) = trimesh.load_scene(peer, process=False).geometry.values()
-    assert np.array_equal(writers.triangles(mc.load(path)), theirs.triangles)
+    ours = writers.triangles(mc.load(path))
+    if form == "dae":  # trimesh rounds it to float32
+        ours = ours.astype(np.float32)
+    assert np.array_equal(ours, theirs.triangles)

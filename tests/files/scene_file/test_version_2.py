@@ -187,3 +187,15 @@ def test_a_model_that_was_not_turned_to_the_up_axis_is_still_noted(boxes, file, 
     saved(mc.load(paths, align_up=align_up), file)
     expected = [] if align_up else ["b.boxes: its up axis is Y, but the scene's is Z"]
     assert [note.message for note in mc.load(file).notes] == expected
+
+
+def test_an_embedded_mesh_keeps_what_is_wrong_with_its_textures(tmp_path, file):
+    (tmp_path / "cut.png").write_bytes(writers.png()[:40])
+    (tmp_path / "a.mtl").write_text("newmtl m\nmap_Kd cut.png\nmap_Ks gone.png\n")
+    (tmp_path / "a.obj").write_bytes(b"mtllib a.mtl\nusemtl m\n" + writers.obj())
+    scene = mc.load(tmp_path / "a.obj")
+    scene.replace(replace(scene["a"], source=None))
+    saved(scene, file)
+    again = mc.load(file)
+    assert again.missing_textures == {"a": ("gone.png",)}
+    assert again["a"].mesh.materials[0].damaged_images == (("cut.png", "is cut short"),)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from meshclash.files.scene_file.schema import Document, MeshTable
+from meshclash.files.scene_file.schema import Document, MaterialTable, MeshTable
 from meshclash.mesh.material import Material
 from meshclash.mesh.mesh import Mesh
 
@@ -22,7 +22,7 @@ def mesh_tables(meshes: Collection[Mesh]) -> dict[str, list[dict[str, Any]]]:
 
 
 def read_meshes(document: Document) -> list[Mesh]:
-    materials = [Material(**dict(table)) for table in document.materials]
+    materials = [_material(table) for table in document.materials]
     return [_mesh(table, materials) for table in document.meshes]
 
 
@@ -39,9 +39,19 @@ def _mesh_table(mesh: Mesh, numbers: dict[Material, int]) -> dict[str, Any]:
 
 
 def _material_table(material: Material) -> dict[str, Any]:
-    image = material.texture_file()
-    texture = {"texture": base64.b64encode(image).decode()} if image else {}
-    return {"name": material.name, "color": list(material.color), **texture}
+    table: dict[str, Any] = {"name": material.name, "color": list(material.color)}
+    given = vars(material)["_image"]  # a file is kept as it is, since it may not be decodable
+    if image := given if isinstance(given, bytes) else material.texture_file():
+        table["texture"] = base64.b64encode(image).decode()
+    if material.damaged_images:
+        table["damaged_images"] = [list(each) for each in material.damaged_images]
+    return table
+
+
+def _material(table: MaterialTable) -> Material:
+    material = Material(name=table.name, color=table.color, texture=table.texture)
+    vars(material)["damaged_images"] = tuple(table.damaged_images)
+    return material
 
 
 def _mesh(table: MeshTable, materials: list[Material]) -> Mesh:

@@ -41,10 +41,11 @@ class _Camera(_Table):
         return self
 
 
-class _Material(_Table):
+class MaterialTable(_Table):
     name: str = ""
     color: _Row = (1, 1, 1, 1)
     texture: pydantic.Base64Bytes | None = None
+    damaged_images: list[tuple[str, str]] = []
 
 
 class MeshTable(_Table):
@@ -103,7 +104,7 @@ class Document(_Table):
     notes: list[_Note] = []
     camera: _Camera | None = None
     meshes: list[MeshTable] = []
-    materials: list[_Material] = []
+    materials: list[MaterialTable] = []
     left_out: list[_Reference] | None = None
 
 
