@@ -89,8 +89,9 @@ class PartIndex:
         if self._tree is not None:
             self._tree.remove(self._ids.pop(part.name))
 
-    def replaced(self, part: Part) -> None:
-        if self._tree is not None:
+    def replaced(self, old: Part, part: Part) -> None:
+        moved = part.mesh is not old.mesh or part.pose.tobytes() != old.pose.tobytes()
+        if self._tree is not None and moved:
             self._tree.update(self._ids[part.name], world_boxes([part])[0])
         if self._table is not None:
             self._table.replace(part)

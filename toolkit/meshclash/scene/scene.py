@@ -231,7 +231,7 @@ class Scene:
         """Replace the part that has the same name, keeping its position in `parts`."""
         old = self[_as_part(part).name]
         self._parts[part.name] = part
-        self._index.replaced(part)
+        self._index.replaced(old, part)
         if (old.path, old.metadata, old.source) != (part.path, part.metadata, part.source):
             self._cached_matcher = None
 
