@@ -19,6 +19,11 @@ class Case(NamedTuple):
     depth: float = 0.0
 
 
+def clash_of(a, b, pose_a=None, pose_b=None, **options):
+    clashes = mc.Scene([mc.Part("a", a, pose_a), mc.Part("b", b, pose_b)]).clashes(**options)
+    return clashes[0] if clashes else None
+
+
 def mesh_of(shape):
     return mc.Mesh(shape.vertices, shape.faces)
 

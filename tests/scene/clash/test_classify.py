@@ -14,6 +14,7 @@ from oracles.assemblies import (
     GROUND,
     SIDES,
     box,
+    clash_of,
     depth_inside,
     finer,
     mesh_of,
@@ -25,11 +26,6 @@ from oracles.assemblies import (
     translation,
 )
 from oracles.corpus import REPORTED
-
-
-def clash_of(a, b, pose_a=None, pose_b=None, **options):
-    clashes = mc.Scene([mc.Part("a", a, pose_a), mc.Part("b", b, pose_b)]).clashes(**options)
-    return clashes[0] if clashes else None
 
 
 def assert_is(clash, kind, depth):

@@ -5,8 +5,9 @@ rounding in the search for a good axis can only weaken a bound, however thin the
 `margins/point.py` bounds the rounding of the projection itself.
 """
 
+from meshclash.bvh.margins.collide import UNDERFLOW
 from meshclash.bvh.margins.point import BOUND_ERROR
-from meshclash.bvh.sat_filters import UNDERFLOW, normals, projections
+from meshclash.bvh.sat_filters import normals, projections
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of
 from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, select, square_root

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from meshclash.convex.queries import distance
 from meshclash.convex.shapes import Hull
-from meshclash.scene.clash.result import ClashData, ClashOptions, Kind
-from meshclash.scene.clash.tolerances import PartScale, default_tolerance
+from meshclash.scene.clash.caveats import with_rounding_caveat
+from meshclash.scene.clash.tolerances import PartScale, tolerances_of
+from meshclash.scene.clash.verdict import ClashData, ClashOptions
 from meshclash.scene.part import Part, named_errors
 
 
@@ -20,17 +21,15 @@ class HullClassifier:
         self._scales, self._options = dict(parts), options
 
     def __call__(self, a: Part, b: Part) -> ClashData | None:
-        scales, (tolerance, clearance, _) = (self._scales[a], self._scales[b]), self._options
-        tolerance = default_tolerance(*scales) if tolerance is None else tolerance
+        tolerances = tolerances_of(self._scales[a], self._scales[b], self._options)
         closest = distance(self._hulls[a], self._hulls[b], a.pose, b.pose)
-        noise = scales[0].noise + scales[1].noise
-        kind: Kind = "touching"
-        if abs(closest.signed_distance) > tolerance + noise:
-            kind = "overlapping" if closest.depth else "near"
-        if kind == "near" and closest.distance >= clearance - noise:
+        depth, gap = float(closest.depth), float(closest.distance)
+        overlaps = depth > tolerances.depth + tolerances.noise
+        if (kind := "overlapping" if overlaps else tolerances.kind_of_gap(gap)) is None:
             return None
         middle = tuple((0.5 * (closest.point_a + closest.point_b)).tolist())
-        return ClashData(kind, float(closest.depth), float(closest.distance), tolerance, middle)
+        data = ClashData(kind, depth, gap, tolerances.depth, middle)
+        return with_rounding_caveat(data, tolerances)
 
 
 def _hull_of(part: Part) -> Hull:

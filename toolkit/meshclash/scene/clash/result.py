@@ -1,41 +1,33 @@
-"""The options of a search for clashes, and its results."""
+"""A clash between two parts."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, read_only
 from meshclash.kernel.lazy import lazy
 from meshclash.kernel.results import Frozen
-from meshclash.kernel.vectors import Vec3
 from meshclash.mesh.contacts import Contacts
+from meshclash.scene.clash.buried_faces import without_buried_faces
 from meshclash.scene.clash.chord_error import chord_error_between
+from meshclash.scene.clash.overlap import is_closed, overlap_volume
+from meshclash.scene.clash.pair import Body, Extent, Pair, named_solid
+from meshclash.scene.clash.places import separate_overlaps
+from meshclash.scene.clash.tolerances import scales_of, tolerances_of
+from meshclash.scene.clash.verdict import KINDS, ClashData, Kind
+from meshclash.scene.clash.verdict import ClashOptions as ClashOptions
 from meshclash.scene.part import Part, contacts_of
-
-Kind = Literal["duplicate", "enclosed", "overlapping", "near", "touching"]
-KINDS: tuple[Kind, ...] = get_args(Kind)  # worst first
 
 # The estimate of a chord error is up to 0.7% low for even facets of a circle. The rest of this
 # margin is a heuristic allowance for uneven facets.
 _CHORD_ERROR_MARGIN = 1.05
 
 
-class ClashOptions(NamedTuple):
-    """The arguments of `Scene.clashes` that affect the result for a pair."""
+class Place(NamedTuple):
+    """One of the separate overlaps of two parts. Its fields mean the same as a clash's."""
 
-    tolerance: float | None  # `None` gives each pair its default tolerance
-    clearance: float
-    hull: bool
-
-
-class ClashData(NamedTuple):
-    """A clash without the names of its parts. It holds for any with the same meshes and poses."""
-
-    kind: Kind
+    point: Floats
     depth: float
-    gap: float
-    tolerance: float
-    point: Vec3
 
 
 class Clash(Frozen):
@@ -43,6 +35,7 @@ class Clash(Frozen):
 
     `depth` is the thickness of their overlap, and `point` the centre of a ball that thick which
     lies in both. Without a depth, `point` is where they touch, or halfway across the `gap`.
+    `caveat` is `None`, or a sentence that says why the verdict cannot be trusted.
     """
 
     a: str
@@ -52,16 +45,51 @@ class Clash(Frozen):
     gap: float
     tolerance: float
     point: Floats
+    caveat: str | None
     _parts: tuple[Part, Part]
+    _options: ClashOptions
 
-    def __init__(self, a: Part, b: Part, data: ClashData) -> None:
-        vars(self).update(data._asdict(), point=read_only(np.array(data.point)))
-        vars(self).update(a=a.name, b=b.name, _parts=(a, b))
+    def __init__(
+        self, a: Part, b: Part, data: ClashData, options: ClashOptions | None = None
+    ) -> None:
+        fields = vars(self)
+        fields.update(data._asdict(), point=read_only(np.array(data.point)), a=a.name, b=b.name)
+        fields["caveat"] = data.caveat and data.caveat.format(a=a.name, b=b.name)
+        fields.update(_parts=(a, b), _options=options or ClashOptions(data.tolerance, 0.0, False))
+
+    @property
+    def passes(self) -> bool:
+        """Whether the parts only touch, and that verdict has no caveat."""
+        return self.kind == "touching" and self.caveat is None
 
     @lazy
     def contacts(self) -> Contacts:
         """The intersecting faces, if any, at the poses that the parts had during the search."""
         return contacts_of(*self._parts)
+
+    @lazy
+    def volume(self) -> float | None:
+        """The volume that the parts share, or `None` unless both are closed."""
+        hull = self._options.hull
+        if not (hull or all(map(is_closed, self._parts))):
+            return None
+        return overlap_volume(*self._parts, self.point, hull=hull) if self.depth else 0.0
+
+    @lazy
+    def places(self) -> tuple[Place, ...]:
+        """The separate overlaps that exceed the tolerance, deepest first.
+
+        The first place is always the clash's own point and depth, even if the parts only touch.
+        """
+        extents = [Extent(self.depth, tuple(self.point.tolist()))]
+        if self.kind in ("enclosed", "overlapping") and not self._options.hull:
+            scales = scales_of(self._parts)
+            a, b = (
+                Body(part, scale, named_solid(part)) for part, scale in zip(self._parts, scales)
+            )
+            pair = Pair(a, b, tolerances_of(a.scale, b.scale, self._options))
+            extents = separate_overlaps(without_buried_faces(pair), extents[0])
+        return tuple(Place(read_only(np.array(point)), depth) for depth, point in extents)
 
     @lazy
     def facet_error(self) -> float:
@@ -74,13 +102,16 @@ class Clash(Frozen):
     @property
     def faceted(self) -> bool:
         """Whether this is an overlap that `facet_error` can explain."""
-        return self.kind == "overlapping" and self.depth <= _CHORD_ERROR_MARGIN * self.facet_error
+        if self.kind != "overlapping" or self.caveat:
+            return False
+        return self.depth <= _CHORD_ERROR_MARGIN * self.facet_error
 
     def __repr__(self) -> str:
         size = f"gap {self.gap:.3g}" if self.gap else f"depth {self.depth:.3g}"
-        return f"<Clash: {self.a!r} and {self.b!r}, {self.kind}, {size}>"
+        caveat = ", with a caveat" if self.caveat else ""
+        return f"<Clash: {self.a!r} and {self.b!r}, {self.kind}, {size}{caveat}>"
 
 
-def worst_first(clash: Clash) -> tuple[int, float, float]:
-    """Return a sort key: by kind, then the deepest, then the closest."""
-    return KINDS.index(clash.kind), -clash.depth, clash.gap
+def worst_first(clash: Clash) -> tuple[int, bool, float, float]:
+    """Return a sort key: by kind, then those that do not pass, the deepest, and the closest."""
+    return KINDS.index(clash.kind), clash.passes, -clash.depth, clash.gap

@@ -14,9 +14,10 @@ from meshclash.kernel.threads import run_each
 from meshclash.mesh.mesh import Mesh
 from meshclash.scene.clash.classify import SurfaceClassifier
 from meshclash.scene.clash.hulls import HullClassifier
-from meshclash.scene.clash.result import Clash, ClashData, ClashOptions, worst_first
+from meshclash.scene.clash.result import Clash, worst_first
 from meshclash.scene.clash.selection import Selection
 from meshclash.scene.clash.tolerances import PartScale, default_tolerance, scales_of
+from meshclash.scene.clash.verdict import ClashData, ClashOptions
 from meshclash.scene.index import PartIndex, world_boxes
 
 _Instance = tuple[Mesh, bytes]  # a mesh, and the bytes of a pose
@@ -82,7 +83,7 @@ def find_clashes(
 
     run_each(classify, list(pending))
     classified = ((a, b, results[key]) for (a, b), key in keys.items())
-    clashes = [Clash(parts[a], parts[b], data) for a, b, data in classified if data]
+    clashes = [Clash(parts[a], parts[b], data, options) for a, b, data in classified if data]
     return sorted(clashes, key=worst_first)
 
 

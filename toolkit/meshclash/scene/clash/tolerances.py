@@ -1,4 +1,4 @@
-"""Default clash tolerances for a pair of parts.
+"""The tolerances for a pair of parts.
 
 Only `noise`, the float64 resolution at a part's world position, changes when the part moves.
 """
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.geometry.predicates import EPSILON
+from meshclash.scene.clash.verdict import ClashOptions, Kind
 from meshclash.scene.part import Part
 
 # The default tolerance, as a fraction of the smaller part's diagonal. On a 100 mm part it is 1 um:
@@ -43,3 +44,32 @@ def scales_of(parts: Sequence[Part]) -> list[PartScale]:
 def default_tolerance(a: PartScale, b: PartScale) -> float:
     """Return a share of the smaller diagonal, or the meshes' rounding if that is more."""
     return max(_RELATIVE_TOLERANCE * min(a.diagonal, b.diagonal), a.rounding + b.rounding)
+
+
+class Tolerances(NamedTuple):
+    """The world lengths that one pair is judged by."""
+
+    depth: float  # the user's tolerance, or else the default
+    default: float
+    clearance: float
+    diagonal: float  # of the smaller part
+    rounding: float  # of the two parts together
+    noise: float  # likewise
+
+    def kind_of_gap(self, gap: float) -> Kind | None:
+        """Return the kind for parts that are `gap` apart. Noise never counts against them.
+
+        A tolerance as wide as the clearance would cancel it. The gap that counts as contact is
+        then the default tolerance or, if that is too wide as well, the rounding.
+        """
+        narrower = (each for each in (self.depth, self.default) if each < self.clearance)
+        if next(narrower, self.rounding) + self.noise < gap < self.clearance - self.noise:
+            return "near"
+        return "touching" if gap <= self.depth + self.noise else None
+
+
+def tolerances_of(a: PartScale, b: PartScale, options: ClashOptions) -> Tolerances:
+    default = default_tolerance(a, b)
+    depth = default if options.tolerance is None else options.tolerance
+    sizes = min(a.diagonal, b.diagonal), a.rounding + b.rounding, a.noise + b.noise
+    return Tolerances(depth, default, options.clearance, *sizes)

@@ -3,12 +3,12 @@
 This is a cutting-plane method with a trust region. It keeps a short list of obstacles, which are
 the triangles that were nearest to the ball at earlier steps. Each step does the following:
 
-1. Replace each obstacle by its tangent plane as seen from the centre, and find the largest ball
-   among those planes (`chebyshev_centre.py`), at most one trust radius away.
+1. Replace each obstacle by the plane through its closest point that faces the centre. Find the
+   largest ball among those planes (`chebyshev_centre.py`), at most one trust radius away.
 2. Query the two BVHs for the true free radius at the new centre. Their nearest faces join the
    obstacles.
 3. If the ball has grown and its centre is still in both regions, accept the step and double the
-   trust radius. Otherwise stay, and shorten the trust radius.
+   trust radius. Otherwise stay, and limit the trust radius to that step's length or less.
 
 The ascent ends when the planes promise no more growth. In a mesh with holes, the final ball may
 stick out where there is no face. The hole is then closed by a cap, an extra triangle that stays
@@ -29,7 +29,13 @@ from meshclash.kernel.vectors import Triangle, Vec3, add, length, lesser, load3,
 from meshclash.scene.clash.depth.bodies import closest_face_to, corners_of
 from meshclash.scene.clash.depth.chebyshev_centre import inflate
 from meshclash.scene.clash.depth.holes import find_cap
-from meshclash.scene.clash.depth.regions import ON, OUTSIDE, has_holes, in_region, normal_of
+from meshclash.scene.clash.depth.regions import (
+    ON,
+    has_holes,
+    in_region,
+    needs_inside_test,
+    normal_of,
+)
 
 # Four planes wedge a ball. The rest of the list saves finding the same faces again.
 MAX_OBSTACLES = 24
@@ -84,10 +90,10 @@ def ascend(search: Search, start: Ball, precision: float) -> None:
     The ascent ends when a step would grow the radius by less than the fraction `precision`.
     """
     state = search.state
-    state.futile_ascents += 1
+    state.futile_ascents += 1  # taken back below, if the ball beats the best one clearly
     ball = start
     for attempt in range(_MAX_ATTEMPTS):
-        if attempt < _MAX_ASCENTS:
+        if attempt < _MAX_ASCENTS:  # The last ball's centre may lie beyond the new cap.
             ball = _local_maximum(search, start, precision)
         else:  # There are too many holes to cap. A smaller ball that fits is better than none.
             ball = Ball(ball.centre, _SHRINK * ball.radius, ball.face)
@@ -148,8 +154,8 @@ def _stays_in_regions(search: Search, point: Vec3, may_be_disjoint: bool) -> boo
     then skipped for a region that only faces bound: INSIDE or OUTSIDE of a closed mesh.
     """
     for body in search.bodies:
-        needs_test = may_be_disjoint or body.region > OUTSIDE or has_holes(body)
-        if needs_test and not in_region(body, point):
+        is_sealed = needs_inside_test(body) and not (has_holes(body) or body.has_slits)
+        if (may_be_disjoint or not is_sealed) and not in_region(body, point):
             return False
     return True
 
@@ -167,7 +173,7 @@ def _free_radius(search: Search, point: Vec3, limit: float) -> tuple[float, bool
             nearest = closest_face_to(body, point, limit)
             if nearest.face != NO_FACE:
                 free = lesser(free, nearest.distance)
-                key = 2 * nearest.face + index
+                key = 2 * nearest.face + index  # distinct for the faces of both bodies
                 found_obstacle |= _add_obstacle(search, key, corners_of(body, nearest.face))
     return free, found_obstacle
 
@@ -176,8 +182,8 @@ def _free_radius(search: Search, point: Vec3, limit: float) -> tuple[float, bool
 def _add_obstacle(search: Search, key: int, triangle: Triangle) -> bool:
     """Add a face, or return False if it is listed already. A full list drops its furthest face."""
     state, obstacles = search.state, search.obstacles
-    row = min(state.cap_count, _MAX_CAPS)
-    for index in range(row, state.obstacle_count):
+    row = first_face = min(state.cap_count, _MAX_CAPS)
+    for index in range(first_face, state.obstacle_count):
         if obstacles[index].key == key:
             return False
         row = index if obstacles[index].distance > obstacles[row].distance else row

@@ -1,4 +1,4 @@
-"""A body: a mesh, its pose and its region, with the queries that the depth search makes on it.
+"""A body: a solid, its pose and its region, with the queries that the depth search makes on it.
 
 A body is one record, so kernels pass it by address instead of copying a large tuple. Three spaces
 occur: world space, the mesh's own space (before the pose), and the local space of the mesh's BVH.
@@ -6,7 +6,7 @@ occur: world space, the mesh's own space (before the pose), and the local space 
 
 import numpy as np
 
-from meshclash.bvh.layout import face_corners, open_tree
+from meshclash.bvh.layout import HANDLE, face_corners, open_tree
 from meshclash.bvh.point.closest_point import (
     NO_FACE,
     ClosestFace,
@@ -23,7 +23,9 @@ from meshclash.kernel.vectors import Triangle, Vec3, load3, store3
 
 BODY = np.dtype(
     [
-        ("solid", SOLID),  # the mesh's BVH, and the data for its winding numbers
+        ("solid", SOLID),  # the data for inside tests
+        ("boundary", HANDLE),  # the BVH of the faces that stop a ball; face numbers refer to it
+        ("has_slits", np.bool_),  # whether a very small ball could pass between those faces
         ("pose", np.float64, (1, 4, 4)),
         # The address of a cache with an int8 for each face: 1 if the material is in front of the
         # face, -1 if it is behind, and 0 until that is known. Instances of a mesh share the cache.
@@ -44,7 +46,7 @@ Body = Record
 @out_of_line
 def init_body(body: Body, region: int) -> None:
     """Set the region, and precompute the transforms that the queries need."""
-    pose, transform, weights = pose_metric(body.solid.tree, load_pose(body.pose, 0))
+    pose, transform, weights = pose_metric(body.boundary, load_pose(body.pose, 0))
     _store_rows(body.to_mesh, inverse(pose))
     _store_rows(body.to_world, transform.to_world)
     _store_rows(body.to_local, transform.to_local)
@@ -66,13 +68,13 @@ def transform_of(body: Body) -> BvhTransform:
 def closest_face_to(body: Body, point: Vec3, limit: float) -> ClosestFace:
     """Find the face nearest to a world point. The face is `NO_FACE` if none is within `limit`."""
     metric = PoseMetric(load_pose(body.pose, 0), transform_of(body), load3(body.weights, 0))
-    return closest_face(body.solid.tree, metric, point, limit, NO_FACE)
+    return closest_face(body.boundary, metric, point, limit, NO_FACE)
 
 
 @out_of_line
 def corners_of(body: Body, face: int) -> Triangle:
     """Return a face's corners in world space."""
-    tree = open_tree(body.solid.tree)
+    tree = open_tree(body.boundary)
     return map_triangle(load_pose(body.pose, 0), face_corners(tree.vertices, tree.faces, face))
 
 

@@ -7,7 +7,8 @@ that moves the centre no further than it must, and the planes are only accurate 
 The ball grows in place until it touches a plane. From then on its centre moves with the velocity v,
 the shortest vector in the convex hull of the touching planes' normals, which is found as in GJK.
 Each of those normals n has n . v = |v|^2, so the radius grows at the rate |v|^2. Whenever another
-plane is touched, v is updated. When v is zero, the normals surround the ball and it is wedged.
+plane is touched, v is updated: that is a pivot. When v is zero, the normals surround the ball and
+it is wedged.
 """
 
 from typing import NamedTuple

@@ -36,9 +36,9 @@ from meshclash.scene.clash.depth.bodies import Body, closest_face_to, transform_
 from meshclash.scene.clash.depth.regions import (
     INSIDE,
     ON,
-    OUTSIDE,
     has_holes,
     in_region,
+    needs_inside_test,
     winding_magnitude,
 )
 from meshclash.scene.clash.depth.seeds import can_stop, seed_face
@@ -59,10 +59,10 @@ _SMALL_NODE, _SMALL_NODE_ON_FACE = 0.3, 0.02
 def seed_surface(search: Search, body_index: int) -> None:
     """Call `seed_face` on the faces of one body that may be in the other's region."""
     body, other = search.bodies[body_index], search.bodies[1 - body_index]
-    tree, relative = open_tree(body.solid.tree), stack_array(1, RELATIVE_TRANSFORM)
+    tree, relative = open_tree(body.boundary), stack_array(1, RELATIVE_TRANSFORM)
     transform = transform_of(body)
     init_relative_transform(relative[0], transform, transform_of(other))
-    other_box = box_at(open_tree(other.solid.tree).nodes, ROOT_OFFSET)
+    other_box = box_at(open_tree(other.boundary).nodes, ROOT_OFFSET)
     small_node = _SMALL_NODE_ON_FACE if body.region == ON else _SMALL_NODE
     stack, top = stack_array(_STACK_ENTRIES, np.int32), 1  # of child offsets; see `bvh/layout.py`
     stack[0] = ROOT_OFFSET
@@ -92,7 +92,7 @@ def _is_outside_region(body: Body, centre: Vec3, radius: float) -> bool:
 
     A sphere that touches no face and crosses no hole is on the same side as its centre.
     """
-    if body.region > OUTSIDE or closest_face_to(body, centre, radius).face != NO_FACE:
+    if not needs_inside_test(body) or closest_face_to(body, centre, radius).face != NO_FACE:
         return False
     if not has_holes(body):
         return not in_region(body, centre)

@@ -25,10 +25,9 @@ from meshclash.kernel.vectors import (
 )
 from meshclash.scene.clash.depth.bodies import Body, closest_face_to, corners_of, to_mesh_space
 
-# The order matters: `region <= OUTSIDE` selects the two regions that need an inside test.
 INSIDE, OUTSIDE = 0, 1
 ON = 2  # on a face of the body; only the first of the two bodies may have this region
-ANYWHERE = 3
+ANYWHERE = 3  # on either side of the faces
 IN_FRONT, BEHIND = 4, 5  # along the normal of the nearest face, or against it; for sheets
 
 # A point is in front of a face or behind it only within 2.6 degrees of the normal. This excludes
@@ -44,9 +43,14 @@ _MIN_PROBE_OFFSET = 2.0**-46
 
 
 @inlined
+def needs_inside_test(body: Body) -> bool:
+    return bool(body.region == INSIDE or body.region == OUTSIDE)
+
+
+@inlined
 def has_holes(body: Body) -> bool:
     """Return whether the region also ends at holes, where the winding number is 0.5."""
-    return bool(body.region <= OUTSIDE and body.solid.boundary.face_count > 0)
+    return bool(needs_inside_test(body) and body.solid.boundary.face_count > 0)
 
 
 @compiled
@@ -63,10 +67,10 @@ def winding_magnitude(body: Body, point: Vec3) -> float:
 @out_of_line
 def in_region(body: Body, point: Vec3) -> bool:
     """Return whether a world point is in the region. For ON, the caller keeps it on its face."""
-    if body.region <= OUTSIDE:
+    if needs_inside_test(body):
         inside = is_inside(body.solid, to_mesh_space(body, point))
         return bool(inside == (body.region == INSIDE))
-    if body.region <= ANYWHERE:
+    if body.region == ON or body.region == ANYWHERE:
         return True
     nearest = closest_face_to(body, point, np.inf)
     offset = dot(sub(point, nearest.point), normal_into_region(body, nearest.face))
@@ -77,8 +81,8 @@ def in_region(body: Body, point: Vec3) -> bool:
 @out_of_line
 def normal_into_region(body: Body, face: int) -> Vec3:
     """Return a face's unit normal in world space, turned to point into the body's region."""
-    side = -1.0 if body.mirrored else 1.0
-    if body.region <= OUTSIDE:
+    side = -1.0 if body.mirrored else 1.0  # 1 is along the normal of the face's world corners
+    if needs_inside_test(body):
         side *= _material_side(body, face)
     backward = body.region == OUTSIDE or body.region == BEHIND
     return scaled(normal_of(corners_of(body, face)), -side if backward else side)
@@ -90,7 +94,7 @@ def _material_side(body: Body, face: int) -> int:
 
     This takes an inside test. The face's winding is no guide, since a shell may be inside out.
     """
-    tree = open_tree(body.solid.tree)
+    tree = open_tree(body.boundary)
     sides = array_at(body.material_sides, (len(tree.faces),), np.int8)
     if sides[face] == 0:
         a, b, c = triangle = face_corners(tree.vertices, tree.faces, face)

@@ -1,17 +1,17 @@
 """The depth search: find the largest ball that lies in a region of each of two bodies.
 
-A body is a posed mesh (`bodies.py`), and a region is a set such as its inside. The free radius of a
-point is its distance to the nearest face of either body. The search maximises the free radius over
+A body is a posed solid (`bodies.py`), and a region is a set such as its inside. The free radius of
+a point is its distance to the nearer body's boundary. The search maximises the free radius over
 the points that are in both regions. That function has many local maxima, so the method is
 multi-start local ascent:
 
-1. Try a small ball in the wedge between each pair of intersecting faces (`seeds.py`).
+1. Try a small ball in the wedge at each contact, a pair of intersecting faces (`seeds.py`).
 2. Try small balls on the faces of each body that lie in the other's region (`face_traversal.py`).
    This finds overlaps with no intersecting faces nearby, such as one part inside another.
 3. Grow each trial ball that fits to a local maximum (`ascent.py`), and keep the largest.
 4. Run one more ascent from the largest ball, to full precision.
 
-The choice of regions (`regions.py`) lets this one search answer every question in `classify.py`:
+The choice of regions (`regions.py`) lets this one search answer every question in `pair.py`:
 
     first    second     the radius is
     INSIDE   INSIDE     half the thickness of the overlap
@@ -22,6 +22,7 @@ The choice of regions (`regions.py`) lets this one search answer every question 
     ON       IN_FRONT   how far it extends in front of a sheet; with BEHIND, behind the sheet
 
 With ON, the centre stays on a face of the first body, and only the second's faces limit the ball.
+A sheet is a surface that encloses nothing.
 
 Each ball is checked against the faces themselves, so the result is a lower bound. It is too small
 when no seed leads to the global maximum. In a mesh with holes a ball can also stick out slightly
@@ -42,7 +43,7 @@ from meshclash.scene.clash.depth.chebyshev_centre import OBSTACLE
 from meshclash.scene.clash.depth.face_traversal import seed_surface
 from meshclash.scene.clash.depth.holes import UNDETECTED_PROTRUSION
 from meshclash.scene.clash.depth.regions import ON, has_holes
-from meshclash.scene.clash.depth.seeds import can_stop, seed_contact
+from meshclash.scene.clash.depth.seeds import can_stop, seed_contact, seed_point
 
 # The last ascent ends when a step would grow the radius by less than this fraction. It is about
 # 10,000 float64 roundings, so that the ascent does not chase rounding error.
@@ -59,6 +60,7 @@ def largest_ball(
     regions: tuple[int, int],
     pairs: Ints,
     points: Floats,
+    starts: Floats,
     seed_faces: bool,
     min_radius: float,
     stop_radius: float,
@@ -67,8 +69,9 @@ def largest_ball(
     """Return the radius and centre of the largest ball found. The radius is 0 if there is none.
 
     `bodies` holds two `BODY` records, which are written to. `pairs`, (n, 2), lists their
-    intersecting faces, and `points`, (n, 3), has a common point of each pair. Step 2 is skipped
-    unless `seed_faces` is set. The last three arguments are described in `Search`.
+    intersecting faces, and `points`, (n, 3), has a common point of each pair. `starts`, (k, 3), are
+    more points to try. Step 2 is skipped unless `seed_faces` is set. The last three arguments are
+    described in `Search`.
     """
     state = stack_array(1, STATE)[0]
     state.radius, state.face, state.futile_ascents, state.cap_count = 0.0, 0, 0, 0
@@ -82,6 +85,8 @@ def largest_ball(
         if not can_stop(search):
             row = step * _CONTACT_STRIDE % len(pairs)
             seed_contact(search, pairs[row, 0], pairs[row, 1], load3(points, row))
+    for row in range(len(starts)):
+        seed_point(search, load3(starts, row))
 
     # A centre that must stay on the first surface cannot start from a face of the second.
     surfaces = 1 if regions[0] == ON else 2

@@ -88,6 +88,12 @@ def seed_face(search: Search, body_index: int, face: int) -> None:
 
 
 @inlined
+def seed_point(search: Search, point: Vec3) -> None:
+    """Try the smallest ball at a point that the caller chose. Neither region may be ON."""
+    _try_seed(search, Ball(point, search.min_radius, 0), 0)
+
+
+@inlined
 def can_stop(search: Search) -> bool:
     """Return whether the best ball is already as large as the caller needs."""
     return bool(search.state.radius > search.stop_radius)

@@ -1,0 +1,1 @@
+"""The solid that a messy mesh stands for. Start with `solid.py`."""

@@ -1,0 +1,146 @@
+"""The solid that a mesh stands for, however its faces are wound, repeated or cut.
+
+The solid is the union of what the mesh's shells enclose, less its cavities. Five steps find it.
+
+1. Cracks and T-junctions are closed, and copies of a face are merged (`mending.py`).
+2. A shell that is closed as it is wound encloses the points where its winding number is not 0.
+3. In any other shell, the winding is disregarded. A patch of faces is a wall if it has the open air
+   on one side only. With air on both sides it is a sheet, and encloses nothing (`walls.py`).
+4. A shell inside another is a cavity or more material, as its winding says. Where the winding has
+   no clear majority, nested shells alternate between cavity and material (`nesting.py`).
+5. Faces with material on both sides are left out of the solid's boundary (`boundary.py`).
+
+Some regions can be read as material or as air. These are left out of the solid and kept as its
+`doubtful` part, so that a caller can tell when an answer depends on them.
+
+A mesh that is one closed, consistently wound shell is its own solid, and skips every step.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from meshclash.broadphase.pairs import overlapping_pairs
+from meshclash.geometry.predicates import EPSILON
+from meshclash.kernel.arrays import Bools, Indices, Ints
+from meshclash.mesh.measures import measure
+from meshclash.mesh.mesh import Mesh
+from meshclash.mesh.solid.boundary import without_buried_faces
+from meshclash.mesh.solid.mending import mend
+from meshclash.mesh.solid.nesting import nest
+from meshclash.mesh.solid.patches import repeated
+from meshclash.mesh.solid.walls import Walls, find_walls
+from meshclash.mesh.topology import EdgeKind
+
+# A gap is a hairline crack if it is narrower than this fraction of the mesh's diagonal. That is a
+# tenth of the default clash tolerance.
+_CRACK_PER_DIAGONAL = 1e-6
+# It is also one if rounding can explain it: that moves each side of the gap by the precision, and
+# we allow as much again for the exporter's arithmetic.
+_CRACK_PER_PRECISION = 4.0
+# Coarse coordinates must not close a part's real features, so the width has this upper limit.
+_MAX_CRACK_PER_DIAGONAL = 1e-3
+# Points are placed a crack's width off the faces. Their own rounding must be a small part of that.
+_MIN_CRACK_PER_COORDINATE = 256 * EPSILON
+
+
+class Crowding(NamedTuple):
+    """Which faces of a boundary may be buried. The first three have a row for each face."""
+
+    shell: Indices
+    may_be_buried: Bools
+    is_branched: Bools  # whether the face's shell may have inner walls
+    first_faces: Ints  # one for each shell that may have buried faces
+    crack: float
+
+
+class Solid(NamedTuple):
+    """A solid, as two meshes. For a clean mesh, both are the mesh itself."""
+
+    material: Mesh  # contains the solid's points; for a sheet, it is the boundary
+    boundary: Mesh  # the faces between the solid and the air, and any sheets
+    crowding: Crowding | None = None  # `None` if no face of `boundary` is buried
+    is_sheet: bool = False  # whether it encloses next to nothing
+    has_sheets: bool = False
+    shell: Indices | None = None  # for each face of `material`; `None` if there is only one
+    doubtful: Mesh | None = None  # contains the points that may be material too
+    displacement: float = 0.0  # the furthest that closing cracks moved the surface
+
+
+def solid_of(mesh: Mesh) -> Solid:
+    """Return the solid that a mesh stands for, without step 5. The mesh must have faces."""
+    mesh._require_finite()
+    if mesh._derived(_is_one_closed_shell):
+        is_sheet = mesh._interior.is_sheet
+        return Solid(mesh, mesh, is_sheet=is_sheet, has_sheets=is_sheet)
+    return mesh._derived(_find_solid)
+
+
+def trimmed_solid_of(mesh: Mesh) -> Solid:
+    """Return the solid with step 5 too, which is the costliest."""
+    return mesh._derived(_trim)
+
+
+def _trim(mesh: Mesh) -> Solid:
+    solid = solid_of(mesh)
+    if (crowding := solid.crowding) is None:
+        return solid
+    faces, chosen = solid.boundary._faces, crowding.may_be_buried
+    trimmed = without_buried_faces(solid.material, faces[chosen], faces[~chosen], crowding.crack)
+    return solid._replace(boundary=trimmed or solid.boundary, crowding=None)
+
+
+def _is_one_closed_shell(mesh: Mesh) -> bool:
+    topology = mesh._topology
+    return bool((topology.kind == EdgeKind.MANIFOLD.value).all() and not topology.shell.any())
+
+
+def _find_solid(mesh: Mesh) -> Solid:
+    vertices, crack = mesh._vertices, _crack_width(mesh)
+    mended = mend(mesh, crack)
+    if not len(mended.faces):
+        return Solid(mesh, mesh, is_sheet=True, has_sheets=True)
+    walls = find_walls(vertices, mended, crack)
+    is_crowded = _near_other_shells(mesh, walls, crack)
+    weight, is_doubtful = nest(vertices, walls, is_crowded, crack)
+
+    faces = repeated(walls.faces, weight)
+    material = mesh if np.array_equal(faces, mesh._topology.faces) else Mesh(vertices, faces)
+    is_sheet = not weight.any() or material._interior.is_sheet
+    surface = material if (np.abs(weight) == 1).all() else Mesh(vertices, walls.faces)
+    doubtful = repeated(walls.faces, is_doubtful * walls.outward)
+    return Solid(
+        surface if is_sheet else material,
+        surface,
+        None if is_sheet else _crowding(walls, is_crowded, crack),
+        is_sheet,
+        is_sheet or bool((walls.is_sheet & (weight == 0)).any()),
+        np.repeat(walls.shell, np.abs(weight)),
+        Mesh(vertices, doubtful) if len(doubtful) else None,
+        mended.displacement,
+    )
+
+
+def _crowding(walls: Walls, is_crowded: Bools, crack: float) -> Crowding | None:
+    if not (may_be_buried := is_crowded | walls.is_branched).any():
+        return None
+    first_faces = np.unique(walls.shell, return_index=True)[1]
+    first_faces = first_faces[may_be_buried[first_faces]]
+    return Crowding(walls.shell, may_be_buried, walls.is_branched, first_faces, crack)
+
+
+def _crack_width(mesh: Mesh) -> float:
+    diagonal = float(np.hypot.reduce(mesh.bounds[1] - mesh.bounds[0]))
+    width = max(_CRACK_PER_DIAGONAL * diagonal, _CRACK_PER_PRECISION * mesh.precision)
+    least = _MIN_CRACK_PER_COORDINATE * float(np.abs(mesh.bounds).max())
+    return max(min(width, _MAX_CRACK_PER_DIAGONAL * diagonal), least)
+
+
+def _near_other_shells(mesh: Mesh, walls: Walls, crack: float) -> Bools:
+    """Mark the faces of the shells whose boxes come within a crack's width of another's."""
+    if not walls.shell.any():
+        return np.zeros(len(walls.shell), np.bool_)
+    shells = measure(mesh._vertices, walls.faces, walls.shell)
+    is_near = np.zeros(len(shells), np.bool_)
+    is_near[overlapping_pairs(np.stack([shells.low - crack, shells.high + crack], axis=1))] = True
+    return is_near[walls.shell]
