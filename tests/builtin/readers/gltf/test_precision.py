@@ -16,14 +16,14 @@ def row_of_cubes(overlap):
     return TILT.apply(np.c_[:6] * [1 - overlap, 1 / 7, 1 / 11])
 
 
-def document(shapes, nodes, kind="f4"):
+def document(shapes, nodes, kind="f4", **more):
     gltf = Gltf()
     indices, meshes = gltf.accessor(BOX.faces.reshape(-1, 1), "u2"), []
     for points in shapes:
         bounds = {"min": points.min(axis=0).tolist(), "max": points.max(axis=0).tolist()}
         attributes = {"POSITION": gltf.accessor(points, kind, **bounds)}
         meshes.append({"primitives": [{"attributes": attributes, "indices": indices}]})
-    gltf.document |= {"meshes": meshes, "nodes": nodes, "scenes": []}
+    gltf.document |= {"meshes": meshes, "nodes": nodes, "scenes": [], **more}
     return gltf.binary()
 
 
@@ -37,6 +37,15 @@ def test_a_quantisation_grid(read, overlap, count):
     shapes = [np.rint((TILT.apply(BOX.vertices) + at) / step) for at in row_of_cubes(overlap)]
     nodes = [{"mesh": index, "scale": [step] * 3} for index in range(6)]
     assert overlaps(read("a.glb", document(shapes, nodes, "i2"))) == count
+
+
+@pytest.mark.parametrize(("overlap", "count"), [(0, 0), (0.004, 5)])
+def test_floats_that_gltfpack_has_shortened(read, overlap, count):
+    mantissas, exponents = np.frexp(TILT.apply(BOX.vertices) + row_of_cubes(overlap)[:, None])
+    shapes = np.ldexp(np.rint(mantissas * 2**15), exponents - 15)
+    packer = {"asset": {"generator": "gltfpack 1.3"}, "extensionsUsed": ["KHR_mesh_quantization"]}
+    content = document(shapes, [{"mesh": index} for index in range(6)], **packer)
+    assert overlaps(read("a.glb", content)) == count
 
 
 def test_small_integers_are_exact(read):

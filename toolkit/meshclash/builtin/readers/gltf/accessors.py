@@ -5,9 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from meshclash.builtin.readers._arrays import Array, Floats
-from meshclash.builtin.readers.gltf.compression import decode_draco, draco_step, exponential_steps
+from meshclash.builtin.readers.gltf.compression import (
+    decode_draco,
+    draco_step,
+    exponential_steps,
+    gltfpack_float_steps,
+)
 from meshclash.builtin.readers.gltf.document import Gltf, Json, whole
-from meshclash.builtin.readers.gltf.extensions import DRACO
+from meshclash.builtin.readers.gltf.extensions import DRACO, QUANTIZATION
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -27,6 +32,9 @@ def accessor_steps(gltf: Gltf, index: int) -> Floats:
         return np.full(width, 1 / np.iinfo(component).max if item.get("normalized") else 1.0)
     if "bufferView" in item and gltf.meshopt(item["bufferView"]).get("filter") == "EXPONENTIAL":
         return exponential_steps(_stored(gltf, item, "POSITION", filtered=False).view("<i4"))
+    generator = str(gltf.document.get("asset", {}).get("generator"))
+    if generator.startswith("gltfpack") and QUANTIZATION in gltf.document.get("extensionsUsed", ()):
+        return gltfpack_float_steps(_stored(gltf, item, "POSITION"))
     return np.zeros(width)
 
 

@@ -11,6 +11,7 @@ from meshclash.builtin.readers._arrays import Array, Floats
 _DRACO_GRID = np.dtype([("origin", "<f4", 3), ("range", "<f4"), ("bits", "u1")])
 _MAX_DRACO_BITS = 30
 _GRID_SAMPLES = 16
+_FLOAT32_MANTISSA_BITS, _GLTFPACK_BITS = 23, 14
 
 
 class DracoMesh(NamedTuple):
@@ -37,6 +38,17 @@ def exponential_steps(words: Array) -> Floats:
     steps = np.where(words & 0xFFFFFF, np.ldexp(1.0, words >> 24), 0)
     coarsest: Floats = steps.max(axis=0, initial=0)
     return coarsest
+
+
+def gltfpack_float_steps(values: Array) -> Floats:
+    """Return the coarsest step in each column of floats whose mantissas gltfpack has shortened."""
+    used = int(np.bitwise_or.reduce(values.view("<u4"), axis=None))
+    # Round numbers have short mantissas too, so no fewer bits are assumed than gltfpack's default.
+    used |= 1 << (_FLOAT32_MANTISSA_BITS - _GLTFPACK_BITS)
+    lowest_bit = used & -used
+    largest = np.abs(np.where(np.isfinite(values), values, 0)).max(axis=0, initial=0)
+    steps: Floats = np.spacing(largest).astype(np.float64) * lowest_bit
+    return steps
 
 
 def decode_draco(data: memoryview) -> DracoMesh:

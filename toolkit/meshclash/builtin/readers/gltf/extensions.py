@@ -7,9 +7,10 @@ from meshclash.plugins import ReadContext
 DRACO = "KHR_draco_mesh_compression"
 INSTANCING = "EXT_mesh_gpu_instancing"
 MESHOPT = ("KHR_meshopt_compression", "EXT_meshopt_compression")
+QUANTIZATION = "KHR_mesh_quantization"
 RTC = "CESIUM_RTC"
 VISIBILITY = "KHR_node_visibility"
-_READ = (DRACO, INSTANCING, *MESHOPT, RTC, VISIBILITY, "KHR_mesh_quantization")
+_READ = (DRACO, INSTANCING, *MESHOPT, RTC, VISIBILITY, QUANTIZATION)
 
 # An extension whose name contains one of these changes no geometry.
 _WITHOUT_GEOMETRY = (

@@ -131,7 +131,7 @@ def _origin(gltf: Gltf) -> Floats:
     """Return the translation that CESIUM_RTC gives the whole scene."""
     matrix = np.eye(4)
     if rtc := gltf.document.get("extensions", {}).get(RTC):
-        if np.shape(rtc["center"]) != (3,):
+        if len(rtc["center"]) != 3 or any(type(each) not in (int, float) for each in rtc["center"]):
             raise ValueError(f"its {RTC} centre is not three numbers")
         # The centre is in the globe's frame, where z is up. Cesium turns the model to match it.
         x, y, z = rtc["center"]
