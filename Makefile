@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
 # Open3D's libraries and a software Vulkan driver; then a virtual screen, a mouse and a browser.
 VIEWER_PACKAGES := libgl1 libegl1 libgomp1 libusb-1.0-0 libvulkan1 mesa-vulkan-drivers
-TEST_PACKAGES := xvfb xauth xdotool chromium fonts-dejavu-core git
+TEST_PACKAGES := xvfb xauth xdotool chromium fonts-dejavu-core fonts-wqy-microhei git
 
 # Some tests from each folder that has kernels. Each kernel that they reach is compiled again.
 BOUNDS_TESTS := $(addprefix tests/, kernel/test_compiler.py geometry/test_exact.py \

@@ -15,7 +15,7 @@ ONE_CORE = {
     "convex": ("gjk", "epa", "warm-start"),
     "broadphase": ("boxes", "box-rays", "pairs", "drift"),
     "scenes": ("gearbox", "parts", "scene-pick"),
-    "editor": ("editor-pick", "editor-drag"),
+    "editor": ("editor-pick", "editor-drag", "editor-section", "editor-hold"),
     "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
 }

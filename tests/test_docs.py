@@ -7,7 +7,7 @@ import pytest
 
 from oracles.corpus import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 
@@ -40,6 +40,8 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target)
 
 
-def test_the_readme_lists_every_page():
-    listed = {path for path, _ in LINK.findall(PAGES[0].read_text())}
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= listed
+def test_every_page_is_listed():
+    """The README lists the pages of docs/, and docs/NAME.md those of docs/NAME/."""
+    for page in PAGES[1:]:
+        index = PAGES[0] if page.parent == ROOT / "docs" else page.parent.with_suffix(".md")
+        assert page in {index.parent / path for path, _ in LINK.findall(index.read_text())}
