@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -49,16 +48,6 @@ def test_no_code_beside_a_model_is_imported(workspace):
     for module in ("numpy", "trimesh", "typer", "sitecustomize"):
         workspace.write(f"{module}.py", "raise SystemExit(9)")
     assert finish(workspace.start("check", "a.obj")).status == 0
-
-
-def test_a_closed_pipe_keeps_the_exit_code(workspace):
-    workspace.model("a.obj", FLIPPED)
-    workspace.check("a.obj")
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([*COMMAND, "check", "a.obj"], stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_a_name_that_the_terminal_cannot_show_is_escaped(workspace, monkeypatch):

@@ -55,8 +55,10 @@ def test_a_kernel_is_compiled_once_and_again_when_a_callee_changes(run, tmp_path
     assert run(2) == ["20"]
     assert run(3) == ["compiling times", "30"]
     for entry in (tmp_path / "cache").rglob("times-*"):
-        entry.write_bytes(entry.read_bytes()[:100])
+        content = entry.read_bytes()  # Zeros within the machine code leave the pickle valid.
+        entry.write_bytes(content[:1024] + bytes(512) + content[1536:])
     assert run(3) == ["compiling times", "30"]
+    assert run(3) == ["30"]
 
 
 def test_kernels_run_where_no_cache_can_be_written(run, tmp_path):

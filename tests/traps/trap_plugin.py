@@ -43,6 +43,18 @@ def refer(context):
         context.note(context.read("../paint.txt").decode())
 
 
+def lose(context):
+    context.note("the lid is missing", lossy=True)
+
+
+def assume(context):
+    context.note("the lid was taken to be shut")
+
+
+def need_extra(context):
+    context.import_extra("absent_library", "cluster")
+
+
 def compute(context):
     assert _kernel()(2) == 4
 

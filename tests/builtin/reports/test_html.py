@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from meshclash.cli.reporting import choose_report, publish
+from meshclash.cli.reporting import choose_reports, publish
 from meshclash.plugins import CheckResult, ClashResult, escape_controls
 from oracles.faults import box, pose, scene
 from results import HOSTILE, MIXED, file, finding, named

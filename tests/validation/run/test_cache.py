@@ -98,3 +98,19 @@ def test_a_file_saved_during_its_check_is_not_cached(workspace, monkeypatch):
         assert workspace.check("a.obj").status == 0
     workspace.model("a.obj", FLIPPED)
     assert workspace.check("a.obj").status == 1
+
+
+def test_a_changed_byte_in_a_result_is_noticed(workspace):
+    workspace.model("a.obj", FLIPPED)
+    first = workspace.check("a.obj")
+    (entry,) = (workspace.cache / "results").glob("*/*")
+    assert b"error" in entry.read_bytes()
+    entry.write_bytes(entry.read_bytes().replace(b"error", b"notes"))
+    assert workspace.check("a.obj") == first
+
+
+def test_the_options_of_loading_are_part_of_the_key(workspace, rereads):
+    flags = ["--split", "--no-split", "--units=mm", "--assume-units=mm", "--assume-units=in"]
+    flags += ["--align-up", "--chord-error=1mm", "--geometry=visual"]
+    assert [rereads(flag) for flag in flags] == [1] * len(flags)
+    assert [rereads(flag) for flag in flags] == [0] * len(flags)

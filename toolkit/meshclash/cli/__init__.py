@@ -11,13 +11,14 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from pathlib import Path
+from typing import Annotated, NoReturn, TextIO
 
 import typer
 
 import meshclash
 from meshclash.cli import check, collide, demo, pick, plugins, rules, view
-from meshclash.cli.console import ExitCode, announcing_compilation, emit, print_error
+from meshclash.cli.console import ExitCode, announcing_compilation, emit, final_code, print_error
 from meshclash.errors import MeshclashError
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
@@ -57,6 +58,7 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit. With `MESHCLASH_DEBUG` set, an error shows its traceback."""
+    sys.stdout, sys.stderr = sys.stdout or _closed_stream(), sys.stderr or _closed_stream()
     for stream in (sys.stdout, sys.stderr):
         # A name may have characters that the stream's encoding lacks.
         if isinstance(stream, io.TextIOWrapper):
@@ -67,16 +69,28 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     debugging = bool(os.environ.get("MESHCLASH_DEBUG"))
     if not debugging:  # Libraries log tracebacks that contain users' unescaped text.
         logging.lastResort = logging.NullHandler()
+    sys.exit(final_code(_run(arguments, debugging)))
+
+
+def _closed_stream() -> TextIO:
+    """Return a stream that refuses every write. Python has none for a closed descriptor."""
+    return Path(os.devnull).open()
+
+
+def _run(arguments: Sequence[str] | None, debugging: bool) -> int | str | None:
     try:
         with announcing_compilation():
             app(arguments, prog_name="meshclash")
+    except SystemExit as ending:
+        # Typer exits with 1 when it prints to a closed pipe.
+        return ExitCode.ERROR if isinstance(ending.__context__, BrokenPipeError) else ending.code
     except KeyboardInterrupt:
-        sys.exit(ExitCode.INTERRUPTED)
+        return ExitCode.INTERRUPTED
     except Exception as error:
         if debugging:
             raise
         print_error(_explain(error))
-    sys.exit(ExitCode.ERROR)
+    return ExitCode.ERROR
 
 
 def _explain(error: Exception) -> str:

@@ -1,15 +1,23 @@
 """`meshclash check`."""
 
 import functools
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
+from meshclash.cli.console import ExitCode, check_output, print_error, progress
+from meshclash.cli.loading import LoadFlags, with_load_flags
 from meshclash.cli.options import RootOption, option
-from meshclash.cli.reporting import FormatOption, OutputOption, choose_report, publish
+from meshclash.cli.reporting import (
+    FormatOption,
+    Formats,
+    OutputsOption,
+    choose_reports,
+    is_on_screen,
+    print_written,
+    publish,
+)
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -18,10 +26,11 @@ if TYPE_CHECKING:
     from meshclash.validation.run.runner import Executor
 
 
+@with_load_flags
 def check(
     paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files and folders.")],
     format: FormatOption = None,
-    output: OutputOption = None,
+    outputs: OutputsOption = None,
     verbose: Annotated[
         bool, option("--verbose -v", None, "List every file, and every part of each finding.")
     ] = False,
@@ -64,46 +73,48 @@ def check(
         str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster.")
     ] = None,
     no_cache: Annotated[bool, option("--no-cache", None, "Check unchanged files again.")] = False,
+    *,
+    loading: LoadFlags,
 ) -> None:
     """Validate models, and the models in folders.
 
     Exits with 0 if all passed, 1 on an error-level finding, and 2 if a file could not be checked.
     """
-    from meshclash.plugins.report import Illustrator
     from meshclash.validation.config.files import Configs, read_config
     from meshclash.validation.run.cache import ResultCache
     from meshclash.validation.run.runner import run
     from meshclash.validation.run.targets import find_targets
 
-    report = choose_report("check", format, output, paths)
+    formats = choose_reports("check", format, outputs, paths)
+    illustrator = _illustrator(formats)
     if root is not None and not Path(root).is_dir():
         raise ArgumentError(f"--root must be a folder, and {root} is not")
     limits = {"seconds": time_limit, "memory": memory_limit}
     limits |= {name: value for name, _, value in (each.partition("=") for each in limit or ())}
-    flags = _flags(profile, exact, select, ignore, baseline, limits)
+    flags = _flags(profile, exact, select, ignore, baseline, limits, loading)
     configs = Configs(read_config(config) if config else None, flags)
     found = find_targets(paths, configs, root=root, force_exclude=force_exclude)
     if update_baseline and not all(target.config.baseline for target in found.targets):
         raise ArgumentError("--update-baseline needs --baseline FILE, or `baseline` in the config")
-    check_output(output, configs.files())
+    for output in outputs or ():
+        check_output(output, configs.files())
     with progress("Checking", len(found.targets)) as advance:
         result = run(
             found,
             _executor(jobs, scheduler),
             cache=None if no_cache else ResultCache(),
-            illustrator=report.name if isinstance(report, Illustrator) else None,
+            illustrator=illustrator,
             update_baselines=update_baseline,
             advance=advance,
         )
     errors = _errors(result)
-    on_screen = report.name == "text" and not output and sys.stdout.isatty()
-    if not (on_screen and sys.stderr.isatty()):  # On a terminal the report shows the errors.
+    if not is_on_screen(formats):
         for message in errors:
             print_error(message)
     used = (Path(file.path).parent / name for file in result.files for name in file.dependencies)
-    publish(report, result, output, [*configs.files(), *used] if output else (), verbose=verbose)
-    if output:
-        print_status(f"{result.summary}. The report is in {output}")
+    publish(formats, result, [*configs.files(), *used] if outputs else (), verbose=verbose)
+    if outputs:
+        print_written(result.summary, outputs)
     raise typer.Exit(ExitCode.ERROR if errors else ExitCode.PASSED if result else ExitCode.FAILED)
 
 
@@ -114,6 +125,7 @@ def _flags(
     ignore: list[str] | None,
     baseline: Path | None,
     limits: dict[str, str | None],
+    loading: LoadFlags,
 ) -> "Config":
     """Convert the flags to a config, so that the config schema validates them too."""
     from meshclash.validation.config.files import config_from
@@ -127,7 +139,23 @@ def _flags(
     }
     table = {key: value for key, value in given.items() if value}
     layers = config_from(table).layers if table else ()
-    return Config(layers=layers + (Layer(weld_tolerance=0),) * exact, baseline=baseline)
+    if exact or loading:
+        layers += (Layer(weld_tolerance=0 if exact else None, loading=loading),)
+    return Config(layers=layers, baseline=baseline)
+
+
+def _illustrator(formats: Formats) -> str | None:
+    """Return the name of the report for which the workers draw pictures."""
+    from meshclash.plugins import discovery
+    from meshclash.plugins.report import Illustrator
+
+    reports = discovery.reports()
+    names = sorted({name for name in formats.values() if isinstance(reports[name], Illustrator)})
+    if len(names) > 1:
+        raise ArgumentError(
+            f"only one report of a run can have pictures, not {' and '.join(names)}"
+        )
+    return names[0] if names else None
 
 
 def _names(lists: list[str] | None) -> list[str]:

@@ -6,22 +6,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import meshclash
-from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
+from meshclash.cli.console import ExitCode, check_output, print_status, progress
+from meshclash.cli.loading import LoadFlags, length_flag, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
 from meshclash.cli.reporting import (
     FormatOption,
-    OutputOption,
-    choose_report,
+    OutputsOption,
+    choose_reports,
+    is_on_screen,
+    print_notes,
     publish,
 )
-from meshclash.errors import ArgumentError, LoadError
-from meshclash.files.units import parse_length
+from meshclash.errors import ArgumentError
 from meshclash.plugins.text import pluralize
 
 if TYPE_CHECKING:
     from meshclash.plugins.results import ClashResult
 
 
+@with_load_flags
 def collide(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="Models or scene files, as one scene.")
@@ -31,7 +34,7 @@ def collide(
         option(
             "--tolerance -t",
             "LENGTH",
-            "An overlap or a gap up to this is touching: 0.1mm, or 0.1 in the model's unit. "
+            "An overlap or a gap up to this is touching: 0.1mm, or 0.1 in the scene's unit. "
             "By default 1e-5 of the smaller part.",
         ),
     ] = None,
@@ -40,7 +43,7 @@ def collide(
     ] = "0",
     parts: Annotated[
         list[str] | None,
-        option("--parts", "PATTERN", "Only pairs with a part like 'bolt*'. Repeatable."),
+        option("--parts", "PATTERN", "Only pairs with a part or group like 'bolt*'. Repeatable."),
     ] = None,
     against: Annotated[
         list[str] | None,
@@ -63,73 +66,51 @@ def collide(
     ] = None,
     root: RootOption = None,
     format: FormatOption = None,
-    output: OutputOption = None,
+    outputs: OutputsOption = None,
+    *,
+    loading: LoadFlags,
 ) -> None:
     """List the parts that overlap, enclose or duplicate each other, worst first.
 
-    Exits with 1 if any pair does more than touch.
+    Exits with 1 if any pair does more than touch or cannot be judged, and with 2 if a file or some
+    of its geometry could not be read.
     """
     from meshclash.plugins.results import ClashResult
 
-    report = choose_report("collide", format, output, files)
+    formats = choose_reports("collide", format, outputs, files)
     check_output(export, files)
     if export is not None and export.suffix.lower() != ".glb":
         raise ArgumentError(f"--export writes a GLB file, so {export} must end in .glb")
     with progress("Looking for clashes"):
-        scene, read = _load(files, root)
+        scene, read, unread = load_files(files, load_options(loading, split=True), root)
         touching_up_to = (
-            None if tolerance is None else _parse_length("--tolerance", tolerance, scene.units)
+            None if tolerance is None else length_flag("--tolerance", tolerance, scene.units)
         )
-        min_gap = _parse_length("--clearance", clearance, scene.units)
+        min_gap = length_flag("--clearance", clearance, scene.units)
         pairs = [_parse_pair(text, scene) for text in ignore or ()]
         clashes = scene.clashes(
             touching_up_to, min_gap, parts=parts, against=against, ignore=pairs, hull=hull
         )
-    unread = [file for file in files if file not in read]
     result = ClashResult(
         paths=read, scene=scene, clashes=clashes, clearance=min_gap, unreadable=unread
     )
     if export is not None:
         _export(result, export)
-    publish(report, result, output, files, verbose=verbose, touching=touching)
+    if not is_on_screen(formats):
+        print_notes(scene.notes, all_notes=bool(outputs))
+    publish(formats, result, files, verbose=verbose, touching=touching)
     code = ExitCode.PASSED if result.passed else ExitCode.FAILED
-    raise typer.Exit(ExitCode.ERROR if unread else code)
-
-
-def _load(files: list[str], root: str | None) -> tuple["meshclash.Scene", list[str]]:
-    """Load the readable files as one scene, and return it with their paths."""
-    from meshclash.files.combining import combine
-
-    scenes, read = [], []
-    for file in files:
-        try:
-            scenes.append(meshclash.load(file, root=root))
-            read.append(file)
-        except LoadError as error:
-            print_error(error)
-    if not scenes:
-        raise typer.Exit(ExitCode.ERROR)
-    return scenes[0] if len(scenes) == 1 else combine(scenes), read
-
-
-def _parse_length(flag: str, text: str, units: str | None) -> float:
-    try:
-        length = parse_length(text, units)
-    except ArgumentError as error:
-        raise ArgumentError(f"{flag}: {error}") from None
-    if length < 0:
-        raise ArgumentError(f"{flag} must be 0 or more, not {text}")
-    return length
+    raise typer.Exit(code if result.complete else ExitCode.ERROR)
 
 
 def _parse_pair(text: str, scene: "meshclash.Scene") -> tuple[str, str]:
-    """Split `A,B`. If there are several commas, choose the split that gives most part names."""
+    """Split `A,B`. If there are several commas, choose the split that gives most matches."""
     splits = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ","]
     if not splits:
         raise ArgumentError(
             f"--ignore takes two names or patterns, as in 'pin*,plate', not {text!r}"
         )
-    return max(splits, key=lambda pair: sum(name in scene for name in pair))
+    return max(splits, key=lambda pair: sum(bool(scene.select(name)) for name in pair))
 
 
 def _export(result: "ClashResult", path: Path) -> None:

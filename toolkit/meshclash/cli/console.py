@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from pathlib import Path
+from typing import TextIO
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.storage import write_atomically
@@ -25,14 +26,40 @@ class ExitCode(IntEnum):
 
     PASSED = 0
     FAILED = 1  # There is an error-level finding or a clash.
-    ERROR = 2  # The usage was wrong, a file was unreadable, or a plugin crashed.
+    ERROR = 2  # The usage was wrong, a file could not be read or written, or a plugin crashed.
     INTERRUPTED = 130
+
+
+_failed_streams: list[TextIO] = []
 
 
 def print_status(message: object) -> None:
     """Print a message to stderr."""
-    with contextlib.suppress(BrokenPipeError):
-        print(escape_controls(message), file=sys.stderr, flush=True)
+    _write(sys.stderr, escape_controls(message) + "\n")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """Write to stdout or stderr. After a failure the work goes on, and `final_code` reports it."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        _failed_streams.append(stream)
+        # Python flushes the stream again at exit, which must not fail.
+        with contextlib.suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):  # as after `| head`
+            print_error(f"cannot write to stdout: {error.strerror or error}")
+
+
+def final_code(code: int | str | None) -> int | str | None:
+    """Flush stdout and stderr. Return `code`, or `ExitCode.ERROR` if any output was lost."""
+    for stream in (sys.stdout, sys.stderr):
+        if stream.writable():
+            _write(stream, "")
+    lost = bool(_failed_streams)
+    _failed_streams.clear()
+    return ExitCode.ERROR if lost and code != ExitCode.INTERRUPTED else code
 
 
 def print_error(message: object) -> None:
@@ -65,11 +92,7 @@ def emit(result: str, output: Path | None = None, inputs: Iterable[str | Path] =
     if result and not result.endswith("\n"):
         result += "\n"
     if output is None:
-        try:
-            sys.stdout.write(result)
-            sys.stdout.flush()
-        except BrokenPipeError:  # After `| head`, discard the rest and keep the exit code.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _write(sys.stdout, result)
         return
     check_output(output, inputs)
     try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.files.units import parse_length
+from meshclash.files.units import format_length, parse_length
 from meshclash.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.kernel.transforms import transformed
-from meshclash.plugins.option import Option, Value
+from meshclash.plugins.option import Option, Value, unit_of_length
 from meshclash.plugins.rule_info import RuleInfo
 from meshclash.plugins.settings import RuleSettings, Settings
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
 _FACES_IN_MESSAGE = 4
-_UNIT = re.compile(r"[^\d.]+$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,13 +65,19 @@ class RuleContext:
         chosen = self._settings_at(self._subject(part)).options
         return option.parse(chosen[option.name]) if option.name in chosen else option.default
 
-    def length(self, option: Option[str], part: Part | None = None) -> float:
-        """Return a length option in the scene's unit.
+    def length(
+        self, option: Option[str], part: Part | None = None, *, units: str | None = None
+    ) -> float:
+        """Return a length option in `units`, which by default is the scene's unit.
 
         A scene that has no unit is assumed to be in the unit that the option is written in.
         """
-        text, units = self.option(option, part), self.scene.units
-        return parse_length(text if units else _UNIT.sub("", text), units)
+        text, units = self.option(option, part), units or self.scene.units
+        return parse_length(text, units or unit_of_length(text) or None)
+
+    def format_length(self, length: float) -> str:
+        """Format a length that is in the scene's unit, in the unit that the file was written in."""
+        return format_length(length, self.scene.units, self.scene.display_units)
 
     def finding(
         self,

@@ -63,6 +63,7 @@ _CONTRACTS: dict[Kind, dict[str, _Attribute]] = {
         "options": _list_of(Option, "Option"),
         "check": _METHOD,
         "enabled_by_default": _optional(_FLAG),
+        "splits": _optional(_FLAG),
     },
     "overlays": {
         "name": _TEXT,

@@ -25,6 +25,8 @@ class Option(Generic[Value]):
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     regex: bool = False
+    parts: bool = False
+    """Whether a `regex` option also takes a pattern of parts, such as "*_nut"."""
     length: bool = False
     """Whether the value is a length, such as 0.1 or "0.1mm". `RuleContext.length` reads it."""
 
@@ -55,12 +57,18 @@ class Option(Generic[Value]):
             raise self._invalid('a length from 0 up, such as 0.1 or "0.1mm"', value)
         if self.regex:
             try:
-                re.compile(value)
+                re.compile(value.replace("*", ".*") if self.parts else value)
             except re.error as error:
                 raise self._invalid(f"a regular expression ({error})", value) from None
 
     def _invalid(self, expected: str, value: object) -> ArgumentError:
         return ArgumentError(f"{self.name} must be {expected}, not {value!r}")
+
+
+def unit_of_length(text: str) -> str:
+    """Return the unit that a length is written with, or "" for a bare number."""
+    match = re.search(r"[^\d.\s]+$", text.strip())
+    return match[0] if match else ""
 
 
 def _is_length(text: str) -> bool:

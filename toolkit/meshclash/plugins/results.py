@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from meshclash.plugins.text import escape_controls, pluralize
 
 if TYPE_CHECKING:
     from meshclash.scene.clash.result import Clash
+    from meshclash.scene.note import Note
     from meshclash.scene.scene import Scene
 
 Status = Literal["failed", "unreadable", "passed"]
@@ -58,6 +59,16 @@ class FileResult:
     """The other files that the reader used or looked for, relative to this file's folder."""
     pictures: Mapping[Finding, str] = field(default_factory=dict, repr=False)
     """The picture of each finding, if the report is an `Illustrator`."""
+    units: str | None = None
+    """The unit of the findings' points, if it is known."""
+    display_units: str | None = None
+    """The unit in which to show lengths and places to people."""
+    notes: tuple[Note, ...] = ()
+    """What was assumed or left out, whether or not the rule `reader-note` ran."""
+    former_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """The names that a baseline may have for a part: its alias, and its name before a split."""
+    matches: Mapping[str, Collection[str]] = field(default_factory=dict, repr=False)
+    """The parts that each pattern in the config's overrides selects."""
 
     @property
     def status(self) -> Status:
@@ -137,5 +148,10 @@ class ClashResult:
         return [clash for clash in self.clashes if clash.kind != "touching"]
 
     @property
+    def complete(self) -> bool:
+        """Whether every file was read, and none has lost geometry."""
+        return not self.unreadable and not any(note.lossy for note in self.scene.notes)
+
+    @property
     def passed(self) -> bool:
-        return not self.faults and not self.unreadable
+        return self.complete and not self.faults

@@ -19,7 +19,7 @@ class Rule(RuleInfo, Protocol):
     """A check for one kind of fault. The properties can be plain class attributes.
 
     A rule may also set `enabled_by_default = False`. It then runs only if the profile, the config
-    or `--select` names it.
+    or `--select` names it. With `splits = True`, it sees a part's bodies as parts by default.
     """
 
     def check(self, context: RuleContext) -> Iterable[Finding]:

@@ -47,8 +47,14 @@ class RuleInfo(Protocol):
 
     if not TYPE_CHECKING:  # These attributes are optional; `contracts.py` explains the pattern.
         enabled_by_default: bool = True
+        splits: bool = False
 
 
 def is_enabled_by_default(rule: RuleInfo) -> bool:
     """Return whether a rule runs when neither the profile nor the config names it."""
     return getattr(rule, "enabled_by_default", True)
+
+
+def splits(rule: RuleInfo) -> bool:
+    """Return whether a rule sees the bodies of a part as parts, unless the user turns that off."""
+    return getattr(rule, "splits", False)

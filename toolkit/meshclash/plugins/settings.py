@@ -23,7 +23,7 @@ class Settings:
     part_rules: Callable[[str], Mapping[str, RuleSettings]] | None = None
     """Returns the rules that run on the part of a given name. If set, it overrides `rules`."""
     weld_tolerance: float | None = None
-    """The weld distance in world units. `None` means 1e-7 of each mesh's diagonal."""
+    """The weld distance in world units. `None` leaves it to each mesh's `Surface`."""
     max_listed: int = 1000
     """The maximum number of faces, edges or points that a finding lists."""
     max_counted: int = 1_000_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from meshclash.files.units import format_length, unit_factor
+from meshclash.files.units import format_length, format_point, unit_factor
 
 __all__ = [
     "coordinates",
@@ -37,10 +37,8 @@ def pluralize(count: int, noun: str) -> str:
 
 
 def coordinates(point: Iterable[float]) -> str:
-    """Format a point to six digits. A coordinate that is only rounding noise prints as 0."""
-    values = list(point)
-    noise = 1e-12 * max(map(abs, values))
-    return f"({', '.join('0' if abs(value) <= noise else f'{value:.6g}' for value in values)})"
+    """Format a vector that has no unit. `format_point` formats a place in a scene."""
+    return format_point(point)
 
 
 def _escape(match: re.Match[str]) -> str:

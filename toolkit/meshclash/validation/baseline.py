@@ -2,7 +2,8 @@
 
 A finding is identified by its file, rule, kind and parts, and compared by its count and severity.
 Face numbers and coordinates are not used, so a baseline survives an export that reorders or moves
-the faces.
+the faces. An entry for a part also covers the bodies that the part is split into. Lost geometry is
+never accepted.
 """
 
 from __future__ import annotations
@@ -10,8 +11,9 @@ from __future__ import annotations
 import json
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +23,12 @@ from meshclash.kernel.storage import write_atomically
 from meshclash.plugins.results import FileResult, Resolved
 from meshclash.validation.config.policy import Policy, relative_name
 from meshclash.validation.documents import read_document
+from meshclash.validation.inspection import NOTE_RULE
 
 VERSION = 1
 _FORMAT = "meshclash-baseline"
+_CLASH_RULE = "part-clash"
+_OVERLAP_KINDS = ("overlapping", "enclosed", "duplicate")
 
 
 class _FaultKey(NamedTuple):
@@ -78,12 +83,21 @@ class Baseline:
         known = self.files.get(self._name(result.path))
         if not known:
             return result
-        faults = [_key_of(finding, known) for finding in result.findings]
+        faults = [_key_of(finding, known, result.former_names) for finding in result.findings]
         tallies = _tally(faults, result.findings)
+        suffixes = [
+            "" if _is_lost_geometry(finding, result) else _regression(tallies[key], known.get(key))
+            for key, finding in zip(faults, result.findings)
+        ]
+        crossing = {
+            name
+            for finding, suffix in zip(result.findings, suffixes)
+            if finding.rule == "self-intersection" and suffix is None
+            for name in (finding.part, *finding.instances)
+        }
         new, accepted, pictures = [], [], dict(result.pictures)
-        for fault, finding in zip(faults, result.findings):
-            suffix = _regression(tallies[fault], known.get(fault))
-            if suffix is None:
+        for fault, finding, suffix in zip(faults, result.findings, suffixes):
+            if suffix is None or (fault not in known and _is_within(finding, crossing, result)):
                 accepted.append(finding)
                 continue
             new.append(replace(finding, message=finding.message + suffix))
@@ -93,19 +107,21 @@ class Baseline:
             result,
             findings=tuple(new),
             accepted=tuple(accepted),
-            resolved=() if result.error else tuple(_resolved(known, tallies, result, policy)),
+            resolved=()
+            if _is_partial(result)
+            else tuple(_resolved(known, tallies, result, policy)),
             pictures=pictures,
         )
 
     def accept(self, result: FileResult, policy: Policy) -> None:
         """Accept a file's findings. Entries for rules that did not run are kept as they are."""
-        if not result.error:
+        if not _is_partial(result):
             name = self._name(result.path)
             known = self.files.get(name, {})
             kept = {
                 fault: known[fault] for fault in known if not _was_checked(fault, result, policy)
             }
-            faults = [_key_of(finding, known) for finding in result.findings]
+            faults = [_key_of(finding, known, {}) for finding in result.findings]
             self.files[name] = kept | _tally(faults, result.findings)
 
     def write(self) -> None:
@@ -149,23 +165,62 @@ def _is_entry(entry: Any) -> bool:
     )
 
 
-def _key_of(finding: Finding, known: dict[_FaultKey, _Tally]) -> _FaultKey:
+def _is_partial(result: FileResult) -> bool:
+    """Whether some of the file was not checked, so that a fault which is absent may not be gone."""
+    return bool(result.error) or any(note.lossy for note in result.notes)
+
+
+def _is_lost_geometry(finding: Finding, result: FileResult) -> bool:
+    lossy = (note.message for note in result.notes if note.lossy)
+    return finding.rule == NOTE_RULE and finding.message in lossy
+
+
+def _is_within(finding: Finding, parts: set[str | None], result: FileResult) -> bool:
+    """Whether a finding is an overlap of two bodies of one of `parts`.
+
+    Such an overlap is the same fault as the self-intersection of the whole part.
+    """
+    if finding.rule != _CLASH_RULE or finding.kind != "overlapping":
+        return False
+    first, second = (result.former_names.get(str(n), ()) for n in (finding.part, finding.other))
+    return any(name in parts and name in second for name in first)
+
+
+def _key_of(
+    finding: Finding, known: dict[_FaultKey, _Tally], former_names: Mapping[str, tuple[str, ...]]
+) -> _FaultKey:
     """Return a finding's key, preferring one that is already `known`.
 
     The fault of a shared mesh may be recorded under the name of any of its instances, because their
-    order can change between exports.
+    order can change between exports. Any fault may be recorded under its parts' `former_names`.
     """
-    others = () if finding.other is None else (finding.other,)
-    names = [()] if finding.part is None else [(n,) for n in (finding.part, *finding.instances)]
-    faults = [_FaultKey(finding.rule, finding.kind, tuple(sorted(name + others))) for name in names]
-    return next((fault for fault in faults if fault in known), min(faults))
+    sides = [
+        names
+        for names in ([finding.part, *finding.instances], [finding.other])
+        if names[0] is not None
+    ]
+
+    def keys(kind: str, choices: list[list[Any]]) -> list[_FaultKey]:
+        return [_FaultKey(finding.rule, kind, tuple(sorted(names))) for names in product(*choices)]
+
+    own = keys(finding.kind, sides)
+    wider = [
+        [*names, *(old for n in names for old in former_names.get(str(n), ()))] for names in sides
+    ]
+    candidates = own + keys(finding.kind, wider)
+    if finding.rule == _CLASH_RULE:
+        # The bodies of two parts that overlap can clash in any way.
+        exact = own[0].parts
+        candidates += [k for kind in _OVERLAP_KINDS for k in keys(kind, wider) if k.parts != exact]
+    return next((fault for fault in candidates if fault in known), min(own))
 
 
 def _tally(faults: Iterable[_FaultKey], findings: Iterable[Finding]) -> dict[_FaultKey, _Tally]:
     tallies: dict[_FaultKey, _Tally] = {}
     for fault, finding in zip(faults, findings):  # The first finding has the worst severity.
         severity, items = tallies.get(fault, (finding.severity, 0))
-        tallies[fault] = _Tally(severity, items + finding.count)
+        # Two parts count as one clash, however many of their bodies take part.
+        tallies[fault] = _Tally(severity, 1 if fault.rule == _CLASH_RULE else items + finding.count)
     return tallies
 
 
@@ -196,4 +251,4 @@ def _was_checked(fault: _FaultKey, result: FileResult, policy: Policy) -> bool:
     """Whether the fault's rule ran on its part."""
     skips = (skip for skip in result.skipped if skip.rule == fault.rule)
     skipped = any(not skip.parts or fault.part in skip.parts for skip in skips)
-    return not skipped and fault.rule in policy.rules(fault.part)
+    return not skipped and fault.rule in replace(policy, matches=result.matches).rules(fault.part)

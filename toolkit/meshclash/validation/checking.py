@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from meshclash.errors import ArgumentError, LoadError
+from meshclash.files.combining import combine
+from meshclash.files.options import LoadOptions
 from meshclash.files.paths import PathName, as_paths
 from meshclash.mesh.mesh import Mesh
 from meshclash.plugins.results import CheckResult
 from meshclash.scene.part import Part
 from meshclash.scene.scene import Scene
+from meshclash.validation.bodies import split_into_bodies
 from meshclash.validation.config.files import Configs, config_from, read_config
-from meshclash.validation.config.policy import Config, Layer
+from meshclash.validation.config.policy import Config, Layer, Policy
 from meshclash.validation.config.profiles import PROFILES
-from meshclash.validation.run.job import check_scene
+from meshclash.validation.run.job import check_scene, needs_bodies
 from meshclash.validation.run.pool import run_in_processes
 from meshclash.validation.run.runner import plugin_errors, run, run_here
 from meshclash.validation.run.targets import find_targets
@@ -49,10 +52,7 @@ def check(
             if file.path == path and file.status == "unreadable":
                 raise LoadError(path, str(file.error))
     elif isinstance(scene_or_path, Scene | Part | Mesh):
-        name, policy = type(scene_or_path).__name__.lower(), configs.of(".").policy(None)
-        result = CheckResult(
-            (check_scene(_as_scene(scene_or_path), name, policy),), plugin_errors()
-        )
+        result = _check_loaded(scene_or_path, configs.of(".").policy(None), root)
     else:
         if not (paths := as_paths(scene_or_path, "a Scene, a Part, a Mesh or paths")):
             raise ArgumentError("there is nothing to check: the list of paths is empty")
@@ -60,6 +60,18 @@ def check(
     if not result.passed:
         log.warning("\n%s", result)
     return result
+
+
+def _check_loaded(
+    subject: Scene | Part | Mesh, policy: Policy, root: PathName | None
+) -> CheckResult:
+    options, folder = LoadOptions(**policy.loading), None if root is None else Path(root)
+    scene = combine([_as_scene(subject)], options)
+    if options.split:
+        scene = split_into_bodies(scene, folder)
+    bodies = split_into_bodies(scene, folder) if needs_bodies(policy) else None
+    result = check_scene(scene, type(subject).__name__.lower(), policy, bodies)
+    return CheckResult((result,), plugin_errors())
 
 
 def _check_paths(paths: list[str], configs: Configs, root: PathName | None) -> CheckResult:

@@ -14,13 +14,20 @@ from meshclash.plugins import discovery
 from meshclash.plugins.context import RuleContext
 from meshclash.plugins.results import Skip
 from meshclash.plugins.rule import Rule, Skipped
+from meshclash.plugins.rule_info import splits
 from meshclash.plugins.settings import RuleSettings, Settings
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh
     from meshclash.mesh.surface import Surface
+    from meshclash.scene.note import Note
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
+
+NOTE_RULE = "reader-note"
+_LOST_REMEDY = (
+    "Export the file again, or supply what it refers to. What is missing was not checked."
+)
 
 
 @dataclass(frozen=True)
@@ -51,39 +58,57 @@ def inspect_scene(
     scene: Scene,
     settings: Settings,
     *,
-    notes: Sequence[str] = (),
+    bodies: Scene | None = None,
+    notes: Sequence[str] | None = None,
     missing_textures: Mapping[str, Sequence[str]] | None = None,
     rules: Mapping[str, Rule] | None = None,
 ) -> Inspection:
     """Run the `rules` that `settings` enable. By default `rules` are all the installed ones.
 
-    `notes` and `missing_textures` come from the reader; the rules `reader-note` and
-    `missing-texture` turn them into findings. A mesh's faults are reported once, on its first
-    instance. A rule that raises an error is listed as crashed and the others still run, but a
-    `MemoryError` propagates.
+    `bodies` is the scene with its parts split, for the rules that ask for that. `notes` and
+    `missing_textures` are the scene's by default. A lossy note is an error whatever the settings.
+    A mesh's faults are reported once, on its first instance. A rule that raises an error is listed
+    as crashed and the others still run, but a `MemoryError` propagates.
     """
     known = discovery.rules() if rules is None else rules
-    enabled = {part.name: settings.rules_for(part.name) for part in scene}
+    bodies = scene if bodies is None else bodies
+    names = dict.fromkeys(part.name for part in (*scene, *bodies))
+    enabled = {name: settings.rules_for(name) for name in names}
     wanted = set(settings.rules).union(*enabled.values())
     if unknown := wanted - set(known):
         raise NotFoundError(f"there is no rule named {min(unknown)!r}")
     surfaces = _SurfaceCache(settings.weld_tolerance)
     settings = replace(settings, part_rules=enabled.__getitem__)
-    collector = _Collector()
+    texts = _note_texts(scene)
+    notes = tuple(texts.values()) if notes is None else notes
+    missing = scene.missing_textures if missing_textures is None else missing_textures
+    lost = [text for note, text in (texts | _note_texts(bodies)).items() if note.lossy]
+    collector = _Collector([_lost_geometry(text) for text in lost])
     for rule in known.values():
         if rule.name in wanted:
-            for parts in _calls(rule, scene, enabled):
+            subject = bodies if splits(rule) else scene
+            for parts in _calls(rule, subject, enabled):
                 context = RuleContext(
                     rule=rule,
                     settings=settings,
-                    scene=scene,
+                    scene=subject,
                     parts=parts,
                     surface_of=surfaces.of,
                     notes=notes,
-                    missing_textures=missing_textures or {},
+                    missing_textures=missing,
                 )
                 collector.run(rule, context)
     return collector.inspection(list(enabled))
+
+
+def _note_texts(scene: Scene) -> dict[Note, str]:
+    """Return the text of each note. It names the note's file only if the scene has several."""
+    several = any(note.path != scene._info.path for note in scene.notes)
+    return {note: str(note) if several else note.message for note in scene.notes}
+
+
+def _lost_geometry(text: str) -> Finding:
+    return Finding(rule=NOTE_RULE, severity="error", message=text, kind=text, remedy=_LOST_REMEDY)
 
 
 def _calls(

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from meshclash.plugins import ClashResult, pluralize
+from meshclash.plugins import ClashResult, format_length, format_point, pluralize
 
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
@@ -42,7 +42,24 @@ def group_clashes(result: ClashResult, *, verbose: bool) -> Groups:
     )
 
 
-def summarize(faults: Sequence[Clash]) -> str:
+def length(value: float, scene: Scene) -> str:
+    """Format a depth or a gap in the scene's display unit. Return "" for 0."""
+    return format_length(value, scene.units, scene.display_units) if value else ""
+
+
+def place(clash: Clash, scene: Scene) -> str:
+    size = clash.depth or clash.gap
+    return format_point(clash.point, scene.units, scene.display_units, size=size)
+
+
+def summarize(result: ClashResult) -> str:
+    counts = _count(result.faults)
+    if result.complete:
+        return counts
+    return f"Not everything could be read. {counts}{'' if result.faults else ' in the rest'}"
+
+
+def _count(faults: Sequence[Clash]) -> str:
     if not faults:
         return "No clashes"
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c.kind for c in faults).items())

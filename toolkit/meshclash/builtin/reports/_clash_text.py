@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from meshclash.builtin.reports._clash_groups import FACET_REMEDY, group_clashes, summarize
-from meshclash.plugins import ClashResult, Page, coordinates, format_length, pluralize
+from meshclash.builtin.reports._clash_groups import (
+    FACET_REMEDY,
+    group_clashes,
+    length,
+    place,
+    summarize,
+)
+from meshclash.plugins import ClashResult, Page, pluralize
 
 if TYPE_CHECKING:
-    from meshclash import Clash
+    from meshclash import Clash, Scene
 
 _STYLES = {
     "duplicate": "bold red",
@@ -29,8 +35,18 @@ _FACETED = "No deeper than the facets of their round surfaces, as exact fits wou
 
 def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
     """List the clashes, then overlaps that faceting may explain, then the pairs that touch."""
-    scene, units = result.scene, result.scene.units
+    scene = result.scene
     page.line((", ".join(result.paths), "bold"), (f"  {pluralize(len(scene), 'part')}", "dim"))
+    for each in scene.notes:
+        label = ("error: ", "bold red") if each.lossy else ("note: ", "bold cyan")
+        page.line(
+            label,
+            each.message if list(result.paths) == [each.path] else str(each),
+            indent=2,
+            hang=2,
+        )
+    for path in result.unreadable:
+        page.line(("error: ", "bold red"), f"{path} cannot be read, and was left out", indent=2)
     plain, faceted, touches = group_clashes(result, verbose=verbose)
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     sections = [
@@ -39,7 +55,7 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
         ("Touching", touches if touching else [], []),
     ]
     for title, groups, remedies in sections:
-        _section(page, title, groups, remedies, units)
+        _section(page, title, groups, remedies, scene)
     grouped = any(len(group) > 1 for _, groups, _ in sections for group in groups)
     alone = len(scene) == 1
     notes = {
@@ -51,13 +67,13 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
     for note in filter(notes.get, notes):
         page.line((note, "dim"), hang=2)
     page.line(
-        (f"{summarize(result.faults)}.", "bold green" if result.passed else "bold red"),
+        (f"{summarize(result)}.", "bold green" if result.passed else "bold red"),
         f" {pluralize(sum(map(len, touches)), 'pair')} touching." if touches else "",
     )
 
 
 def _section(
-    page: Page, title: str, groups: list[list[Clash]], remedies: list[str], units: str | None
+    page: Page, title: str, groups: list[list[Clash]], remedies: list[str], scene: Scene
 ) -> None:
     """Add a table with the worst pair of each group. Names come last because they can be long."""
     if not groups:
@@ -68,8 +84,8 @@ def _section(
     rows = [
         (
             worst.kind,
-            format_length(worst.depth, units) if worst.depth else "",
-            format_length(worst.gap, units) if worst.gap else "",
+            length(worst.depth, scene),
+            length(worst.gap, scene),
             f"x{len(others) + 1:,}" if others else "",
         )
         for worst, *others in groups
@@ -81,7 +97,7 @@ def _section(
     page.line(("".join(titles) + "parts", "dim"), indent=2)
     for (worst, *_), (kind, *figures) in zip(groups, cells):
         names = (worst.a, "cyan"), " and ", (worst.b, "cyan")
-        location = f" at {coordinates(worst.point)} {units or ''}", "dim"
+        location = f" at {place(worst, scene)}", "dim"
         page.line(
             (kind, _STYLES[worst.kind]), *figures, *names, location, indent=2, hang=sum(widths)
         )

@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from meshclash.plugins import CheckResult, FileResult, Finding, coordinates, pluralize
+from meshclash.plugins import CheckResult, FileResult, Finding, format_point, pluralize
+
+_MAX_NOTES = 10
 
 
 def subject(finding: Finding) -> str:
@@ -15,30 +17,53 @@ def subject(finding: Finding) -> str:
     return finding.part + more
 
 
-def location(finding: Finding) -> str:
-    return "" if finding.point is None else f" at {coordinates(finding.point)}"
+def location(finding: Finding, file: FileResult) -> str:
+    if finding.point is None:
+        return ""
+    return f" at {format_point(finding.point, file.units, file.display_units)}"
 
 
-def sentence(finding: Finding, *, remedy: bool = True) -> str:
+def sentence(finding: Finding, file: FileResult, *, remedy: bool = True) -> str:
     """Join a finding's parts, message, location and remedy, for a report with one text field."""
     about = f"{subject(finding)}: " if finding.part is not None else ""
     advice = finding.remedy if remedy else ""
-    return f"{about}{finding.message.removesuffix('.')}{location(finding)}. {advice}".rstrip()
+    fault = finding.message.removesuffix(".") + location(finding, file)
+    return f"{about}{fault}. {advice}".rstrip()
+
+
+def other_notes(file: FileResult) -> list[str]:
+    """Return the file's notes that are not among its findings."""
+    reported = {finding.message for finding in file.findings + file.accepted}
+    return [note.message for note in file.notes if reported.isdisjoint((note.message, str(note)))]
 
 
 def caveats(result: CheckResult) -> list[str]:
-    """List what was not checked: the rules that were skipped and the files that were left out."""
+    """List what was assumed or not checked: notes, skipped rules and files that were left out."""
     skips: dict[tuple[str, str], list[str]] = {}
     for file in result.files:
         for skip in file.skipped:
             skips.setdefault((skip.rule, skip.reason), []).append(_skipped_parts(file, skip.parts))
-    lines = []
+    lines = _note_lines(result)
     for (rule, reason), where in skips.items():
         extent = f" in {pluralize(len(where), 'file')}" if len(result.files) > 1 else where[0]
         lines.append(f"Skipped {rule}{extent}: {reason}")
     if others := result.unsupported:
         names = ", ".join(others[:3]) + ", ..." * (len(others) > 3)
         lines.append(f"Left out {pluralize(len(others), 'file')} with no reader: {names}")
+    return lines
+
+
+def _note_lines(result: CheckResult) -> list[str]:
+    paths: dict[str, list[str]] = {}
+    for file in result.files:
+        for message in other_notes(file):
+            paths.setdefault(message, []).append(file.path)
+    lines = [
+        f"Note on {own[0] if len(own) == 1 else pluralize(len(own), 'file')}: {message}"
+        for message, own in paths.items()
+    ]
+    if (more := len(lines) - _MAX_NOTES) > 1:
+        lines[_MAX_NOTES:] = [f"The JSON report has {more:,} more notes."]
     return lines
 
 

@@ -1,6 +1,6 @@
 """GitHub Actions workflow commands, which become annotations on the run and the pull request."""
 
-from meshclash.builtin.reports._wording import repository_path, sentence
+from meshclash.builtin.reports._wording import other_notes, repository_path, sentence
 from meshclash.plugins import ReportContext, escape_controls
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -23,9 +23,11 @@ class GitHubReport:
                 lines.append(_command("error", message, file=path, title="not checked"))
             for finding in file.findings:
                 # The log shows the message alone, so it names the file again.
-                message = f"{file.path}: {sentence(finding)}"
+                message = f"{file.path}: {sentence(finding, file)}"
                 level = _LEVELS[finding.severity]
                 lines.append(_command(level, message, file=path, title=finding.rule))
+            for note in other_notes(file):
+                lines.append(_command("notice", f"{file.path}: {note}", file=path, title="note"))
         return "\n".join([*lines, context.check.summary])
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+import meshclash as mc
 from meshclash.plugins import CheckResult, ClashResult, FileResult, ReportContext
 
 VERSION = 1
@@ -44,21 +45,30 @@ def _file(file: FileResult) -> dict[str, Any]:
         "accepted": [vars(finding) for finding in file.accepted],
         "resolved": [resolved._asdict() for resolved in file.resolved],
         "skipped": [asdict(skip) for skip in file.skipped],
+        "units": file.units,
+        "display_units": file.display_units,
+        "notes": [asdict(note) for note in file.notes],
     }
 
 
 def _collide(result: ClashResult) -> dict[str, Any]:
-    names = "a", "b", "kind", "depth", "gap", "tolerance"
     return {
         "passed": result.passed,
         "unreadable": result.unreadable,
         "units": result.scene.units,
+        "display_units": result.scene.display_units,
+        "notes": [asdict(note) for note in result.scene.notes],
         "clearance": result.clearance,
         "parts": [part.name for part in result.scene],
-        "clashes": [
-            {name: getattr(clash, name) for name in names} | {"point": tuple(clash.point.tolist())}
-            for clash in result.clashes
-        ],
+        "clashes": [_clash(clash, result.scene) for clash in result.clashes],
+    }
+
+
+def _clash(clash: "mc.Clash", scene: "mc.Scene") -> dict[str, Any]:
+    return {
+        **{name: getattr(clash, name) for name in ("a", "b", "kind", "depth", "gap", "tolerance")},
+        "point": tuple(clash.point.tolist()),
+        "paths": (scene[clash.a].path, scene[clash.b].path),
     }
 
 

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from meshclash.builtin.reports._wording import sentence
+from meshclash.builtin.reports._wording import other_notes, sentence
 from meshclash.plugins import FileResult, Finding, ReportContext, escape_controls
 
 
@@ -47,12 +47,13 @@ def _fill(case: ElementTree.Element, file: FileResult) -> None:
     elif errors:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in errors))
         failure = ElementTree.SubElement(case, "failure", message=rules, type=errors[0].rule)
-        failure.text = "\n".join(map(_line, errors))
-    lines = [_line(f) for f in file.findings if file.error or f.severity != "error"]
+        failure.text = "\n".join(_line(finding, file) for finding in errors)
+    lines = [_line(f, file) for f in file.findings if file.error or f.severity != "error"]
+    lines += [escape_controls(f"note: {note}") for note in other_notes(file)]
     lines += [escape_controls(f"skipped {skip.rule}: {skip.reason}") for skip in file.skipped]
     if lines:
         ElementTree.SubElement(case, "system-out").text = "\n".join(lines)
 
 
-def _line(finding: Finding) -> str:
-    return escape_controls(f"{finding.severity} {finding.rule}: {sentence(finding)}")
+def _line(finding: Finding, file: FileResult) -> str:
+    return escape_controls(f"{finding.severity} {finding.rule}: {sentence(finding, file)}")

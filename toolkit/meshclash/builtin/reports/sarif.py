@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 import meshclash
-from meshclash.builtin.reports._wording import repository_path, sentence
-from meshclash.plugins import Finding, ReportContext, Rule, escape_controls
+from meshclash.builtin.reports._wording import other_notes, repository_path, sentence
+from meshclash.plugins import FileResult, Finding, ReportContext, Rule, escape_controls
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
@@ -25,10 +25,10 @@ class SarifReport:
         files = context.check.files
         results = []
         for file in files:
-            results += [_result(file.path, finding) for finding in file.findings]
+            results += [_result(file, finding) for finding in file.findings]
             for finding in file.accepted:
                 reason = {"kind": "external", "justification": "Accepted by the baseline."}
-                results.append({**_result(file.path, finding), "suppressions": [reason]})
+                results.append({**_result(file, finding), "suppressions": [reason]})
         errors: list[dict[str, Any]] = [
             {"level": "error", "message": _message(error)} for error in context.check.errors
         ]
@@ -37,6 +37,11 @@ class SarifReport:
             for file in files
             if file.error
         ]
+        notes = [
+            {"level": "note", "message": _message(note), "locations": [_location(file.path)]}
+            for file in files
+            for note in other_notes(file)
+        ]
         used = {result["ruleId"] for result in results}
         rules = [_rule(rule) for name, rule in context.rules.items() if name in used]
         run = {
@@ -44,7 +49,7 @@ class SarifReport:
                 "driver": {"name": "meshclash", "version": meshclash.__version__, "rules": rules}
             },
             "invocations": [
-                {"executionSuccessful": not errors, "toolExecutionNotifications": errors}
+                {"executionSuccessful": not errors, "toolExecutionNotifications": errors + notes}
             ],
             "results": results,
         }
@@ -61,17 +66,17 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(path: str, finding: Finding) -> dict[str, Any]:
-    location = _location(path)
+def _result(file: FileResult, finding: Finding) -> dict[str, Any]:
+    location = _location(file.path)
     if parts := [part for part in dict.fromkeys((finding.part, finding.other)) if part is not None]:
         location["logicalLocations"] = [
             {"name": escape_controls(part), "kind": "object"} for part in parts
         ]
-    identity = (repository_path(path), finding.rule, finding.kind, sorted(parts))
+    identity = (repository_path(file.path), finding.rule, finding.kind, sorted(parts))
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": _message(sentence(finding, remedy=False)),
+        "message": _message(sentence(finding, file, remedy=False)),
         "locations": [location],
         "partialFingerprints": {"fault/v1": hashlib.sha256(ascii(identity).encode()).hexdigest()},
         "properties": {"count": finding.count, "faces": finding.faces, "point": finding.point},

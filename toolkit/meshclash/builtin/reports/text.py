@@ -78,7 +78,7 @@ def _details(page: Page, file: FileResult, *, remedies: bool, verbose: bool) -> 
         for finding in shown:
             named = finding.part is not None and file.parts != 1
             about = (f"{subject(finding)}: " if named else "", "cyan")
-            page.line(about, finding.message, (location(finding), "dim"), indent=11, hang=2)
+            page.line(about, finding.message, (location(finding, file), "dim"), indent=11, hang=2)
         if hidden := len(findings) - len(shown):
             page.line((f"and {hidden:,} more; --verbose lists them", "dim"), indent=11)
         for remedy in _remedies(findings) if remedies else ():

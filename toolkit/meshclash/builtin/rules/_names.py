@@ -1,5 +1,6 @@
 """Game engines' naming conventions for colliders and levels of detail."""
 
+import contextlib
 import re
 
 import meshclash as mc
@@ -16,19 +17,35 @@ COLLIDERS = Option(
 STAND_INS = Option(
     "ignore",
     f"{_COLLIDER}|_LOD[1-9]",
-    "A regular expression for parts to leave out, such as colliders and levels of detail.",
+    "A regular expression or a pattern for parts to leave out, such as colliders and levels of "
+    "detail.",
     regex=True,
+    parts=True,
 )
 
 
 def real_parts(context: RuleContext) -> list["mc.Part"]:
     """Return the parts that have faces, less the colliders and the lower levels of detail."""
+    patterns = {part.name: context.option(STAND_INS, part) for part in context.parts}
+    ignored = {text: _selected(context.scene, text) for text in set(patterns.values())}
     return [
         part
         for part in context.parts
-        if len(context.surface_of(part).faces)
-        and not (context.option(STAND_INS, part) and _matches(context, STAND_INS, part))
+        if part.name not in ignored[patterns[part.name]] and len(context.surface_of(part).faces)
     ]
+
+
+def _selected(scene: "mc.Scene", text: str) -> set[str]:
+    """Return the parts that `text` selects as a pattern, or as a regular expression for names."""
+    if not text:
+        return set()
+    names = set(scene.select(text))
+    with contextlib.suppress(re.error):  # A pattern such as "*_nut" is no regular expression.
+        search = re.compile(text).search
+        names |= {
+            p.name for p in scene if search(p.name) or search(p.metadata.get("body_of", p.name))
+        }
+    return names
 
 
 def colliders(context: RuleContext) -> list["mc.Part"]:

@@ -10,7 +10,7 @@ from meshclash.builtin.rules._names import COLLIDERS, colliders
 from meshclash.builtin.rules._triangles import lengths
 from meshclash.builtin.rules._wording import how_many
 from meshclash.editor import transformed
-from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 TOLERANCE = Option(
     "tolerance", 1e-3, "The deepest dent allowed, as a share of the diagonal.", minimum=1e-7
@@ -51,7 +51,7 @@ class ColliderConvex:
                 lie = how_many(len(concave), "face lies", "faces lie")
                 yield context.finding(
                     f"the collider is concave: {lie} up to "
-                    f"{format_length(depth, context.scene.units)} below its hull",
+                    f"{context.format_length(depth)} below its hull",
                     count=len(concave),
                     faces=surface.face_index[concave],
                     points=points,

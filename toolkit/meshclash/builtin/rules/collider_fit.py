@@ -10,7 +10,7 @@ from meshclash.builtin._arrays import Floats
 from meshclash.builtin.rules._names import COLLIDERS, colliders
 from meshclash.builtin.rules._triangles import lengths
 from meshclash.editor import transformed
-from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_UNCOVERED = Option(
     "max_uncovered", 0.05, "How far the part may stick out, as a share of its diagonal."
@@ -77,7 +77,7 @@ def _misfits(context: RuleContext, part: "mc.Part", group: list["mc.Part"]) -> I
         probes = _probes(mesh)
         distance = np.min([other.signed_distance(probes) for other in others], axis=0)
         far = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance > share * size)]
-        return probes[far], format_length(distance.max(), context.scene.units)
+        return probes[far], context.format_length(distance.max())
 
     points, distance = sticking_out(target, shapes, context.option(MAX_UNCOVERED, group[0]))
     if len(points):
@@ -93,7 +93,8 @@ def _misfits(context: RuleContext, part: "mc.Part", group: list["mc.Part"]) -> I
 def _in_world(context: RuleContext, part: "mc.Part") -> "mc.Mesh":
     surface = context.surface_of(part)
     mesh = surface.subset(surface.distinct)
-    return mc.Mesh(transformed(part.pose, mesh.vertices), mesh.faces)
+    precision = mesh.precision * float(np.linalg.norm(part.pose[:3, :3], 2))
+    return mc.Mesh(transformed(part.pose, mesh.vertices), mesh.faces, precision=precision)
 
 
 def _probes(mesh: "mc.Mesh") -> Floats:

@@ -29,6 +29,7 @@ class HairlineCrack:
         surface = context.surface
         if len(edges := surface.cracks):
             width = surface.crack_width * np.linalg.norm(context.part.pose[:3, :3], 2)
+            apart = context.format_length(float(width))
             closes = how_many(len(edges), "open edge closes", "open edges close")
-            message = f"{closes} when vertices up to {width:.2g} apart are welded"
+            message = f"{closes} when vertices up to {apart} apart are welded"
             yield edge_finding(context, edges, message)

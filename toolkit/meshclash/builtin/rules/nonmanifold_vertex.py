@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from meshclash.builtin.rules._declared import has_indexed_edges, indexed_surface
 from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
@@ -24,6 +27,11 @@ class NonmanifoldVertex:
     def check(self, context: RuleContext) -> Iterator[Finding]:
         surface = context.surface
         pinched = surface.fan_count > 1
+        if pinched.any() and has_indexed_edges(context):
+            indexed = indexed_surface(context)
+            also_by_index = np.zeros_like(pinched)
+            also_by_index[surface.faces[(indexed.fan_count > 1)[indexed.faces]]] = True
+            pinched &= also_by_index
         if count := int(pinched.sum()):
             yield context.finding(
                 f"{how_many(count, 'vertex is', 'vertices are')} all that joins the faces there",

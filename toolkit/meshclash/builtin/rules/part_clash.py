@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from meshclash.builtin.rules._names import STAND_INS, real_parts
-from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped, format_length
+from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 TOLERANCE = Option(
     "tolerance",
@@ -35,10 +35,12 @@ class PartClash:
     severity: Severity = "error"
     scope: Scope = "scene"
     enabled_by_default = False
+    splits = True
     summary = "Parts that overlap, enclose or duplicate each other."
     help = (
         "Such parts cannot be assembled, print as one lump, and fly apart in a simulation's first "
-        "step. Parts that only touch are fine. `meshclash collide` lists the same clashes."
+        "step. Parts that only touch are fine. The bodies of a part count as parts, unless "
+        "--no-split is given. `meshclash collide` lists the same clashes."
     )
     remedy = "Move or resize one of the parts, or delete the copy."
     options = (TOLERANCE, CLEARANCE, FACETED, STAND_INS)
@@ -54,7 +56,7 @@ class PartClash:
         tolerance, clearance = context.length(TOLERANCE) or None, context.length(CLEARANCE)
         for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
             if clash.kind != "touching":
-                depth, gap = (format_length(x, scene.units) for x in (clash.depth, clash.gap))
+                depth, gap = (context.format_length(x) for x in (clash.depth, clash.gap))
                 message = _MESSAGES[clash.kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap)
                 fit = clash.faceted
                 yield context.finding(

@@ -19,10 +19,13 @@ from meshclash.plugins import (
 )
 
 UNIT = Option(
-    "unit", "m", "The unit of the limits.", choices=("um", "mm", "cm", "m", "km", "in", "ft")
+    "unit",
+    "m",
+    "The unit of a limit that is a bare number.",
+    choices=("um", "mm", "cm", "m", "km", "in", "ft"),
 )
-MIN_SIZE = Option("min_size", 0.005, "The least size.")
-MAX_SIZE = Option("max_size", 500.0, "The greatest size; 0 for no limit.")
+MIN_SIZE = Option("min_size", "0.005", 'The least size, such as 0.005 or "5mm".', length=True)
+MAX_SIZE = Option("max_size", "500", "The greatest size; 0 for no limit.", length=True)
 
 # A size may pass a limit by this share. The message shows three digits, and with a smaller margin
 # it could say that 1 mm is under the limit of 1 mm.
@@ -39,7 +42,7 @@ class Size:
     help = (
         "A model exported in millimetres and read in metres is a thousand times too large. The "
         "size is the longest side of the box round all parts. A file that names no unit is taken "
-        "to be in that of the limits."
+        "to be in `unit`, unless --assume-units is given."
     )
     remedy = "Export again in the unit that the next program expects, or scale the model."
     options = (UNIT, MIN_SIZE, MAX_SIZE)
@@ -53,15 +56,16 @@ class Size:
         low, high = np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))
         unit, stated = context.option(UNIT), context.scene.units
         size = float((high - low).max()) * unit_factor(stated or unit, unit)
-        least, most = context.option(MIN_SIZE), context.option(MAX_SIZE)
+        least, most = context.length(MIN_SIZE, units=unit), context.length(MAX_SIZE, units=unit)
+        shown = context.scene.display_units
         if size < least * (1 - _LIMIT_MARGIN):
-            kind, fault = "small", f"under the limit of {format_length(least, unit)}"
+            kind, fault = "small", f"under the limit of {format_length(least, unit, shown)}"
         elif size > most * (1 + _LIMIT_MARGIN) > 0:
-            kind, fault = "large", f"over the limit of {format_length(most, unit)}"
+            kind, fault = "large", f"over the limit of {format_length(most, unit, shown)}"
         else:
             return
         guess = "" if stated else f", if its unit is {unit}"
-        message = f"the model is {format_length(size, unit)} across, {fault}{guess}"
+        message = f"the model is {format_length(size, unit, shown)} across, {fault}{guess}"
         yield context.finding(message, kind=kind, points=(low + high) / 2)
 
 

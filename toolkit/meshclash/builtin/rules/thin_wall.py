@@ -25,7 +25,6 @@ from meshclash.plugins import (
     Scope,
     Severity,
     Skipped,
-    format_length,
     unit_factor,
 )
 
@@ -74,7 +73,7 @@ class ThinWall:
         faces, thickness = _thin_faces(surface, tried, linear, limit, _STEP * size)
         areas = lengths(area_vectors(surface.triangles @ linear.T)) / 2
         if areas[faces].sum() > min(limit**2, _MIN_AREA * areas.sum()):  # less is only a burr
-            wanted, least = format_length(limit, unit), format_length(thickness.min(), unit)
+            wanted, least = context.format_length(limit), context.format_length(thickness.min())
             faces = faces[np.argsort(thickness, kind="stable")]
             lie = how_many(len(faces), "face lies", "faces lie")
             yield context.finding(

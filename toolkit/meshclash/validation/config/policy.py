@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from meshclash.errors import ArgumentError
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
 from meshclash.files.units import parse_length
 from meshclash.finding import Severity
@@ -19,6 +20,8 @@ from meshclash.validation.config.profiles import PROFILES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
+
+    from meshclash.scene.scene import Scene
 
 
 class Change(NamedTuple):
@@ -41,12 +44,17 @@ class Layer:
     rules: Mapping[str, Change] = field(default_factory=dict)
     weld_tolerance: float | str | None = None
     limits: Mapping[str, Any] = field(default_factory=dict)
+    loading: Mapping[str, Any] = field(default_factory=dict)
+    """The options of loading that this layer sets, by the names of the fields of `LoadOptions`."""
 
-    def applies_to(self, part: str | None) -> bool:
+    def applies_to(self, part: str | None, matches: Mapping[str, Collection[str]]) -> bool:
         if not self.parts:
             return True
         # Names such as "bolt[2]" are common, and should match themselves.
-        return part is not None and any(part == p or fnmatchcase(part, p) for p in self.parts)
+        return part is not None and any(
+            part == pattern or fnmatchcase(part, pattern) or part in matches.get(pattern, ())
+            for pattern in self.parts
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +74,26 @@ class Policy:
     """The layers that apply to one file, of which a later one wins. The cache hashes its repr."""
 
     layers: tuple[Layer, ...] = ()
+    matches: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """The parts that each pattern in the layers' `parts` selects, once the file is loaded."""
+
+    @property
+    def loading(self) -> dict[str, Any]:
+        return {name: value for layer in self.layers for name, value in layer.loading.items()}
+
+    def matched_in(self, *scenes: Scene) -> Policy:
+        """Return this policy with its patterns resolved in a file's scene, split and unsplit."""
+        matches = {
+            pattern: frozenset(name for scene in scenes for name in scene.select(pattern))
+            for layer in self.layers
+            for pattern in layer.parts
+        }
+        return replace(self, matches=matches)
+
+    def enabled_anywhere(self) -> set[str]:
+        """Return the rules that run on the file, or that an override may turn on for some parts."""
+        variants = (replace(self, matches={p: ("",)}) for each in self.layers for p in each.parts)
+        return set(self.rules()).union(*(variant.rules("") for variant in variants))
 
     @property
     def limits(self) -> CheckLimits:
@@ -76,7 +104,7 @@ class Policy:
 
     def rules(self, part: str | None = None) -> dict[str, RuleSettings]:
         """Return the rules that run on a part, or with `None` on the file as a whole."""
-        layers = [layer for layer in self.layers if layer.applies_to(part)]
+        layers = [layer for layer in self.layers if layer.applies_to(part, self.matches)]
         profile = next((layer.profile for layer in reversed(layers) if layer.profile), "default")
         settings = PROFILES[profile].rules(discovery.rules())
         enabled = set(settings)
@@ -90,6 +118,9 @@ class Policy:
                 enabled = enabled | {name} if change.enabled else enabled - {name}
         return {name: settings.get(name, RuleSettings()) for name in sorted(enabled)}
 
+    def settings_for(self, scene: Scene) -> Settings:
+        return self.matched_in(scene).settings(scene.units)
+
     def settings(self, units: str | None) -> Settings:
         """Return the settings for inspecting a scene that has the given unit."""
         welds = [layer.weld_tolerance for layer in self.layers if layer.weld_tolerance is not None]
@@ -97,7 +128,7 @@ class Policy:
         return Settings(
             rules=self.rules(),
             part_rules=self.rules if any(layer.parts for layer in self.layers) else None,
-            weld_tolerance=parse_length(welds[-1], units) if welds else None,
+            weld_tolerance=_weld_distance(welds[-1], units) if welds else None,
             max_listed=max(limits.listed_faces, limits.listed_points),
             max_counted=limits.counted_pairs,
         )
@@ -136,6 +167,13 @@ class Config:
 
     def _matches(self, patterns: tuple[str, ...], path: str, suffix: str = "") -> bool:
         return compile_patterns(patterns).match_file(relative_name(path, self.folder) + suffix)
+
+
+def _weld_distance(length: float | str, units: str | None) -> float:
+    try:
+        return parse_length(length, units)
+    except ArgumentError as error:
+        raise ArgumentError(f"weld-tolerance: {error}") from None
 
 
 @functools.cache

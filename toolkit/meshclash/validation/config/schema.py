@@ -4,6 +4,7 @@ Building the pydantic models takes time, so this module is imported only when th
 """
 
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,6 +12,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from meshclash.errors import ArgumentError
+from meshclash.files.options import LoadOptions
 from meshclash.files.units import parse_length
 from meshclash.finding import SEVERITIES
 from meshclash.plugins import discovery
@@ -19,6 +21,7 @@ from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.spelling import unknown
 
 VERSION = 1
+_LOAD_OPTIONS = tuple(field.name for field in fields(LoadOptions))
 
 
 def parse_config(table: Mapping[str, Any], folder: Path, source: Path | None = None) -> Config:
@@ -172,6 +175,23 @@ class _LayerTable(_Table):
     rules: Annotated[dict[str, Any], AfterValidator(_parse_changes)] = {}
     weld_tolerance: Annotated[Any, AfterValidator(_length)] = None
     limits: _Limits = _Limits()
+    split: pydantic.StrictBool | None = None
+    units: str | None = None
+    assume_units: str | None = None
+    align_up: pydantic.StrictBool | None = None
+    chord_error: Annotated[Any, BeforeValidator(_not_boolean)] = None
+    geometry: str | None = None
+
+    @pydantic.field_validator(*_LOAD_OPTIONS)
+    @classmethod
+    def _load_option(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        name = str(info.field_name)
+        try:
+            if value is not None:
+                LoadOptions(**{name: value})
+        except ArgumentError as error:  # pydantic names the key.
+            raise ArgumentError(str(error).removeprefix(name).lstrip(": ")) from None
+        return value
 
     def layer(self) -> Layer:
         return Layer(
@@ -186,6 +206,9 @@ class _LayerTable(_Table):
                 for name, value in self.limits
                 if value is not None
             },
+            loading={
+                name: value for name, value in self if name in _LOAD_OPTIONS and value is not None
+            },
         )
 
 
@@ -199,6 +222,8 @@ class _Override(_LayerTable):
             raise ArgumentError("an override needs `paths`, `parts` or both")
         if self.parts and {"weld_tolerance", "limits"} & self.model_fields_set:
             raise ArgumentError("`weld-tolerance` and `limits` belong to files, not to `parts`")
+        if self.parts and (keys := self.model_fields_set.intersection(_LOAD_OPTIONS)):
+            raise ArgumentError(f"`{_hyphenated(min(keys))}` belongs to files, not to `parts`")
         return self
 
 

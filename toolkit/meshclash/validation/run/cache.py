@@ -11,14 +11,13 @@ import os
 import pickle
 import stat
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from meshclash.kernel.storage import cache_folder, read_cache_entry, write_cache_entry
 from meshclash.plugins.results import FileResult
 from meshclash.validation.config.policy import relative_name
 from meshclash.validation.run.fingerprint import fingerprint
-from meshclash.validation.run.job import Job
+from meshclash.validation.run.job import Job, under_path
 
 _MAX_AGE_SECONDS = 30 * 24 * 3600
 
@@ -51,7 +50,7 @@ class ResultCache:
             return None
         with contextlib.suppress(OSError):
             os.utime(entry)
-        return replace(result, path=job.path)
+        return under_path(result, job.path)
 
     def put(self, job: Job, result: FileResult) -> None:
         """Store the result of a job that `get` missed, unless it has an error, which may pass."""

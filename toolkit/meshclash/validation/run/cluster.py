@@ -13,6 +13,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from meshclash.errors import MeshclashError
+from meshclash.files.extras import install_command
 from meshclash.plugins.results import FileResult
 from meshclash.validation.run.fingerprint import fingerprint
 from meshclash.validation.run.job import Job
@@ -30,7 +31,9 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise MeshclashError("--scheduler needs Dask: pip install 'meshclash[cluster]'") from None
+        raise MeshclashError(
+            f"--scheduler needs the extra meshclash[cluster]; run {install_command('cluster')}"
+        ) from None
     # These loggers print tracebacks for the errors that are reported below.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).handlers.clear()

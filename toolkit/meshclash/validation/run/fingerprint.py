@@ -8,7 +8,16 @@ from pathlib import Path
 
 from meshclash.plugins import discovery
 
-_READING_PACKAGES = ("trimesh", "DracoPy", "pycollada", "pillow", "cascadio")
+_READING_PACKAGES = (
+    "trimesh",
+    "DracoPy",
+    "lxml",
+    "manifold3d",
+    "charset-normalizer",
+    "pillow",
+    "cascadio",
+    "meshopt",
+)
 
 
 @functools.cache

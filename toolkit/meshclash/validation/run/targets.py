@@ -15,6 +15,7 @@ _KNOWN_MODEL_EXTENSIONS = (
     ".3ds",
     ".blend",
     ".fbx",
+    ".ifc",
     ".iges",
     ".igs",
     ".usd",

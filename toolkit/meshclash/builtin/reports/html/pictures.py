@@ -97,7 +97,7 @@ def _finite_mesh(mesh: Mesh) -> Mesh | None:
     finite = np.asarray((abs(mesh.vertices) < _MAX_COORDINATE).all(axis=1))
     if not finite.all():
         faces = mesh.faces[finite[mesh.faces].all(axis=1)]
-        mesh = Mesh(np.where(finite[:, None], mesh.vertices, 0), faces)
+        mesh = Mesh(np.where(finite[:, None], mesh.vertices, 0), faces, precision=mesh.precision)
     return mesh if len(mesh.faces) else None
 
 

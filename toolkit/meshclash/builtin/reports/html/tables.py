@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import meshclash as mc
-from meshclash.builtin.reports._clash_groups import FACET_REMEDY, summarize
+from meshclash.builtin.reports._clash_groups import FACET_REMEDY, length, place, summarize
 from meshclash.builtin.reports._wording import caveats, location, subject
 from meshclash.plugins import (
     CheckResult,
@@ -14,8 +14,6 @@ from meshclash.plugins import (
     FileResult,
     Finding,
     Rule,
-    coordinates,
-    format_length,
     pluralize,
 )
 
@@ -77,6 +75,8 @@ class Table:
     tones: Mapping[str, str]
     columns: Sequence[Column]
     rows: Sequence[Row]
+    errors: Sequence[str] = ()
+    notes: Sequence[str] = ()
     caveats: Sequence[str] = ()
     rules: Sequence[Rule] = ()
 
@@ -137,7 +137,7 @@ def _finding_row(label: str, file: FileResult, finding: Finding) -> Row:
     count = Cell(f"{finding.count:,}{'' if finding.complete else '+'}", finding.count)
     cells = (Cell(finding.rule), Cell(file.path), Cell(subject(finding)), count)
     picture = file.pictures.get(finding, "")
-    return Row(label, cells, finding.message + location(finding), finding.remedy, picture)
+    return Row(label, cells, finding.message + location(finding, file), finding.remedy, picture)
 
 
 def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
@@ -147,32 +147,36 @@ def _cells(path: str, part: str | None, rule: str) -> tuple[Cell, ...]:
 def clash_table(
     result: ClashResult, groups: Sequence[Sequence["mc.Clash"]], pictures: Sequence[str]
 ) -> Table:
-    units = result.scene.units
+    scene = result.scene
     touching = len(result.clashes) - len(result.faults)
     extent = [*result.paths, pluralize(len(result.scene), "part")]
     extent += [pluralize(touching, "touching pair")] if touching else []
-    extent += [f"clearance {format_length(result.clearance, units)}"] if result.clearance else []
+    extent += [f"clearance {length(result.clearance, scene)}"] if result.clearance else []
     figures = [Column(title, "number") for title in ("Depth", "Gap", "Pairs")]
     return Table(
         command="collide",
         passed=result.passed,
-        headline=summarize(result.faults),
+        headline=summarize(result),
         extent=", ".join(extent),
         label_title="Kind",
         tones=_CLASH_TONES,
         columns=(Column("Part A", "first"), Column("Part B", "second"), *figures),
-        rows=[_clash_row(*pair, units) for pair in zip(groups, pictures)],
-        caveats=[f"Left out {path}, which cannot be read" for path in result.unreadable],
+        rows=[_clash_row(*pair, scene) for pair in zip(groups, pictures)],
+        errors=[
+            *(f"Left out {path}, which cannot be read" for path in result.unreadable),
+            *(str(note) for note in scene.notes if note.lossy),
+        ],
+        notes=[str(note) for note in scene.notes if not note.lossy],
     )
 
 
-def _clash_row(group: Sequence["mc.Clash"], picture: str, units: str | None) -> Row:
+def _clash_row(group: Sequence["mc.Clash"], picture: str, scene: "mc.Scene") -> Row:
     worst, *others = group
     sizes = (float(worst.depth), float(worst.gap))
-    lengths = [Cell(format_length(size, units), size) if size else Cell() for size in sizes]
+    lengths = [Cell(length(size, scene), size) if size else Cell() for size in sizes]
     cells = (Cell(worst.a), Cell(worst.b), *lengths, Cell(f"{len(group):,}", len(group)))
     label = "facets" if worst.faceted else worst.kind
     what, remedy = _CLASH_WORDS[label]
-    message = f"{what} at {coordinates(worst.point)} {units or ''}".rstrip()
+    message = f"{what} at {place(worst, scene)}"
     repeats = [f"{clash.a} and {clash.b}" for clash in others]
     return Row(label, cells, message, remedy, picture, repeats)
