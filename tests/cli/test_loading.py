@@ -164,6 +164,11 @@ def test_a_file_whose_extra_is_absent_is_not_checked_and_does_not_pass(traps):
 
 def test_a_file_without_faces_by_design_passes_a_check(workspace):
     clip = {"asset": {"version": "2.0"}, "nodes": [{"name": "hips"}], "scenes": [{"nodes": [0]}]}
+    clip["accessors"] = [
+        {"componentType": 5126, "count": 1, "type": kind} for kind in ("SCALAR", "VEC3")
+    ]
+    channel = {"sampler": 0, "target": {"node": 0, "path": "translation"}}
+    clip["animations"] = [{"samplers": [{"input": 0, "output": 1}], "channels": [channel]}]
     workspace.write("hero/jump.gltf", json.dumps(clip))
     workspace.model("hero/body.obj", CLEAN)
     for profile in ("default", "game", "print", "physics"):

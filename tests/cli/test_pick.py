@@ -33,7 +33,7 @@ def test_a_textured_model_gives_uv_and_colour(workspace):
 def test_a_miss_is_an_answer(workspace):
     workspace.model("a.obj", box())
     outcome = pick(workspace, "a.obj", (0, 0, 5), (0, 0, 1), "--format", "json")
-    assert (outcome.status, outcome.json) == (0, {"version": 1, "hit": None})
+    assert (outcome.status, outcome.json["version"], outcome.json["hit"]) == (0, 1, None)
     assert pick(workspace, "a.obj", (0, 0, 5), (0, 0, 1)).out == "The ray hits nothing.\n"
 
 

@@ -39,7 +39,7 @@ def show(browser, tmp_path):
     def show(result):
         if isinstance(result, CheckResult | ClashResult):
             command = "check" if isinstance(result, CheckResult) else "collide"
-            publish(choose_report(command, None, path), result, path)
+            publish(choose_reports(command, None, [path], ()), result)
         else:
             shutil.copy(result, path)
         page.goto(path.as_uri())
