@@ -16,7 +16,8 @@ TRIANGLES = np.array([[0, 1, 4], [3, 2, 1], [1, 0, 3], [1, 2, 4], [2, 3, 4], [3,
 
 
 def row(values):
-    return " ".join(f"{value:.17g}" for value in np.ravel(values))
+    """Join numbers, with all their digits. Any that are text already are kept as they are."""
+    return " ".join(each if isinstance(each, str) else f"{each:.17g}" for each in np.ravel(values))
 
 
 def obj(points=POINTS, polygons=POLYGONS):
@@ -49,12 +50,12 @@ def binary_ply(points=POINTS, polygons=POLYGONS):
     return ply(points, polygons, "binary_little_endian")
 
 
-def stl(name="pyramid"):
+def stl(name="pyramid", points=POINTS, faces=TRIANGLES):
     facets = (
         "facet normal 0 0 0\n outer loop\n"
         + "".join(f"  vertex {row(p)}\n" for p in corners)
         + " endloop\nendfacet\n"
-        for corners in POINTS[TRIANGLES]
+        for corners in points[faces]
     )
     return f"solid {name}\n{''.join(facets)}endsolid {name}\n".encode()
 
@@ -124,13 +125,13 @@ def archive(members):
     return stream.getvalue()
 
 
-MESH_3MF = (
-    "<mesh><vertices>"
-    + "".join(f'<vertex x="{x}" y="{y}" z="{z}"/>' for x, y, z in POINTS)
-    + "</vertices><triangles>"
-    + "".join(f'<triangle v1="{a}" v2="{b}" v3="{c}"/>' for a, b, c in TRIANGLES)
-    + "</triangles></mesh>"
-)
+def mesh_3mf(points=POINTS, faces=TRIANGLES):
+    vertices = "".join(f'<vertex x="{x}" y="{y}" z="{z}"/>' for x, y, z in points)
+    triangles = "".join(f'<triangle v1="{a}" v2="{b}" v3="{c}"/>' for a, b, c in faces)
+    return f"<mesh><vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh>"
+
+
+MESH_3MF = mesh_3mf()
 
 
 def model_3mf(resources=None, build='<item objectid="1"/>', attributes=""):

@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 
-from files.writers import POINTS, POLYGONS, PYRAMID, row, surface, triangles
+from files.writers import POINTS, POLYGONS, PYRAMID, ply, row, surface, triangles
 
 HEADER = """ply
 format {} 1.0
@@ -43,3 +43,16 @@ def test_mixed_types_among_lists_of_any_length(read, form):
     assert np.array_equal(part.mesh.vertices, POINTS)
     assert surface(triangles([part])) == PYRAMID
     assert np.allclose(part.mesh.colors, [[1, 0, n / 5, 1] for n in range(5)])
+
+
+@pytest.mark.parametrize(
+    ("element", "record", "lossy"),
+    [
+        ("edge 1\nproperty int vertex1\nproperty int vertex2", "0 1", False),
+        ("patch 1\nproperty list uchar int vertex_indices", "3 0 1 2", True),
+    ],
+)
+def test_other_elements_are_noted(read, element, record, lossy):
+    content = ply().decode().replace("end_header", f"element {element}\nend_header") + record
+    (note,) = read("a.ply", content).scene.notes
+    assert (element.split()[0] in note.message, note.lossy) == (True, lossy)

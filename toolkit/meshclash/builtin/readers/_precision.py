@@ -29,7 +29,7 @@ _MIN_LAST_DIGITS = 5
 _FINE_STEP, _NEGLIGIBLE_STEP = 1e-3, 1e-6
 # Numbers were float32 if the probability that they all fit one by chance is below this.
 _MAX_CHANCE = 1e-4
-_DECIMALS = re.compile(rb"\.(\d+)")
+_FRACTION = re.compile(rb"\.(\d+)([eE]?)")
 
 
 @dataclass(frozen=True)
@@ -82,11 +82,11 @@ def detect_rounding(coordinates: Array, text: bytes | memoryview = b"") -> Round
     if digits.max() == _MAX_DIGITS:
         return Rounding(np.finfo(float).eps, relative=True, float32=float32)
 
-    # Nine in ten rounded numbers use their last digit, so the true format has the most that do.
     longest, finest = digits == digits.max(), places == places.min()
-    relative = bool(longest.sum() > finest.sum())
+    shown, is_scientific = _shown_decimals(text)
+    # Nine in ten rounded numbers use their last digit, so the true format has the most that do.
+    relative = is_scientific or bool(shown < -places.min() and longest.sum() > finest.sum())
     needed = int(digits.max() - 1 if relative else -places.min())
-    shown = min(map(len, _DECIMALS.findall(text[:_TEXT_SAMPLE_SIZE])[:-1]), default=0)
     if shown > needed and needed < _PRINTF_DIGITS - 1:
         return Rounding(float32=float32)  # short numbers with trailing zeros, as in 1.250000
     return Rounding(
@@ -134,6 +134,14 @@ def _sample(coordinates: Array) -> Floats:
     rows = coordinates[:: len(coordinates) // _SAMPLE_SIZE + 1]
     magnitudes = np.unique(np.abs(rows, dtype=np.float64))
     return magnitudes[(magnitudes > 1e-100) & (magnitudes < 1e100)]
+
+
+def _shown_decimals(text: bytes | memoryview) -> tuple[int, bool]:
+    """Return the fewest digits that follow a point, and whether every number has an exponent."""
+    fractions = _FRACTION.findall(text[:_TEXT_SAMPLE_SIZE])[:-1]  # the last may be cut
+    if not fractions:
+        return 0, False
+    return min(len(digits) for digits, _ in fractions), all(mark for _, mark in fractions)
 
 
 def _decimal_forms(magnitudes: Floats) -> tuple[Ints, Ints, Ints]:

@@ -14,6 +14,7 @@ _SPACE, _NEWLINE = b" \n"
 _PLAIN_SPACES = bytes.maketrans(b"\t\v\f\r\x1a", b"   \n ")  # DOS ends a file with 0x1A
 _MAX_QUOTED = 60
 _MAX_DIGITS = 9
+_CODE_PAGES = ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]  # the commonest on Windows
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(rb"(?<!\S)[-+]?\d+,\d+([eE][-+]?\d+)?(?!\S)")
 # Microsoft's C library prints 1.#INF00, -1.#IND00, 1.#QNAN0 or -nan(ind). With few decimals it
@@ -66,9 +67,9 @@ def note_encoding(context: ReadContext, names: Iterable[bytes]) -> None:
 
     read = decode_name(doubtful[0])
     note = f"its names are not UTF-8, and were read as Windows-1252, so {read!r} may be wrong"
-    if guess := from_bytes(b"\n".join(doubtful)).best():
+    if guess := from_bytes(b"\n".join(doubtful), cp_isolation=_CODE_PAGES).best():
         other = str(guess).partition("\n")[0].strip()
-        note += f"; in {guess.encoding} it is {other!r}" * (other != read)
+        note += f"; in {guess.encoding} it would be {other!r}" * (other != read)
     context.note(note)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.builtin.readers._arrays import Floats, Ints, offsets
+from meshclash.builtin.readers._arrays import Array, Floats, Ints, offsets
 from meshclash.builtin.readers._precision import Rounding, detect_rounding, restore_float32
 from meshclash.builtin.readers._xml import Element, tag_of
 from meshclash.builtin.readers.collada.document import (
@@ -152,7 +152,7 @@ def _require_count(primitive: Element, found: int) -> None:
 
 def _triangles(
     primitive: Element, vertices: Floats, indices: Ints, lengths: list[int]
-) -> tuple[Ints, Ints]:
+) -> tuple[Array, Ints]:
     """Return triangles as rows of `vertices`, and their source faces.
 
     `vertices` and `indices` have each corner's position and its index in the file. `lengths` has

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from meshclash.builtin.readers._arrays import Floats, Ints, offsets
+from meshclash.builtin.readers._arrays import Bools, Floats, Ints, offsets
 
 
 class Polygons(NamedTuple):
@@ -25,7 +25,7 @@ class Polygons(NamedTuple):
 
 class Bodies(NamedTuple):
     of_group: Ints  # each group's body, numbered in the file's order
-    joined_solids: Ints  # the groups that are closed, yet are in a body with an earlier group
+    joined_solids: Ints  # the groups that are closed, yet share their body with another
 
 
 class _Boundary(NamedTuple):
@@ -33,7 +33,7 @@ class _Boundary(NamedTuple):
 
     edge: Ints
     surface: Ints
-    forward: Ints  # 1 if the surface runs along it from its lower to its higher end, or else 0
+    forward: Bools  # whether the surface runs along it from its lower to its higher end
 
 
 def find_bodies(polygons: Polygons) -> Bodies:
@@ -66,7 +66,8 @@ class _Edges:
         keys = self._numbers << 32 | surface[self._kept]
         keys, first, uses = np.unique(keys, return_index=True, return_counts=True)
         odd = uses % 2 == 1
-        return _Boundary(*np.divmod(keys[odd], 1 << 32), self._forward[first[odd]].astype(np.int64))
+        edges, surfaces = np.divmod(keys[odd], 1 << 32)
+        return _Boundary(edges, surfaces, self._forward[first[odd]])
 
 
 def _joined_at_seams(boundary: _Boundary, count: int) -> Ints:
@@ -74,9 +75,9 @@ def _joined_at_seams(boundary: _Boundary, count: int) -> Ints:
 
     Where more than two meet, as when two divided solids touch, they are paired in the file's order.
     """
-    sides = [np.flatnonzero(boundary.forward == way) for way in (0, 1)]
+    sides = [np.flatnonzero(boundary.forward == way) for way in (False, True)]
     keys = [boundary.edge[each] << 32 | _ranks(boundary.edge[each]) for each in sides]
-    _, *matches = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    _, *matches = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
     a, b = (boundary.surface[side[match]] for side, match in zip(sides, matches))
     joined = _components(count, a, b)
     # Open parts that only meet along an edge stay apart: a body's seams must close most of it.

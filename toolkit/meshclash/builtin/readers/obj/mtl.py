@@ -12,7 +12,13 @@ _MAPS = ("map_", "bump", "disp", "decal", "norm", "refl")
 # An option of a map, such as `-s 2 2 1`, `-clamp on` or `-imfchan r`. Options belong before the
 # image's name, but some exporters write them after it.
 _VALUE = r"(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|on|off)"
-_OPTION = rf"-(?:(?:imfchan|type|colorspace) ++\S+|[a-z]+(?: ++{_VALUE}){{1,3}})"
+_ARGUMENTS = (
+    r"(?:imfchan|type|colorspace) ++\S+",
+    rf"[ost](?: ++{_VALUE}){{1,3}}",
+    rf"mm(?: ++{_VALUE}){{1,2}}",
+    rf"[a-z]+ ++{_VALUE}",
+)
+_OPTION = f"-(?:{'|'.join(_ARGUMENTS)})"
 _MAP = re.compile(rf"(?:{_OPTION} +)*(?P<image>.*?)(?: ++{_OPTION}){{0,12}}", re.IGNORECASE)
 
 Statements = dict[str, str]
