@@ -153,3 +153,56 @@ def test_what_is_left_out_is_noted(read, content, words, lossy):
     scene = read("a.dae", content).scene
     assert surface(triangles(scene)) == PYRAMID
     assert [(words in note.message, note.lossy) for note in scene.notes] == [(True, lossy)]
+
+
+def test_dae_instances_and_an_unusual_unit(read):
+    library = '<library_nodes><node id="n" name="tip"><instance_geometry url="#shape"/></node>'
+    nodes = "".join(
+        f'<node><translate>{x} 0 0</translate><instance_node url="#n"/></node>' for x in (4, 8)
+    )
+    content = writers.dae(nodes=nodes, library=library + "</library_nodes>", metres=0.5)
+    scene = read("a.dae", content).scene
+    assert scene.units == "m"
+    assert scene["tip"].mesh is scene["tip_1"].mesh
+    assert np.array_equal(scene["tip_1"].pose[0], [0.5, 0, 0, 4])
+
+
+def test_a_skinned_dae_mesh_is_read_at_rest(read):
+    def source(name, kind, values, count, parameter):
+        return (
+            f'<source id="{name}"><{kind}_array id="{name}s">{values}</{kind}_array>'
+            f'<technique_common><accessor source="#{name}s" count="{count}">'
+            f'<param name="{parameter}"/></accessor></technique_common></source>'
+        )
+
+    joint = '<input semantic="JOINT" source="#joint" offset="0"/>'
+    library = (
+        '<library_controllers><controller id="c"><skin source="#shape">'
+        f"<bind_shape_matrix>{row(np.diag([2, 2, 2, 1]))}</bind_shape_matrix>"
+        + source("joint", "Name", "bone", 1, "JOINT")
+        + source("bind", "float", row(np.eye(4)), 1, "TRANSFORM")
+        + source("weight", "float", "1", 1, "WEIGHT")
+        + f'<joints>{joint}<input semantic="INV_BIND_MATRIX" source="#bind"/></joints>'
+        f'<vertex_weights count="5">{joint}<input semantic="WEIGHT" source="#weight" offset="1"/>'
+        f"<vcount>1 1 1 1 1</vcount><v>{'0 ' * 10}</v></vertex_weights>"
+        "</skin></controller></library_controllers>"
+    )
+    nodes = '<node name="body"><instance_controller url="#c"/></node>'
+    model = read("a.dae", writers.dae(nodes=nodes, library=library))
+    assert surface(triangles(model.scene) / 2) == PYRAMID
+    assert "rest pose" in model.notes[0]
+
+
+@pytest.mark.parametrize(
+    "child",
+    [
+        '<instance_geometry url="#gone"/>',
+        '<instance_node url="#gone"/>',
+        '<instance_node url="#b"/>',
+        '<node><instance_node url="#b"/></node>',
+        "<matrix>1 2 3</matrix>",
+    ],
+)
+def test_a_broken_dae_node_is_not_skipped(refusal, child):
+    nodes = f'<node id="a"><instance_geometry url="#shape"/></node><node id="b">{child}</node>'
+    assert ("cycle" if "#b" in child else "not valid") in refusal("a.dae", writers.dae(nodes=nodes))

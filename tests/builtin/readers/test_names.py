@@ -33,5 +33,5 @@ def test_utf8_needs_no_note(read, file):
 
 
 def test_the_note_suggests_what_a_name_says(read):
-    name = "Корпус редуктора с крышкой и ведущей шестерней"
+    name = "Корпус редуктора и ведущая шестерня"
     assert name in read("a.obj", f"o {name}\n".encode("cp1251") + writers.obj()).notes[0]

@@ -3,7 +3,9 @@ import pytest
 
 from files import writers
 from files.writers import MESH_3MF, POINTS, PYRAMID, TRIANGLES, surface, triangles
+from meshclash import Limits
 
+MOVE = 'transform="1 0 0 0 1 0 0 0 1 {} 0 0"'
 PYRAMID_OBJECT = f'<object id="1" name="pyramid">{MESH_3MF}</object>'
 
 
@@ -95,3 +97,61 @@ def test_what_is_left_out_is_noted(read, content, built, words, lossy):
     build = '<item objectid="1"/>' + '<item objectid="2"/>' * built
     scene = read("a.3mf", writers.threemf(objects, build)).scene
     assert [(words in note.message, note.lossy) for note in scene.notes] == [(True, lossy)]
+
+
+def test_3mf_components_across_files(read):
+    pair = "".join(
+        f'<component p:path="/3D/Part.model" objectid="1" {MOVE.format(x)}/>' for x in (1, 2)
+    )
+    top = writers.model_3mf(
+        f'<object id="1" name="pair"><components>{pair}</components></object>',
+        "".join(f'<item objectid="1" partnumber="x" {MOVE.format(x)}/>' for x in (10, 20)),
+        'unit="inch" requiredextensions="p"',
+    )
+    part = writers.model_3mf(f'<object id="1">{MESH_3MF}</object>', "")
+    scene = read("a.3mf", writers.archive({"3D/3dmodel.model": top, "3D/part.model": part})).scene
+    offsets = {part.name: part.pose[0, 3] for part in scene}
+    assert offsets == {"pair": 11, "pair_1": 12, "pair_2": 21, "pair_3": 22}
+    assert scene.units == "in"
+    assert len({part.mesh for part in scene}) == 1
+
+
+def test_3mf_colours(read):
+    colors = '<basematerials id="5"><base displaycolor="#FF0000"/><base displaycolor="#0000FF"/>'
+    mesh = MESH_3MF.replace("<triangle ", '<triangle p1="1" ', 1)
+    content = writers.threemf(
+        f'{colors}</basematerials><object id="1" pid="5" pindex="0">{mesh}</object>'
+    )
+    mesh = read("a.3mf", content).scene["object 1"].mesh
+    assert [mesh.materials[i].color for i in mesh.face_material[:2]] == [(0, 0, 1, 1), (1, 0, 0, 1)]
+
+
+def test_3mf_faults(refusal):
+    def edited(old, new):
+        return writers.archive({"3D/3dmodel.model": writers.model_3mf().replace(old, new)})
+
+    loop = '<object id="1"><components><component objectid="1"/></components></object>'
+    assert "cycle" in refusal("a.3mf", writers.threemf(loop))
+    assert "object 2" in refusal("a.3mf", edited("<build>", '<build><item objectid="2"/>'))
+    assert "decimal comma" in refusal("a.3mf", edited("1.5", "1,5"))
+    assert "index 9 is out of range" in refusal("a.3mf", edited('v3="4"', 'v3="9"'))
+    assert "not valid XML" in refusal("a.3mf", edited("</model>", ""))
+    lattice = 'xmlns:b="urn:beamlattice" requiredextensions="b"'
+    assert "urn:beamlattice" in refusal("a.3mf", writers.threemf(attributes=lattice))
+
+
+def test_3mf_with_a_billion_instances_is_refused(refusal):
+    levels = "".join(
+        f'<object id="{n}"><components>'
+        + f'<component objectid="{n + 1}"/>' * 10
+        + "</components></object>"
+        for n in range(1, 10)
+    )
+    content = writers.threemf(f'{levels}<object id="10">{MESH_3MF}</object>')
+    assert "past the limit nodes" in refusal("a.3mf", content)
+
+
+@pytest.mark.parametrize("name", ["a.3mf", "a.3dxml"])
+def test_an_archive_is_refused_by_its_unpacked_size(refusal, name):
+    content = writers.archive({"3D/3dmodel.model": bytes(10**6)})
+    assert "unpacks to 1,000,000" in refusal(name, content, limits=Limits(unpacked_bytes=10**5))

@@ -8,7 +8,7 @@ overlap, so numbers count as exact unless there is evidence that they were round
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,7 @@ _MIN_LAST_DIGITS = 5
 _FINE_STEP, _NEGLIGIBLE_STEP = 1e-3, 1e-6
 # Numbers were float32 if the probability that they all fit one by chance is below this.
 _MAX_CHANCE = 1e-4
+_FLOAT32_ULPS = 2.0**29  # the gap between float32 numbers, in gaps between float64 numbers
 _FRACTION = re.compile(rb"\.(\d+)([eE]?)")
 
 
@@ -45,25 +46,39 @@ class Rounding:
     """The last digits look like those that rounding leaves."""
     float32: bool = False
     """The numbers were float32 before they were written."""
+    fits_float32: bool = False
+    """The numbers are long, and printing the nearest float32 gives each of them back."""
 
     def precision(self, vertices: Array, faces: Array) -> float:
         """Return how far the rounding may have moved a vertex of one of the file's meshes."""
         if not (self.step or self.float32):
             return 0.0
-        low, high = _bounds(vertices)
-        largest = np.maximum(-low, high)
-        steps = np.full(3, self.step)
-        if self.relative:
-            steps *= 10.0 ** np.floor(np.log10(np.maximum(largest, np.finfo(float).tiny)))
-        if not (self.float32 or self._was_rounded(steps.max(), high - low, vertices, faces)):
+        largest, diagonal = _extent(vertices)
+        steps = [self._step_at(each) for each in largest]
+        if not (self.float32 or self._was_rounded(max(steps), diagonal, vertices, faces)):
             return 0.0
         # An earlier rounding to float32 cannot be seen where it is finer than the last digit.
-        earlier = _float32_steps(largest)
-        earlier = earlier if self.float32 else np.minimum(earlier, steps)
-        return math.hypot(*(steps + earlier) / 2)
+        earlier = [_FLOAT32_ULPS * math.ulp(each) for each in largest]
+        earlier = earlier if self.float32 else list(map(min, earlier, steps))
+        return math.hypot(*((a + b) / 2 for a, b in zip(steps, earlier)))
 
-    def _was_rounded(self, step: float, size: Floats, vertices: Array, faces: Array) -> bool:
-        diagonal = math.hypot(*size)
+    def as_float32(self, vertices: Floats) -> Floats:
+        """Return the float32 numbers that these were printed from, or else the numbers as written.
+
+        A format that declares float32 then gives the same vertices as its binary form and as other
+        programs do. The numbers stay as written if float32 would lose one of their digits.
+        """
+        if self.fits_float32:
+            largest, diagonal = _extent(vertices)
+            if _FLOAT32_ULPS * math.ulp(max(largest)) / 2 <= _NEGLIGIBLE_STEP * diagonal:
+                return vertices.astype(np.float32).astype(np.float64)
+        return vertices
+
+    def _step_at(self, magnitude: float) -> float:
+        scale = 10.0 ** math.floor(math.log10(magnitude or 1e-300)) if self.relative else 1
+        return max(self.step * scale, math.ulp(magnitude))
+
+    def _was_rounded(self, step: float, diagonal: float, vertices: Array, faces: Array) -> bool:
         fine = step <= _FINE_STEP * diagonal
         if step <= _NEGLIGIBLE_STEP * diagonal or (fine and self.padded):
             return True
@@ -76,11 +91,12 @@ def detect_rounding(coordinates: Array, text: bytes | memoryview = b"") -> Round
     if not len(sample):
         return Rounding()
     digits, places, last_digits = _decimal_forms(sample)
-    float32 = _were_float32(sample, places)
+    fits = bool(digits.max() >= _PRINTF_DIGITS) and _fit_float32(sample, places)
+    exact = Rounding(float32=fits and _is_no_chance(sample, places), fits_float32=fits)
     if places.min() >= 0:
-        return Rounding(float32=float32)
+        return exact
     if digits.max() == _MAX_DIGITS:
-        return Rounding(np.finfo(float).eps, relative=True, float32=float32)
+        return replace(exact, step=math.ulp(1), relative=True)
 
     longest, finest = digits == digits.max(), places == places.min()
     shown, is_scientific = _shown_decimals(text)
@@ -88,13 +104,13 @@ def detect_rounding(coordinates: Array, text: bytes | memoryview = b"") -> Round
     relative = is_scientific or bool(shown < -places.min() and longest.sum() > finest.sum())
     needed = int(digits.max() - 1 if relative else -places.min())
     if shown > needed and needed < _PRINTF_DIGITS - 1:
-        return Rounding(float32=float32)  # short numbers with trailing zeros, as in 1.250000
-    return Rounding(
-        10.0**-needed,
-        relative,
+        return exact  # short numbers with trailing zeros, as in 1.250000
+    return replace(
+        exact,
+        step=10.0**-needed,
+        relative=relative,
         padded=shown == needed >= _MIN_PADDED_DECIMALS,
         varied=len(set(last_digits[longest if relative else finest])) >= _MIN_LAST_DIGITS,
-        float32=float32,
     )
 
 
@@ -102,31 +118,12 @@ def stored_precision(vertices: Array) -> float:
     """Return the precision of the coordinates of a binary file, from their type."""
     if vertices.dtype.kind != "f":
         return 0.0
-    low, high = _bounds(vertices)
-    largest, kind = np.maximum(-low, high), vertices.dtype
+    (largest, _), kind = _extent(vertices), vertices.dtype
     if kind.itemsize == 8:  # a converter may have widened float32 numbers
         sample = _sample(vertices)
         if np.all(sample.astype(np.float32) == sample) and detect_rounding(sample).float32:
             kind = np.dtype(np.float32)
     return math.hypot(*largest) * float(np.finfo(kind).eps) / 2
-
-
-def restore_float32(vertices: Floats) -> Floats:
-    """Return the float32 numbers that these were printed from, or else the numbers as written.
-
-    A format that declares float32 then gives the same vertices as its binary form and as other
-    programs do. The numbers stay as written if float32 would lose one of their digits.
-    """
-    sample = _sample(vertices)
-    if not len(sample):
-        return vertices
-    digits, places, _ = _decimal_forms(sample)
-    low, high = _bounds(vertices)
-    error = _float32_steps(np.maximum(-low, high)).max() / 2
-    negligible = error <= _NEGLIGIBLE_STEP * math.hypot(*high - low)
-    if negligible and digits.max() >= _PRINTF_DIGITS and _fit_float32(sample, places):
-        return vertices.astype(np.float32).astype(np.float64)
-    return vertices
 
 
 def _sample(coordinates: Array) -> Floats:
@@ -162,28 +159,23 @@ def _fit_float32(magnitudes: Floats, places: Ints) -> bool:
     return bool(np.all(errors <= 10.0**places / 2 + np.spacing(magnitudes)))
 
 
-def _were_float32(magnitudes: Floats, places: Ints) -> bool:
-    """Return whether the numbers fit float32 in digits that are too fine to do so by chance."""
+def _is_no_chance(magnitudes: Floats, places: Ints) -> bool:
+    """Return whether numbers that fit float32 do so in digits too fine for that to be chance."""
     # A short binary fraction, such as 5000000.5, is a float32 without ever having been rounded.
     is_round = (magnitudes.astype(np.float32) == magnitudes) & (places > -4)
-    chances = np.minimum(10.0**places / _float32_steps(magnitudes), 1)[~is_round]
-    return _fit_float32(magnitudes, places) and bool(chances.prod() < _MAX_CHANCE)
+    chances = np.minimum(10.0**places / (_FLOAT32_ULPS * np.spacing(magnitudes)), 1)[~is_round]
+    return bool(chances.prod() < _MAX_CHANCE)
 
 
-def _float32_steps(magnitudes: Floats) -> Floats:
-    """Return the gap between neighbouring float32 numbers at each magnitude."""
-    steps: Floats = np.spacing(magnitudes) * 2.0**29  # float64 has 29 more bits
-    return steps
-
-
-def _bounds(vertices: Array) -> tuple[Floats, Floats]:
-    """Return the least and the greatest finite coordinate on each axis, or 0 if it has none."""
-    low, high = np.zeros((2, 3))
-    for axis, values in enumerate(vertices.T):
-        finite = values if np.isfinite(values).all() else values[np.isfinite(values)]
-        if len(finite):
-            low[axis], high[axis] = finite.min(), finite.max()
-    return low, high
+def _extent(vertices: Array) -> tuple[list[float], float]:
+    """Return the finite vertices' largest magnitude on each axis, and their box's diagonal."""
+    if not np.isfinite(vertices).all():
+        vertices = vertices[np.isfinite(vertices).all(axis=1)]
+    if not len(vertices):
+        return [0.0] * 3, 0.0
+    axes = np.ascontiguousarray(vertices.T)  # NumPy reduces along a row much faster
+    low, high = axes.min(axis=1).tolist(), axes.max(axis=1).tolist()
+    return [max(-a, b) for a, b in zip(low, high)], math.dist(low, high)
 
 
 def _has_oblique_face(vertices: Array, faces: Array) -> bool:

@@ -1,12 +1,11 @@
 """Reading a COLLADA `<geometry>`: its primitives of each kind, as triangles."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from meshclash.builtin.readers._arrays import Array, Floats, Ints, offsets
-from meshclash.builtin.readers._precision import Rounding, detect_rounding, restore_float32
+from meshclash.builtin.readers._precision import Rounding, detect_rounding
 from meshclash.builtin.readers._xml import Element, tag_of
 from meshclash.builtin.readers.collada.document import (
     Document,
@@ -85,8 +84,8 @@ class _MeshReader:
             self._attribute(inputs[name], name, corners) if name in inputs else None
             for name in ("TEXCOORD", "NORMAL", "COLOR")
         )
-        patch = Patch(vertices, faces, uv=uv, normals=normals, source_face=source_face)
-        patch = replace(patch, precision=rounding.precision(vertices, faces))
+        precision = rounding.precision(vertices, faces)
+        patch = Patch(vertices, faces, uv, normals, source_face=source_face, precision=precision)
         return patch if colors is None else patch.with_vertex_colors(colors)
 
     def _inputs(self, primitive: Element) -> dict[str, _Input]:
@@ -128,7 +127,8 @@ class _MeshReader:
                 raise invalid(source, f"has {table.shape[1]} numbers for a {semantic}")
             table, rounding = table[:, :most], Rounding()
             if semantic == "POSITION":
-                table, rounding = restore_float32(table), detect_rounding(table, text)
+                rounding = detect_rounding(table, text)
+                table = rounding.as_float32(table)
             self._tables[source, semantic] = table, rounding
         return self._tables[source, semantic]
 

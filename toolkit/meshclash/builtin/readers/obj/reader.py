@@ -111,16 +111,16 @@ class _Faces:
 
     def _mesh(self, faces: Array, polygons: Ints) -> Mesh:
         patch = replace(self._pool, faces=faces, source_face=polygons)
-        chosen = self._material_of[polygons]
+        if len(faces) < len(self._corners) - 2 * len(self._sizes):
+            patch = patch.compacted()
+        chosen, materials, choice = self._material_of[polygons], [], None
         if chosen.max() >= 0:
             used = np.unique(chosen[chosen >= 0])
             choice = np.where(chosen < 0, -1, np.searchsorted(used, chosen))
             materials = [self._materials[each] for each in used]
-            patch = replace(patch, materials=materials, face_material=choice)
-        if len(faces) < len(self._corners) - 2 * len(self._sizes):
-            patch = patch.compacted()
         precision = self._rounding.precision(patch.vertices, patch.faces)
-        return replace(patch, precision=precision).to_mesh()
+        patch = replace(patch, materials=materials, face_material=choice, precision=precision)
+        return patch.to_mesh()
 
     def _bodies(self, first: int, end: int, corners: Array) -> tuple[list[str], Ints]:
         """Return the names of an object's bodies, and each of its polygons' body."""

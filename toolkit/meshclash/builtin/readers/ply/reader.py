@@ -10,7 +10,7 @@ import numpy as np
 
 from meshclash import Scene
 from meshclash.builtin.readers._arrays import Array, interleave
-from meshclash.builtin.readers._precision import detect_rounding, restore_float32, stored_precision
+from meshclash.builtin.readers._precision import detect_rounding, stored_precision
 from meshclash.builtin.readers._text import Lines, normalize_text, strip_bom
 from meshclash.builtin.readers.ply.layout import (
     TYPES,
@@ -85,7 +85,7 @@ def read_patch(
         declared = {
             each.type for each in header.elements["vertex"].properties if each.name in _AXES
         }
-        vertices = restore_float32(vertices) if declared <= {"float", "float32"} else vertices
+        vertices = rounding.as_float32(vertices) if declared <= {"float", "float32"} else vertices
     name = next((n for n in _INDEX_NAMES if n in faces[0]), None)
     if name is None:
         raise ValueError("its faces lack vertex_indices")
