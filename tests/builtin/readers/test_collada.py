@@ -206,3 +206,9 @@ def test_a_skinned_dae_mesh_is_read_at_rest(read):
 def test_a_broken_dae_node_is_not_skipped(refusal, child):
     nodes = f'<node id="a"><instance_geometry url="#shape"/></node><node id="b">{child}</node>'
     assert ("cycle" if "#b" in child else "not valid") in refusal("a.dae", writers.dae(nodes=nodes))
+
+
+def test_an_entity_is_refused_by_name(refusal):
+    content = with_primitives(SQUARE, f"<triangles>{CORNERS}<p>0 1 2 &rest;</p></triangles>")
+    doctype = '<!DOCTYPE COLLADA [<!ENTITY rest "0 2 3">]><COLLADA'
+    assert "entity &rest;" in refusal("a.dae", content.replace("<COLLADA", doctype))

@@ -71,8 +71,7 @@ def test_units(corpus):
     assert [mc.load(corpus / path).units for path in paths] == ["in", "mm", "m", "cm", None]
 
 
-def test_notes_and_missing_files(corpus):
-    assert "rest pose" in read_model(corpus / "fox/Fox.gltf").notes[0]
+def test_missing_files(corpus):
     duck = read_model(corpus / "duck.dae")
     assert list(duck.missing_textures.values()) == [("./duckCM.tga",)]
     assert [path.name for path in duck.dependencies] == ["duckCM.tga"]

@@ -43,7 +43,11 @@ def _parsed(content: bytes, encoding: str | None = None) -> Element:
         remove_pis=True,
         huge_tree=True,
     )
-    return etree.fromstring(content.lstrip(), parser)
+    root = etree.fromstring(content.lstrip(), parser)
+    # An element's text stops at an entity that was not expanded, so numbers would be lost.
+    if root.getroottree().docinfo.doctype and (entities := list(root.iter(etree.Entity))):
+        raise ValueError(f"it uses the entity {entities[0].text}, which meshclash does not expand")
+    return root
 
 
 def tag_of(element: Element) -> str:
