@@ -39,7 +39,17 @@ def test_json_has_every_pair_and_the_exit_says_whether_all_only_touch(workspace)
     worst, resting = outcome.json["clashes"]
     assert (outcome.status, outcome.json["version"]) == (1, 1)
     assert outcome.json["parts"] == ["left", "right", "roof"]
-    assert list(worst) == ["a", "b", "kind", "depth", "gap", "tolerance", "point", "paths"]
+    assert list(worst) == [
+        "a",
+        "b",
+        "kind",
+        "depth",
+        "gap",
+        "tolerance",
+        "point",
+        "paths",
+        "caveat",
+    ]
     assert (worst["depth"], worst["point"][0]) == pytest.approx((0.05, 3.975))
     assert (resting["a"], resting["b"], resting["kind"]) == ("left", "roof", "touching")
     lenient = collide(workspace, "walls.obj", "--tolerance", "0.06")
@@ -112,6 +122,19 @@ def test_an_unreadable_file_is_named_and_the_others_are_still_tested(workspace):
     assert "missing.stl" in outcome.err
     assert "Left out missing.stl" in collide(workspace, "missing.stl", "a.obj", "-f", "html").out
     assert collide(workspace, "missing.stl")[:2] == (2, "")
+
+
+def test_a_pair_that_cannot_be_judged_does_not_pass_in_any_report(workspace):
+    # Near 5,000,000, float32 numbers are 0.5 apart, which is half the size of these cubes.
+    for name, x in (("a", 5e6), ("b", 5e6 + 1)):
+        trimesh.creation.box(bounds=[(x, 0, 0), (x + 1, 1, 1)]).export(f"{name}.stl")
+    mc.save(mc.load("a.stl", "b.stl"), "both.meshclash.json")
+    (clash,) = collide(workspace, "a.stl", "b.stl", "-f", "json").json["clashes"]
+    assert (clash["kind"], "coarse" in clash["caveat"]) == ("touching", True)
+    for command in (["collide"], ["check", "--select", "part-clash"]):
+        for format in ("text", "json", "html"):
+            outcome = workspace.run(*command, "both.meshclash.json", "-f", format)
+            assert (outcome.status, "coarse" in outcome.out) == (1, True)
 
 
 def test_a_name_in_json_is_no_command_to_a_ci_runner(workspace):

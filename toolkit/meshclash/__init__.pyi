@@ -46,6 +46,7 @@ from .mesh.points import ClosestPoints as ClosestPoints
 from .plugins.loading import load as load
 from .plugins.results import CheckResult as CheckResult
 from .scene.clash.result import Clash as Clash
+from .scene.clash.result import Place as Place
 from .scene.note import Note as Note
 from .scene.part import Part as Part
 from .scene.part import Source as Source

@@ -144,8 +144,8 @@ class ClashResult:
 
     @property
     def faults(self) -> list[Clash]:
-        """The clashes that do more than touch."""
-        return [clash for clash in self.clashes if clash.kind != "touching"]
+        """The clashes that do more than touch, or whose verdict has a caveat."""
+        return [clash for clash in self.clashes if not clash.passes]
 
     @property
     def complete(self) -> bool:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 FACET_REMEDY = (
     "If these fits are meant, --ignore them or raise --tolerance. Finer meshes would tell."
 )
+UNDECIDED = "undecided"
 _MIN_SIZE_RATIO = 0.5
 
 
@@ -21,6 +22,7 @@ class Groups(NamedTuple):
     """Groups of clashes. A group is one clash repeated between instances, worst pair first."""
 
     plain: list[list[Clash]]
+    undecided: list[list[Clash]]
     faceted: list[list[Clash]]
     touching: list[list[Clash]]
 
@@ -35,11 +37,18 @@ def group_clashes(result: ClashResult, *, verbose: bool) -> Groups:
             else _group_repeats(clashes, result.scene, min_ratio)
         )
 
+    decided = [clash for clash in result.faults if verdict(clash) != UNDECIDED]
     return Groups(
-        plain=grouped([clash for clash in result.faults if not clash.faceted], _MIN_SIZE_RATIO),
+        plain=grouped([clash for clash in decided if not clash.faceted], _MIN_SIZE_RATIO),
+        undecided=grouped([clash for clash in result.faults if verdict(clash) == UNDECIDED], 0.0),
         faceted=grouped([clash for clash in result.faults if clash.faceted], 0.0),
-        touching=grouped([clash for clash in result.clashes if clash.kind == "touching"], 0.0),
+        touching=grouped([clash for clash in result.clashes if clash.passes], 0.0),
     )
+
+
+def verdict(clash: Clash) -> str:
+    """Return the word for a clash: its kind, unless a caveat leaves open whether it is a fault."""
+    return UNDECIDED if clash.caveat and clash.kind in ("touching", "near") else clash.kind
 
 
 def length(value: float, scene: Scene) -> str:
@@ -62,7 +71,7 @@ def summarize(result: ClashResult) -> str:
 def _count(faults: Sequence[Clash]) -> str:
     if not faults:
         return "No clashes"
-    kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(c.kind for c in faults).items())
+    kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(map(verdict, faults)).items())
     faceted = sum(clash.faceted for clash in faults)
     caveat = f"; {faceted:,} may be only facets" if faceted else ""
     return f"{pluralize(len(faults), 'clash')}: {kinds}{caveat}"
@@ -76,7 +85,11 @@ def _group_repeats(clashes: Sequence[Clash], scene: Scene, min_ratio: float) -> 
     groups: list[list[Clash]] = []
     latest: dict[object, list[Clash]] = {}
     for clash in clashes:
-        key = clash.kind, frozenset((scene[clash.a].mesh, scene[clash.b].mesh))
+        key = (
+            clash.kind,
+            clash.caveat is None,
+            frozenset((scene[clash.a].mesh, scene[clash.b].mesh)),
+        )
         sizes = [each.depth or each.gap for each in (clash, *latest.get(key, [])[:1])]
         if key not in latest or min(sizes) < min_ratio * max(sizes):
             latest[key] = []

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from meshclash.builtin.reports._clash_groups import (
     FACET_REMEDY,
+    UNDECIDED,
     group_clashes,
     length,
     place,
     summarize,
+    verdict,
 )
 from meshclash.plugins import ClashResult, Page, pluralize
 
@@ -21,6 +23,7 @@ _STYLES = {
     "enclosed": "bold red",
     "overlapping": "bold red",
     "near": "bold yellow",
+    UNDECIDED: "bold yellow",
     "touching": "dim",
 }
 _TITLES = "kind", "depth", "gap", "pairs"
@@ -34,7 +37,7 @@ _FACETED = "No deeper than the facets of their round surfaces, as exact fits wou
 
 
 def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
-    """List the clashes, then overlaps that faceting may explain, then the pairs that touch."""
+    """List the notes, the clashes, the pairs in doubt, the faceted fits, and those that touch."""
     scene = result.scene
     page.line((", ".join(result.paths), "bold"), (f"  {pluralize(len(scene), 'part')}", "dim"))
     for each in scene.notes:
@@ -47,10 +50,11 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
         )
     for path in result.unreadable:
         page.line(("error: ", "bold red"), f"{path} cannot be read, and was left out", indent=2)
-    plain, faceted, touches = group_clashes(result, verbose=verbose)
+    plain, undecided, faceted, touches = group_clashes(result, verbose=verbose)
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     sections = [
         ("", plain, [_REMEDIES[kind] for kind in kinds]),
+        ("Cannot be judged, and so do not pass", undecided, []),
         (_FACETED, faceted, [FACET_REMEDY]),
         ("Touching", touches if touching else [], []),
     ]
@@ -83,7 +87,7 @@ def _section(
         page.line((title, "bold"))
     rows = [
         (
-            worst.kind,
+            verdict(worst),
             length(worst.depth, scene),
             length(worst.gap, scene),
             f"x{len(others) + 1:,}" if others else "",
@@ -99,7 +103,9 @@ def _section(
         names = (worst.a, "cyan"), " and ", (worst.b, "cyan")
         location = f" at {place(worst, scene)}", "dim"
         page.line(
-            (kind, _STYLES[worst.kind]), *figures, *names, location, indent=2, hang=sum(widths)
+            (kind, _STYLES[verdict(worst)]), *figures, *names, location, indent=2, hang=sum(widths)
         )
+        if worst.caveat:
+            page.line(worst.caveat, indent=4)
     for remedy in remedies:
         page.line(("Fix: ", "green"), remedy, indent=2, hang=5)

@@ -69,6 +69,7 @@ def _clash(clash: "mc.Clash", scene: "mc.Scene") -> dict[str, Any]:
         **{name: getattr(clash, name) for name in ("a", "b", "kind", "depth", "gap", "tolerance")},
         "point": tuple(clash.point.tolist()),
         "paths": (scene[clash.a].path, scene[clash.b].path),
+        "caveat": clash.caveat,
     }
 
 

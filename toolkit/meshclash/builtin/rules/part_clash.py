@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast, get_args
 
+import meshclash as mc
 from meshclash.builtin.rules._names import STAND_INS, real_parts
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
@@ -26,12 +27,13 @@ _MESSAGES = {
     "enclosed": "one of {a!r} and {b!r} lies inside the other",
     "overlapping": "{a!r} and {b!r} overlap by {depth}",
     "near": "{a!r} and {b!r} are only {gap} apart",
+    "undecided": "{a!r} and {b!r} cannot be judged",
 }
 
 
 class PartClash:
     name = "part-clash"
-    version = 1
+    version = 2
     severity: Severity = "error"
     scope: Scope = "scene"
     enabled_by_default = False
@@ -55,15 +57,24 @@ class PartClash:
         scene = context.scene.with_parts(parts)
         tolerance, clearance = context.length(TOLERANCE) or None, context.length(CLEARANCE)
         for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
-            if clash.kind != "touching":
-                depth, gap = (context.format_length(x) for x in (clash.depth, clash.gap))
-                message = _MESSAGES[clash.kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap)
-                fit = clash.faceted
-                yield context.finding(
-                    f"{message}, no more than the facets of an exact fit would" if fit else message,
-                    kind=clash.kind,
-                    points=clash.point,
-                    at_most=cast(Severity, context.option(FACETED)) if fit else "error",
-                    part=context.scene[clash.a],
-                    other=context.scene[clash.b],
-                )
+            if not clash.passes:
+                yield _finding(context, clash)
+
+
+def _finding(context: RuleContext, clash: "mc.Clash") -> Finding:
+    kind = "undecided" if clash.caveat and clash.kind in ("touching", "near") else clash.kind
+    depth, gap = context.format_length(clash.depth), context.format_length(clash.gap)
+    message = _MESSAGES[kind].format(a=clash.a, b=clash.b, depth=depth, gap=gap)
+    if clash.caveat:
+        message += f". {clash.caveat.removesuffix('.')}"
+    elif clash.faceted:
+        message += ", no more than the facets of an exact fit would"
+    return context.finding(
+        message,
+        kind=kind,
+        points=clash.point,
+        at_most=cast(Severity, context.option(FACETED)) if clash.faceted else "error",
+        remedy="" if kind == "undecided" else None,
+        part=context.scene[clash.a],
+        other=context.scene[clash.b],
+    )

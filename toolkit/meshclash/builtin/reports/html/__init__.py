@@ -65,7 +65,7 @@ def _clash_pictures(scene: Scene, clashes: Sequence[Clash]) -> list[str]:
 
     renderer = SceneRenderer(scene)
     return [
-        renderer.clash(clash) if index < MAX_PICTURES and clash.kind != "touching" else ""
+        renderer.clash(clash) if index < MAX_PICTURES and not clash.passes else ""
         for index, clash in enumerate(clashes)
     ]
 

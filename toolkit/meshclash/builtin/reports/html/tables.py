@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import meshclash as mc
-from meshclash.builtin.reports._clash_groups import FACET_REMEDY, length, place, summarize
+from meshclash.builtin.reports._clash_groups import (
+    FACET_REMEDY,
+    UNDECIDED,
+    length,
+    place,
+    summarize,
+    verdict,
+)
 from meshclash.builtin.reports._wording import caveats, location, subject
 from meshclash.plugins import (
     CheckResult,
@@ -32,6 +39,7 @@ _CLASH_TONES = {
     "enclosed": "bad",
     "overlapping": "bad",
     "near": "doubtful",
+    UNDECIDED: "trouble",
     "facets": "doubtful",
     "touching": "quiet",
 }
@@ -40,6 +48,7 @@ _CLASH_WORDS = {
     "enclosed": ("One lies inside the other's material", "Make room for it, or move it out."),
     "overlapping": ("They run into each other", "Move them apart, or cut one back."),
     "near": ("They are closer than the clearance", "Move them apart."),
+    UNDECIDED: ("They cannot be judged", ""),
     "facets": ("They overlap by no more than their round surfaces' facets,", FACET_REMEDY),
     "touching": ("They touch, within the tolerance", ""),
 }
@@ -175,8 +184,9 @@ def _clash_row(group: Sequence["mc.Clash"], picture: str, scene: "mc.Scene") -> 
     sizes = (float(worst.depth), float(worst.gap))
     lengths = [Cell(length(size, scene), size) if size else Cell() for size in sizes]
     cells = (Cell(worst.a), Cell(worst.b), *lengths, Cell(f"{len(group):,}", len(group)))
-    label = "facets" if worst.faceted else worst.kind
+    label = "facets" if worst.faceted else verdict(worst)
     what, remedy = _CLASH_WORDS[label]
     message = f"{what} at {place(worst, scene)}"
+    message += f". {worst.caveat}" if worst.caveat else ""
     repeats = [f"{clash.a} and {clash.b}" for clash in others]
     return Row(label, cells, message, remedy, picture, repeats)
