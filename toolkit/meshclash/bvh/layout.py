@@ -9,8 +9,9 @@ A node is eight rows of eight 32-bit words, with one lane for each child:
 
     min x, max x, min y, max y, min z, max z, child refs, sizes
 
-A *child offset* is the index of a child's word in the first row, `node * NODE_WORDS + lane`. Node 0
-only holds the root's box and ref, at `ROOT_OFFSET`. The root is node 1.
+A child's box is thus stored in its parent. A *child offset* names one child. It is the index of its
+word in the first row, `node * NODE_WORDS + lane`. The root is node 1. It has no parent, so node 0
+exists only to hold the root's box and ref, at `ROOT_OFFSET`.
 
 A *child ref* is 0 for no child, positive for the index of a node, and negative for a leaf. A leaf's
 ref encodes its size and its first *primitive index*. Primitive indices number the faces in the
@@ -36,8 +37,11 @@ NODE_WORDS = 8 * WIDTH
 AXIS_WORDS = 2 * WIDTH  # the lower bounds along one axis, then the upper
 UPPER = WIDTH
 CHILD_REFS = 6 * WIDTH
-SIZES = 7 * WIDTH  # the sum of a child's extents along x, y and z; -1 for a leaf
+# A child's size is the sum of its extents along x, y and z, or -1 for a leaf. A traversal of two
+# trees descends into the child with the larger size.
+SIZES = 7 * WIDTH
 
+NO_CHILD = 0  # a child ref
 ROOT = 1
 ROOT_OFFSET = 0
 FACE_WORDS = 9
@@ -132,6 +136,11 @@ def child_ref_at(child_refs: Indices, offset: int) -> int:
 
 
 @inlined
+def child_refs_of(tree: Tree, node: int) -> Lanes:
+    return load(tree.child_refs, node * NODE_WORDS + CHILD_REFS)
+
+
+@inlined
 def leaf_ref(leaf: Leaf) -> int:
     return ~(leaf.first * WIDTH + leaf.size - 1)
 
@@ -140,6 +149,11 @@ def leaf_ref(leaf: Leaf) -> int:
 def leaf_at(ref: int) -> Leaf:
     code = ~ref
     return Leaf(code >> 3, (code & 7) + 1)
+
+
+@inlined
+def leaf_at_offset(tree: Tree, offset: int) -> Leaf:
+    return leaf_at(child_ref_at(tree.child_refs, offset))
 
 
 @inlined

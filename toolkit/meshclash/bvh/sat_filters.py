@@ -115,11 +115,13 @@ def separated_by_edge(a: Triangles2D, b: Triangles2D, margin: Lanes) -> Mask:
     area = _orient2d(p, q, r)
     winding = select(area > 0.0, 1.0, -1.0)
     at_p, at_q, at_r = _ignore(a.ids[0], b), _ignore(a.ids[1], b), _ignore(a.ids[2], b)
+    # An edge separates if even the deepest corner of b has a negative depth inside it.
     least_depth = least_of(
         _depth_inside_edge(p, q, winding, b, add(at_p, at_q)),
         _depth_inside_edge(q, r, winding, b, add(at_q, at_r)),
         _depth_inside_edge(r, p, winding, b, add(at_r, at_p)),
     )
+    # If a's area is within the margin, its winding is unsure, and so is which side is inside.
     return (abs(area) > margin) & (least_depth < -margin)
 
 

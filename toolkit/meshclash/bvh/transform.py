@@ -6,7 +6,6 @@ The pose must be invertible. `margins/transform.py` derives the bound.
 from typing import NamedTuple
 
 from meshclash.bvh.layout import LocalSpace
-from meshclash.bvh.margins.transform import MAP_ERROR as MAP_ERROR
 from meshclash.bvh.margins.transform import vertex_error
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.poses import Pose, compose, determinant, inverse, map_point

@@ -21,20 +21,19 @@ from meshclash.bvh.collide.traversal import (
     STACK_WORDS,
     pop_batch,
     push,
+    push_roots,
     split_row,
 )
 from meshclash.bvh.layout import (
-    CHILD_REFS,
     LEAF_WORDS,
-    NODE_WORDS,
-    ROOT_OFFSET,
+    NO_CHILD,
     Leaf,
     Tree,
     box_at,
     child_boxes,
-    child_ref_at,
+    child_refs_of,
     filled_lanes,
-    leaf_at,
+    leaf_at_offset,
     leaf_triangle,
     leaf_triangles,
     open_tree,
@@ -63,17 +62,7 @@ from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records, Sing
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.lane_vectors import Triangles, bounds_of
-from meshclash.kernel.lanes import (
-    WIDTH,
-    Lanes,
-    Mask,
-    append,
-    bits,
-    lane_numbers,
-    load,
-    splat,
-    store,
-)
+from meshclash.kernel.lanes import WIDTH, Lanes, Mask, append, bits, lane_numbers, splat, store
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import load_pose
 from meshclash.kernel.vectors import row_of
@@ -99,7 +88,10 @@ class _Scratch(NamedTuple):
 def find_between(
     handles: Records, poses_a: Floats, poses_b: Floats, first_only: bool, keys: Ints
 ) -> int:
-    """Write the intersecting pairs at each pose to `keys`, and return their count."""
+    """Write the intersecting pairs at each pose to `keys`, and return their count.
+
+    `pair_list.py` describes the keys. With `first_only`, each pose gives at most one pair.
+    """
     scratch = _Scratch(
         stack_array(STACK_WORDS, np.int32),
         stack_array(BATCH, DESCENT),
@@ -118,10 +110,11 @@ def find_between(
         transform_b = make_transform(trees[1].space, poses[1])
         init_relative_transform(scratch.maps[0], transform_a, transform_b)
         init_relative_transform(scratch.maps[1], transform_b, transform_a)
-        top = push(scratch.stack, 0, 0, 0, lane_numbers() == ROOT_OFFSET, ROOT_OFFSET)  # the roots
+        top = push_roots(scratch.stack)
         count_before, waiting = count, 0
         while top and not (first_only and count > count_before):
             top, waiting = _process_batch(handles, scratch, top, batch_size, waiting)
+            # Candidates wait for a full batch, unless one pair is enough or the traversal is over.
             if waiting >= (1 if first_only or not top else _NARROW_PHASE_BATCH):
                 candidates = scratch.candidates_a[:waiting], scratch.candidates_b[:waiting]
                 count, waiting = narrow_phase(trees, poses, candidates, pose, keys, count), 0
@@ -136,26 +129,26 @@ def _process_batch(
 ) -> tuple[int, int]:
     """Take one step of the traversal. Return the stack's top and the number of candidates."""
     a, b = open_tree(handles[0]), open_tree(handles[1])
-    ratio = scratch.maps[0].norm
+    ratio = scratch.maps[0].norm  # about how long a unit of a's local space is in b's
     batch = pop_batch(scratch.stack, top, size, (a, b), ratio, scratch.descents, scratch.leaf_pairs)
     top = batch.top
     for index in range(batch.descent_count):
         descent = scratch.descents[index]
         overlapping = _overlapping_children(handles, scratch.maps, descent)
         top = push(scratch.stack, top, descent.tree, descent.node, overlapping, descent.other)
-    row_count = 0
+    row_count = 0  # a row is one triangle of a's leaf, to be tested against all of b's leaf
     for index in range(batch.leaf_pair_count):
         overlapping = _map_leaf(a, b, scratch, index)
         row_count = append(scratch.rows, row_count, WIDTH * index + lane_numbers(), overlapping)
     for row in scratch.rows[:row_count]:
         pair_index, index = split_row(row)
         pair = scratch.leaf_pairs[unsigned(pair_index)]
-        leaf_b = leaf_at(child_ref_at(b.child_refs, pair.b))
+        leaf_b = leaf_at_offset(b, pair.b)
         triangle = leaf_triangle(scratch.mapped, Leaf(row - index, WIDTH), index)
         error_bound = splat(scratch.maps[0].error_bound)
         others = leaf_triangles(b.leaves, leaf_b)
         remaining = _may_intersect(triangle, others, filled_lanes(leaf_b), error_bound)
-        leaf_a = leaf_at(child_ref_at(a.child_refs, pair.a))
+        leaf_a = leaf_at_offset(a, pair.a)
         store(scratch.candidates_a, waiting, splat(leaf_a.first + index))
         waiting = append(scratch.candidates_b, waiting, leaf_b.first + lane_numbers(), remaining)
     return top, waiting
@@ -173,14 +166,14 @@ def _overlapping_children(handles: Records, maps: Records, descent: Record) -> M
     other = box_at(open_tree(handles[opposite]).nodes, descent.other)
     separated = separated_in_target(maps[own], children, other)
     separated |= separated_in_target(maps[opposite], other, children)
-    return (load(tree.child_refs, descent.node * NODE_WORDS + CHILD_REFS) != 0) & ~separated
+    return (child_refs_of(tree, descent.node) != NO_CHILD) & ~separated
 
 
 @inlined
 def _map_leaf(a: Tree, b: Tree, scratch: _Scratch, index: int) -> Mask:
     """Store a pair's leaf of a in b's local space. Return its triangles that overlap b's box."""
     pair, relative = scratch.leaf_pairs[index], scratch.maps[0]
-    leaf = leaf_at(child_ref_at(a.child_refs, pair.a))
+    leaf = leaf_at_offset(a, pair.a)
     triangles = map_triangles(relative, leaf_triangles(a.leaves, leaf))
     store_leaf(scratch.mapped, WIDTH * index, triangles)
     box = padded(box_at(b.nodes, pair.b), splat(relative.error_bound))
@@ -198,8 +191,9 @@ def _may_intersect(a: Triangles, b: Triangles, active: Mask, error_bound: Lanes)
         | separated_along(normals(b), a, b, error_bound)
     )
     # The 2D test is only worth its cost for nearly parallel faces, as where parts rest on each
-    # other. A projection's separation from itself is minus its length.
-    parallel = separation(projected_b, projected_b) > margin * -4.0
+    # other. Then b's projection on a's normal is hardly longer than its rounding error.
+    length_b = -separation(projected_b, projected_b)
+    parallel = length_b < margin * 4.0
     if bits(active & parallel):
         flat_a = project_to_2d(a, (splat(0), splat(0), splat(0)), normal)  # no shared vertex ids
         flat_b = project_to_2d(b, (splat(1), splat(1), splat(1)), normal)

@@ -8,7 +8,8 @@ Most pairs whose boxes overlap are neighbours, which touch, so no ordinary separ
 (SAT) can discard them. The filters here ignore shared vertices, which they recognise by *vertex
 ids*: two corners have the same id exactly when they have the same coordinates.
 
-All boxes are in one local space, and rounding is monotonic, so the box tests need no margin.
+All boxes are in one local space, and rounding is monotonic, so the box tests need no margin. They
+also discard a node's empty lanes, whose boxes are inverted.
 """
 
 import math
@@ -31,16 +32,15 @@ from meshclash.bvh.collide.traversal import (
 )
 from meshclash.bvh.collide.vertex_fans import fans_separated
 from meshclash.bvh.layout import (
-    CHILD_REFS,
     NODE_WORDS,
     Leaf,
     Tree,
     box_at,
     child_boxes,
-    child_ref_at,
+    child_refs_of,
     face_corners,
     filled_lanes,
-    leaf_at,
+    leaf_at_offset,
     leaf_triangle,
     leaf_triangles,
     open_tree,
@@ -115,7 +115,7 @@ def find_within(
     rows = stack_array(ROW_CAPACITY, np.int32)
     top = count = 0
     while (top or node < stop) and count <= limit:
-        while top < BATCH and node < stop:
+        while top < BATCH and node < stop:  # start on more nodes, to keep the batches full
             top, node = _push_siblings(tree, stack, top, node), node + 1
         top, size = _cull_fans(tree, fans, stack, top) if len(fans) else (top, BATCH)
         batch = pop_batch(stack, top, size, (tree, tree), 1.0, descents, leaf_pairs)
@@ -138,7 +138,7 @@ def find_within(
 def _push_siblings(tree: Tree, stack: Indices, top: int, node: int) -> int:
     """Pair each child with the later siblings that it overlaps, and each leaf with itself."""
     boxes = child_boxes(tree.nodes, node)
-    refs = load(tree.child_refs, node * NODE_WORDS + CHILD_REFS)
+    refs = child_refs_of(tree, node)
     for child in range(WIDTH):
         offset = node * NODE_WORDS + child
         partners = (lane_numbers() > child) | ((lane_numbers() == child) & (refs < 0))
@@ -161,7 +161,7 @@ def _cull_fans(tree: Tree, fans: Records, stack: Indices, top: int) -> tuple[int
 @inlined
 def _overlapping_triangles(tree: Tree, pair: Record) -> Mask:
     """Return the triangles of the first leaf that overlap the second leaf's box."""
-    leaf = leaf_at(child_ref_at(tree.child_refs, pair.a))
+    leaf = leaf_at_offset(tree, pair.a)
     boxes = bounds_of(leaf_triangles(tree.leaves, leaf))
     # Within one leaf, a triangle is only tested against later ones, so the last has no partner.
     active = lane_numbers() < leaf.size - (pair.a == pair.b)
@@ -171,8 +171,8 @@ def _overlapping_triangles(tree: Tree, pair: Record) -> Mask:
 @inlined
 def _test_row(tree: Tree, ids: Indices, pair: Record, index: int, keys: Ints, count: int) -> int:
     """Test one triangle of the first leaf against those of the second. Return the new count."""
-    leaf_a = leaf_at(child_ref_at(tree.child_refs, pair.a))
-    leaf_b = leaf_at(child_ref_at(tree.child_refs, pair.b))
+    leaf_a = leaf_at_offset(tree, pair.a)
+    leaf_b = leaf_at_offset(tree, pair.b)
     primitive = leaf_a.first + index
     a = _Faces(leaf_triangle(tree.leaves, leaf_a, index), _splat_ids(ids, primitive))
     b = _Faces(leaf_triangles(tree.leaves, leaf_b), _leaf_ids(ids, leaf_b))
@@ -283,7 +283,7 @@ def _narrow_phase(tree: Tree, ids: Indices, primitive_a: int, primitive_b: int) 
         kind = classify_beyond_vertex(
             rotated(a, lowest_bit(shared_a)), rotated(b, lowest_bit(shared_b))
         )
-    else:
+    else:  # a is rotated to start with the shared edge, and `apex` is b's corner opposite that edge
         apex = rotated(b, lowest_bit(~shared_b))[0]
         kind = classify_beyond_edge(rotated(a, (lowest_bit(~shared_a) + 1) % 3), apex)
     return APART if kind == APART or is_degenerate(a) or is_degenerate(b) else kind

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, SIZES, Tree, child_ref_at
+from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, ROOT_OFFSET, SIZES, Tree, child_ref_at
 from meshclash.kernel.arrays import Indices, Records
 from meshclash.kernel.instructions import choose, unsigned
 from meshclash.kernel.jit import inlined
@@ -52,6 +52,13 @@ def push(stack: Indices, top: int, tree: int, node: int, children: Mask, other: 
 
 
 @inlined
+def push_roots(stack: Indices) -> int:
+    """Start an empty stack with the pair of roots, and return its top."""
+    set_pair(stack, 0, ROOT_OFFSET, ROOT_OFFSET)
+    return 1
+
+
+@inlined
 def pair_at(stack: Indices, entry: int) -> tuple[int, int]:
     return stack[unsigned(entry)], stack[unsigned(_STACK_PAIRS + entry)]
 
@@ -65,17 +72,17 @@ def set_pair(stack: Indices, entry: int, a: int, b: int) -> None:
 def pop_batch(
     stack: Indices,
     top: int,
-    size: int,
+    count: int,
     trees: tuple[Tree, Tree],
     scale_ratio: float,
     descents: Records,
     leaf_pairs: Records,
 ) -> Batch:
-    """Move the top `size` pairs to `descents` and `leaf_pairs`.
+    """Move the top `count` pairs to `descents` and `leaf_pairs`.
 
     `scale_ratio` converts a size in the first tree's local space to the second's.
     """
-    first, descent_count, leaf_pair_count = max(top - size, 0), 0, 0
+    first, descent_count, leaf_pair_count = max(top - count, 0), 0, 0
     for entry in range(first, top):
         a, b = pair_at(stack, entry)
         ref_a, ref_b = child_ref_at(trees[0].child_refs, a), child_ref_at(trees[1].child_refs, b)
@@ -87,7 +94,7 @@ def pop_batch(
         descent.tree, descent.node = descend_b, choose(descend_b, ref_b, ref_a)
         descent.other = choose(descend_b, a, b)
         leaf_pair.a, leaf_pair.b = a, b
-        both_leaves = (ref_a & ref_b) < 0
+        both_leaves = (ref_a & ref_b) < 0  # a leaf's ref has the sign bit set
         descent_count += not both_leaves
         leaf_pair_count += both_leaves
     return Batch(first, descent_count, leaf_pair_count)

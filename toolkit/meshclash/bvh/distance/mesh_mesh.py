@@ -25,9 +25,8 @@ from meshclash.bvh.distance.pair_space import (
     to_pair_space,
 )
 from meshclash.bvh.distance.traversal import (
-    PAIR_STACK_SIZE,
+    PAIR_STACK,
     ChildPairs,
-    PairStack,
     are_leaves,
     descend_larger,
     entry_at,
@@ -47,10 +46,9 @@ from meshclash.bvh.layout import (
     LEAF_WORDS,
     Leaf,
     Tree,
-    child_ref_at,
     face_corners,
     filled_lanes,
-    leaf_at,
+    leaf_at_offset,
     leaf_triangle,
     leaf_triangles,
     open_tree,
@@ -154,11 +152,7 @@ def find_distances(
 @inlined
 def _search(query: _Query, best: ClosestPair) -> ClosestPair:
     a, b, space = query.a, query.b, query.space
-    stack = PairStack(
-        stack_array(PAIR_STACK_SIZE, np.float32),
-        stack_array(PAIR_STACK_SIZE, np.int32),
-        stack_array(PAIR_STACK_SIZE, np.int32),
-    )
+    stack = stack_array(1, PAIR_STACK)[0]
     scratch = stack_array(LEAF_WORDS, np.float32)
     top, cutoff = push_roots(stack), _cutoff(space, best)
     while top and best.distance > 0.0:
@@ -266,8 +260,8 @@ def _search_leaves(
     between the leaves' centres. Tighter ones are computed only for the rows that those leave.
     """
     a, b, space = query.a, query.b, query.space
-    leaf_a = leaf_at(child_ref_at(a.child_refs, offset_a))
-    leaf_b = leaf_at(child_ref_at(b.child_refs, offset_b))
+    leaf_a = leaf_at_offset(a, offset_a)
+    leaf_b = leaf_at_offset(b, offset_b)
     triangles_a = to_pair_space(space.a, leaf_triangles(a.leaves, leaf_a), ZERO)
     triangles_b = to_pair_space(space.b, leaf_triangles(b.leaves, leaf_b), space.offset)
     axis = unit(_float64_boxes(query, offset_a, offset_b).between)

@@ -13,8 +13,8 @@ import numpy as np
 
 from meshclash.bvh.layout import (
     AXIS_WORDS,
-    CHILD_REFS,
     MAX_DEPTH,
+    NO_CHILD,
     NODE_WORDS,
     ROOT_OFFSET,
     SIZES,
@@ -24,9 +24,10 @@ from meshclash.bvh.layout import (
     box_at,
     child_boxes,
     child_ref_at,
+    child_refs_of,
 )
 from meshclash.bvh.sat_filters import Boxes
-from meshclash.kernel.arrays import Indices, Singles
+from meshclash.kernel.arrays import Record, Singles
 from meshclash.kernel.instructions import lowest_bit, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import least_lane
@@ -38,19 +39,20 @@ from meshclash.kernel.lanes import (
     bits,
     lane,
     lane_numbers,
-    load,
     select,
     splat,
 )
 from meshclash.kernel.vectors import Vec3
 
 PAIR_STACK_SIZE = WIDTH * (2 * MAX_DEPTH + 2)  # one node's children for each level of either tree
-
-
-class PairStack(NamedTuple):
-    bounds: Singles
-    offsets_a: Indices
-    offsets_b: Indices
+PAIR_STACK = np.dtype(
+    [
+        ("bounds", np.float32, PAIR_STACK_SIZE),
+        ("offsets_a", np.int32, PAIR_STACK_SIZE),
+        ("offsets_b", np.int32, PAIR_STACK_SIZE),
+    ],
+    align=True,
+)
 
 
 class ChildPairs(NamedTuple):
@@ -66,14 +68,14 @@ class ChildPairs(NamedTuple):
 
 
 @inlined
-def push_roots(stack: PairStack) -> int:
+def push_roots(stack: Record) -> int:
     """Start an empty stack with the pair of roots, and return its top."""
     stack.bounds[0], stack.offsets_a[0], stack.offsets_b[0] = 0.0, ROOT_OFFSET, ROOT_OFFSET
     return 1
 
 
 @inlined
-def entry_at(stack: PairStack, index: int) -> tuple[float, int, int]:
+def entry_at(stack: Record, index: int) -> tuple[float, int, int]:
     at = unsigned(index)
     return stack.bounds[at], stack.offsets_a[at], stack.offsets_b[at]
 
@@ -100,12 +102,11 @@ def descend_larger(a: Tree, b: Tree, offset_a: int, offset_b: int, ratio: float)
 @inlined
 def _children_of(tree: Tree, node: int) -> tuple[Lanes, Mask]:
     """Return a node's child offsets, and which of them hold a child."""
-    first = node * NODE_WORDS
-    return first + lane_numbers(), load(tree.child_refs, first + CHILD_REFS) != 0
+    return node * NODE_WORDS + lane_numbers(), child_refs_of(tree, node) != NO_CHILD
 
 
 @inlined
-def push(stack: PairStack, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
+def push(stack: Record, top: int, bounds: Lanes, a: Lanes, b: Lanes, chosen: Mask) -> int:
     """Push the chosen lanes, the one with the least bound last. Return the new top."""
     if not bits(chosen):
         return top

@@ -5,10 +5,11 @@ is 1 and the offset is 0 along the ray's major axis. Both filters must accept a 
 hits. So suppose that it does, and bound the errors on the way to that hit.
 
 **The float64 part.** The face has a point p, in local coordinates, within eta of a point q(z) of
-the computed line. With the ray's origin o, and N and S as in `transform.py`, the local origin and
-its distance to p are at most D = N (|o| + S). The terms of eta, besides the residual r, are:
+the computed line. Let o be the ray's origin, and let N, S and the residual r be as in
+`margins/transform.py`. The local origin and its distance to p are at most D = N (|o| + S). The
+terms of eta, besides r, are:
 
-    15 eps N S                  the vertices (`transform.py`)
+    15 eps N S                  the vertices (`margins/transform.py`)
      4 eps N |o| + eps N S      mapping the origin
      3 eps D                    mapping the direction
      2 eps D                    scaling it to the slope: a reciprocal and a product
@@ -45,7 +46,7 @@ The last sum and the ray's own limits on z are rounded monotonically, which cost
     6
 
 Two coordinates enter, so eta counts twice. A sheared coordinate is therefore off by at most
-d = 2 eta + 6 u, and its size r is at most 4. `edge_function_error` needs 4 d + 2 u r < 5 e, which
+d = 2 eta + 6 u, and its size R is at most 4. `edge_function_error` needs 4 d + 2 u R < 5 e, which
 holds if e >= 2 eta + 6.4 u.
 
 Both filters use e = 2 eta + 9 u.
@@ -73,9 +74,9 @@ def ray_error(mapping_error: float) -> float:
 def edge_function_error(radius: Lanes, error_bound: Lanes) -> Lanes:
     """Bound the float32 error of `ax * by - ay * bx`, for coordinates of size at most `radius`.
 
-    Let r be the radius and e the error bound, and let each coordinate be off by at most d <= e.
-    Each product is then off by 2 d r + d^2, and by u r^2 more when it is rounded. The total is
-    (4 d + 2 u r) r + 2 d^2. That is under 5 e (r + e) if the caller makes 4 d + 2 u r < 5 e. The
+    Let R be the radius and e the error bound, and let each coordinate be off by at most d <= e.
+    Each product is then off by 2 d R + d^2, and by u R^2 more when it is rounded. The total is
+    (4 d + 2 u R) R + 2 d^2. That is under 5 e (R + e) if the caller makes 4 d + 2 u R < 5 e. The
     difference's own rounding is relative, and so of second order when it is near the bound.
     """
     return (radius + error_bound) * (error_bound * 5.0)

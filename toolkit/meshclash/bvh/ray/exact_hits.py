@@ -4,6 +4,8 @@ Candidates are tested in blocks by `quick_hit`, in float64 with an error bound, 
 vertices in world space. The few that it cannot decide go to `exact_hit`. Both are in
 `geometry/ray_hits.py`. Hits whose rounded t are too close to order are compared exactly too, so the
 result does not depend on the order of traversal.
+
+A *part* is one posed tree of a scene. A cast against a single mesh has only part 0, and no pose.
 """
 
 import math
@@ -125,14 +127,12 @@ def confirm_hits(
     for row in range(count):
         tree = _tree_of(batch, states, members[row])
         faces[row] = face = tree.order[unsigned(primitives[row])]
-        prefetch(tree.faces, 3 * face + 1)
+        prefetch(tree.faces, 3 * face + 1)  # the middle one of the face's three vertex indices
     for first in range(0, count, COLUMNS):
         size = min(COLUMNS, count - first)
         for column in range(size):
-            row, later = (
-                unsigned(first + column),
-                unsigned(min(first + column + COLUMNS, count - 1)),
-            )
+            row = unsigned(first + column)
+            later = unsigned(min(first + column + COLUMNS, count - 1))  # in the next block
             prefetch_corners(_tree_of(batch, states, members[later]), faces[later])
             i = unsigned(members[row])
             triangle = world_triangle(batch, states.part[i], faces[row])
@@ -211,6 +211,7 @@ def _report(
         batch.mode != ANY and precedes(batch, hit.t, part, face, best)
     ):
         store_hit(best, hit, index, part, face)
+    # One hit settles the mode `ANY`, and a far limit of -inf ends that ray's traversal.
     clip_far(states, world_rays, member, -math.inf if batch.mode == ANY else best.t)
     return found
 
@@ -230,8 +231,6 @@ def precedes(batch: RayBatch, t: float, part: int, face: int, other: Record) -> 
 @out_of_line
 def exact_order(batch: RayBatch, t: float, part: int, face: int, other: Record) -> int:
     """Return -1, 0 or 1 as a hit is before, at or after another hit of the same ray."""
-    triangle, other_triangle = (
-        world_triangle(batch, part, face),
-        world_triangle(batch, other.part, other.face),
-    )
+    triangle = world_triangle(batch, part, face)
+    other_triangle = world_triangle(batch, other.part, other.face)
     return hit_order(ray_of(batch, other.ray), t, triangle, other.t, other_triangle)

@@ -44,10 +44,8 @@ def as_rays(
     origins: ArrayLike, directions: ArrayLike, t_max: ArrayLike
 ) -> tuple[tuple[int, ...], Rays]:
     """Check a user's arguments, and return their broadcast shape and the flattened rays."""
-    origins, directions = (
-        as_stack(origins, "origins", (3,)),
-        as_stack(directions, "directions", (3,)),
-    )
+    origins = as_stack(origins, "origins", (3,))
+    directions = as_stack(directions, "directions", (3,))
     if t_max is math.inf and origins.shape == directions.shape:  # the quick path, for picking
         rows = origins.reshape(-1, 3), directions.reshape(-1, 3), _UNLIMITED
         return origins.shape[:-1], Rays._make(rows)

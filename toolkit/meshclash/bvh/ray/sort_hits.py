@@ -78,7 +78,10 @@ def _merge(batch: RayBatch, rows: Ints, start: int, stop: int, kept: int) -> int
 
 @compiled
 def _has_neighbour(batch: RayBatch, hit: Record, rows: Ints) -> bool:
-    """Return whether one of `rows` is an edge hit on a face that does not overlap this one."""
+    """Return whether one of `rows` is an edge hit on a face that does not overlap this one.
+
+    All of `rows` are at the same point as `hit`, so such a face is its neighbour across that edge.
+    """
     triangle = world_triangle(batch, 0, hit.face)
     for row in rows:
         other = batch.hits[row]

@@ -9,9 +9,10 @@
 
 The ray's *major axis* is that of its direction's largest component. The other two are its *minor
 axes*. In local space the ray is the line `offset + slope * z`, where z is the coordinate along the
-major axis, signed so that it grows along the ray. Near the tree, z, the slope and the offset are at
-most 2 however far away the origin is. So one absolute error bound covers all rounding, and both
-tests widen by it, which makes them conservative. `margins/ray.py` derives that bound.
+major axis, signed so that it grows along the ray. Throughout this file, z is that parameter, which
+takes the place of the usual t, and not the third axis. Near the tree, z, the slope and the offset
+are at most 2 however far away the origin is. So one absolute error bound covers all rounding, and
+both tests widen by it, which makes them conservative. `margins/ray.py` derives that bound.
 
 Every function takes the arrays of a whole wavefront, and `member`, one ray's index in them.
 """
@@ -176,8 +177,8 @@ def init_ray(states: Record, world_rays: Record, member: int, transform: BvhTran
     direction = choose(usable, map_vector(transform.to_local, ray.direction), (1.0, 0.0, 0.0))
     error_bound, z_per_t = choose(usable, error_bound, _ACCEPT_ALL), magnitude(direction)
     slope, major = scaled(direction, 1.0 / z_per_t), _major_axis(direction)
-    origin_z = _component(origin, major) * _component(slope, major)
-    offset = along(origin, slope, -origin_z)
+    origin_z = _component(origin, major) * _component(slope, major)  # that slope is 1 or -1
+    offset = along(origin, slope, -origin_z)  # the line's point at z = 0
     _init_slab(states, member, 0, offset[0], slope[0], error_bound)
     _init_slab(states, member, 1, offset[1], slope[1], error_bound)
     _init_slab(states, member, 2, offset[2], slope[2], error_bound)
@@ -186,6 +187,7 @@ def init_ray(states: Record, world_rays: Record, member: int, transform: BvhTran
     states.major[i], states.error_bound[i] = major, error_bound
     world_rays.origin_z[i], world_rays.z_per_t[i] = origin_z, z_per_t
     states.near[i] = origin_z - error_bound
+    # A line through the tree, with a slope of at most 1, has an offset of at most 2.
     may_hit = is_castable(ray) & (magnitude(offset) <= 2.0 + 2.0 * error_bound)
     states.far[i] = choose(may_hit, _z_beyond(ray.t_max, origin_z, z_per_t, error_bound), -math.inf)
 
@@ -207,7 +209,7 @@ def _init_shear(
     states: Record, member: int, which: int, major: int, offset: Vec3, slope: Vec3
 ) -> None:
     """Precompute the leaf filter for the first minor axis (`which` is 0) or the second (1)."""
-    i, minor = unsigned(member), which + (major <= which)
+    i, minor = unsigned(member), which + (major <= which)  # counts the axes, but skips the major
     states.minor[which, i], states.offset[which, i] = minor, _component(offset, minor)
     states.shear[which, i] = -_component(slope, minor) * _component(slope, major)
 
@@ -243,11 +245,11 @@ def _z_beyond(t: float, origin_z: float, z_per_t: float, error_bound: float) -> 
 def visit_node(states: Record, member: int, nodes: Singles, node: int) -> int:
     """Return the ref of the nearest child that the ray enters, or 0, and push the other ones."""
     i, first = unsigned(member), node * NODE_WORDS
-    enter_x, exit_x = slab_interval(states, member, nodes, first, 0)
-    enter_y, exit_y = slab_interval(states, member, nodes, first, 1)
-    enter_z, exit_z = slab_interval(states, member, nodes, first, 2)
-    entry = maximum(maximum(enter_x, enter_y), maximum(enter_z, states.near[i]))
-    entered = entry <= minimum(minimum(exit_x, exit_y), minimum(exit_z, states.far[i]))
+    enter_0, exit_0 = slab_interval(states, member, nodes, first, 0)
+    enter_1, exit_1 = slab_interval(states, member, nodes, first, 1)
+    enter_2, exit_2 = slab_interval(states, member, nodes, first, 2)
+    entry = maximum(maximum(enter_0, enter_1), maximum(enter_2, states.near[i]))
+    entered = entry <= minimum(minimum(exit_0, exit_1), minimum(exit_2, states.far[i]))
     refs = reinterpret(load(nodes, first + CHILD_REFS))
     return _take_nearest(states, member, states.top[i], _Children(refs, entry, entered), 0)
 
@@ -258,10 +260,11 @@ def slab_interval(
 ) -> tuple[Lanes, Lanes]:
     """Return the z at which the ray enters and leaves one slab of the node at word `first`."""
     i = unsigned(member)
-    row, rate = np.int64(states.near_row[axis, i]), states.rate[axis, i]
+    near_row, rate = np.int64(states.near_row[axis, i]), states.rate[axis, i]
+    far_row = near_row ^ UPPER  # the other of the axis's two rows
     return (
-        multiply_add(load(nodes, first + row), rate, states.near_shift[axis, i]),
-        multiply_add(load(nodes, first + (row ^ UPPER)), rate, states.far_shift[axis, i]),
+        multiply_add(load(nodes, first + near_row), rate, states.near_shift[axis, i]),
+        multiply_add(load(nodes, first + far_row), rate, states.far_shift[axis, i]),
     )
 
 

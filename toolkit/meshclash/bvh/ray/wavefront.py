@@ -25,12 +25,14 @@ from meshclash.bvh.layout import (
     FACE_WORDS,
     LEAF_WORDS,
     LINE_WORDS,
+    NO_CHILD,
     NODE_WORDS,
     ROOT,
     Tree,
     leaf_at,
     open_tree,
 )
+from meshclash.bvh.ray import traversal
 from meshclash.bvh.ray.exact_hits import (
     EVERY,
     RayBatch,
@@ -38,19 +40,6 @@ from meshclash.bvh.ray.exact_hits import (
     confirm_hits,
     ray_of,
     store_hit,
-)
-from meshclash.bvh.ray.traversal import (
-    MAX_WAVEFRONT,
-    POP_AGAIN,
-    RAY_STATES,
-    WORLD_RAYS,
-    filter_leaf,
-    init_ray,
-    init_stack,
-    pop,
-    store_ray,
-    visit_node,
-    wavefront_size,
 )
 from meshclash.bvh.transform import identity, make_transform
 from meshclash.geometry.ray_hits import no_hit
@@ -72,10 +61,12 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import load_pose
 
 _LEAF_LINES = LEAF_WORDS // LINE_WORDS + 1
-_PREFETCH_AHEAD = 8  # entries of a queue
+# Prefetches run this many entries ahead in a queue. Past its end they use stale refs, which is
+# harmless, because a prefetch of any address cannot fail.
+_PREFETCH_AHEAD = 8
 _CACHED_WORDS = 1 << 18  # nodes up to this total stay in the cache, so prefetching them only costs
-_QUEUE_SIZE = MAX_WAVEFRONT + WIDTH + _PREFETCH_AHEAD
-_MAX_CANDIDATES = MAX_WAVEFRONT * WIDTH + WIDTH
+_QUEUE_SIZE = traversal.MAX_WAVEFRONT + WIDTH + _PREFETCH_AHEAD
+_MAX_CANDIDATES = traversal.MAX_WAVEFRONT * WIDTH + WIDTH
 
 
 class _Queue(NamedTuple):
@@ -115,23 +106,25 @@ def trace(
 ) -> int:
     """Cast rays at one tree in its mesh's own coordinates. The arguments form a `RayBatch`.
 
+    `no_poses` is an empty array, which the caller supplies because a kernel cannot allocate one.
     In the mode `EVERY`, return the number of hits, which may be more than `hits` has room for.
     """
     batch = RayBatch(handles, no_poses, origins, directions, limits, mode, hits)
-    states, world_rays = stack_array(1, RAY_STATES)[0], stack_array(1, WORLD_RAYS)[0]
+    states = stack_array(1, traversal.RAY_STATES)[0]
+    world_rays = stack_array(1, traversal.WORLD_RAYS)[0]
     transform = make_transform(open_tree(handles[0]).space, identity())
     depth, found = handles[0].depth, 0
-    for first in range(0, len(origins), wavefront_size(depth)):
-        count = min(wavefront_size(depth), len(origins) - first)
+    for first in range(0, len(origins), traversal.wavefront_size(depth)):
+        count = min(traversal.wavefront_size(depth), len(origins) - first)
         for member in range(count):
             states.ray[member], states.part[member] = first + member, 0
-            store_ray(world_rays, member, ray_of(batch, first + member))
-            init_stack(states, member, depth)
-            _prefetch_ray(batch, first + member + count)
+            traversal.store_ray(world_rays, member, ray_of(batch, first + member))
+            traversal.init_stack(states, member, depth)
+            _prefetch_ray(batch, first + member + count)  # for the next wavefront
             if mode != EVERY:
                 store_hit(hits[unsigned(first + member)], no_hit(), first + member, -1, -1)
         for member in range(count):  # a loop of its own, which the compiler vectorises
-            init_ray(states, world_rays, member, transform)
+            traversal.init_ray(states, world_rays, member, transform)
         found = _traverse(batch, states, world_rays, count, found)
     return found
 
@@ -139,15 +132,16 @@ def trace(
 @out_of_line
 def trace_posed(batch: RayBatch, rays: Indices, parts: Indices) -> None:
     """Cast each listed ray at its listed part, and update `batch.hits` where it hits earlier."""
-    states, world_rays, depth = stack_array(1, RAY_STATES)[0], stack_array(1, WORLD_RAYS)[0], 1
+    states = stack_array(1, traversal.RAY_STATES)[0]
+    world_rays, depth = stack_array(1, traversal.WORLD_RAYS)[0], 1
     for part in parts:
         depth = max(depth, batch.handles[part].depth)
-    for first in range(0, len(rays), wavefront_size(depth)):
-        count = min(wavefront_size(depth), len(rays) - first)
+    for first in range(0, len(rays), traversal.wavefront_size(depth)):
+        count = min(traversal.wavefront_size(depth), len(rays) - first)
         for member in range(count):
             states.ray[member], states.part[member] = rays[first + member], parts[first + member]
-            store_ray(world_rays, member, clipped_ray(batch, rays[first + member]))
-            init_stack(states, member, depth)
+            traversal.store_ray(world_rays, member, clipped_ray(batch, rays[first + member]))
+            traversal.init_stack(states, member, depth)
         _init_posed_rays(batch, states, world_rays, count)
         _traverse(batch, states, world_rays, count, 0)
 
@@ -162,7 +156,7 @@ def _init_posed_rays(batch: RayBatch, states: Record, world_rays: Record, count:
         space, pose = open_tree(batch.handles[part]).space, load_pose(batch.poses, part)
         transform = make_transform(space, pose)
         for member in range(start, stop):
-            init_ray(states, world_rays, member, transform)
+            traversal.init_ray(states, world_rays, member, transform)
         start = stop
 
 
@@ -216,8 +210,8 @@ def _visit_nodes(
         if len(nodes) > _CACHED_WORDS:
             for line in range(NODE_WORDS // LINE_WORDS):
                 prefetch(nodes, refs[row + _PREFETCH_AHEAD] * NODE_WORDS + line * LINE_WORDS)
-        refs[row] = visit_node(wavefront.states, members[row], nodes, refs[row])
-    return _requeue(wavefront, wavefront.at_node, count, 0, 0, at_leaf, to_pop)
+        refs[row] = traversal.visit_node(wavefront.states, members[row], nodes, refs[row])
+    return _requeue(wavefront, wavefront.at_node, count, NO_CHILD, 0, at_leaf, to_pop)
 
 
 @inlined
@@ -225,8 +219,8 @@ def _pop_all(wavefront: _Wavefront, at_node: int, at_leaf: int, count: int) -> t
     """Run the pop queue, and return the new lengths. A ray with an empty stack is finished."""
     members, refs = wavefront.to_pop
     for row in range(count):
-        refs[row] = pop(wavefront.states, members[row])
-    return _requeue(wavefront, wavefront.to_pop, count, POP_AGAIN, at_node, at_leaf, 0)
+        refs[row] = traversal.pop(wavefront.states, members[row])
+    return _requeue(wavefront, wavefront.to_pop, count, traversal.POP_AGAIN, at_node, at_leaf, 0)
 
 
 @inlined
@@ -241,8 +235,9 @@ def _requeue(
 ) -> tuple[int, int, int]:
     """Move rays from `source` to the queues for their refs, eight at a time.
 
-    A ray whose ref is `pop_ref` goes to the pop queue. `source` may be one of the targets, since no
-    entry is written before it has been read. Return the new lengths of the three queues.
+    A ray whose ref is `pop_ref` goes to the pop queue. `source` is itself one of the targets, and
+    is refilled from its start, so the caller passes 0 as that target's length. No entry is written
+    before it has been read. Return the new lengths of the three queues.
     """
     for first in range(0, count, WIDTH):
         members, refs = load(source.members, first), load(source.refs, first)
@@ -264,7 +259,7 @@ def _visit_leaves(wavefront: _Wavefront, count: int, to_pop: int) -> int:
     for row in range(count):
         member, tree, leaf = members[row], _tree_of(wavefront, members[row]), leaf_at(refs[row])
         _prefetch_leaf(tree, refs[row + _PREFETCH_AHEAD])
-        chosen = filter_leaf(wavefront.states, member, tree.leaves, leaf)
+        chosen = traversal.filter_leaf(wavefront.states, member, tree.leaves, leaf)
         store(wavefront.candidates.members, passed, splat(member))
         primitives = leaf.first + lane_numbers()
         passed = append(wavefront.candidates.primitives, passed, primitives, chosen)

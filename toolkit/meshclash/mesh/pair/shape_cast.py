@@ -15,8 +15,7 @@ import numpy as np
 from meshclash.bvh.distance.pair_space import PairSpace, make_pair_space, pair_boxes, to_pair_space
 from meshclash.bvh.distance.swept_sat import Motion, box_toi_interval, triangle_toi_interval
 from meshclash.bvh.distance.traversal import (
-    PAIR_STACK_SIZE,
-    PairStack,
+    PAIR_STACK,
     are_leaves,
     descend_larger,
     entry_at,
@@ -28,10 +27,9 @@ from meshclash.bvh.layout import (
     LEAF_WORDS,
     Leaf,
     Tree,
-    child_ref_at,
     face_corners,
     filled_lanes,
-    leaf_at,
+    leaf_at_offset,
     leaf_triangle,
     leaf_triangles,
     open_tree,
@@ -158,11 +156,7 @@ def _prepare(a: Tree, b: Tree, pose_a: Pose, pose_b: Pose, move: Vec3, tolerance
 @inlined
 def _search(query: _Query, best: Record) -> None:
     a, b, space = query.a, query.b, query.space
-    stack = PairStack(
-        stack_array(PAIR_STACK_SIZE, np.float32),
-        stack_array(PAIR_STACK_SIZE, np.int32),
-        stack_array(PAIR_STACK_SIZE, np.int32),
-    )
+    stack = stack_array(1, PAIR_STACK)[0]
     scratch = stack_array(LEAF_WORDS, np.float32)
     top, motion = push_roots(stack), _remaining_motion(query, best)
     while top and best.distance > 0.0:
@@ -195,8 +189,8 @@ def _search_leaves(
     query: _Query, offset_a: int, offset_b: int, scratch: Singles, motion: Motion, best: Record
 ) -> None:
     a, b, space = query.a, query.b, query.space
-    leaf_a = leaf_at(child_ref_at(a.child_refs, offset_a))
-    leaf_b = leaf_at(child_ref_at(b.child_refs, offset_b))
+    leaf_a = leaf_at_offset(a, offset_a)
+    leaf_b = leaf_at_offset(b, offset_b)
     store_leaf(scratch, 0, to_pair_space(space.a, leaf_triangles(a.leaves, leaf_a), ZERO))
     triangles_b = to_pair_space(space.b, leaf_triangles(b.leaves, leaf_b), space.offset)
     for row in range(leaf_a.size):
