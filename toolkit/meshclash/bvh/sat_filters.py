@@ -11,7 +11,6 @@ and derives the margins. If it is NaN or infinite, the tests return false.
 import math
 from typing import NamedTuple
 
-from meshclash.bvh.margins.collide import UNDERFLOW as UNDERFLOW
 from meshclash.bvh.margins.collide import margin_along, orient2d_margin
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of

@@ -75,7 +75,6 @@ class SolidHit(HitResult):
     normal: Vectors  # unit and outward, at the entry; zero from inside, NaN on a miss
 
 
-Passage = SolidHit
 _SolidHit = tuple[bool, float, float, bool, Vec3, Vec3]
 
 
