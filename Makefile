@@ -12,7 +12,7 @@ TEST_PACKAGES := xvfb xauth xdotool chromium fonts-dejavu-core fonts-wqy-microhe
 # Some tests from each folder that has kernels. Each kernel that they reach is compiled again.
 BOUNDS_TESTS := $(addprefix tests/, kernel/test_compiler.py geometry/test_exact.py \
 	bvh/ray bvh/collide bvh/point convex/test_gjk.py broadphase \
-	mesh/test_topology.py mesh/test_welding.py mesh/pair/test_queries.py mesh/pair/test_shape_cast.py \
+	mesh/test_topology.py mesh/test_welding.py mesh/pair/test_queries.py \
 	scene/test_picking.py scene/clash/test_classify.py)
 
 .PHONY: run view test test-bounds lint bench lock viewer-packages
