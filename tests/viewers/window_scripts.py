@@ -173,8 +173,9 @@ def escape_cancels_and_a_section_is_dragged_with_no_kernel_on_the_windows_thread
         person.drag(start, (start[0], start[1] + 60))
         assert editor.section.point[1] > 0.5
         person.wait(lambda: np.ptp(person.screen()[y, x]) < 100)  # the plane is past the pin
-        person.press("Off")
-        assert editor.section is None
+        person.press("Flip")
+        assert editor.section.normal.tolist() == [0, 1, 0]
+        person.key("o")
 
         person.click(*centre(list(person.widgets(gui.TextEdit))[1]))
         person.key("Escape")  # in a text field, Open3D reports only a request to close

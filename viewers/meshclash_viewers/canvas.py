@@ -23,6 +23,7 @@ from meshclash_viewers.labels import Rect, arranged
 from meshclash_viewers.placement import Anchor, covering, depth_factor
 
 _SKY_LUX = 24_000
+_MIN_UPDATES = 200  # this many drawings may reuse an upload in each frame, whatever the budget
 _MAX_COORDINATE = 1e18  # its square must fit in a float32
 
 
@@ -94,19 +95,22 @@ class Canvas:
         for drawing in self._shown.keys() - wanted.keys():
             outgoing.setdefault(self._shown[drawing].key, []).append(drawing)
         added, new = [], []
-        for drawing in [each for each in wanted if each not in self._shown]:
+        missing = [each for each in wanted if each not in self._shown]
+        for index, drawing in enumerate(missing):
+            if index > _MIN_UPDATES and time.monotonic() > deadline and not is_on_top(drawing):
+                continue
             if outgoing.get(key := geometry.key_of(drawing)):
                 added.append(self._assign(self._shown.pop(outgoing[key].pop()), drawing))
             elif self._hidden.get(key):
                 added.append(self._assign(self._hidden[key].pop(), drawing))
             else:
                 new.append(drawing)
-        uploaded = self._upload_some(new, deadline)
-        self.fraction_done = 1 - (len(new) - len(uploaded)) / max(len(wanted), 1)
+        added += self._upload_some(new, deadline)
+        self.fraction_done = 1 - (len(missing) - len(added)) / max(len(wanted), 1)
         for drawing in itertools.chain(*outgoing.values()):
             if self.complete or is_on_top(drawing):
                 self._hide(self._shown.pop(drawing))
-        return added + uploaded
+        return added
 
     def _upload_some(self, drawings: Sequence[Drawing], deadline: float) -> list[_Upload]:
         """Upload drawings until the deadline. The first, and those on top, are never put off."""

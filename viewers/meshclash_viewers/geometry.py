@@ -3,7 +3,7 @@
 Each drawing is moved and scaled to about the unit cube, where float32 is precise enough.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -155,7 +155,7 @@ def source_of(drawing: Solid | Points | Lines | Triangles) -> Mesh | Floats:
     return drawing.mesh if isinstance(drawing, Solid) else drawing.positions
 
 
-def key_of(drawing: Drawing) -> Hashable:
+def key_of(drawing: Drawing) -> tuple[object, ...]:
     """Return a key that is equal for two drawings that have the same geometry and shader."""
     if isinstance(drawing, Label):
         return Label, drawing.text, drawing.color

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import gc
 import importlib
 import os
 import sys
@@ -15,6 +16,11 @@ _INSTANCE_CREATE_INFO = 1  # VkStructureType
 _CPU_DEVICE = 4  # VkPhysicalDeviceType
 _DEVICE_TYPE_WORD = 4  # in VkPhysicalDeviceProperties, after the versions and the ids
 _ENGINE = threading.Lock()
+# A busy background thread keeps Python's global lock for this many seconds each time that the
+# window's thread lets go of it. The default of 5 ms adds up over the many calls of one frame.
+_SWITCH_INTERVAL = 0.0002
+# A full garbage collection stops every thread for a fifth of a second. These make it rare.
+_COLLECTION_THRESHOLDS = 10_000, 5, 1000
 
 
 class ViewerError(MeshclashError):
@@ -48,6 +54,19 @@ def exclusive_renderer() -> Iterator[None]:
         yield
     finally:
         _ENGINE.release()
+
+
+@contextlib.contextmanager
+def short_pauses() -> Iterator[None]:
+    """Tune the interpreter for a window: to pause often and briefly, not seldom and long."""
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(*thresholds)
 
 
 def draws_in_software() -> bool:

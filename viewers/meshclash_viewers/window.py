@@ -1,7 +1,7 @@
 """The window. It forwards input events to a viewport, and draws what has changed."""
 
-import sys
 import time
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from meshclash_viewers.file_actions import FileActions, take_screenshot
 from meshclash_viewers.input import CloseRequests, Input
 from meshclash_viewers.keymap import WINDOW_KEYS, key_groups
 from meshclash_viewers.panels.chrome import Chrome, Entry, Menu
-from meshclash_viewers.system import draws_in_software
+from meshclash_viewers.system import draws_in_software, short_pauses
 from meshclash_viewers.widgets import Action, Kit
 from meshclash_viewers.workspace import Workspace
 
@@ -28,9 +28,6 @@ _MAX_TICK = 0.1  # seconds; after a stall, an animation continues without a jump
 # are in seconds.
 _FIRST_REDRAW, _MAX_REDRAW_INTERVAL, _LAST_REDRAW = 0.05, 0.5, 30.0
 _UPLOAD_BUDGET = 0.05  # seconds that a frame spends on new geometry
-# A busy background thread keeps Python's global lock for this many seconds each time that the
-# window's thread lets go of it. The default of 5 ms adds up over the many calls of one frame.
-_SWITCH_INTERVAL = 0.0002
 _MAX_PROBLEMS = 6
 
 
@@ -39,6 +36,7 @@ class Window:
 
     def __init__(self, viewport: Viewport, size: tuple[int, int]) -> None:
         self.viewport = viewport
+        self._cleanup = ExitStack()
         self._app = gui.Application.instance
         font_ids = fonts.start_application()
         self.native = self._app.create_window("meshclash", *size)
@@ -76,14 +74,13 @@ class Window:
             viewport.preparation.start(viewport.scene)
 
     def __enter__(self) -> Self:
-        self._usual_switch_interval = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_INTERVAL)
+        self._cleanup.enter_context(short_pauses())
         return self
 
     def __exit__(self, *_: object) -> None:
         """Close the window. Open3D hangs or crashes at exit if one is still open."""
         self._open = False
-        sys.setswitchinterval(self._usual_switch_interval)
+        self._cleanup.close()
         self._canvas.close()
         self.dialogs.close()
         self.native.close()

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import meshclash as mc
 from meshclash.editor import Add, Camera, Editor, Select, SetIgnored, SetStatus
 from meshclash.editor.failures import explain
 from meshclash.editor.state.history import Snapshot
-from meshclash.editor.worker import Worker
+from meshclash.editor.worker import Worker, checkpoint
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
+from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
 from meshclash.files.paths import SCENE_EXTENSION, PathName, as_paths
 from meshclash.files.reading import Model, read_model
 from meshclash.plugins import Finding, discovery
@@ -53,7 +55,10 @@ class Workspace(Editor):
     `open` and `add` read in the background, and a file that fails is added to `problems`.
     """
 
-    def __init__(self, subject: Subject, flags: Config) -> None:
+    def __init__(
+        self, subject: Subject, flags: Config, options: LoadOptions = DEFAULT_OPTIONS
+    ) -> None:
+        self._options = options
         self._configs = Configs(None, flags.under(_NO_PART_CLASH))
         contents = self._contents_of(subject)
         super().__init__(
@@ -178,18 +183,23 @@ class Workspace(Editor):
             return self._contents_of(mc.Scene())
         policy = self._configs.of(str(Path(paths[0]).parent)).policy(os.fspath(paths[0]))
         readers, limits = discovery.readers(), policy.limits.reading
-        model, *others = (read_model(path, readers=readers, limits=limits) for path in paths)
-        if others:
-            scene = combine([each.scene for each in (model, *others)])
-            notes = tuple(note for each in (model, *others) for note in each.notes)
-            model = replace(model, scene=scene, notes=notes, camera=None)
+        read = partial(read_model, readers=readers, limits=limits, options=self._options)
+        models = [read(path, progress=lambda _, fraction: checkpoint(fraction)) for path in paths]
+        scene = combine([each.scene for each in models], self._options)
+        for part in scene:
+            _ = part.mesh.bounds  # this calls a kernel, so it is done here, in the background
+        # A saved camera does not fit a scene that was converted or joined to others.
+        camera = models[0].camera if scene is models[0].scene else None
+        notes = tuple(note for each in models for note in each.notes)
+        model = replace(models[0], scene=scene, notes=notes, camera=camera)
         return _Contents(model, [Path(path) for path in paths], policy)
 
 
-def open_editor(subject: Subject = (), *, profile: str | None = None) -> Workspace:
+def open_editor(subject: Subject = (), *, profile: str | None = None, **loading: Any) -> Workspace:
     """Return an editor, without a window, that has every installed tool, overlay and rule.
 
     `subject` is a scene, which is edited in place, a part, a mesh, or paths. The rules are those of
-    the nearest config, or of `profile`.
+    the nearest config, or of `profile`. `loading` are options of `load`, such as `split=True`.
     """
-    return Workspace(subject, config_from({"profile": profile}) if profile else Config())
+    flags = config_from({"profile": profile}) if profile else Config()
+    return Workspace(subject, flags, LoadOptions(**loading))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
+from meshclash.cli.loading import LoadFlags, length_flag, with_load_flags
 from meshclash.cli.options import option
 from meshclash.errors import ArgumentError
 
@@ -36,6 +37,7 @@ OverlayOption = Annotated[
 ]
 
 
+@with_load_flags
 def view(
     files: Annotated[
         list[str] | None, typer.Argument(metavar="[FILE]...", help="Models and scene files.")
@@ -73,6 +75,8 @@ def view(
         ),
     ] = None,
     ortho: Annotated[bool, typer.Option("--ortho", help="Use an orthographic view.")] = False,
+    *,
+    loading: LoadFlags,
 ) -> None:
     """Open models in the editor, or take a picture of them."""
     if screenshot and not files:
@@ -90,10 +94,10 @@ def view(
     from meshclash_viewers import open_editor
 
     with progress("Loading"):
-        editor = open_editor(files or (), profile=profile)
+        editor = open_editor(files or (), profile=profile, **{"split": True, **loading})
     units = editor.scene.units
-    allowed = None if tolerance is None else parse_length(tolerance, units)
-    editor.set_limits(allowed, parse_length(clearance, units))
+    allowed = None if tolerance is None else length_flag("--tolerance", tolerance, units)
+    editor.set_limits(allowed, length_flag("--clearance", clearance, units))
     set_overlays(editor, overlay or ())
     editor.set_ortho(ortho)
     if up:

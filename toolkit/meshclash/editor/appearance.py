@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from meshclash.editor.review.focus import Focus
 from meshclash.editor.state.document import Document
 from meshclash.editor.view.drawing import Color, Colors, Drawing, Solid, Triangles
+from meshclash.editor.view.picking import same_mesh_and_pose
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh
@@ -35,7 +36,8 @@ class Appearance:
 
     def __init__(self) -> None:
         self._colors: dict[Mesh, Color | None] = {}
-        self._solids: dict[tuple[Part, Color | None, float], Solid] = {}
+        # The solids of each part by their style, for as long as its mesh and pose stay the same.
+        self._solids: dict[str, tuple[Part, dict[tuple[Color | None, float], Solid]]] = {}
 
     def draw(self, document: Document, focus: Focus | None, fade: bool) -> Iterator[Drawing]:
         """Yield the parts. Around a focus they are left out, or its neighbours faded if `fade`."""
@@ -43,7 +45,6 @@ class Appearance:
         selected = set(selection.parts) - set(selection.faces)
         focused = focus.parts if focus else ()
         pair = dict(zip(focused, (_SMALLER, _LARGER))) if len(focused) == 2 else {}
-        known, self._solids = self._solids, {}
         for part in document.scene:
             color, opacity = self._color(part.mesh), 1.0
             if not part.visible:
@@ -56,14 +57,18 @@ class Appearance:
                 if not (fade and part.name in focus.neighbours):
                     continue
                 color, opacity = _FADED, _FADED_OPACITY
-            key = part, color, opacity
-            self._solids[key] = known.get(key) or Solid(
-                part.mesh, color, pose=part.pose, opacity=opacity
-            )
-            yield self._solids[key]
+            yield self._solid(part, color, opacity)
             if part.name in selection.faces:
                 corners = part.mesh.vertices[part.mesh.faces[selection.faces[part.name]]]
                 yield Triangles(corners, Colors.ORANGE, pose=part.pose)
+
+    def _solid(self, part: Part, color: Color | None, opacity: float) -> Solid:
+        known = self._solids.get(part.name)
+        if known is None or not same_mesh_and_pose(known[0], part):
+            known = self._solids[part.name] = part, {}
+        if (color, opacity) not in known[1]:
+            known[1][color, opacity] = Solid(part.mesh, color, pose=part.pose, opacity=opacity)
+        return known[1][color, opacity]
 
     def _color(self, mesh: Mesh) -> Color | None:
         if mesh not in self._colors:

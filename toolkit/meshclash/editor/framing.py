@@ -32,9 +32,10 @@ _AROUND_CLASH = {"enclosed": 2.0, "duplicate": 1.0, "near": 0.8}
 def initial_view(scene: Scene, like: Camera, up: str | None = None) -> Camera:
     """Return a corner view of the whole scene, with the size and the projection of `like`.
 
-    `up` is "x", "y" or "z". By default it is the usual up axis of the file's format.
+    `up` is "x", "y" or "z". By default it is the scene's, or else the usual one of the file's
+    format.
     """
-    if up is None:
+    if (up := up or scene.up) is None:
         source = next((part.source for part in scene if part.source), None)
         up = "y" if source and source.path.suffix.lower() in _Y_UP else "z"
     camera = standard_view(Camera(up=np.eye(3)["xyz".index(up)], size=like.size, ortho=like.ortho))

@@ -46,10 +46,13 @@ class Preparation:
 
 def _prepare(parts: list[mc.Part]) -> None:
     parts = [part for part in parts if len(part.mesh.faces)]
-    steps = _rehearse_picks, _rehearse_edits, _rehearse_motion, partial(_build_trees, parts)
-    for done, step in enumerate(steps):
-        checkpoint(done / len(steps))
-        step()
+    rehearsals = _rehearse_picks, _rehearse_edits, _rehearse_motion
+    for done, rehearse in enumerate(rehearsals):
+        checkpoint(done / (len(rehearsals) + 1))
+        rehearse()
+    checkpoint(len(rehearsals) / (len(rehearsals) + 1))
+    for part in parts:
+        _ = part.bounds, part.mesh.bvh
 
 
 def _tetrahedra() -> mc.Scene:
@@ -84,8 +87,3 @@ def _rehearse_motion() -> None:
     mc.intersects(mesh, mesh, np.array([np.eye(4), apart]), apart)
     mc.sweep(mesh, mesh, (5, 0, 0), None, apart)
     scene.clashes()
-
-
-def _build_trees(parts: list[mc.Part]) -> None:
-    for part in parts:
-        _ = part.bounds, part.mesh.bvh

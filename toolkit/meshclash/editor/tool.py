@@ -16,7 +16,7 @@ from meshclash.editor.state.document import Selection
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import Drawing
 from meshclash.editor.view.picking import Pick, Snap, pick
-from meshclash.files.units import format_length
+from meshclash.files.units import format_length, format_point
 from meshclash.kernel.arrays import Floats
 
 if TYPE_CHECKING:
@@ -47,11 +47,6 @@ class SceneContext:
         return None if self.focus is None else point_of(self.focus)
 
     @property
-    def display_units(self) -> str | None:
-        """The unit in which people are shown lengths."""
-        return self.scene.units
-
-    @property
     def selected(self) -> list[Part]:
         return [self.scene[name] for name in self.selection.parts]
 
@@ -60,8 +55,12 @@ class SceneContext:
         return default_section(self.scene, self.camera, self.focus, axis)
 
     def length(self, value: float) -> str:
-        """Format a length for people to read, with the scene's unit."""
-        return format_length(value, self.scene.units)
+        """Format a length for people to read, in the scene's display unit."""
+        return format_length(value, self.scene.units, self.scene.display_units)
+
+    def place(self, point: Floats) -> str:
+        """Format a point or an offset for people to read, in the scene's display unit."""
+        return format_point(point, self.scene.units, self.scene.display_units)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,9 +34,10 @@ class _Job:
 _current_job: ContextVar[_Job] = ContextVar("job")
 
 
-def checkpoint(fraction: float) -> None:
+def checkpoint(fraction: float | None) -> None:
     """Record how much of the calling job is done. If the job was stopped, it ends here."""
-    job = _current_job.get()
+    if (job := _current_job.get(None)) is None:
+        return
     job.fraction = fraction
     if job.stopped:
         raise _Stopped

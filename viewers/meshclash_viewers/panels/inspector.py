@@ -7,7 +7,7 @@ import meshclash as mc
 from meshclash.editor import Editor, Move, PendingClash, Pick, SetIgnored, headline
 from meshclash.editor.state.pose_fields import PoseFields, Quantity, with_number
 from meshclash.errors import ArgumentError
-from meshclash.files.units import format_length, parse_length
+from meshclash.files.units import format_length, format_point, parse_length
 from meshclash.plugins import Finding, coordinates, pluralize
 from meshclash.scene.part import Part
 from meshclash_viewers import theme
@@ -15,6 +15,8 @@ from meshclash_viewers.keymap import title_of
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
 _NAME_POINTS, _TITLE_POINTS = 62, 305
+
+_Units = tuple[str | None, str | None]  # the scene's own unit, and the one that people are shown
 
 
 class Inspector:
@@ -43,14 +45,14 @@ class Inspector:
         kit, issue = self._kit, self._editor.focus
         if issue is None:
             return None
-        summary = headline(issue, self._editor.scene.units)
+        summary = headline(issue, *_units(self._editor))
         title = kit.label(title_of(summary.kind), summary.color, font=kit.fonts.title)
         if isinstance(issue, Finding):
             texts = kit.label(issue.message), kit.label(issue.remedy, theme.QUIET)
             return kit.column(title, *texts, 6)
         ignore = partial(self._editor.do, SetIgnored(issue.a, issue.b), label="ignore")
         button = kit.button("Ignore this pair", ignore, tip="The clash is intended.", slim=True)
-        facts = _clash_facts(issue, self._editor.scene.units)
+        facts = _clash_facts(issue, _units(self._editor))
         return kit.column(kit.row(title, STRETCH, button), kit.table(facts), 6)
 
     def _selected(self) -> list[Part]:
@@ -102,7 +104,13 @@ class Inspector:
         kit, picks = self._kit, self._editor.document.picks
         if not picks:
             return None
-        return kit.column(4, kit.heading("Last hit"), kit.table(_pick_facts(picks[-1])))
+        return kit.column(
+            4, kit.heading("Last hit"), kit.table(_pick_facts(picks[-1], _units(self._editor)))
+        )
+
+
+def _units(editor: Editor) -> _Units:
+    return editor.scene.units, editor.scene.display_units
 
 
 def _number(text: str) -> float:
@@ -113,42 +121,42 @@ def _number(text: str) -> float:
 
 
 def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
-    parts, units = selected or editor.scene.parts, editor.scene.units
+    parts, units = selected or editor.scene.parts, _units(editor)
     faces = sum(len(part.mesh.faces) for part in parts)
     vertices = sum(len(part.mesh.vertices) for part in parts)
-    facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units or "not stated"}
+    facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units[1] or "not stated"}
     facts["Mesh"] = f"{pluralize(faces, 'face')}, {vertices:,} vertices"
     if faces and editor.preparation.ready:  # it computes the bounds in the background
         bounds = mc.Scene(parts).bounds
         facts["Bounds"] = " \N{MULTIPLICATION SIGN} ".join(
-            format_length(extent, units) for extent in bounds[1] - bounds[0]
+            format_length(extent, *units) for extent in bounds[1] - bounds[0]
         )
     if chosen := sum(map(len, editor.selection.faces.values())):
         facts["Selected"] = pluralize(chosen, "face")
     return facts
 
 
-def _clash_facts(clash: "mc.Clash | PendingClash", units: str | None) -> dict[str, str]:
+def _clash_facts(clash: "mc.Clash | PendingClash", units: _Units) -> dict[str, str]:
     facts = {"Part": clash.a, "Other part": clash.b}
     if not isinstance(clash, PendingClash):
         measure = {"Gap": clash.gap} if clash.kind == "near" else {"Depth": clash.depth}
         lengths = measure | {"Tolerance": clash.tolerance}
-        facts |= {name: format_length(value, units) for name, value in lengths.items()}
-        facts["At"] = coordinates(clash.point)
+        facts |= {name: format_length(value, *units) for name, value in lengths.items()}
+        facts["At"] = format_point(clash.point, *units)
         if clash.faceted:
-            facts["Facet error"] = format_length(clash.facet_error, units)
+            facts["Facet error"] = format_length(clash.facet_error, *units)
     return facts | {"Contacts": pluralize(len(clash.contacts.pairs), "pair") + " of faces"}
 
 
-def _pick_facts(pick: Pick) -> dict[str, str]:
+def _pick_facts(pick: Pick, units: _Units) -> dict[str, str]:
     if pick.on_cap:
-        return {"Cut face": f"of {pick.part}", "Point": coordinates(pick.point)}
+        return {"Cut face": f"of {pick.part}", "Point": format_point(pick.point, *units)}
     facts = {"Face": f"{pick.source.mesh.source_face[pick.face]} of {pick.part}"}
     if pick.vertices:
         facts["Vertex" if len(pick.vertices) == 1 else "Edge"] = " to ".join(
             map(str, pick.vertices)
         )
-    facts["Point"] = coordinates(pick.point)
+    facts["Point"] = format_point(pick.point, *units)
     short = {
         "Normal": pick.normal,
         "Barycentric": pick.barycentric,

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from meshclash.editor import Colors, Editor, SetIgnored, headline
-from meshclash.editor.review.issues import identity
+from meshclash.editor.review.issues import Headline, Issue, identity
 from meshclash.editor.review.listing import Entry, IgnoredPair, Repeats, Section
 from meshclash.editor.rows import Row
 from meshclash.files.units import format_length, parse_length
@@ -47,7 +47,11 @@ class IssueList:
             kit.field(self._set_clearance, "none", "Parts closer than this are listed as near."),
         )
         for field, value in zip(fields, (tolerance, clearance or None)):
-            field.text_value = "" if value is None else format_length(value, units)
+            field.text_value = (
+                ""
+                if value is None
+                else format_length(value, units, self._editor.scene.display_units)
+            )
         names = (kit.caption(name) for name in ("Tolerance", "Clearance"))
         return kit.row(*(widget for pair in zip(names, fields) for widget in pair))
 
@@ -72,7 +76,10 @@ class IssueList:
         editor, item = self._editor, row.node.item
         if isinstance(item, Section | Repeats | IgnoredPair):
             return item, row.open, editor.review.busy, editor.review.stopped
-        return row.node.key, row.depth, headline(item, editor.scene.units), item is editor.focus
+        return row.node.key, row.depth, self._headline(item), item is editor.focus
+
+    def _headline(self, issue: Issue) -> Headline:
+        return headline(issue, self._editor.scene.units, self._editor.scene.display_units)
 
     def _row(self, row: Row[Entry]) -> Widget:
         item = row.node.item
@@ -82,7 +89,7 @@ class IssueList:
             return self._ignored_row(item)
         kit, editor = self._kit, self._editor
         issue = item.worst if isinstance(item, Repeats) else item
-        summary, look = headline(issue, editor.scene.units), partial(self._look_at, identity(issue))
+        summary, look = self._headline(issue), partial(self._look_at, identity(issue))
         indent = _INDENT_POINTS * (row.depth - 1)
         room = _TEXT_POINTS - indent - fonts.width_of(summary.kind + summary.figure)
         fold = []

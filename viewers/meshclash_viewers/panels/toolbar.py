@@ -26,13 +26,13 @@ class Toolbar:
         controls = editor.tool.controls if editor.tool else ()
         if buttons := [self._key_button(each) for each in controls if isinstance(each, Button)]:
             settings.append(kit.row(*buttons, spacing=3))
-        tools = kit.row(*lasting, 10, *instant, spacing=3)
-        return kit.row(tools, 10, *settings, STRETCH, spacing=14)
+        tools = kit.row(*lasting, 4, *instant, spacing=3)
+        return kit.row(tools, *settings, STRETCH, spacing=14)
 
     def _key_button(self, button: Button) -> Widget:
         press = partial(self._editor.send, KeyEvent(button.key))
         tip = f"{button.help}  ({key_title(button.key)})"
-        return self._kit.button(title_of(button.name), press, theme.RAISED, tip=tip)
+        return self._kit.button(title_of(button.name), press, tip=tip)
 
     def _button(self, tool: Tool) -> Widget:
         active = self._editor.tool is not None and self._editor.tool.name == tool.name

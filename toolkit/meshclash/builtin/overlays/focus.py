@@ -35,7 +35,7 @@ class Focus(Overlay):
         issue, scene = context.focus, context.scene
         if issue is None:
             return
-        summary = headline(issue, scene.units)
+        summary = headline(issue, scene.units, scene.display_units)
         if isinstance(issue, Finding):
             yield from finding_marks(issue, scene)
             if issue.point:

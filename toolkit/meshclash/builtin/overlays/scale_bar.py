@@ -7,7 +7,7 @@ import numpy as np
 
 from meshclash.builtin.overlays._marks import has_room_for_legends
 from meshclash.editor import Colors, Drawing, Label, Lines, Overlay, OverlayContext, polyline
-from meshclash.plugins import format_length, unit_factor
+from meshclash.plugins import unit_factor
 
 _MAX_PIXELS, _MARGIN, _TICK = 160, 20, 6
 
@@ -21,7 +21,7 @@ class ScaleBar(Overlay):
     def draw(self, context: OverlayContext) -> Iterator[Drawing]:
         if not has_room_for_legends(context):
             return
-        camera, own_unit, unit = context.camera, context.scene.units, context.display_units
+        camera, own_unit, unit = context.camera, context.scene.units, context.scene.display_units
         factor = unit_factor(own_unit, unit) if own_unit and unit else 1.0
         per_pixel = camera.pixel_size(camera.target) * factor
         length = _rounded_down(_MAX_PIXELS * per_pixel)
@@ -29,7 +29,7 @@ class ScaleBar(Overlay):
         left = right - length / per_pixel
         corners = [(left, y - _TICK, 0), (left, y, 0), (right, y, 0), (right, y - _TICK, 0)]
         yield Lines(polyline(corners), Colors.WHITE, in_pixels=True)
-        text = format_length(length, unit)
+        text = context.length(length / factor)
         yield Label(np.array([left - _TICK, y + _TICK, 0]), text, in_pixels=True)
 
 

@@ -42,7 +42,7 @@ class Obstacles:
             if part.visible and part.name not in names and len(part.mesh.faces)
         ]
         self._boxes = np.reshape([_swept_bounds(p, [np.eye(4)]) for p in self._fixed], (-1, 2, 3))
-        self._ignored = set(context.scene.ignored)
+        self._ignores = context.scene.ignores
         self._overlapping = {frozenset((c.a, c.b)) for c in context.clashes if _is_penetration(c)}
 
     def free_translation(self, start: Floats, end: Floats) -> float:
@@ -79,7 +79,7 @@ class Obstacles:
             overlaps = ((self._boxes[:, 0] <= high) & (self._boxes[:, 1] >= low)).all(axis=1)
             for other in (self._fixed[index] for index in np.flatnonzero(overlaps)):
                 pair = frozenset((part.name, other.name))
-                if pair not in self._ignored and pair not in self._overlapping:
+                if pair not in self._overlapping and not self._ignores(part.name, other.name):
                     yield part, other
 
 

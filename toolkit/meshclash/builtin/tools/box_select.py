@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import compress
 
 import numpy as np
 
@@ -101,7 +100,7 @@ def _near(context: ToolContext, rectangle: Floats) -> list[mc.Part]:
     parts = [part for part in context.scene if part.visible and len(part.mesh.faces)]
     corners = box_edges(np.reshape([part.bounds for part in parts], (-1, 2, 3))).reshape(-1, 24, 3)
     outside = context.camera.homogeneous(corners) @ _frustum_sides(rectangle).T < 0
-    return list(compress(parts, ~outside.all(axis=1).any(axis=1)))
+    return [part for part, corners in zip(parts, outside) if not corners.all(axis=0).any()]
 
 
 def _faces_within(part: mc.Part, context: ToolContext, rectangle: Floats) -> Ints:

@@ -20,7 +20,6 @@ from meshclash.editor import (
     Tool,
     ToolContext,
 )
-from meshclash.plugins import coordinates
 
 
 class Measure(Tool):
@@ -67,7 +66,7 @@ class Measure(Tool):
             yield Label(self._ends.mean(axis=0), self._length(context), Colors.YELLOW)
 
     def _between_points(self, context: ToolContext) -> str:
-        offset = coordinates(self._ends[1] - self._ends[0])
+        offset = context.place(self._ends[1] - self._ends[0])
         return f"The points are {self._length(context)} apart, by {offset}"
 
     def _between_parts(self, context: ToolContext) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from meshclash.builtin.tools._clicking import selection_by
 from meshclash.editor import AddPick, Choice, Command, PointerEvent, SetStatus, Tool, ToolContext
-from meshclash.plugins import coordinates
 
 
 class PickTool(Tool):
@@ -24,4 +23,4 @@ class PickTool(Tool):
             return
         face = "cut face" if hit.on_cap else f"face {hit.source.mesh.source_face[hit.face]}"
         yield AddPick(hit)
-        yield SetStatus(f"{hit.part}, {face}, at {coordinates(hit.point)}")
+        yield SetStatus(f"{hit.part}, {face}, at {context.place(hit.point)}")

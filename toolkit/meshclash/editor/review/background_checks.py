@@ -145,7 +145,9 @@ class Review:
         for name in sorted(moved) if len(moved) <= _MAX_MOVED_PARTS else ():
             for other, contacts in finite.contacts(name).items():
                 pending.setdefault(frozenset((name, other)), PendingClash(name, other, contacts))
-        self.pending_clashes = [each for pair, each in pending.items() if pair not in scene.ignored]
+        self.pending_clashes = [
+            each for each in pending.values() if not scene.ignores(each.a, each.b)
+        ]
 
     def _rank(self) -> None:
         faults = [clash for clash in self.clashes if clash.kind != "touching"]

@@ -53,17 +53,17 @@ class Headline(NamedTuple):
     color: Color
 
 
-def headline(issue: Issue, units: str | None) -> Headline:
-    """Summarise an issue for a list or a label, with its length in `units`."""
+def headline(issue: Issue, units: str | None, display_units: str | None = None) -> Headline:
+    """Summarise an issue for a list or a label. `units` is the scene's own unit."""
     subject = " and ".join(parts_of(issue)) or "the whole scene"
     if isinstance(issue, Finding):
         count = f"{issue.count:,}{'' if issue.complete else '+'}"
         return Headline(issue.rule, subject, count, _COLORS[issue.severity])
     figure = ""
     if not isinstance(issue, PendingClash) and issue.kind in ("overlapping", "enclosed"):
-        figure = f"{format_length(issue.depth, units)} deep"
+        figure = f"{format_length(issue.depth, units, display_units)} deep"
     elif not isinstance(issue, PendingClash) and issue.kind == "near":
-        figure = f"{format_length(issue.gap, units)} apart"
+        figure = f"{format_length(issue.gap, units, display_units)} apart"
     return Headline(issue.kind, subject, figure, _COLORS[issue.kind])
 
 

@@ -54,6 +54,7 @@ class ClippedFaces:
             materials=mesh.materials,
             face_material=mesh.face_material[origins],
             source_face=mesh.source_face[origins],
+            precision=mesh.precision,
             **attributes,
         )
 

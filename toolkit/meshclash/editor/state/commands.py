@@ -7,7 +7,8 @@ exact for every command, including a plugin's own.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -74,7 +75,10 @@ class SetVisible:
     def apply(self, document: Document) -> None:
         for name, visible in self.visible.items():
             if document.scene[name].visible != visible:
-                document.scene.replace(replace(document.scene[name], visible=visible))
+                # A copy skips the checks of a new part, and keeps its pose and its bounds.
+                part = copy(document.scene[name])
+                vars(part)["visible"] = visible
+                document.scene.replace(part)
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,10 @@ class SetIgnored:
     ignored: bool = True
 
     def apply(self, document: Document) -> None:
-        scene = document.scene
-        pair = frozenset((scene[self.a].name, scene[self.b].name))
+        scene, pair = document.scene, frozenset((self.a, self.b))
+        if pair not in scene.ignored:
+            for name in pair:  # a name may be a pattern; one that matches nothing is refused
+                _ = scene.select(name) or scene[name]
         if self.ignored:
             scene.ignored.add(pair)
         else:

@@ -39,4 +39,5 @@ def _finite_mesh(mesh: Mesh) -> Mesh | None:
         materials=mesh.materials,
         face_material=mesh.face_material,
         source_face=mesh.source_face,
+        precision=mesh.precision,
     )

@@ -114,7 +114,9 @@ def _pick_on_cap(part: Part, section: Plane, origin: Floats, point: Floats, snap
     direction = unit(point - origin)
     if snap != "face" and len(outline := cross_section(section, part).outline):
         along = (
-            0 if snap == "vertex" else _closest_fractions(*outline.swapaxes(0, 1), point)[:, None]
+            0
+            if snap == "vertex"
+            else _closest_fractions(outline[:, 0], outline[:, 1], point)[:, None]
         )
         candidates = outline[:, 0] + along * (outline[:, 1] - outline[:, 0])
         point = candidates[np.linalg.norm(candidates - point, axis=1).argmin()]
