@@ -1,7 +1,7 @@
 """The editor as users get it: with the installed plugins, and with files to open and save."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,9 @@ from meshclash.editor.state.history import Snapshot
 from meshclash.editor.worker import Worker, checkpoint
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
-from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
+from meshclash.files.options import LoadOptions
 from meshclash.files.paths import SCENE_EXTENSION, PathName, as_paths
-from meshclash.files.reading import Model, read_model
+from meshclash.files.reading import read_model
 from meshclash.plugins import Finding, discovery
 from meshclash.validation.config.files import Configs, config_from
 from meshclash.validation.config.policy import Change, Config, Layer, Policy
@@ -31,21 +31,21 @@ _NO_PART_CLASH = Config(layers=(Layer(rules={"part-clash": Change(False)}),))
 
 @dataclass(frozen=True)
 class _Contents:
-    """A model that was opened, with its paths and the rules that apply to it."""
+    """A scene that was opened, with its paths and the rules that apply to it."""
 
-    model: Model
+    scene: mc.Scene
     paths: Sequence[Path]
     policy: Policy
+    view: CameraView | None = None
 
     @property
     def camera(self) -> Camera | None:
-        view = self.model.camera
+        view = self.view
         return Camera(view.eye, view.target, view.up, view.field_of_view) if view else None
 
     def check(self, scene: mc.Scene) -> tuple[Sequence[Finding], Sequence[str]]:
-        settings = replace(self.policy.settings(scene.units), max_listed=_MAX_DRAWN)
-        notes, missing = self.model.notes, self.model.missing_textures
-        found = inspect_scene(scene, settings, notes=notes, missing_textures=missing)
+        settings = replace(self.policy.settings_for(scene), max_listed=_MAX_DRAWN)
+        found = inspect_scene(scene, settings)
         return found.findings, [f"The {crash}" for crash in found.crashed]
 
 
@@ -56,13 +56,13 @@ class Workspace(Editor):
     """
 
     def __init__(
-        self, subject: Subject, flags: Config, options: LoadOptions = DEFAULT_OPTIONS
+        self, subject: Subject, flags: Config, loading: Mapping[str, Any] | None = None
     ) -> None:
-        self._options = options
+        self._loading = dict(loading or {})
         self._configs = Configs(None, flags.under(_NO_PART_CLASH))
         contents = self._contents_of(subject)
         super().__init__(
-            contents.model.scene,
+            contents.scene,
             tools=discovery.tools().values(),
             overlays=discovery.overlays().values(),
             checker=contents.check,
@@ -144,11 +144,11 @@ class Workspace(Editor):
         self.report(explain(error))
 
     def _opened(self, contents: _Contents) -> None:
-        self.replace_scene(contents.model.scene, checker=contents.check, camera=contents.camera)
+        self.replace_scene(contents.scene, checker=contents.check, camera=contents.camera)
         self._mark_saved(contents.paths)
 
     def _added(self, contents: _Contents) -> None:
-        both = combine([self.scene, contents.model.scene])
+        both = combine([self.scene, contents.scene])
         parts = both.parts[len(self.scene) :]
         ignored = [SetIgnored(a, b) for a, b in both.ignored - self.scene.ignored]
         names = [part.name for part in parts]
@@ -175,24 +175,21 @@ class Workspace(Editor):
         if isinstance(subject, mc.Part):
             subject = mc.Scene([subject])
         if isinstance(subject, mc.Scene):
-            return _Contents(
-                Model(subject, (), (), {}, None), (), self._configs.of(".").policy(None)
-            )
+            return _Contents(subject, (), self._configs.of(".").policy(None))
         paths = as_paths(subject, "a Scene, a Part, a Mesh or paths")
         if not paths:
             return self._contents_of(mc.Scene())
         policy = self._configs.of(str(Path(paths[0]).parent)).policy(os.fspath(paths[0]))
         readers, limits = discovery.readers(), policy.limits.reading
-        read = partial(read_model, readers=readers, limits=limits, options=self._options)
+        options = LoadOptions(**{**policy.loading, **self._loading})
+        read = partial(read_model, readers=readers, limits=limits, options=options)
         models = [read(path, progress=lambda _, fraction: checkpoint(fraction)) for path in paths]
-        scene = combine([each.scene for each in models], self._options)
+        scene = combine([each.scene for each in models], options)
         for part in scene:
             _ = part.mesh.bounds  # this calls a kernel, so it is done here, in the background
         # A saved camera does not fit a scene that was converted or joined to others.
         camera = models[0].camera if scene is models[0].scene else None
-        notes = tuple(note for each in models for note in each.notes)
-        model = replace(models[0], scene=scene, notes=notes, camera=camera)
-        return _Contents(model, [Path(path) for path in paths], policy)
+        return _Contents(scene, [Path(path) for path in paths], policy, camera)
 
 
 def open_editor(subject: Subject = (), *, profile: str | None = None, **loading: Any) -> Workspace:
@@ -202,4 +199,4 @@ def open_editor(subject: Subject = (), *, profile: str | None = None, **loading:
     the nearest config, or of `profile`. `loading` are options of `load`, such as `split=True`.
     """
     flags = config_from({"profile": profile}) if profile else Config()
-    return Workspace(subject, flags, LoadOptions(**loading))
+    return Workspace(subject, flags, loading)

@@ -16,7 +16,7 @@ def test_between_two_snapped_points_in_the_scenes_unit():
     assert labels(editor) == []
     click(editor, (1.4, -0.5, -0.45))
     assert labels(editor) == ["3.16 mm"]
-    assert editor.status() == "The points are 3.16 mm apart, by (3, 0, -1)"
+    assert editor.status() == "The points are 3.16 mm apart, by (3, 0, -1) mm"
     editor.do(Move({"left": at(-2)}))
     assert labels(editor) == []
 

@@ -143,6 +143,8 @@ def _clash_facts(clash: "mc.Clash | PendingClash", units: _Units) -> dict[str, s
         lengths = measure | {"Tolerance": clash.tolerance}
         facts |= {name: format_length(value, *units) for name, value in lengths.items()}
         facts["At"] = format_point(clash.point, *units)
+        if clash.caveat:
+            facts["Caveat"] = clash.caveat
         if clash.faceted:
             facts["Facet error"] = format_length(clash.facet_error, *units)
     return facts | {"Contacts": pluralize(len(clash.contacts.pairs), "pair") + " of faces"}

@@ -27,7 +27,7 @@ class ContactCurves(Overlay):
             clash
             for clash in context.clashes
             if subjects & {clash.a, clash.b}
-            and (clash.kind != "touching" or context.settings["touching"])
+            and (not clash.passes or context.settings["touching"])
             and not (context.section and context.section.heights(clash.point) > clash.depth)
         ]
         shown: list[mc.Clash | PendingClash] = [

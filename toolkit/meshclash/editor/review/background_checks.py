@@ -150,8 +150,8 @@ class Review:
         ]
 
     def _rank(self) -> None:
-        faults = [clash for clash in self.clashes if clash.kind != "touching"]
-        touching = [clash for clash in self.clashes if clash.kind == "touching"]
+        faults = [clash for clash in self.clashes if not clash.passes]
+        touching = [clash for clash in self.clashes if clash.passes]
         self._ranked = [*sorted(faults, key=lambda clash: clash.faceted)], [*touching]
         issues: list[Issue] = [*self.clashes, *self.findings]
         self._by_identity = {identity(issue): issue for issue in reversed(issues)}

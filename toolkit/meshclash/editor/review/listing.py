@@ -75,9 +75,9 @@ class IssueListing:
 
     def _build(self) -> list[Node[Entry]]:
         review = self._review
-        faults = [clash for clash in review.clashes if clash.kind != "touching"]
+        faults = [clash for clash in review.clashes if not clash.passes]
         plain, faceted = ([c for c in faults if c.faceted == wanted] for wanted in (False, True))
-        touching = [clash for clash in review.clashes if clash.kind == "touching"]
+        touching = [clash for clash in review.clashes if clash.passes]
         pairs = [IgnoredPair(*pair) for pair in sorted(map(sorted, self._scene.ignored))]
         ignored: list[Node[Entry]] = [Node(pair, pair) for pair in pairs]
         settled = not (review.busy or review.stopped)
