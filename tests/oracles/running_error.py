@@ -6,6 +6,7 @@ a margin against the code itself, where no actual input has all its roundings at
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -82,6 +83,29 @@ class TracedLane(Traced):
         if isinstance(number, Traced):
             return number
         return cls(number, 0.0 if float(np.float32(number)) == number else abs(number))
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A number of at most `size` in magnitude, off by at most `error` unit roundoffs.
+
+    Unlike `Traced`, it has no value, so it bounds the error for every input of that size.
+    """
+
+    size: float
+    error: float = 0.0
+
+    def rounded(self):
+        return Bound(self.size, self.error + self.size)
+
+    def __add__(self, other):
+        return Bound(self.size + other.size, self.error + other.error).rounded()
+
+    __sub__ = __add__
+
+    def __mul__(self, other):
+        error = self.size * other.error + other.size * self.error
+        return Bound(self.size * other.size, error).rounded()
 
 
 _LANE_PRIMITIVES = {
