@@ -47,5 +47,5 @@ READERS = (
     LazyReader("3MF", (".3mf",), ".threemf.reader"),
     LazyReader("COLLADA", (".dae",), ".collada.reader"),
     LazyReader("3DXML", (".3dxml",), ".threedxml"),
-    LazyReader("STEP", (".step", ".stp"), ".step"),
+    LazyReader("STEP", (".step", ".stp"), ".step.reader"),
 )

@@ -1,0 +1,129 @@
+"""Tessellating one body to a chord error, and finding out whether any of it was lost."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from meshclash.builtin.readers.step import facets
+from meshclash.builtin.readers.step.converter import ConversionError, convert
+from meshclash.builtin.readers.step.excerpt import Excerpt
+from meshclash.plugins import Patch, counted, format_length
+
+DEFAULT_DEFLECTION = 1e-5  # in metres
+_MAX_REFINEMENTS = 4
+_MENDING_DIVISORS = (4, 16, 64)
+_REFINEMENT_MARGIN = 0.9  # the sag is only roughly proportional to the deflection
+_MAX_FACES = 1_000_000  # for a body; OpenCASCADE takes minutes and a gigabyte for this many
+# Two faces that each stray by the deflection can leave a crack. A wider opening is a hole.
+_CRACK_WIDTH = 4
+# The time limit is about fifty times what OpenCASCADE needs.
+_BASE_SECONDS, _SECONDS_PER_BYTE, _SECONDS_PER_FACE = 60.0, 1e-4, 5e-3
+_FILE_ROUNDING = 5e-12  # exporters write at least 12 significant digits
+
+
+class TooFineError(Exception):
+    """The chord error is smaller than a body can be tessellated to."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tessellation:
+    """A body's triangles, in metres."""
+
+    patch: Patch | None
+    chord_error: float = 0.0
+    """How far the triangles are from the true surface, as estimated."""
+    loss: str = ""
+    """Why some or all of the body is missing, if it is."""
+
+
+def tessellate(excerpt: Excerpt, is_solid: bool, chord_error: float | None) -> Tessellation:
+    """Tessellate a body. Raises `TooFineError` before spending time on too many triangles.
+
+    OpenCASCADE's deflection is not a bound on the sag, so it is lowered until the sag is within
+    `chord_error`. The first attempt is coarse enough to be quick, and predicts the next one's size.
+    """
+    deflection = max(DEFAULT_DEFLECTION, chord_error or 0)
+    result = _attempt(excerpt, is_solid, deflection)
+    if result.loss and not excerpt.damage:
+        result, deflection = _mended(excerpt, is_solid, result, deflection)
+    for _ in range(_MAX_REFINEMENTS):
+        if chord_error is None or result.patch is None or result.chord_error <= chord_error:
+            break
+        expected_faces = facets.predicted_face_count(result.patch, chord_error)
+        _require_feasible(result.patch, chord_error, expected_faces)
+        scaled = deflection * chord_error / result.chord_error * _REFINEMENT_MARGIN
+        deflection = min(chord_error, max(scaled, min(deflection, chord_error) / 4))
+        result = _attempt(excerpt, is_solid, deflection, expected_faces)
+    return result
+
+
+def _mended(
+    excerpt: Excerpt, is_solid: bool, first: Tessellation, deflection: float
+) -> tuple[Tessellation, float]:
+    """Try finer deflections for a body that lost a face, and return the one that was used.
+
+    A narrow face, such as the rim of a thin tube, fails if the chords of its two outlines cross.
+    """
+    if first.patch is not None:
+        for divisor in _MENDING_DIVISORS:
+            finer = min(deflection / divisor, DEFAULT_DEFLECTION * _MENDING_DIVISORS[0] / divisor)
+            expected_faces = facets.predicted_face_count(first.patch, finer)
+            if expected_faces > _MAX_FACES / 5:
+                break
+            if not (result := _attempt(excerpt, is_solid, finer, expected_faces)).loss:
+                return result, finer
+    return first, deflection
+
+
+def _require_feasible(patch: Patch, chord_error: float, expected_faces: float) -> None:
+    wanted = f"a chord error of {format_length(chord_error, 'm')}"
+    if chord_error < (patch.precision or 0):
+        rounding = format_length(patch.precision or 0, "m")
+        raise TooFineError(f"{wanted} is below the rounding of its vertices, {rounding}")
+    if expected_faces > max(_MAX_FACES, len(patch.faces)):
+        raise TooFineError(
+            f"{wanted} would take about {float(f'{expected_faces:.2g}'):,.0f} triangles, "
+            f"and the limit for a body is {_MAX_FACES:,}"
+        )
+
+
+def _attempt(
+    excerpt: Excerpt, is_solid: bool, deflection: float, expected_faces: float = 0
+) -> Tessellation:
+    seconds = _BASE_SECONDS + _SECONDS_PER_BYTE * len(excerpt.content)
+    try:
+        faces = convert(excerpt.content, deflection, seconds + _SECONDS_PER_FACE * expected_faces)
+    except ConversionError as error:
+        return Tessellation(None, loss=excerpt.damage or str(error))
+    faces = [face for face in faces if np.isfinite(face.vertices).all()]
+    patch = facets.without_collapsed_faces(Patch.join(faces)) if faces else None
+    if patch is None or not len(patch.faces):
+        is_nothing = not is_solid and 0 < excerpt.face_count == excerpt.count_slivers()
+        failure = "" if is_nothing else "OpenCASCADE could not tessellate it"
+        return Tessellation(None, loss=excerpt.damage or failure)
+
+    # A body without faces was stored as triangles. A flat sheet can have a curved outline.
+    sag = float(facets.sags(patch).max()) if excerpt.face_count else 0.0
+    if excerpt.face_count and not is_solid:
+        sag = max(sag, deflection)
+    opening = facets.widest_opening(patch) if is_solid else None
+    loss = excerpt.damage or _loss(excerpt, len(faces), opening, deflection)
+    return Tessellation(_in_place(patch, excerpt), sag, loss)
+
+
+def _loss(excerpt: Excerpt, face_count: int, opening: float | None, deflection: float) -> str:
+    """Say what a body's triangles lack, if anything. `opening` is a solid's widest one."""
+    is_whole = opening == 0 and excerpt.shell_count == 1  # then a dropped face had no area
+    lost = 0 if is_whole else excerpt.face_count - face_count
+    if lost > 0 and (lost := lost - excerpt.count_slivers()) > 0:
+        faces = counted(excerpt.face_count, "face")
+        return f"OpenCASCADE could not tessellate {lost} of its {faces}"
+    if opening is not None and opening > _CRACK_WIDTH * max(deflection, DEFAULT_DEFLECTION):
+        return f"its tessellation has a hole about {format_length(opening, 'm')} wide"
+    return ""
+
+
+def _in_place(patch: Patch, excerpt: Excerpt) -> Patch:
+    """Move the vertices back to where the file has them, and state how they were rounded."""
+    precision = patch.to_mesh().precision + _FILE_ROUNDING * float(np.linalg.norm(excerpt.offset))
+    return replace(patch, vertices=patch.vertices + excerpt.offset, precision=precision)
