@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers.step import placement
 from meshclash.builtin.readers.step.bodies import Bodies, Body, Copy
@@ -22,6 +20,7 @@ from meshclash.plugins import Node, ReadContext
 
 _DEFINITIONS = ("PRODUCT_DEFINITION", "PRODUCT_DEFINITION_WITH_ASSOCIATED_DOCUMENTS")
 _OCCURRENCE = "NEXT_ASSEMBLY_USAGE_OCCURRENCE"
+_RELATIONSHIP = "PRODUCT_DEFINITION_RELATIONSHIP"
 _PLACEMENT = "CONTEXT_DEPENDENT_SHAPE_REPRESENTATION"
 # The names that CAD programs generate for an instance that its designer has not named.
 _GENERATED_NAME = re.compile(r"NAUO\d+|=>\s*\[[\d:]+\]|\d*")
@@ -84,7 +83,9 @@ class Assembly:
     @cached_property
     def _top_definitions(self) -> list[int]:
         unused = (each for each in sorted(self._definitions) if each not in self._uses)
-        return [each for each in unused if not self._is_copied(each)]
+        # A managed document has a definition too, but neither a shape nor components.
+        products = (each for each in unused if each in self._components or self._shapes(each))
+        return [each for each in products if not self._is_copied(each)]
 
     def _product(self, definition: int) -> Node:
         return self._once(definition, self._name(definition), self._convert_product)
@@ -164,14 +165,17 @@ class Assembly:
         """Return a placed component, or `None` if it is lost or its parent's shape copies it."""
         label = f"the component #{number}"
         try:
-            occurrence = self._file[number]
+            occurrence = self._file[number].part(_RELATIONSHIP)
             component = occurrence.follow(4, *_DEFINITIONS).number
             # The description comes first, as in OpenCASCADE, whose names stored files use.
             name = next(filter(str.strip, map(occurrence.text, (2, 1, 0))), "")
             name = self._name(component) if _GENERATED_NAME.fullmatch(name) else name
             label = repr(name)
-            if number not in self._placements and self._is_copied(component):
-                return None
+            if number not in self._placements:
+                if self._is_copied(component):
+                    return None
+                if not ((node := self._product(component)).mesh or node.children):
+                    return None  # it has nothing to place
             matrix = self._matrix(occurrence, component)
         except DamageError as error:
             self._note(f"{label} of {parent!r} is missing: {error}", lossy=True)
@@ -191,17 +195,16 @@ class Assembly:
             shapes = self._bodies.related(list(shapes), self._name(component))
         if shapes and not shapes & {first, second}:
             raise DamageError(f"{relationship} places another product")
-        return np.linalg.inv(matrix) if second in shapes and first not in shapes else matrix
+        return placement.inverse(matrix) if second in shapes and first not in shapes else matrix
 
     def _placements_by_occurrence(self) -> dict[int, int]:
         placements, occurrences = {}, set(self._file.numbers(_OCCURRENCE))
-        definitions = set(self._definitions)
         for number in self._file.numbers(_PLACEMENT):
             try:
                 occurrence = self._file[number].follow(1).follow(2)
                 if occurrence.number in occurrences:
-                    occurrence.follow(3, *_DEFINITIONS)
-                elif not definitions.intersection(self._file.references(occurrence.number)):
+                    occurrence.part(_RELATIONSHIP).follow(3, *_DEFINITIONS)
+                elif not occurrence.is_a("SPECIFIED_HIGHER_USAGE_OCCURRENCE"):
                     raise DamageError(f"{occurrence} is not an occurrence")
                 placements[occurrence.number] = number
             except DamageError as error:

@@ -215,5 +215,5 @@ def _is_mesh(item: Entity) -> bool:
 def _composed(matrix: Floats | None, step: Floats, *, invert: bool) -> Floats | None:
     if np.array_equal(step, np.eye(4)):
         return matrix
-    step = np.linalg.inv(step) if invert else step
+    step = placement.inverse(step) if invert else step
     return step if matrix is None else matrix @ step

@@ -24,10 +24,14 @@ ASSUMED_UNIT = 1e-3
 def stated_unit(representation: Entity) -> float | None:
     """Return the size of a representation's unit of length, or `None` if it states none."""
     context = representation.part("REPRESENTATION").follow(2)
+    if not any(kind.endswith("_CONTEXT") for kind in context.records):
+        raise DamageError(f"{context} is not a REPRESENTATION_CONTEXT")
     if not context.is_a("GLOBAL_UNIT_ASSIGNED_CONTEXT"):
         return None
     for number in context.part("GLOBAL_UNIT_ASSIGNED_CONTEXT").references(-1):
         unit = context.file[number]
+        if not any(kind.endswith("_UNIT") for kind in unit.records):
+            raise DamageError(f"{unit} is not a unit")
         is_metric = unit.is_a("SI_UNIT") and unit.part("SI_UNIT").word(-1) == ".METRE."
         if is_metric or unit.is_a("LENGTH_UNIT"):
             return _size(unit)
@@ -69,14 +73,18 @@ def relative_placement(relationship: Entity) -> Floats:
     # Some exporters swap the two placements, which shows in the representations that list them.
     if _lists(first, target) and not _lists(second, target) and not _lists(first, source):
         source, target = target, source
-    return frame(target, second) @ np.linalg.inv(frame(source, first))
+    return frame(target, second) @ inverse(frame(source, first))
 
 
 def mapped_placement(item: Entity, holder: Entity) -> tuple[Entity, Floats]:
     """Return the representation that a MAPPED_ITEM copies, and its matrix in the `holder`."""
     mapping = item.follow(1, "REPRESENTATION_MAP")
     source = mapping.follow(1)
-    return source, frame(item.follow(2), holder) @ np.linalg.inv(frame(mapping.follow(0), source))
+    return source, frame(item.follow(2), holder) @ inverse(frame(mapping.follow(0), source))
+
+
+def inverse(matrix: Floats) -> Floats:
+    return np.linalg.inv(matrix).astype(np.float64)
 
 
 def _lists(representation: Entity, item: Entity) -> bool:

@@ -32,6 +32,8 @@ class Documents:
         self._file = file
         self._documents = set(file.numbers("DOCUMENT_FILE", "DOCUMENT"))
         self._assignments = file.users("APPLIED_EXTERNAL_IDENTIFICATION_ASSIGNMENT")
+        for each in file.numbers("APPLIED_EXTERNAL_IDENTIFICATION_ASSIGNMENT"):
+            self._documents.update(file.references(each)[2:])  # after its role and its source
         self._references = file.users(
             "APPLIED_DOCUMENT_REFERENCE", "CC_DESIGN_SPECIFICATION_REFERENCE"
         )

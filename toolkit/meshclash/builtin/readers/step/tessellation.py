@@ -13,10 +13,13 @@ DEFAULT_DEFLECTION = 1e-5  # in metres
 _MAX_REFINEMENTS = 4
 _MENDING_DIVISORS = (4, 16, 64)
 _REFINEMENT_MARGIN = 0.9  # the sag is only roughly proportional to the deflection
-_MAX_FACES = 1_000_000  # for a body; OpenCASCADE takes minutes and a gigabyte for this many
+_TYPICAL_SAG = 0.5  # of OpenCASCADE's triangles, as a share of its deflection
+_SAG_MARGIN = 1.03  # the estimate was at most 0.3% too low on spheres, cones and tori
+_ROUNDING_MARGIN = 4  # rounding may take up a quarter of the chord error
+_MAX_FACES = 1_000_000  # for one body
 # Two faces that each stray by the deflection can leave a crack. A wider opening is a hole.
 _CRACK_WIDTH = 4
-# The time limit is about fifty times what OpenCASCADE needs.
+# The time limit for one attempt is generous, since it is only there to end a hang.
 _BASE_SECONDS, _SECONDS_PER_BYTE, _SECONDS_PER_FACE = 60.0, 1e-4, 5e-3
 _FILE_ROUNDING = 5e-12  # exporters write at least 12 significant digits
 
@@ -49,10 +52,10 @@ def tessellate(excerpt: Excerpt, is_solid: bool, chord_error: float | None) -> T
     for _ in range(_MAX_REFINEMENTS):
         if chord_error is None or result.patch is None or result.chord_error <= chord_error:
             break
-        expected_faces = facets.predicted_face_count(result.patch, chord_error)
-        _require_feasible(result.patch, chord_error, expected_faces)
         scaled = deflection * chord_error / result.chord_error * _REFINEMENT_MARGIN
         deflection = min(chord_error, max(scaled, min(deflection, chord_error) / 4))
+        expected_faces = facets.predicted_face_count(result.patch, deflection * _TYPICAL_SAG)
+        _require_feasible(result.patch, chord_error, expected_faces)
         result = _attempt(excerpt, is_solid, deflection, expected_faces)
     return result
 
@@ -67,7 +70,7 @@ def _mended(
     if first.patch is not None:
         for divisor in _MENDING_DIVISORS:
             finer = min(deflection / divisor, DEFAULT_DEFLECTION * _MENDING_DIVISORS[0] / divisor)
-            expected_faces = facets.predicted_face_count(first.patch, finer)
+            expected_faces = facets.predicted_face_count(first.patch, finer * _TYPICAL_SAG)
             if expected_faces > _MAX_FACES / 5:
                 break
             if not (result := _attempt(excerpt, is_solid, finer, expected_faces)).loss:
@@ -77,9 +80,9 @@ def _mended(
 
 def _require_feasible(patch: Patch, chord_error: float, expected_faces: float) -> None:
     wanted = f"a chord error of {format_length(chord_error, 'm')}"
-    if chord_error < (patch.precision or 0):
+    if chord_error < _ROUNDING_MARGIN * (patch.precision or 0):
         rounding = format_length(patch.precision or 0, "m")
-        raise TooFineError(f"{wanted} is below the rounding of its vertices, {rounding}")
+        raise TooFineError(f"{wanted} is too near the rounding of its vertices, {rounding}")
     if expected_faces > max(_MAX_FACES, len(patch.faces)):
         raise TooFineError(
             f"{wanted} would take about {float(f'{expected_faces:.2g}'):,.0f} triangles, "
@@ -103,7 +106,7 @@ def _attempt(
         return Tessellation(None, loss=excerpt.damage or failure)
 
     # A body without faces was stored as triangles. A flat sheet can have a curved outline.
-    sag = float(facets.sags(patch).max()) if excerpt.face_count else 0.0
+    sag = _SAG_MARGIN * float(facets.sags(patch).max()) if excerpt.face_count else 0.0
     if excerpt.face_count and not is_solid:
         sag = max(sag, deflection)
     opening = facets.widest_opening(patch) if is_solid else None
