@@ -19,7 +19,9 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.mark.parametrize("script", ["pick", "drag", "panels", "viewport", "inside", "lists"])
+@pytest.mark.parametrize(
+    "script", ["pick", "drag", "panels", "viewport", "inside", "lists", "quit"]
+)
 def test_window(script, tmp_path):
     # With -r a held key does not repeat, however slow the frames are.
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x700x24 -noreset -r"]

@@ -13,6 +13,7 @@ from open3d.visualization import gui
 from PIL import Image
 
 import meshclash as mc
+from meshclash.cli import main
 from meshclash.editor import Colors, Points, Switch, Tool, Viewport
 from meshclash_viewers import fonts, open_editor
 from meshclash_viewers.window import Window
@@ -216,6 +217,21 @@ def long_lists_are_paged_and_names_are_shown_whole(folder):
         assert long_name in "".join(person.texts())
 
 
+def ctrl_q_ends_the_command_with_exit_code_0(folder):
+    """The process's own exit code is the check, since Open3D can change it at the very end."""
+    trimesh.creation.box().export(folder / "cube.stl")
+    enter = Window.__enter__
+
+    def enter_and_quit(window):
+        person = Person(enter(window))
+        person.point(300, 200)
+        person.key("ctrl+q")
+        return window
+
+    Window.__enter__ = enter_and_quit
+    main(["view", str(folder / "cube.stl"), "--size", "700x400"])
+
+
 class Lamp(Viewport):
     title = "Lamp"
     help = "A viewport that is no editor."
@@ -252,6 +268,7 @@ SCRIPTS = {
     "viewport": a_plain_viewport_shows_its_controls,
     "inside": escape_cancels_and_a_section_is_dragged_with_no_kernel_on_the_windows_thread,
     "lists": long_lists_are_paged_and_names_are_shown_whole,
+    "quit": ctrl_q_ends_the_command_with_exit_code_0,
 }
 
 if __name__ == "__main__":

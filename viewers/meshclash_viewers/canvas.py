@@ -87,7 +87,9 @@ class Canvas:
         return changed
 
     def close(self) -> None:
+        """Free the converted meshes. If a tensor is left at exit, Open3D exits with code 1."""
         self._converter.shutdown(cancel_futures=True)
+        self._surfaces.clear()
 
     def _update(self, wanted: dict[Drawing, None], deadline: float) -> list[_Upload]:
         """Give each new drawing an upload, hide the old ones, and return the uploads to place."""
