@@ -9,6 +9,7 @@ import pytest
 import meshclash as mc
 from files.reading import read_model
 from files.writers import SAMPLES
+from oracles.corpus import ROOT
 
 FIXTURES = Path(__file__).parent.with_name("fixtures")
 STORED = "version-1.meshclash.json"
@@ -107,3 +108,17 @@ def test_a_model_is_never_written_over(folder):
     ]:
         with pytest.raises(mc.ArgumentError, match=cause):
             mc.save(scene, folder / name)
+
+
+def test_a_step_product_splits_where_version_1_put_it(tmp_path):
+    pytest.importorskip("cascadio")
+    shutil.copy(ROOT / "tests/cad/multibody.step", tmp_path)
+    pose = [[0, -1, 0, 2], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    entry = {"name": "moved", "model": "multibody.step", "part": "mount", "pose": pose}
+    path = tmp_path / "a.meshclash.json"
+    path.write_text(json.dumps({"version": 1, "units": "m", "parts": [entry]}))
+    whole, split = mc.load(path), mc.load(path, split=True)
+    assert split.select("moved") == ["base", "rib", "float"]
+    assert np.allclose(split.bounds, whole.bounds)
+    worst = split.clashes()[0]
+    assert (worst.a, worst.b, worst.depth) == ("base", "rib", pytest.approx(0.0015, rel=1e-3))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
-from meshclash.files.units import unit_factor
 from meshclash.kernel.arrays import Floats
 from meshclash.scene.axes import up_rotation
 from meshclash.scene.info import SceneInfo
@@ -16,6 +15,7 @@ from meshclash.scene.names import unique_names, unused_names
 from meshclash.scene.note import Note
 from meshclash.scene.part import BODY_OF, Part
 from meshclash.scene.scene import Scene
+from meshclash.scene.units import in_units, unit_factor
 
 
 class Frame(NamedTuple):
@@ -53,7 +53,7 @@ def placement(info: SceneInfo, frame: Frame, options: LoadOptions) -> tuple[Floa
     units = info.units or options.assume_units
     if units is None and (units := frame.display_units):
         messages.append(
-            f"it states no unit, and was taken to be in {units}; "
+            f"it states no unit, and was taken to be {in_units(units)}; "
             "if it is in another, give --assume-units"
         )
     if units and frame.units and units != frame.units:

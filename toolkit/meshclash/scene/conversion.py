@@ -20,7 +20,7 @@ from meshclash.scene.info import SceneInfo
 from meshclash.scene.names import unique_names, unused_names
 from meshclash.scene.note import Note
 from meshclash.scene.part import Part
-from meshclash.scene.units import unit_factor, unit_symbol
+from meshclash.scene.units import in_units, unit_factor, unit_symbol
 
 _KEY = "meshclash"
 _ORIGIN = "trimesh.Scene"  # stands for the file in a note
@@ -130,8 +130,8 @@ def _scales(scene: trimesh.Scene, notes: list[Note]) -> tuple[str | None, dict[s
             notes.append(Note(_ORIGIN, f"the unit {mesh.units!r} of {key!r} is not known"))
     units = next(iter(stated.values()), None)
     if units and (unstated := [key for key in meshes if key not in stated]):
-        message = f"meshes without a unit, such as {unstated[0]!r}, were taken to be in {units}"
-        notes.append(Note(_ORIGIN, message))
+        subject = f"meshes without a unit, such as {unstated[0]!r},"
+        notes.append(Note(_ORIGIN, f"{subject} were taken to be {in_units(units)}"))
     return units, {k: unit_factor(stated.get(k, units), units) if units else 1.0 for k in meshes}
 
 

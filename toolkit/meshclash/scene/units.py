@@ -51,6 +51,11 @@ def unit_symbol(name: str) -> str:
     return symbol
 
 
+def in_units(symbol: str | None) -> str:
+    """Return the phrase "in mm" for a message. Inches are spelled out."""
+    return "in inches" if symbol == "in" else f"in {symbol}"
+
+
 def unit_of_size(metres: float) -> str | None:
     """Return the symbol of the unit that is this many metres, to float32 precision, or `None`."""
     matches = (name for name, size in METRES.items() if math.isclose(size, metres, rel_tol=1e-6))

@@ -22,6 +22,7 @@ from meshclash.mesh.mesh import Mesh
 from meshclash.scene.names import unused_names
 from meshclash.scene.part import ALIAS, BODY_OF, Part
 from meshclash.scene.scene import Scene
+from meshclash.scene.units import in_units
 
 _MAX_LISTED = 5  # names in a note
 
@@ -150,11 +151,12 @@ class _Opener:
             yield f"its up axis is {scene.up.upper()}, but the scene's is {up.upper()}"
         if scene.units and entry.pose is None:
             if scene.units != (units := units or self._first_units):
-                yield f"it is in {scene.units}, but was not scaled to {units}"
+                yield f"it is {in_units(scene.units)}, but was placed as if {in_units(units)}"
         elif self._document.version == 1 and not scene.units and units and written != units:
             yield (
-                f"it states no unit, and is placed as if in {units}, beside a model written in "
-                f"{written}; if that is wrong, open the models themselves with --assume-units"
+                f"it states no unit, and is placed as if {in_units(units)}, beside a model "
+                f"written {in_units(written)}; if that is wrong, open the models themselves with "
+                "--assume-units"
             )
 
     def _report_missing(self, entry: Entry, model: _Model) -> None:
