@@ -10,11 +10,14 @@ from oracles.assemblies import (
     FLOOR,
     GROUND,
     HOLLOW,
+    SIDES,
     box,
     clash_of,
     flipped,
     joined,
     moved,
+    ring,
+    shaft,
     translation,
     union,
     without_top,
@@ -91,3 +94,36 @@ def test_braces_in_a_name_stay_text():
     coarse = mc.Mesh(CUBE.vertices, CUBE.faces, precision=0.1)
     parts = mc.Part("{b}", coarse), mc.Part("{0", coarse, translation(1, 0, 0))
     assert "of {b} and {0 are" in mc.Scene(parts).clashes()[0].caveat
+
+
+def test_a_round_fit_is_faceted_unless_flat_faces_overlap_too():
+    bore, pin = ring(1, 2, 1), moved(shaft(1, 6), turn=(0, 0, np.pi / SIDES))
+    fit = clash_of(pin, bore)
+    assert fit.faceted
+    assert clash_of(messy.some_flipped(pin, np.random.default_rng(1)), bore).faceted
+    collar = box((1.2, -0.2, 0.5 - fit.depth / 2), (1.6, 0.2, 1))
+    clash = clash_of(joined(pin, collar), bore)
+    assert clash.depth == pytest.approx(fit.depth, rel=0.01)
+    assert not clash.faceted
+
+
+@pytest.fixture
+def cad(corpus):
+    pytest.importorskip("cascadio")
+    return corpus / "cad"
+
+
+def test_a_fine_tessellation_tells_the_fits_apart(cad):
+    scene = mc.load(cad / "fits.step", chord_error="0.005mm")
+    found = {c.a: c for c in scene.clashes(parts="hub*", tolerance=1e-5, clearance=3e-5)}
+    for diameter in 10, 80:
+        assert found[f"hub_{diameter}_nominal"].passes
+        assert found[f"hub_{diameter}_clearance"].gap == pytest.approx(2e-5, abs=5e-6)
+        assert found[f"hub_{diameter}_interference"].depth == pytest.approx(5e-5, abs=5e-6)
+
+
+def test_only_nominal_fits_are_faceted(cad):
+    for name in "fits.step", "rev_c.step":
+        for clash in mc.load(cad / name).clashes():
+            is_nominal = clash.a == "seat" or clash.a.endswith("nominal")
+            assert clash.passes or clash.faceted == is_nominal

@@ -65,7 +65,7 @@ def _welded(vertices: Floats, given: Mended, crack: float) -> Mended:
     )
 
 
-class _Junctions(NamedTuple):
+class Junctions(NamedTuple):
     """Vertices that lie on edges, sorted by edge and then from the edge's lower vertex."""
 
     edge_keys: Ints
@@ -76,17 +76,17 @@ class _Junctions(NamedTuple):
 def _stitched(vertices: Floats, given: Mended, crack: float) -> Mended:
     """Split each loose edge at the vertices of other loose edges that lie on it."""
     edges = _loose_edges(given.topology)
-    if not len(edges) or not len((junctions := _find_junctions(vertices, edges, crack)).vertices):
+    if not len(edges) or not len((junctions := find_junctions(vertices, edges, crack)).vertices):
         return given
     faces, origin = given.faces, np.arange(len(given.faces))
     for _ in range(3):
-        faces, rows = _split_first_edges(faces, junctions)
+        faces, rows = split_first_edges(faces, junctions)
         faces, origin = np.roll(faces, -1, axis=1), origin[rows]
     topology, moved = Topology(faces, len(vertices)), given.displacement + junctions.distance
     return _merged(Mended(topology, given.copies[origin], given.net[origin], moved))
 
 
-def _find_junctions(vertices: Floats, edges: Indices, crack: float) -> _Junctions:
+def find_junctions(vertices: Floats, edges: Indices, crack: float) -> Junctions:
     loose, ends = np.unique(edges), vertices[edges]
     tree: AABBTree[None] = AABBTree()
     tree.insert_many(np.stack([vertices[loose]] * 2, axis=1))
@@ -97,22 +97,22 @@ def _find_junctions(vertices: Floats, edges: Indices, crack: float) -> _Junction
     along, length = (offset * direction).sum(axis=1), ((end - start) * direction).sum(axis=1)
     distance = np.hypot.reduce(np.cross(offset, direction), axis=1)
     rows = np.flatnonzero((distance <= crack) & (along > 0) & (along < length))
-    keys = _edge_keys(*edges[edge[rows]].T)
+    keys = edge_keys(*edges[edge[rows]].T)
     order = np.lexsort((along[rows], keys))
-    return _Junctions(keys[order], loose[found[rows[order]]], float(distance[rows].max(initial=0)))
+    return Junctions(keys[order], loose[found[rows[order]]], float(distance[rows].max(initial=0)))
 
 
-def _edge_keys(a: Indices, b: Indices) -> Ints:
+def edge_keys(a: Indices, b: Indices) -> Ints:
     keys: Ints = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
     return keys
 
 
-def _split_first_edges(faces: Indices, junctions: _Junctions) -> tuple[Indices, Ints]:
+def split_first_edges(faces: Indices, junctions: Junctions) -> tuple[Indices, Ints]:
     """Replace each face (a, b, c) by a fan from c over the junctions on ab.
 
     Return the new faces, and the row of `faces` that each came from.
     """
-    keys = _edge_keys(faces[:, 0], faces[:, 1])
+    keys = edge_keys(faces[:, 0], faces[:, 1])
     first = np.searchsorted(junctions.edge_keys, keys)
     counts = np.searchsorted(junctions.edge_keys, keys, side="right") - first
     rows = np.repeat(np.arange(len(faces)), counts + 1)

@@ -45,7 +45,7 @@ class Patches:
 
     @property
     def is_closed(self) -> Bools:
-        return np.bincount(self._cap_patch, minlength=len(self)) == 0
+        return np.asarray(np.bincount(self._cap_patch, minlength=len(self)) == 0)
 
     @property
     def volume(self) -> Floats:

@@ -84,5 +84,5 @@ class Visibility:
         return Layers(
             np.bincount(ray // count, copies[self._faces[face]], rows) / count,
             np.bincount(ray // count, agrees * net[self._faces[face]], rows) / count,
-            is_covered.reshape(rows, count).all(axis=1),
+            np.asarray(is_covered.reshape(rows, count).all(axis=1)),
         )

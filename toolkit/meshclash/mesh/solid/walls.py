@@ -62,7 +62,7 @@ def find_walls(vertices: Floats, mended: Mended, crack: float) -> Walls:
         return others
     trusted = _as_wound(vertices, mended, is_trusted)
     others = others._replace(shell=others.shell + trusted.shell.max() + 1)
-    return Walls(*map(np.concatenate, zip(trusted, others)))
+    return Walls._make(map(np.concatenate, zip(trusted, others)))
 
 
 def _in_closed_shell(vertices: Floats, mended: Mended, crack: float) -> Bools:
@@ -73,7 +73,7 @@ def _in_closed_shell(vertices: Floats, mended: Mended, crack: float) -> Bools:
     topology, net, shell = mended.topology, mended.net, mended.topology.shell
     direction = np.sign(np.roll(mended.faces, -1, axis=1) - mended.faces)
     surplus = np.bincount(topology.edge, (direction * net[:, None]).ravel(), topology.edge.size)
-    is_closed = ~_any_in_shell(shell, surplus.reshape(-1, 3).any(axis=1))
+    is_closed = ~_any_in_shell(shell, np.asarray(surplus.reshape(-1, 3).any(axis=1)))
     is_closed &= _any_in_shell(shell, net != 0)
     is_suspect = is_closed & ((net == 0) | _is_on_branch(topology))
     if is_suspect.any():

@@ -8,33 +8,59 @@ known here. Its curvature is estimated from the angles between neighbouring face
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, Ints
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.topology import EdgeKind
-from meshclash.scene.part import Part
+from meshclash.scene.clash.pair import Body, Pair
 
 # Faces whose normals differ by less than this are taken for one smooth surface. It is just over
 # 30 degrees, the angle in a circle of 12 segments. A sharper edge is taken to be designed.
 _MAX_SMOOTH_ANGLE = np.radians(32)
 
 
-def chord_error_between(a: Part, b: Part, pairs: Ints) -> float:
-    """Add up each part's greatest chord error over `pairs`, the (n, 2) intersecting faces.
+def chord_error_between(pair: Pair) -> float:
+    """Add up each part's greatest chord error over the intersecting faces.
 
     Only pairs of nearly parallel faces count. The side of a pin crosses a plate at a right angle,
     for example, so the pin's tessellation cannot explain that overlap.
     """
-    normals_a, errors_a = _in_world(a, pairs[:, 0])
-    normals_b, errors_b = _in_world(b, pairs[:, 1])
+    faces_a, faces_b = pair.find_contacts().pairs.T
+    normals_a, errors_a = _in_world(pair.a, faces_a)
+    normals_b, errors_b = _in_world(pair.b, faces_b)
     parallel = np.abs((normals_a * normals_b).sum(axis=1)) > np.cos(_MAX_SMOOTH_ANGLE)
     return float(errors_a[parallel].max(initial=0.0) + errors_b[parallel].max(initial=0.0))
 
 
-def _in_world(part: Part, faces: Ints) -> tuple[Floats, Floats]:
+def flat_faces_overlap(pair: Pair, depth: float) -> bool:
+    """Return whether a flat face of one part lies behind a flat face of the other.
+
+    Facets cannot explain that, even if the parts also have a round fit of the given `depth`.
+    """
+    return any(_has_sunk_flat_face(body, pair, depth) for body in (pair.a, pair.b))
+
+
+def _has_sunk_flat_face(body: Body, pair: Pair, depth: float) -> bool:
+    """Test the centroid of each flat face."""
+    mesh, other, tolerance = body.solid.boundary, pair.other_than(body), pair.tolerances.depth
+    to_other = np.linalg.inv(other.part.pose)
+    flat = mesh.faces[_in_world(body, np.arange(len(mesh.faces)))[1] <= tolerance / 2]
+    points = transformed(to_other @ body.part.pose, mesh.vertices[flat].mean(axis=1))
+    reach = 2 * depth * float(np.linalg.norm(to_other[:3, :3], 2))
+    nearest = other.solid.boundary.closest_point(points, max_distance=reach)
+    rows = np.flatnonzero(nearest.hit)
+    offsets = (nearest.point[rows] - points[rows]) @ other.part.pose[:3, :3].T
+    is_flat = _in_world(other, nearest.face[rows])[1] <= tolerance / 2
+    rows = rows[is_flat & (np.linalg.norm(offsets, axis=1) > tolerance)]
+    return bool(other.solid.material.contains(points[rows]).any())
+
+
+def _in_world(body: Body, faces: Ints) -> tuple[Floats, Floats]:
     """Return the unit normals and the chord errors of some faces, in world space."""
-    normals = part.mesh.face_normals[faces] @ np.linalg.inv(part.pose[:3, :3])
+    mesh = body.solid.boundary
+    normals = mesh.face_normals[faces] @ np.linalg.inv(body.part.pose[:3, :3])
     # The pose divides distances from a face's plane by the length of its transformed normal.
     lengths = np.linalg.norm(normals, axis=1).clip(min=np.finfo(float).tiny)
-    return normals / lengths[:, None], part.mesh._derived(_chord_errors)[faces] / lengths
+    return normals / lengths[:, None], mesh._derived(_chord_errors)[faces] / lengths
 
 
 def _chord_errors(mesh: Mesh) -> Floats:

@@ -60,6 +60,7 @@ class Seeds(NamedTuple):
     points: Floats = np.empty((0, 3))  # a common point of each pair
     starts: Floats = np.empty((0, 3))  # more points to try
     on_faces: bool = False  # whether to try every face too
+    max_step: float = math.inf  # of an ascent at first; a long step may end in another overlap
 
 
 class Body:
@@ -198,11 +199,12 @@ class Pair:
 
         The noise is subtracted, so that the radius stays a lower bound.
         """
-        pairs, points, starts, on_faces = seeds or self._seeds(on_faces=True)
+        pairs, points, starts, on_faces, max_step = seeds or self._seeds(on_faces=True)
         if not (on_faces or len(pairs) or len(starts)):
             return NO_EXTENT
         pairs = pairs if first is self.a else pairs[:, ::-1].copy()
         bodies = np.frombuffer(bytearray(first.record + self.other_than(first).record), BODY)
-        lengths, noise = (self._min_radius, stop_radius, self._body_size), self.tolerances.noise
+        lengths = self._min_radius, stop_radius, min(self._body_size, max_step)
+        noise = self.tolerances.noise
         radius, centre = largest_ball(bodies, regions, pairs, points, starts, on_faces, *lengths)
         return Extent(radius - noise, centre) if radius > noise else NO_EXTENT

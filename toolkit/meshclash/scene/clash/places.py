@@ -22,6 +22,8 @@ from meshclash.scene.clash.pair import Extent, Pair, Seeds
 # In each piece, this many points are ranked by their distance from its surface, and the best few
 # start an ascent. Both numbers are heuristics.
 _SAMPLES, _STARTS = 24, 3
+# An ascent starts with steps of this share of its overlap's size, so that it stays in that overlap.
+_STEP_PER_SIZE = 1 / 16
 # Shrinking moves both sides of a gap, each by up to three times the distance (`overlap.py`).
 _MAX_GAP = 6.0
 
@@ -51,12 +53,14 @@ def _in_pieces(pair: Pair, deepest: Extent) -> Iterator[Extent]:
     width = np.nan_to_num(overlap.raycast(inner, -normals).t, posinf=0)
     middles = inner - width[..., None] / 2 * normals
     best = np.argsort(-overlap.closest_point(middles).distance, axis=1, kind="stable")[:, :_STARTS]
+    pieces = measure(overlap._vertices, overlap._faces, piece)
+    max_steps = _STEP_PER_SIZE * pieces.diagonal
     # The wall of a cavity within the overlap is a piece too, with a negative volume.
-    is_other = measure(overlap._vertices, overlap._faces, piece).volume > 0
+    is_other = pieces.volume > 0
     is_other[piece[overlap.closest_point(np.zeros(3)).face]] = False
     for row in np.flatnonzero(is_other):
         starts = origin + middles[row, best[row]]
-        yield pair.depth_near(Seeds(starts=starts))
+        yield pair.depth_near(Seeds(starts=starts, max_step=float(max_steps[row])))
 
 
 def _pieces(overlap: Mesh, shrink: float) -> Indices:
@@ -77,7 +81,9 @@ def _along_curves(pair: Pair) -> Iterator[Extent]:
     contacts = pair.find_contacts()
     if contacts:
         for rows in _rows_by_group(_curve_of(contacts.segments, pair.tolerances.default)):
-            yield pair.depth_near(Seeds(contacts.pairs[rows], contacts.points[rows]))
+            size = float(np.ptp(contacts.segments[rows], axis=(0, 1)).max())
+            pairs, points = contacts.pairs[rows], contacts.points[rows]
+            yield pair.depth_near(Seeds(pairs, points, max_step=_STEP_PER_SIZE * size))
 
 
 def _curve_of(segments: Floats, tolerance: float) -> Indices:

@@ -9,7 +9,7 @@ from meshclash.kernel.lazy import lazy
 from meshclash.kernel.results import Frozen
 from meshclash.mesh.contacts import Contacts
 from meshclash.scene.clash.buried_faces import without_buried_faces
-from meshclash.scene.clash.chord_error import chord_error_between
+from meshclash.scene.clash.chord_error import chord_error_between, flat_faces_overlap
 from meshclash.scene.clash.overlap import is_closed, overlap_volume
 from meshclash.scene.clash.pair import Body, Extent, Pair, named_solid
 from meshclash.scene.clash.places import separate_overlaps
@@ -83,12 +83,7 @@ class Clash(Frozen):
         """
         extents = [Extent(self.depth, tuple(self.point.tolist()))]
         if self.kind in ("enclosed", "overlapping") and not self._options.hull:
-            scales = scales_of(self._parts)
-            a, b = (
-                Body(part, scale, named_solid(part)) for part, scale in zip(self._parts, scales)
-            )
-            pair = Pair(a, b, tolerances_of(a.scale, b.scale, self._options))
-            extents = separate_overlaps(without_buried_faces(pair), extents[0])
+            extents = separate_overlaps(without_buried_faces(self._pair()), extents[0])
         return tuple(Place(read_only(np.array(point)), depth) for depth, point in extents)
 
     @lazy
@@ -97,14 +92,21 @@ class Clash(Frozen):
 
         An overlap no deeper than this may be an exact fit in the model that the meshes came from.
         """
-        return chord_error_between(*self._parts, self.contacts.pairs)
+        return chord_error_between(self._pair())
 
-    @property
+    @lazy
     def faceted(self) -> bool:
         """Whether this is an overlap that `facet_error` can explain."""
         if self.kind != "overlapping" or self.caveat:
             return False
-        return self.depth <= _CHORD_ERROR_MARGIN * self.facet_error
+        is_shallow = self.depth <= _CHORD_ERROR_MARGIN * self.facet_error
+        return is_shallow and not flat_faces_overlap(self._pair(), self.depth)
+
+    def _pair(self) -> Pair:
+        """Make the pair again. It holds addresses, so a clash that kept it could not be pickled."""
+        scales = scales_of(self._parts)
+        a, b = (Body(part, scale, named_solid(part)) for part, scale in zip(self._parts, scales))
+        return Pair(a, b, tolerances_of(a.scale, b.scale, self._options))
 
     def __repr__(self) -> str:
         size = f"gap {self.gap:.3g}" if self.gap else f"depth {self.depth:.3g}"
