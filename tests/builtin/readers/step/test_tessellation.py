@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
+from meshclash.builtin.readers.step.tessellation import Draft
 from oracles.cad import CAD
 
 
@@ -80,3 +81,9 @@ def test_an_absurd_chord_error_is_refused(chord_error, cause):
 def test_a_rim_narrower_than_the_deflection_is_not_lost():
     scene = mc.load(CAD / "shapes/thin_tube.step")
     assert not scene.notes and not mc.check(scene).findings
+
+
+def test_no_body_is_refined_before_the_last_one_is_found_too_fine(monkeypatch):
+    monkeypatch.delattr(Draft, "refined")
+    with pytest.raises(mc.LoadError, match="use a larger one"):
+        mc.load(CAD / "fits.step", chord_error="0.0001mm")

@@ -59,6 +59,9 @@ class Assembly:
 
     def roots(self) -> list[Node]:
         """Return a node for each product that is not a component of another."""
+        if self._context.options.chord_error is not None:
+            for each in self._definitions:
+                self._bodies.make_drafts(self._shapes(each), self._name(each))
         nodes = [self._product(definition) for definition in self._top_definitions]
         # A cycle that no top product leads to would be left out, so it is looked for here.
         for definition in self._components.keys() & set(self._definitions) - self._nodes.keys():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers.step import placement
 from meshclash.builtin.readers.step.entities import DamageError, Entity, StepFile
 from meshclash.builtin.readers.step.excerpt import FACES, Excerpts
-from meshclash.builtin.readers.step.tessellation import Tessellation, TooFineError, tessellate
+from meshclash.builtin.readers.step.tessellation import Draft, Tessellation, TooFineError
 from meshclash.plugins import ReadContext, counted, format_length
 
 _SOLIDS = (
@@ -78,7 +78,20 @@ class Bodies:
         self._occurrences = file.users("CONTEXT_DEPENDENT_SHAPE_REPRESENTATION", position=0)
         self._in_shells = file.users(*_SHELLS)
         self._tessellations: dict[int, Tessellation] = {}
+        self._drafts: dict[int, Draft] = {}
+        self._used: set[int] = set()
         self._accounted_for: set[int] = set()
+
+    def make_drafts(self, shapes: list[int], product: str) -> None:
+        """Draft a product's bodies, so that too fine a chord error is refused early."""
+        with suppress(DamageError):  # `of` notes the damage
+            for representation, _ in self._related(shapes, product):
+                for item in map(
+                    self._file.__getitem__, self._file.references(representation.number)
+                ):
+                    if item.number not in self._drafts and self._is_body(item):
+                        with _too_fine_refused(_described(item, product)):
+                            self._drafts[item.number] = self._draft(item, representation)
 
     def of(self, shapes: list[int], product: str) -> list[Body | Copy]:
         """Return what is in a product's representations and in the related ones."""
@@ -110,7 +123,7 @@ class Bodies:
 
         The shapes in the representations `annotations` only mark up the others.
         """
-        file, used = self._file, self._excerpts.used
+        file, used = self._file, self._used
         construction = file.numbers("CONSTRUCTIVE_GEOMETRY_REPRESENTATION")
         used |= file.closure([*self._accounted_for, *construction, *annotations], used)
         kinds = {"solid": _SOLIDS, "surface": _SURFACE_MODELS}
@@ -160,17 +173,20 @@ class Bodies:
         result = self._tessellations[item.number]
         return Body(_name(item), item.is_a(*_SOLIDS), result, matrix) if result.patch else None
 
+    def _draft(self, item: Entity, representation: Entity) -> Draft:
+        unit = placement.stated_unit(representation) or placement.ASSUMED_UNIT
+        excerpt = self._excerpts.cut(item, representation, unit)
+        return Draft(excerpt, item.is_a(*_SOLIDS), self._chord_error)
+
     def _tessellate(self, item: Entity, representation: Entity, product: str) -> Tessellation:
-        unit, described = placement.stated_unit(representation), _described(item, product)
-        if unit is None:
+        if placement.stated_unit(representation) is None:
             self._note("it states no unit of length, so millimetres were assumed")
-        done = len(self._tessellations)
+        done, described = len(self._tessellations), _described(item, product)
         self._context.progress("tessellating", done, max(self._body_count, done + 1))
-        excerpt = self._excerpts.cut(item, representation, unit or placement.ASSUMED_UNIT)
-        try:
-            result = tessellate(excerpt, item.is_a(*_SOLIDS), self._chord_error)
-        except TooFineError as error:
-            raise ValueError(f"for {described}, {error}; use a larger one") from None
+        with _too_fine_refused(described):
+            draft = self._drafts.pop(item.number, None) or self._draft(item, representation)
+            result = draft.refined()
+        self._used |= draft.entities
         if result.loss:
             state = "is missing" if result.patch is None else "is incomplete"
             self._lose(f"{described} {state}: {result.loss}", item.number)
@@ -196,6 +212,14 @@ class Bodies:
             if name := _name(self._file[number]):
                 return f"{name!r} (#{number})"
         return f"#{number}"
+
+
+@contextmanager
+def _too_fine_refused(body: str) -> Iterator[None]:
+    try:
+        yield
+    except TooFineError as error:
+        raise ValueError(f"for {body}, {error}; use a larger one") from None
 
 
 def _name(item: Entity) -> str:

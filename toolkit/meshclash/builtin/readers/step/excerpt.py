@@ -54,6 +54,8 @@ class Excerpt:
     """A STEP file of one body."""
 
     content: bytes
+    entities: set[int]
+    """The numbers of the entities that define the body."""
     offset: Floats
     """What was subtracted from the body's points, in metres."""
     face_count: int
@@ -65,10 +67,9 @@ class Excerpt:
 
 
 class Excerpts:
-    """Cuts the bodies out of one file. `used` gathers the entities that have been cut out."""
+    """Cuts the bodies out of one file."""
 
     def __init__(self, file: StepFile) -> None:
-        self.used: set[int] = set()
         self._file = file
         self._first_free = max(file.texts, default=0) + 1
         self._faces = set(file.numbers(*FACES))
@@ -86,7 +87,6 @@ class Excerpts:
         file, shape = self._file, representation.number
         context = representation.part("REPRESENTATION").reference(2)
         numbers = file.closure([body.number, context], {shape})
-        self.used |= numbers
         styles = sorted({s for each in (*numbers, shape) for s in self._styles.get(each, ())})
         offset = self._offset(numbers, unit)
         kept = (numbers | file.closure(styles, numbers | {shape})) & file.texts.keys()
@@ -100,6 +100,7 @@ class Excerpts:
         )
         return Excerpt(
             b"".join([_HEADER, *lines, product.encode()]),
+            numbers,
             offset * unit,
             len(faces := numbers & self._faces),
             len(numbers & self._shells),

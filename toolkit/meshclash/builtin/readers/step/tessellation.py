@@ -9,9 +9,10 @@ from meshclash.builtin.readers.step.converter import ConversionError, convert
 from meshclash.builtin.readers.step.excerpt import Excerpt
 from meshclash.plugins import Patch, counted, format_length
 
-DEFAULT_DEFLECTION = 1e-5  # in metres
+_DEFAULT_DEFLECTION = 1e-5  # in metres
 _MAX_REFINEMENTS = 4
-_MENDING_DIVISORS = (4, 16, 64)
+_MENDING_DEFLECTIONS = [_DEFAULT_DEFLECTION / 4**power for power in range(4)]
+_MAX_MENDED_FACES = 200_000
 _REFINEMENT_MARGIN = 0.9  # the sag is only roughly proportional to the deflection
 _TYPICAL_SAG = 0.5  # of OpenCASCADE's triangles, as a share of its deflection
 _SAG_MARGIN = 1.03  # the estimate was at most 0.3% too low on spheres, cones and tori
@@ -39,43 +40,57 @@ class Tessellation:
     """Why some or all of the body is missing, if it is."""
 
 
-def tessellate(excerpt: Excerpt, is_solid: bool, chord_error: float | None) -> Tessellation:
-    """Tessellate a body. Raises `TooFineError` before spending time on too many triangles.
+class Draft:
+    """A body's first tessellation, which is quick, and predicts the size of a finer one.
 
-    OpenCASCADE's deflection is not a bound on the sag, so it is lowered until the sag is within
-    `chord_error`. The first attempt is coarse enough to be quick, and predicts the next one's size.
+    Making a draft, or refining it, raises `TooFineError` before any time is spent on too many
+    triangles.
     """
-    deflection = max(DEFAULT_DEFLECTION, chord_error or 0)
-    result = _attempt(excerpt, is_solid, deflection)
-    if result.loss and not excerpt.damage:
-        result, deflection = _mended(excerpt, is_solid, result, deflection)
-    for _ in range(_MAX_REFINEMENTS):
-        if chord_error is None or result.patch is None or result.chord_error <= chord_error:
-            break
-        scaled = deflection * chord_error / result.chord_error * _REFINEMENT_MARGIN
-        deflection = min(chord_error, max(scaled, min(deflection, chord_error) / 4))
-        expected_faces = facets.predicted_face_count(result.patch, deflection * _TYPICAL_SAG)
-        _require_feasible(result.patch, chord_error, expected_faces)
-        result = _attempt(excerpt, is_solid, deflection, expected_faces)
-    return result
 
+    def __init__(self, excerpt: Excerpt, is_solid: bool, chord_error: float | None) -> None:
+        self.entities = excerpt.entities
+        self._excerpt, self._is_solid, self._chord_error = excerpt, is_solid, chord_error
+        self._deflection = max(_DEFAULT_DEFLECTION, chord_error or 0)
+        self._result = _attempt(excerpt, is_solid, self._deflection)
+        if self._result.loss and not excerpt.damage:
+            self._mend()
+        self._next_attempt()
 
-def _mended(
-    excerpt: Excerpt, is_solid: bool, first: Tessellation, deflection: float
-) -> tuple[Tessellation, float]:
-    """Try finer deflections for a body that lost a face, and return the one that was used.
-
-    A narrow face, such as the rim of a thin tube, fails if the chords of its two outlines cross.
-    """
-    if first.patch is not None:
-        for divisor in _MENDING_DIVISORS:
-            finer = min(deflection / divisor, DEFAULT_DEFLECTION * _MENDING_DIVISORS[0] / divisor)
-            expected_faces = facets.predicted_face_count(first.patch, finer * _TYPICAL_SAG)
-            if expected_faces > _MAX_FACES / 5:
+    def refined(self) -> Tessellation:
+        """Lower the deflection, which does not bound the sag, until the chord error holds."""
+        for _ in range(_MAX_REFINEMENTS):
+            if (attempt := self._next_attempt()) is None:
                 break
-            if not (result := _attempt(excerpt, is_solid, finer, expected_faces)).loss:
-                return result, finer
-    return first, deflection
+            self._deflection, expected_faces = attempt
+            self._result = _attempt(self._excerpt, self._is_solid, self._deflection, expected_faces)
+        return self._result
+
+    def _next_attempt(self) -> tuple[float, float] | None:
+        """Return the deflection to try next and its number of triangles, if one is needed."""
+        wanted, patch, sag = self._chord_error, self._result.patch, self._result.chord_error
+        if wanted is None or patch is None or sag <= wanted:
+            return None
+        scaled = self._deflection * wanted / sag * _REFINEMENT_MARGIN
+        # One stray triangle must not multiply the number of all the others without bound.
+        deflection = min(wanted, max(scaled, min(self._deflection, wanted) / 4))
+        expected_faces = facets.predicted_face_count(patch, deflection * _TYPICAL_SAG)
+        _require_feasible(patch, wanted, expected_faces)
+        return deflection, expected_faces
+
+    def _mend(self) -> None:
+        """Try finer deflections for a body that lost a face.
+
+        A narrow face, such as the rim of a thin tube, fails if the chords of its outlines cross.
+        """
+        if (patch := self._result.patch) is None:
+            return
+        for finer in _MENDING_DEFLECTIONS:
+            expected_faces = facets.predicted_face_count(patch, finer * _TYPICAL_SAG)
+            if finer < self._deflection and expected_faces <= _MAX_MENDED_FACES:
+                result = _attempt(self._excerpt, self._is_solid, finer, expected_faces)
+                if not result.loss:
+                    self._result, self._deflection = result, finer
+                    return
 
 
 def _require_feasible(patch: Patch, chord_error: float, expected_faces: float) -> None:
@@ -121,7 +136,7 @@ def _loss(excerpt: Excerpt, face_count: int, opening: float | None, deflection: 
     if lost > 0 and (lost := lost - excerpt.count_slivers()) > 0:
         faces = counted(excerpt.face_count, "face")
         return f"OpenCASCADE could not tessellate {lost} of its {faces}"
-    if opening is not None and opening > _CRACK_WIDTH * max(deflection, DEFAULT_DEFLECTION):
+    if opening is not None and opening > _CRACK_WIDTH * max(deflection, _DEFAULT_DEFLECTION):
         return f"its tessellation has a hole about {format_length(opening, 'm')} wide"
     return ""
 
