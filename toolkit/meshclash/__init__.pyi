@@ -45,6 +45,8 @@ from .mesh.pair.queries import sweep as sweep
 from .mesh.points import ClosestPoints as ClosestPoints
 from .plugins.loading import load as load
 from .plugins.results import CheckResult as CheckResult
+from .repairs.repair import Repair as Repair
+from .repairs.repair import repair as repair
 from .scene.clash.result import Clash as Clash
 from .scene.clash.result import Place as Place
 from .scene.note import Note as Note
