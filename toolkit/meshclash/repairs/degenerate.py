@@ -23,7 +23,8 @@ def delete_degenerate(draft: Draft) -> Draft:
 def delete_rounded_degenerate(draft: Draft, rounding: float) -> Draft:
     """Delete the faces that only `rounding` gives an area, if they cause a fault.
 
-    They do if they are not joined to the surface, or if they close a T-junction and fold over.
+    They do if they are not joined to the surface, or if they close a T-junction whose two sides
+    intersect.
     """
     topology = draft.distinct_topology
     triangles = draft.vertices[topology.faces]
@@ -34,8 +35,8 @@ def delete_rounded_degenerate(draft: Draft, rounding: float) -> Draft:
     # Splitting a neighbour cannot close the gap that a needle with two close corners would leave.
     is_cap = is_thin & ~is_faulty & (_edge_lengths(triangles).min(axis=1) > 2 * rounding)
     if is_cap.any():
-        crossing = Mesh(draft.vertices, topology.faces).self_intersections().ravel()
-        is_faulty[crossing] |= is_cap[crossing]
+        crossing = Mesh(draft.vertices, topology.faces).self_intersections()
+        is_faulty |= is_cap & np.isin(topology.faces, topology.faces[crossing]).all(axis=1)
     deleted = np.zeros(len(draft.faces), np.bool_)
     deleted[draft.distinct] = is_thin & is_faulty
     return draft.without(deleted[draft.topology.first_copy], "degenerate-face")

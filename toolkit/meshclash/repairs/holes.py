@@ -13,7 +13,7 @@ import numpy as np
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.mesh.faces import degenerate_faces, unit_normals
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.solid.mending import edge_keys
+from meshclash.mesh.solid.mending import _edge_keys as edge_keys
 from meshclash.mesh.solid.patches import face_areas
 from meshclash.mesh.topology import EdgeKind
 from meshclash.repairs.draft import Draft

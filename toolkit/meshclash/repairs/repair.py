@@ -7,6 +7,7 @@ import numpy as np
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import MAX_MAGNITUDE, as_length
+from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.surface import RELATIVE_TOLERANCE
 from meshclash.repairs.cracks import weld_cracks
@@ -40,7 +41,7 @@ _CRACK_STEPS = 3
 
 @dataclass(frozen=True, eq=False)
 class Repair:
-    """A mended mesh. `changes` counts what was done under each rule, and is empty if nothing was."""
+    """A mended mesh. `changes` counts what was done under each rule, and may be empty."""
 
     mesh: Mesh
     changes: Mapping[str, int]
@@ -132,5 +133,5 @@ def _close_cracks(
     return draft
 
 
-def _with_vertices(mesh: Mesh, vertices: np.ndarray) -> Mesh:
+def _with_vertices(mesh: Mesh, vertices: Floats) -> Mesh:
     return Mesh(**mesh.__getstate__() | {"vertices": vertices})

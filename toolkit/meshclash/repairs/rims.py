@@ -46,7 +46,7 @@ def _successors(topology: Topology, half_edges: Ints) -> list[int]:
 
 
 def _loops(starts: list[int], ends: list[int], successors: list[int]) -> Iterator[list[int]]:
-    """Follow the edges, and cut off a loop each time that the path returns to one of its vertices."""
+    """Follow the edges, and cut off a loop whenever the path returns to one of its vertices."""
     is_visited = [False] * len(starts)
     for edge in range(len(starts)):
         path: dict[int, int] = {}  # the edge that leaves each vertex, in the order of the walk

@@ -6,7 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
-from meshclash.mesh.solid.mending import Junctions, edge_keys, find_junctions, split_first_edges
+from meshclash.mesh.solid.mending import _edge_keys as edge_keys
+from meshclash.mesh.solid.mending import _find_junctions as find_junctions
+from meshclash.mesh.solid.mending import _Junctions as Junctions
+from meshclash.mesh.solid.mending import _split_first_edges as split_first_edges
 from meshclash.mesh.topology import EdgeKind, Topology
 from meshclash.repairs.draft import Draft
 
@@ -52,7 +55,10 @@ def _leaves_no_fold(
 ) -> Bools:
     """Test whether splitting each half-edge's face gives two faces that look the same way."""
     a, b = vertices[topology.ends(half_edges).T]
-    apex, middle = vertices[topology.faces[half_edges // 3, (half_edges + 2) % 3]], vertices[junctions]
+    apex, middle = (
+        vertices[topology.faces[half_edges // 3, (half_edges + 2) % 3]],
+        vertices[junctions],
+    )
     first, second = np.cross(a - apex, middle - apex), np.cross(middle - apex, b - apex)
     return np.asarray((first * second).sum(axis=1) > 0)
 
