@@ -10,7 +10,7 @@ from scipy import sparse
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.kernel.lazy import lazy
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.solid.mending import _edge_keys as edge_keys
+from meshclash.mesh.solid.mending import edge_keys
 from meshclash.mesh.topology import Topology
 
 _PER_FACE = ("faces", "corners", "origin", "is_turned", "is_new", "is_two_sided")

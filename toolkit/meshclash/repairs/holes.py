@@ -13,7 +13,7 @@ import numpy as np
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.mesh.faces import degenerate_faces, unit_normals
 from meshclash.mesh.mesh import Mesh
-from meshclash.mesh.solid.mending import _edge_keys as edge_keys
+from meshclash.mesh.solid.mending import edge_keys
 from meshclash.mesh.solid.patches import face_areas
 from meshclash.mesh.topology import EdgeKind
 from meshclash.repairs.draft import Draft
@@ -52,7 +52,7 @@ def fill_holes(draft: Draft, max_share: float, rounding: float) -> Draft:
     if not max_share or not len(draft.topology.half_edges(EdgeKind.OPEN)):
         return draft
     shell = draft.topology.shell
-    shell_area = np.bincount(shell, face_areas(draft.vertices, draft.faces))[shell]
+    shell_area = np.bincount(shell, face_areas(draft.vertices, draft.faces))[shell].astype(float)
     rims = find_rims(draft.topology, _MAX_EDGES)
     patches = _NONE
     for bending in (1.0, 0.0):  # The shortest diagonals may avoid a face that the smoothest cross.
@@ -120,7 +120,7 @@ def _are_faulty(draft: Draft, added: Indices) -> Bools:
     mesh = Mesh(draft.vertices, np.vstack([added, draft.faces]))
     is_faulty = (mesh._topology.kind == EdgeKind.NONMANIFOLD.value).reshape(-1, 3).any(axis=1)
     is_faulty[mesh.self_intersections()] = True
-    return is_faulty[: len(added)] | degenerate_faces(draft.vertices, added)
+    return np.asarray(is_faulty[: len(added)] | degenerate_faces(draft.vertices, added))
 
 
 def _are_windows(draft: Draft, patches: _Patches) -> Bools:

@@ -91,7 +91,7 @@ def mend(mesh: Mesh, rules: Collection[str], max_crack: float | None, max_hole: 
     belongs. So is a mesh of which no face would be left.
     """
     draft = untouched = Draft.of(mesh)
-    is_finite = (np.abs(mesh.vertices) <= MAX_MAGNITUDE).all(axis=1)
+    is_finite = np.asarray((np.abs(mesh.vertices) <= MAX_MAGNITUDE).all(axis=1))
     if not is_finite[mesh.faces].all() or mesh.degenerate.all():
         return untouched
     if not is_finite.all():  # No face uses these vertices, but the queries would refuse them.
@@ -134,4 +134,6 @@ def _close_cracks(
 
 
 def _with_vertices(mesh: Mesh, vertices: Floats) -> Mesh:
-    return Mesh(**mesh.__getstate__() | {"vertices": vertices})
+    arguments = mesh.__getstate__()
+    arguments["vertices"] = vertices
+    return Mesh(**arguments)

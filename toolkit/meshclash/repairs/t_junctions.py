@@ -6,10 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
-from meshclash.mesh.solid.mending import _edge_keys as edge_keys
-from meshclash.mesh.solid.mending import _find_junctions as find_junctions
-from meshclash.mesh.solid.mending import _Junctions as Junctions
-from meshclash.mesh.solid.mending import _split_first_edges as split_first_edges
+from meshclash.mesh.solid.mending import Junctions, edge_keys, find_junctions, split_first_edges
 from meshclash.mesh.topology import EdgeKind, Topology
 from meshclash.repairs.draft import Draft
 
