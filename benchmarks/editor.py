@@ -17,6 +17,7 @@ import large_assembly
 from harness import CORPUS, Row
 from meshclash.editor import Editor, KeyEvent, PointerEvent
 from meshclash_viewers import open_editor
+from meshclash_viewers.system import short_pauses
 from meshclash_viewers.workspace import Subject
 
 GEARBOXES = (CORPUS / "cycloidal.3dxml", Path(__file__).parents[1] / "meshes" / "gearbox.glb")
@@ -32,11 +33,12 @@ def opened(subject: Subject) -> Editor:
 
 def timed(editor: Editor, event: PointerEvent) -> float:
     """Time what the window's thread does for one event, up to handing drawings to Open3D."""
-    start = time.perf_counter()
-    editor.send(event)
-    editor.tick(0)
-    editor.draw()
-    seconds = time.perf_counter() - start
+    with short_pauses():  # as in a window
+        start = time.perf_counter()
+        editor.send(event)
+        editor.tick(0)
+        editor.draw()
+        seconds = time.perf_counter() - start
     if editor.problems:
         raise AssertionError(editor.problems[0])
     return seconds

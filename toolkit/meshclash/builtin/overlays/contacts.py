@@ -5,7 +5,7 @@ from functools import partial
 
 import meshclash as mc
 from meshclash.builtin.overlays._marks import contact_marks
-from meshclash.editor import Drawing, Overlay, OverlayContext, PendingClash, Slider, Switch
+from meshclash.editor import Drawing, Overlay, OverlayContext, PendingClash, Plane, Slider, Switch
 
 
 class ContactCurves(Overlay):
@@ -26,14 +26,20 @@ class ContactCurves(Overlay):
         clashes = [
             clash
             for clash in context.clashes
-            if subjects & {clash.a, clash.b}
-            and (not clash.passes or context.settings["touching"])
-            and not (context.section and context.section.heights(clash.point) > clash.depth)
+            if subjects & {clash.a, clash.b} and (not clash.passes or context.settings["touching"])
         ]
         shown: list[mc.Clash | PendingClash] = [
             *clashes[: context.settings["worst"]],
             *context.pending_clashes,
         ]
         for clash in shown:
+            if context.section and not _is_kept(clash, context.section):
+                continue
             marks = partial(list[Drawing], contact_marks(clash, scene, faces=faces))
             yield from context.cached((scene[clash.a], scene[clash.b], clash.kind, faces), marks)
+
+
+def _is_kept(clash: mc.Clash | PendingClash, section: Plane) -> bool:
+    """Return whether a clash is wholly behind the cut. One that is cut shows on the cap instead."""
+    points = (clash.contacts.segments, getattr(clash, "point", clash.contacts.segments))
+    return all((section.heights(each) < 0).all() for each in points)
