@@ -10,12 +10,14 @@ from .editing import ToolContext as ToolContext
 from .option import Option as Option
 from .page import Page as Page
 from .plugin import Plugin as Plugin
+from .reader import CrashError as CrashError
 from .reader import LoadOptions as LoadOptions
 from .reader import ReadContext as ReadContext
 from .reader import Reader as Reader
 from .reader import decode_text as decode_text
 from .reader import format_point as format_point
 from .reader import parse_json as parse_json
+from .reader import run_isolated as run_isolated
 from .reader_helpers import MaterialLoader as MaterialLoader
 from .reader_helpers import Node as Node
 from .reader_helpers import Patch as Patch

@@ -1,8 +1,18 @@
-"""The protocol of readers and their helpers for text. `files` defines these names."""
+"""The protocol of readers and their helpers that load no Numba. `files` defines these names."""
 
 from meshclash.files.context import ReadContext, Reader
+from meshclash.files.isolation import CrashError, run_isolated
 from meshclash.files.options import LoadOptions
 from meshclash.files.text import decode_text, parse_json
 from meshclash.files.units import format_point
 
-__all__ = ["LoadOptions", "ReadContext", "Reader", "decode_text", "format_point", "parse_json"]
+__all__ = [
+    "CrashError",
+    "LoadOptions",
+    "ReadContext",
+    "Reader",
+    "decode_text",
+    "format_point",
+    "parse_json",
+    "run_isolated",
+]
