@@ -13,7 +13,7 @@ from meshclash.editor.appearance import Appearance
 from meshclash.editor.controls import ControlValues
 from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
 from meshclash.editor.failures import PLUGIN_ERRORS, checked_drawings, explain, valid_plugins
-from meshclash.editor.framing import default_section, extent_of, initial_view, view_of
+from meshclash.editor.framing import extent_of, initial_view, view_of
 from meshclash.editor.layers import Layers
 from meshclash.editor.overlay import Overlay, OverlayContext
 from meshclash.editor.preparation import Preparation
@@ -22,7 +22,7 @@ from meshclash.editor.review.focus import Focus
 from meshclash.editor.review.issues import Issue, parts_of, point_of
 from meshclash.editor.review.listing import IssueListing
 from meshclash.editor.section.cutter import Cutter
-from meshclash.editor.section.plane import Plane
+from meshclash.editor.section.plane import Plane, default_section
 from meshclash.editor.state.commands import Command, Select, SetSection, SetStatus, SetVisible
 from meshclash.editor.state.document import Document, Selection
 from meshclash.editor.state.finite import finite_scene
@@ -211,7 +211,7 @@ class Editor(Viewport):
 
     def set_section(self, axis: str, position: float | None = None) -> None:
         """Cut across "x", "y" or "z": at `position`, or else through the focus or the middle."""
-        plane = default_section(self._finite_scene, self.camera, self.focus, axis)
+        plane = default_section(self._finite_scene, self.camera, self._focus_point(), axis)
         if position is not None:
             plane = plane.through(np.where(plane.normal, position, plane.point))
         self.do(SetSection(plane))
@@ -377,7 +377,7 @@ class Editor(Viewport):
             settings=self.tool_settings[tool.name],
             camera=self.camera,
             event=event,
-            focus=self.focus,
+            focus_point=self._focus_point(),
             section=self.section,
             _pick_groups=self._focus.pick_groups(self.document) if self._focus else (),
         )
@@ -395,9 +395,13 @@ class Editor(Viewport):
             pending_clashes=self.review.pending_clashes,
             findings=self.review.findings,
             focus=self.focus,
+            focus_point=self._focus_point(),
             section=self.section,
             faded=frozenset(p.name for p in self.scene if focused and p.name not in kept),
         )
+
+    def _focus_point(self) -> Floats | None:
+        return None if (focus := self.focus) is None else point_of(focus)
 
     def _focused(self) -> tuple[str, ...]:
         return (

@@ -1,4 +1,4 @@
-"""Where to put the camera and the section plane: for a whole scene, or for one issue."""
+"""Where to put the camera: when a scene opens, and for a clash or a finding."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.editor.review.issues import Issue, parts_of, point_of
-from meshclash.editor.section.plane import Plane
+from meshclash.editor.review.issues import Issue, parts_of
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import box_edges
 from meshclash.editor.view.viewport import standard_view
@@ -67,13 +66,6 @@ def view_of(issue: Issue, scene: Scene, camera: Camera) -> Camera:
     padding = np.maximum(around - (high - low), 0) / 2
     near = camera.framing(box_edges([low - padding, high + padding]), margin=1.6)
     return near if near.distance < whole.distance else whole
-
-
-def default_section(scene: Scene, camera: Camera, focus: Issue | None, axis: str | None) -> Plane:
-    """Return a plane that faces the camera, through the focus or else the visible parts' middle."""
-    if focus is None or (point := point_of(focus)) is None:
-        point = scene.with_parts(part for part in scene if part.visible).bounds.mean(axis=0)
-    return Plane.facing(camera, point, axis)
 
 
 def _finite_points(clouds: Iterable[ArrayLike]) -> Floats:

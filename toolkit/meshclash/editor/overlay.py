@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from meshclash.editor.controls import Control
 from meshclash.editor.memo import Memo
-from meshclash.editor.review.issues import PendingClash
+from meshclash.editor.review.issues import Issue, PendingClash
 from meshclash.editor.tool import SceneContext
 from meshclash.editor.view.drawing import Drawing
 from meshclash.editor.view.picking import Pick
@@ -45,6 +45,8 @@ class OverlayContext(SceneContext):
     pending_clashes: Sequence[PendingClash] = ()
     """The contacts of moved parts that have not been classified yet."""
     findings: Sequence[Finding] = ()
+    focus: Issue | None = None
+    """The clash, pending clash or finding that the user is looking at."""
     faded: frozenset[str] = frozenset()
     """The parts that are drawn faintly or left out, so that the focus can be seen."""
     _memo: Memo = field(default_factory=Memo, repr=False)

@@ -12,12 +12,15 @@ from functools import partial
 
 import numpy as np
 
-import meshclash as mc
 from meshclash.editor.failures import explain
 from meshclash.editor.section.plane import Plane
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.picking import pick
 from meshclash.editor.worker import Worker, checkpoint
+from meshclash.mesh.mesh import Mesh
+from meshclash.mesh.pair.queries import distance, intersects, sweep
+from meshclash.scene.part import Part
+from meshclash.scene.scene import Scene
 
 
 class Preparation:
@@ -34,17 +37,17 @@ class Preparation:
     def progress(self) -> str:
         return self.worker.progress("Preparing the tools")
 
-    def start(self, scene: mc.Scene) -> None:
+    def start(self, scene: Scene) -> None:
         self._started = True
         self.worker.submit(partial(_prepare, scene.parts), lambda _: None)
 
-    def restart(self, scene: mc.Scene) -> None:
+    def restart(self, scene: Scene) -> None:
         """Prepare another scene, if `start` was ever called."""
         if self._started:
             self.start(scene)
 
 
-def _prepare(parts: list[mc.Part]) -> None:
+def _prepare(parts: list[Part]) -> None:
     parts = [part for part in parts if len(part.mesh.faces)]
     rehearsals = _rehearse_picks, _rehearse_edits, _rehearse_motion
     for done, rehearse in enumerate(rehearsals):
@@ -55,11 +58,11 @@ def _prepare(parts: list[mc.Part]) -> None:
         _ = part.bounds, part.mesh.bvh
 
 
-def _tetrahedra() -> mc.Scene:
+def _tetrahedra() -> Scene:
     """Return a tetrahedron, one that overlaps it, one that touches it and one that is apart."""
-    mesh = mc.Mesh(np.eye(4, 3, -1), [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
+    mesh = Mesh(np.eye(4, 3, -1), [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
     poses = [np.eye(4) + x * np.eye(4, k=3) for x in (0, 0.5, -1, 3)]
-    return mc.Scene(mc.Part(name, mesh, pose) for name, pose in zip("abcd", poses))
+    return Scene(Part(name, mesh, pose) for name, pose in zip("abcd", poses))
 
 
 def _rehearse_picks() -> None:
@@ -81,9 +84,9 @@ def _rehearse_motion() -> None:
     scene = _tetrahedra()
     mesh, apart = scene["a"].mesh, scene["d"].pose
     for other in (scene["b"].pose, apart):
-        closest = mc.distance(mesh, mesh, None, other)
+        closest = distance(mesh, mesh, None, other)
         _ = closest.point_a, closest.point_b
-    mc.intersects(mesh, mesh, None, apart)
-    mc.intersects(mesh, mesh, np.array([np.eye(4), apart]), apart)
-    mc.sweep(mesh, mesh, (5, 0, 0), None, apart)
+    intersects(mesh, mesh, None, apart)
+    intersects(mesh, mesh, np.array([np.eye(4), apart]), apart)
+    sweep(mesh, mesh, (5, 0, 0), None, apart)
     scene.clashes()

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from meshclash.editor.controls import Control, ControlValues
 from meshclash.editor.events import Event, PointerEvent
-from meshclash.editor.framing import default_section
-from meshclash.editor.review.issues import Issue, point_of
-from meshclash.editor.section.plane import Plane
+from meshclash.editor.section.plane import Plane, default_section
 from meshclash.editor.state.commands import Command
 from meshclash.editor.state.document import Selection
 from meshclash.editor.view.camera import Camera
@@ -36,15 +34,10 @@ class SceneContext:
     """The clashes that are known so far. A part's clashes are left out while it moves."""
     settings: ControlValues
     """The values of the plugin's own `controls`."""
-    focus: Issue | None = None
-    """The clash, pending clash or finding that the user is looking at."""
+    focus_point: Floats | None = None
+    """Where the clash or finding is that the user is looking at."""
     section: Plane | None = None
     """The plane that cuts the view open."""
-
-    @property
-    def focus_point(self) -> Floats | None:
-        """Where the focus is, if there is one and it has a place."""
-        return None if self.focus is None else point_of(self.focus)
 
     @property
     def selected(self) -> list[Part]:
@@ -52,7 +45,7 @@ class SceneContext:
 
     def default_section(self, axis: str | None = None) -> Plane:
         """Return a plane that faces the camera, through the focus or else the scene's middle."""
-        return default_section(self.scene, self.camera, self.focus, axis)
+        return default_section(self.scene, self.camera, self.focus_point, axis)
 
     def length(self, value: float) -> str:
         """Format a length for people to read, in the scene's display unit."""

@@ -1,7 +1,7 @@
 """The plane that cuts a scene open."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from meshclash.editor.view.camera import Camera, as_vector, perpendicular, unit
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arrays import Floats
+
+if TYPE_CHECKING:
+    from meshclash.scene.scene import Scene
 
 _AXES = ("x", "y", "z")
 
@@ -72,3 +75,12 @@ class Plane:
         crosses = np.where(height < 0, rate > 0, rate < 0)
         t = np.where(crosses, -height / np.where(crosses, rate, 1), 0.0)
         return np.where(height < 0, 0.0, t), np.where(crosses == (height < 0), t, np.inf)
+
+
+def default_section(
+    scene: "Scene", camera: Camera, focus: Floats | None, axis: str | None
+) -> Plane:
+    """Return a plane that faces the camera, through `focus` or else the visible parts' middle."""
+    if focus is None:
+        focus = scene.with_parts(part for part in scene if part.visible).bounds.mean(axis=0)
+    return Plane.facing(camera, focus, axis)

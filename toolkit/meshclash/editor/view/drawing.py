@@ -2,6 +2,8 @@
 
 A viewer uploads an array once and recognises it by identity. To move a drawing cheaply, return the
 same float64 array with another `pose`. Never change an array that you have returned.
+
+With `in_pixels`, a position is (x, y, 0) in the view, and the drawing is on top and has no pose.
 """
 
 from __future__ import annotations
@@ -47,7 +49,6 @@ class _Primitives:
     _: KW_ONLY
     pose: Floats | None = None
     on_top: bool = False  # drawn in front of everything else
-    in_pixels: bool = False  # the positions are (x, y, 0) in the view, and `pose` is not used
 
     _item: ClassVar[tuple[int, ...]]
 
@@ -65,6 +66,7 @@ class Points(_Primitives):
     """Dots at (n, 3) positions, `size` pixels wide."""
 
     size: float = 9.0
+    in_pixels: bool = False
     _item = (3,)
 
 
@@ -73,6 +75,7 @@ class Lines(_Primitives):
     """Segments, (n, 2, 3), `width` pixels wide. One that lies on a surface is drawn over it."""
 
     width: float = 2.0
+    in_pixels: bool = False
     _item = (2, 3)
 
 
@@ -81,6 +84,7 @@ class Triangles(_Primitives):
     """Faces, (n, 3, 3), in a flat colour. One that lies on a surface is drawn over it."""
 
     opacity: float = 1.0
+    in_pixels: bool = False
     _item = (3, 3)
 
 
@@ -92,7 +96,7 @@ class Label:
     text: str
     color: Color = Colors.WHITE
     _: KW_ONLY
-    in_pixels: bool = False  # the position is (x, y, 0) in the view
+    in_pixels: bool = False
 
     def __post_init__(self) -> None:
         position = as_stack(self.position, "Label.position", (3,)).reshape(3)
@@ -130,7 +134,7 @@ _BOX_EDGES = _CORNERS[[(a, a | bit) for bit in (1, 2, 4) for a in range(8) if no
 
 def is_on_top(drawing: Drawing) -> bool:
     """Return whether a drawing is shown in front of the scene, rather than in it."""
-    if isinstance(drawing, _Primitives):
+    if isinstance(drawing, Points | Lines | Triangles):
         return drawing.on_top or drawing.in_pixels
     return isinstance(drawing, Label)
 
@@ -141,7 +145,7 @@ def placed(drawings: Iterable[Drawing], camera: Camera) -> list[Drawing]:
     for each in drawings:
         if isinstance(each, Label) and each.in_pixels:
             each = Label(transformed(camera.pixel_pose, each.position), each.text, each.color)
-        elif isinstance(each, _Primitives) and each.in_pixels:
+        elif isinstance(each, Points | Lines | Triangles) and each.in_pixels:
             each = replace(each, pose=camera.pixel_pose, on_top=True, in_pixels=False)
         result.append(each)
     return result
