@@ -133,3 +133,13 @@ def test_a_product_that_never_had_a_shape_is_no_loss(load):
     scene = load(edited("intact.step", added=added))
     assert len(scene) == 3
     assert not losses(scene)
+
+
+def test_a_damaged_context_does_not_turn_inches_into_millimetres(load):
+    with pytest.raises(mc.LoadError, match="#204 is not a REPRESENTATION_CONTEXT"):
+        load(edited("plate_inch.step", ("GEOMETRIC_REPRESENTATION_CONTEXT", "OTHER_CONTEXT")))
+
+
+def test_a_unit_that_opencascade_cannot_parse_is_still_applied(load):
+    scene = load(edited("plate_inch.step", entity(206, "DIMENSIONAL_EXPONENTS((")))
+    assert bounds_mm(*scene)[1] == pytest.approx([38.1, 31.75, 1.27])

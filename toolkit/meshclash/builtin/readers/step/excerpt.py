@@ -12,6 +12,7 @@ import numpy as np
 
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers.step.entities import STRING, Entity, StepFile
+from meshclash.builtin.readers.step.placement import length_unit
 
 FACES = ("ADVANCED_FACE", "FACE_SURFACE", "FACE")
 
@@ -46,7 +47,13 @@ _PRODUCT = """#{0}=APPLICATION_CONTEXT('');
 ENDSEC;
 END-ISO-10303-21;
 """
-_PRODUCT_ENTITIES = 9
+# The unit is written afresh, because OpenCASCADE takes one that it cannot parse for millimetres.
+_UNIT = """#{unit}=(CONVERSION_BASED_UNIT('unit',#{9})LENGTH_UNIT()NAMED_UNIT(#{10}));
+#{9}=LENGTH_MEASURE_WITH_UNIT(LENGTH_MEASURE({millimetres:.14E}),#{11});
+#{10}=DIMENSIONAL_EXPONENTS(1.,0.,0.,0.,0.,0.,0.);
+#{11}=(LENGTH_UNIT()NAMED_UNIT(*)SI_UNIT(.MILLI.,.METRE.));
+"""
+_ADDED_ENTITIES = 12
 
 
 @dataclass(frozen=True)
@@ -90,10 +97,14 @@ class Excerpts:
         styles = sorted({s for each in (*numbers, shape) for s in self._styles.get(each, ())})
         offset = self._offset(numbers, unit)
         kept = (numbers | file.closure(styles, numbers | {shape})) & file.texts.keys()
+        stated = length_unit(representation)
+        kept -= {stated.number} if stated else set()
         lines = [b"#%d=%s;\n" % (each, self._moved(each, offset)) for each in sorted(kept)]
-        product = _PRODUCT.format(
-            *range(self._first_free, self._first_free + _PRODUCT_ENTITIES),
+        product = (_UNIT + _PRODUCT if stated else _PRODUCT).format(
+            *range(self._first_free, self._first_free + _ADDED_ENTITIES),
             styles=",".join(f"#{each}" for each in styles),
+            unit=stated and stated.number,
+            millimetres=unit * 1000,
             shape=shape,
             body=body.number,
             context=context,

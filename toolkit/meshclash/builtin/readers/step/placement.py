@@ -16,6 +16,13 @@ _SI_PREFIXES = {
     ".MICRO.": 1e-6,
     ".NANO.": 1e-9,
 }
+_CONTEXTS = {
+    "REPRESENTATION_CONTEXT",
+    "GEOMETRIC_REPRESENTATION_CONTEXT",
+    "PARAMETRIC_REPRESENTATION_CONTEXT",
+    "GLOBAL_UNCERTAINTY_ASSIGNED_CONTEXT",
+    "GLOBAL_UNIT_ASSIGNED_CONTEXT",
+}
 _MAX_CONVERSIONS = 8  # a longer chain of units that are defined by other units is a cycle
 _X, _Y, _Z = np.eye(3)
 ASSUMED_UNIT = 1e-3
@@ -23,8 +30,14 @@ ASSUMED_UNIT = 1e-3
 
 def stated_unit(representation: Entity) -> float | None:
     """Return the size of a representation's unit of length, or `None` if it states none."""
+    unit = length_unit(representation)
+    return None if unit is None else _size(unit)
+
+
+def length_unit(representation: Entity) -> Entity | None:
     context = representation.part("REPRESENTATION").follow(2)
-    if not any(kind.endswith("_CONTEXT") for kind in context.records):
+    # OpenCASCADE would silently take a body in millimetres if it did not know the context's kind.
+    if not context.records.keys() <= _CONTEXTS:
         raise DamageError(f"{context} is not a REPRESENTATION_CONTEXT")
     if not context.is_a("GLOBAL_UNIT_ASSIGNED_CONTEXT"):
         return None
@@ -34,7 +47,7 @@ def stated_unit(representation: Entity) -> float | None:
             raise DamageError(f"{unit} is not a unit")
         is_metric = unit.is_a("SI_UNIT") and unit.part("SI_UNIT").word(-1) == ".METRE."
         if is_metric or unit.is_a("LENGTH_UNIT"):
-            return _size(unit)
+            return unit
     return None
 
 
