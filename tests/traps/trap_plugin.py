@@ -7,6 +7,8 @@ import functools
 import os
 import resource
 import signal
+import subprocess
+import sys
 import time
 
 import meshclash as mc
@@ -31,6 +33,12 @@ def wait(context):
 def hoard(context):
     context.hoard = b"x" * 700_000_000
     wait(context)
+
+
+def hoard_in_child(context):
+    script = "import sys; hoard = b'x' * 700_000_000; sys.stdin.read()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE):
+        wait(context)
 
 
 def chatter(context):

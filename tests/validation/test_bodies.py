@@ -73,7 +73,8 @@ def test_a_baseline_from_before_the_split_still_accepts_its_faults(workspace, na
         pytest.importorskip("cascadio")
         shutil.copy(TESTS / "cad" / name, ".")
     outcome = workspace.check(name)
-    assert (outcome.status, outcome.files[name]["resolved"]) == (0, [])
+    assert outcome.status == 0
+    assert "part-clash" not in {each["rule"] for each in outcome.files[name]["resolved"]}
     assert outcome.found(name, "accepted")["part-clash"] == "error"
 
 

@@ -55,7 +55,8 @@ def test_a_worker_killed_midway_changes_nothing(workspace, dask):
         workspace.model(f"{index}.obj", FLIPPED if index % 2 else HOLED)
     workspace.write("empty.obj", "")
     workspace.write("slow.trap", "wait")
-    run = workspace.start("check", ".", "--scheduler", dask.address, "-f", "json", "--no-cache")
+    flags = (".", "--assume-units", "in", "--no-cache")
+    run = workspace.start("check", *flags, "--scheduler", dask.address, "-f", "json")
     try:
         ((_, reader),) = until(workspace.reads)
         workers[psutil.Process(reader).ppid()].kill()
@@ -63,7 +64,7 @@ def test_a_worker_killed_midway_changes_nothing(workspace, dask):
     finally:
         workspace.write("go", "")
         outcome = finish(run)
-    assert outcome[:2] == workspace.check(".")[:2]
+    assert outcome[:2] == workspace.check(*flags)[:2]
     assert outcome.err == "error: ./empty.obj: the file is empty\n"
 
 

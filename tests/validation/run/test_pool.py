@@ -53,3 +53,10 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(workspace, stop, status):
     workspace.write("go", "")
     assert workspace.check(".").status == 0
     assert [name for name, _ in workspace.reads()] == ["a.trap", "b.trap", "b.trap"]
+
+
+def test_the_memory_limit_counts_a_process_that_the_reader_started(workspace):
+    workspace.install()
+    workspace.write("a.trap", "hoard_in_child")
+    outcome = workspace.check("a.trap", "--memory-limit=600MB", "--time-limit=60", workers=True)
+    assert "memory" in outcome.files["a.trap"]["error"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from meshclash.errors import LoadError
+from meshclash.files.limits import Limits
 from meshclash.files.options import LoadOptions
 from meshclash.files.provenance import LoadedSource
 from meshclash.files.reading import read_model
@@ -17,7 +18,7 @@ from meshclash.scene.scene import Scene
 _BodiesByPart = dict[str, list[tuple[Part, LoadedSource]]]
 
 
-def split_into_bodies(scene: Scene, root: Path | None = None) -> Scene:
+def split_into_bodies(scene: Scene, limits: Limits, root: Path | None) -> Scene:
     """Return the scene with each unedited part replaced by its bodies, at the part's pose.
 
     The models are read again. If that fails, their parts stay whole, and the result has a note.
@@ -31,7 +32,7 @@ def split_into_bodies(scene: Scene, root: Path | None = None) -> Scene:
             continue
         if (model := (source.path, source.model.options)) not in models:
             try:
-                models[model] = _read_bodies(*model, root)
+                models[model] = _read_bodies(*model, limits, root)
             except LoadError as error:
                 models[model] = {}
                 reason = f"its parts were not split, as reading it again failed: {error.reason}"
@@ -53,10 +54,13 @@ def split_into_bodies(scene: Scene, root: Path | None = None) -> Scene:
     return split
 
 
-def _read_bodies(path: Path, options: LoadOptions, root: Path | None) -> _BodiesByPart:
+def _read_bodies(
+    path: Path, options: LoadOptions, limits: Limits, root: Path | None
+) -> _BodiesByPart:
     options = replace(options, split=True)
     bodies: _BodiesByPart = defaultdict(list)
-    for part in read_model(path, readers=discovery.readers(), root=root, options=options).scene:
+    readers = discovery.readers()
+    for part in read_model(path, readers=readers, limits=limits, root=root, options=options).scene:
         if isinstance(part.source, LoadedSource) and part.source.key.body is not None:
             bodies[part.source.key.part].append((part, part.source))
     return bodies

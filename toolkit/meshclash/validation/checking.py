@@ -67,9 +67,10 @@ def _check_loaded(
 ) -> CheckResult:
     options, folder = LoadOptions(**policy.loading), None if root is None else Path(root)
     scene = combine([_as_scene(subject)], options)
+    limits = policy.limits.reading
     if options.split:
-        scene = split_into_bodies(scene, folder)
-    bodies = split_into_bodies(scene, folder) if needs_bodies(policy) else None
+        scene = split_into_bodies(scene, limits, folder)
+    bodies = split_into_bodies(scene, limits, folder) if needs_bodies(policy) else None
     result = check_scene(scene, type(subject).__name__.lower(), policy, bodies)
     return CheckResult((result,), plugin_errors())
 

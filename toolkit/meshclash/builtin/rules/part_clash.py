@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast, get_args
 
+import numpy as np
+
 import meshclash as mc
+from meshclash import plugins
 from meshclash.builtin.rules._names import STAND_INS, real_parts
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
@@ -48,10 +51,9 @@ class PartClash:
     options = (TOLERANCE, CLEARANCE, FACETED, STAND_INS)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
-        parts = [
-            replace(part, mesh=context.surface_of(part).distinct_mesh)
-            for part in real_parts(context)
-        ]
+        surfaces = {part: context.surface_of(part) for part in real_parts(context)}
+        meshes = {surface: _without_copies(surface) for surface in set(surfaces.values())}
+        parts = [replace(part, mesh=meshes[surface]) for part, surface in surfaces.items()]
         if len(parts) < 2:
             raise Skipped("the model has only one part")
         scene = context.scene.with_parts(parts)
@@ -59,6 +61,15 @@ class PartClash:
         for clash in scene.clashes(tolerance=tolerance, clearance=clearance):
             if not clash.passes:
                 yield _finding(context, clash)
+
+
+def _without_copies(surface: "plugins.Surface") -> "mc.Mesh":
+    """Keep one copy of a face in each direction. Many copies make the search quadratic."""
+    if len(surface.distinct) == len(surface.faces):
+        return surface.mesh
+    falls = (surface.faces < np.roll(surface.faces, 1, axis=1)).sum(axis=1)  # 1 or 2, by winding
+    keys = 4 * surface.first_copy.astype(np.int64) + falls
+    return surface.subset(np.sort(np.unique(keys, return_index=True)[1]))
 
 
 def _finding(context: RuleContext, clash: "mc.Clash") -> Finding:

@@ -100,9 +100,11 @@ class _Process:
         return time.monotonic() - start
 
     def _memory(self) -> int:
+        """Return the resident memory of the worker and of the processes that its reader started."""
         try:
-            return int(self._process_info.memory_info().rss)
-        except psutil.Error:  # The worker has just died, which `_receive` will report.
+            family = [self._process_info, *self._process_info.children(recursive=True)]
+            return sum(int(process.memory_info().rss) for process in family)
+        except psutil.Error:  # One has just ended. If it is the worker, `_receive` will report it.
             return 0
 
     def _send(self, message: object) -> None:
