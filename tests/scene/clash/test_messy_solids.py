@@ -234,3 +234,10 @@ def test_a_part_thinner_than_the_tolerance_clashes_if_it_cuts_in(a, b, kind):
     pose = messy.far_away(np.random.default_rng(2))
     assert clash_of(a, b, tolerance=0.001).kind == kind
     assert clash_of(b, a, pose, pose, tolerance=0.001).kind == kind
+
+
+@pytest.mark.parametrize("faces", [[[0, 0, 0]], [[0, 1, 2]], [[0, 1, 3], [3, 1, 0]]])
+def test_a_part_with_no_area_or_no_volume_is_still_found_inside(faces):
+    corners = [[0.5, 0.5, 0.5], [0.6, 0.5, 0.5], [0.7, 0.5, 0.5], [0.5, 0.7, 0.5]]
+    clash = clash_of(mc.Mesh(corners, faces), CUBE)
+    assert (clash.kind, clash.volume, len(clash.places)) == ("enclosed", None, 1)

@@ -70,10 +70,7 @@ class Solid(NamedTuple):
 def solid_of(mesh: Mesh) -> Solid:
     """Return the solid that a mesh stands for, without step 5. The mesh must have faces."""
     mesh._require_finite()
-    if mesh._derived(_is_one_closed_shell):
-        is_sheet = mesh._interior.is_sheet
-        return Solid(mesh, mesh, is_sheet=is_sheet, has_sheets=is_sheet)
-    return mesh._derived(_find_solid)
+    return _as_it_is(mesh) if mesh._derived(_is_one_closed_shell) else mesh._derived(_find_solid)
 
 
 def trimmed_solid_of(mesh: Mesh) -> Solid:
@@ -95,11 +92,22 @@ def _is_one_closed_shell(mesh: Mesh) -> bool:
     return bool((topology.kind == EdgeKind.MANIFOLD.value).all() and not topology.shell.any())
 
 
+def _as_it_is(mesh: Mesh) -> Solid:
+    is_sheet = mesh._interior.is_sheet
+    return Solid(mesh, mesh, is_sheet=is_sheet, has_sheets=is_sheet)
+
+
 def _find_solid(mesh: Mesh) -> Solid:
     vertices, crack = mesh._vertices, _crack_width(mesh)
     mended = mend(mesh, crack)
     if not len(mended.faces):
         return Solid(mesh, mesh, is_sheet=True, has_sheets=True)
+    if (
+        (mended.net == 1).all()
+        and mended.displacement
+        and _is_one_closed_shell(whole := Mesh(vertices, mended.faces))
+    ):
+        return _as_it_is(whole)._replace(displacement=mended.displacement)
     walls = find_walls(vertices, mended, crack)
     is_crowded = _near_other_shells(mesh, walls, crack)
     weight, is_doubtful = nest(vertices, walls, is_crowded, crack)

@@ -6,31 +6,32 @@ the other part, and that takes two shells that both reach the other part, or one
 
 import numpy as np
 
-from meshclash.kernel.arrays import Ints
 from meshclash.kernel.transforms import transformed
 from meshclash.mesh.solid.probes import windings_beside
-from meshclash.mesh.solid.solid import trimmed_solid_of
+from meshclash.mesh.solid.solid import Crowding, trimmed_solid_of
 from meshclash.scene.clash.pair import Body, Pair
 
 _PROBES = 16  # contact points, each tested for being buried
 
 
-def without_buried_faces(pair: Pair) -> Pair:
-    """Return the pair with trimmed boundaries, or `pair` itself if they would change nothing."""
+def without_buried_faces(pair: Pair, *, is_duplicate: bool = False) -> Pair:
+    """Return the pair with trimmed boundaries, or `pair` itself if they would change nothing.
+
+    Duplicates are trimmed without that test, since listing their contacts is slow.
+    """
     a, b = (
         Body(body.part, body.scale, trimmed_solid_of(body.part.mesh))
-        if _may_be_in_the_way(pair, body, pair.contacts.pairs[:, column])
+        if body.solid.crowding and (is_duplicate or _is_in_the_way(pair, body, body.solid.crowding))
         else body
-        for column, body in enumerate((pair.a, pair.b))
+        for body in (pair.a, pair.b)
     )
     return pair if a is pair.a and b is pair.b else Pair(a, b, pair.tolerances)
 
 
-def _may_be_in_the_way(pair: Pair, body: Body, faces: Ints) -> bool:
-    """`faces` has the body's face for each of the pair's contacts."""
+def _is_in_the_way(pair: Pair, body: Body, crowding: Crowding) -> bool:
+    """Return whether a buried face of `body` may lie in the other part."""
     solid, other = body.solid, pair.other_than(body)
-    if (crowding := solid.crowding) is None:
-        return False
+    faces = pair.contacts.pairs[:, 0 if body is pair.a else 1]
     to_own, to_other = np.linalg.inv(body.part.pose), np.linalg.inv(other.part.pose)
     # A shell without a contact is wholly inside the other part, or wholly outside.
     corners = solid.boundary.vertices[solid.boundary.faces[crowding.first_faces, 0]]

@@ -45,8 +45,9 @@ class SurfaceClassifier:
         first, second = self._bodies[a], self._bodies[b]
         pair = Pair(first, second, tolerances_of(first.scale, second.scale, self._options))
         data = _classify(pair)
-        if data and data.depth and (trimmed := without_buried_faces(pair)) is not pair:
-            data = _classify(trimmed)
+        if data and data.depth:
+            trimmed = without_buried_faces(pair, is_duplicate=data.kind == "duplicate")
+            data = data if trimmed is pair else _classify(trimmed)
         if (data is None or data.kind == "touching") and (caveat := _ambiguity(pair)):
             data = data or _classify_by_distance(a, b, pair.tolerances._replace(clearance=math.inf))
             return data and data._replace(caveat=caveat)
