@@ -25,10 +25,10 @@ class Option(Generic[Value]):
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     regex: bool = False
-    parts: bool = False
-    """Whether a `regex` option also takes a pattern of parts, such as "*_nut"."""
     length: bool = False
     """Whether the value is a length, such as 0.1 or "0.1mm". `RuleContext.length` reads it."""
+    parts: bool = False
+    """Whether a `regex` option also takes a pattern of parts, such as "*_nut"."""
 
     def parse(self, value: object) -> Value:
         """Convert `value` to this option's type, or raise an `ArgumentError` if it is invalid."""
