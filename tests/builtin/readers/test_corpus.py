@@ -27,7 +27,20 @@ def test_a_mesh_has_the_true_triangles_in_order(corpus, path):
     assert digest(part.mesh.vertices[part.mesh.faces]) == TRUTH[path]["triangles_sha256"]
 
 
-@pytest.mark.parametrize("path", SCENES)
+def test_a_step_assembly_has_the_true_poses_and_face_counts(corpus):
+    """OpenCASCADE may split a face along other diagonals, and the true poses are float32."""
+    nodes, scene = TRUTH["box_sides.step"]["nodes"], load(corpus, "box_sides.step")
+    matches = [
+        part.name
+        for node in nodes
+        for part in scene
+        if len(part.mesh.faces) == node["triangles"]
+        and np.allclose(part.pose[:3], node["matrix"], rtol=2**-23, atol=1e-12)
+    ]
+    assert sorted(matches) == sorted(part.name for part in scene)
+
+
+@pytest.mark.parametrize("path", [path for path in SCENES if not path.endswith(".step")])
 def test_a_scene_has_each_true_node_once_in_a_part_with_its_pose(corpus, path):
     truth, scene = TRUTH[path], load(corpus, path)
     # The truth for COLLADA comes from a library that rounds matrices to float32.
