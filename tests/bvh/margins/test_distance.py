@@ -14,7 +14,7 @@ import pytest
 import meshclash as mc
 from meshclash.bvh import sat_filters
 from meshclash.bvh.distance import oriented_slabs, swept_sat, triangle_triangle
-from meshclash.bvh.distance.mesh_mesh import _slab_bounds
+from meshclash.bvh.distance.box_box import slab_bounds
 from meshclash.bvh.distance.oriented_slabs import Slabs
 from meshclash.bvh.distance.pair_space import make_pair_space, pair_boxes, to_pair_space
 from meshclash.bvh.distance.swept_sat import (
@@ -86,7 +86,7 @@ def lower_bounds(space, a, b, slab, axis):
     between = pair_boxes(space, boxes[0], boxes[1]).between
     slabs = slab, Slabs(slab.normal, slab.offset, slab.half_thickness + 8.0)
     mapped_a, mapped_b = to_pair_space(space.a, a, ZERO), to_pair_space(space.b, b, space.offset)
-    of_boxes = _slab_bounds(space, boxes, slabs, between, axis)
+    of_boxes = slab_bounds(space, boxes, slabs, between, axis)
     return of_boxes, _separation_along(axis, mapped_a, mapped_b)
 
 

@@ -64,7 +64,7 @@ from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.lane_vectors import Triangles, bounds_of
 from meshclash.kernel.lanes import WIDTH, Lanes, Mask, append, bits, lane_numbers, splat, store
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.poses import load_pose
+from meshclash.kernel.poses import Pose, load_pose
 from meshclash.kernel.vectors import row_of
 
 _FIRST_ONLY_BATCH = 8  # when one pair is enough, smaller batches reach the leaves sooner
@@ -92,6 +92,18 @@ def find_between(
 
     `pair_list.py` describes the keys. With `first_only`, each pose gives at most one pair.
     """
+    count = 0
+    for pose in range(max(len(poses_a), len(poses_b))):
+        poses = load_pose(poses_a, row_of(poses_a, pose)), load_pose(poses_b, row_of(poses_b, pose))
+        count = find_at_poses(handles, poses, first_only, pose, keys, count)
+    return count
+
+
+@inlined
+def find_at_poses(
+    handles: Records, poses: tuple[Pose, Pose], first_only: bool, pose: int, keys: Ints, count: int
+) -> int:
+    """Append the pairs that intersect at the poses numbered `pose`, and return the new count."""
     scratch = _Scratch(
         stack_array(STACK_WORDS, np.int32),
         stack_array(BATCH, DESCENT),
@@ -102,25 +114,21 @@ def find_between(
         stack_array(_CANDIDATE_CAPACITY, np.int32),
         stack_array(_CANDIDATE_CAPACITY, np.int32),
     )
-    trees, count = (open_tree(handles[0]), open_tree(handles[1])), 0
+    trees = open_tree(handles[0]), open_tree(handles[1])
     batch_size = _FIRST_ONLY_BATCH if first_only else BATCH
-    for pose in range(max(len(poses_a), len(poses_b))):
-        poses = load_pose(poses_a, row_of(poses_a, pose)), load_pose(poses_b, row_of(poses_b, pose))
-        transform_a = make_transform(trees[0].space, poses[0])
-        transform_b = make_transform(trees[1].space, poses[1])
-        init_relative_transform(scratch.maps[0], transform_a, transform_b)
-        init_relative_transform(scratch.maps[1], transform_b, transform_a)
-        top = push_roots(scratch.stack)
-        count_before, waiting = count, 0
-        while top and not (first_only and count > count_before):
-            top, waiting = _process_batch(handles, scratch, top, batch_size, waiting)
-            # Candidates wait for a full batch, unless one pair is enough or the traversal is over.
-            if waiting >= (1 if first_only or not top else _NARROW_PHASE_BATCH):
-                candidates = scratch.candidates_a[:waiting], scratch.candidates_b[:waiting]
-                count, waiting = narrow_phase(trees, poses, candidates, pose, keys, count), 0
-        if first_only:
-            count = min(count, count_before + 1)
-    return count
+    transform_a = make_transform(trees[0].space, poses[0])
+    transform_b = make_transform(trees[1].space, poses[1])
+    init_relative_transform(scratch.maps[0], transform_a, transform_b)
+    init_relative_transform(scratch.maps[1], transform_b, transform_a)
+    top = push_roots(scratch.stack)
+    count_before, waiting = count, 0
+    while top and not (first_only and count > count_before):
+        top, waiting = _process_batch(handles, scratch, top, batch_size, waiting)
+        # Candidates wait for a full batch, unless one pair is enough or the traversal is over.
+        if waiting >= (1 if first_only or not top else _NARROW_PHASE_BATCH):
+            candidates = scratch.candidates_a[:waiting], scratch.candidates_b[:waiting]
+            count, waiting = narrow_phase(trees, poses, candidates, pose, keys, count), 0
+    return min(count, count_before + 1) if first_only else count
 
 
 @inlined

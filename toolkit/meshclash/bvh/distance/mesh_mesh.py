@@ -14,14 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.distance.oriented_slabs import Slabs, child_slabs, slab_at, support
+from meshclash.bvh.distance.box_box import axis_cosines, guess_axis, slab_bounds, slabs_of
 from meshclash.bvh.distance.pair_space import (
     BoxPair,
     PairSpace,
     make_pair_space,
     pair_boxes,
     radii_along,
-    to_local_axis,
     to_pair_space,
 )
 from meshclash.bvh.distance.traversal import (
@@ -37,7 +36,6 @@ from meshclash.bvh.distance.traversal import (
     take_least,
 )
 from meshclash.bvh.distance.triangle_triangle import (
-    axis_lengths,
     edge_lower_bounds,
     face_lower_bounds,
     triangle_distance,
@@ -55,25 +53,21 @@ from meshclash.bvh.layout import (
     store_leaf,
 )
 from meshclash.bvh.margins.distance import PROJECTION_ERROR
-from meshclash.bvh.sat_filters import Boxes, projections
+from meshclash.bvh.sat_filters import projections
 from meshclash.bvh.transform import make_transform, map_triangle
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
 from meshclash.kernel.jit import inlined, kernel
-from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_lane
+from meshclash.kernel.lane_vectors import Triangles, greatest_of, least_lane
 from meshclash.kernel.lanes import WIDTH, Lanes, bits, lane, maximum, select
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.poses import Pose, load_pose, map_transposed, map_vector
+from meshclash.kernel.poses import Pose, load_pose
 from meshclash.kernel.vectors import (
     NOWHERE,
     ZERO,
     Vec3,
-    absolute,
-    add,
-    along,
     dot,
     negated,
     row_of,
-    sub,
     unit,
 )
 
@@ -109,7 +103,7 @@ class _Query(NamedTuple):
     pose_a: Pose
     pose_b: Pose
     space: PairSpace
-    cosines: Pose  # row i, column j is |cos| of the angle between a's axis i and b's axis j
+    cosines: Pose
 
 
 @inlined
@@ -143,7 +137,7 @@ def find_distances(
             space = make_pair_space(
                 make_transform(a.space, pose_a), make_transform(b.space, pose_b), ZERO
             )
-            query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, space, _cosines(space))
+            query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, space, axis_cosines(space))
             best = _search(query, best)
         store_distance(rows[row], best)
         rows[row].distance = best.distance if best.face_a >= 0 else math.inf
@@ -184,35 +178,19 @@ def _cutoff(space: PairSpace, best: ClosestPair) -> float:
 @inlined
 def _child_bounds(query: _Query, children: ChildPairs, offset_a: int, offset_b: int) -> Lanes:
     """Return a lower bound on the distance of each of eight pairs of children."""
-    if children.in_a:
-        slabs = child_slabs(query.slabs_a, children.node), slab_at(query.slabs_b, offset_b)
-    else:
-        slabs = slab_at(query.slabs_a, offset_a), child_slabs(query.slabs_b, children.node)
+    slabs = slabs_of(query.slabs_a, query.slabs_b, children, offset_a, offset_b)
     boxes = children.boxes_a, children.boxes_b
     mapped = pair_boxes(query.space, boxes[0], boxes[1])
-    bounds = _slab_bounds(query.space, boxes, slabs, mapped.between, _guess_axis(query, mapped))
+    axis = guess_axis(query.space, query.cosines, mapped)
+    bounds = slab_bounds(query.space, boxes, slabs, mapped.between, axis)
     return maximum(bounds, -_FAR)  # a NaN must not prune
-
-
-@inlined
-def _slab_bounds(
-    space: PairSpace,
-    boxes: tuple[Boxes, Boxes],
-    slabs: tuple[Slabs, Slabs],
-    between: Vectors,
-    axis: Vectors,
-) -> Lanes:
-    """Return the separation along an axis of two boxes, each cut down by its slab."""
-    supports = support(boxes[0], slabs[0], to_local_axis(space.a, axis))
-    supports += support(boxes[1], slabs[1], to_local_axis(space.b, negated(axis)))
-    return (dots(axis, between) - supports) / axis_lengths(axis)
 
 
 @inlined
 def _float64_bound(query: _Query, offset_a: int, offset_b: int) -> float:
     """Return a lower bound for one pair from its boxes alone."""
     boxes = _float64_boxes(query, offset_a, offset_b)
-    axis = unit(_guess_axis(query, boxes))
+    axis = unit(guess_axis(query.space, query.cosines, boxes))
     return float(dot(axis, boxes.between) - radii_along(query.space, boxes, axis))
 
 
@@ -220,34 +198,6 @@ def _float64_bound(query: _Query, offset_a: int, offset_b: int) -> float:
 def _float64_boxes(query: _Query, offset_a: int, offset_b: int) -> BoxPair:
     box_a, box_b = float64_box_at(query.a, offset_a), float64_box_at(query.b, offset_b)
     return pair_boxes(query.space, box_a, box_b)
-
-
-@inlined
-def _guess_axis(query: _Query, boxes: BoxPair) -> Vectors:
-    """Estimate the direction of the shortest vector from a's box to b's.
-
-    Each of the boxes' six axes is weighted by the separation along it. A small multiple of the
-    vector between the centres is added, so that overlapping boxes also get an axis and an order.
-    """
-    axes_a, axes_b = query.space.a.axes, query.space.b.axes
-    radii_a = add(boxes.half_a, map_vector(query.cosines, boxes.half_b))
-    radii_b = add(boxes.half_b, map_transposed(query.cosines, boxes.half_a))
-    by_a = map_transposed(axes_a, _excess(map_vector(axes_a, boxes.between), radii_a))
-    by_b = map_transposed(axes_b, _excess(map_vector(axes_b, boxes.between), radii_b))
-    return along(add(by_a, by_b), boxes.between, 2.0**-10)
-
-
-@inlined
-def _excess(vector: Vectors, radii: Vectors) -> Vectors:
-    """Return `vector - clamp(vector, -radii, radii)`, for lanes or scalars."""
-    return along(vector, sub(absolute(add(vector, radii)), absolute(sub(vector, radii))), -0.5)
-
-
-@inlined
-def _cosines(space: PairSpace) -> Pose:
-    (x, y, z, _), axes = space.a.axes, space.b.axes
-    rows = map_vector(axes, x), map_vector(axes, y), map_vector(axes, z)
-    return Pose(absolute(rows[0]), absolute(rows[1]), absolute(rows[2]), ZERO)
 
 
 @inlined

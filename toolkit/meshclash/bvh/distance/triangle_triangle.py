@@ -41,13 +41,19 @@ def edge_lower_bounds(a: Triangles, b: Triangles) -> Lanes:
 
     For disjoint triangles, either this bound or that along a normal is the distance itself.
     """
+    return _separation_along(edge_axis(a, b), a, b)
+
+
+@inlined
+def edge_axis(a: Triangles, b: Triangles) -> Vectors:
+    """Return the shortest vector from an edge of `a` to an edge of `b`."""
     axis, least = splat3(ZERO), splat(math.inf)
     for p, q in ((a[0], a[1]), (a[1], a[2]), (a[2], a[0])):
         for r, s in ((b[0], b[1]), (b[1], b[2]), (b[2], b[0])):
             vector = _between_edges(sub(r, p), sub(q, p), sub(s, r))
             shorter, least = dots(vector, vector) < least, minimum(dots(vector, vector), least)
             axis = _select3(shorter, vector, axis)
-    return _separation_along(axis, a, b)
+    return axis
 
 
 @inlined
@@ -59,7 +65,7 @@ def axis_lengths(axes: Vectors) -> Lanes:
 @out_of_line
 def triangle_distance(a: Triangle, b: Triangle, bound: float) -> _Witnesses:
     """Return the distance and its witness points, or NaN beyond `bound` or for a zero-area face."""
-    square, point_a, point_b = _closest_points(a, b)
+    square, point_a, point_b = closest_points(a, b)
     distance = greater(math.sqrt(square), _MIN_DISTANCE)
     intersect = classify_intersection(a, b) != APART
     if not (intersect or distance <= bound) or is_degenerate(a) or is_degenerate(b):
@@ -100,7 +106,7 @@ def _clamp01(t: Lanes) -> Lanes:
 
 
 @inlined
-def _closest_points(a: Triangle, b: Triangle) -> _Witnesses:
+def closest_points(a: Triangle, b: Triangle) -> _Witnesses:
     """Return the squared distance and the witness points of two disjoint triangles."""
     best = math.inf, NOWHERE, NOWHERE
     for i in range(3):

@@ -53,7 +53,7 @@ def find_contained(inner: Operand, outer: Operand, rows: Ints) -> Iterator[tuple
     """Yield, in batches, the `rows` in which `outer` contains a component, and a point of each."""
     if not (isinstance(outer.shape, Mesh) and len(rows)):
         return
-    probes, bounds = _probes_of(inner.shape), outer.shape._extent.bounds
+    probes, bounds = probes_of(inner.shape), outer.shape._extent.bounds
     step = _BATCH // max(len(probes), 1) + 1
     for start in range(0, len(rows), step):
         arguments = probes, inner.poses, bounds, outer.poses, rows[start : start + step]
@@ -65,7 +65,7 @@ def find_contained(inner: Operand, outer: Operand, rows: Ints) -> Iterator[tuple
             yield candidates[contained], world[contained, 0]
 
 
-def _probes_of(shape: Shape) -> Floats:
+def probes_of(shape: Shape) -> Floats:
     """Return the extreme points of each of a shape's components, (components, 6, 3)."""
     if isinstance(shape, Mesh):
         return shape._derived(_extreme_vertices)
@@ -125,7 +125,7 @@ def _find_in_bounds(
         inner = load_pose(inner_poses, row_of(inner_poses, row))
         outer = invert_pose(load_pose(outer_poses, row_of(outer_poses, row)), radius)
         for component in range(len(probes)):
-            if _all_within(probes[component], inner, outer, low, high):
+            if all_within(probes[component], inner, outer, low, high):
                 if count < len(keys):
                     keys[count] = row * len(probes) + component
                 count += 1
@@ -133,7 +133,8 @@ def _find_in_bounds(
 
 
 @inlined
-def _all_within(points: Floats, inner: Pose, outer: InverseMap, low: Vec3, high: Vec3) -> bool:
+def all_within(points: Floats, inner: Pose, outer: InverseMap, low: Vec3, high: Vec3) -> bool:
+    """Test whether the posed points may all lie within a box in the outer mesh's coordinates."""
     for index in range(len(points)):
         point = to_mesh(outer, map_point(inner, load3(points, index)))
         if magnitude(sub(point, lowest(highest(point, low), high))) > outer.error_bound:
