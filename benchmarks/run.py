@@ -18,6 +18,7 @@ ONE_CORE = {
     "editor": ("editor-pick", "editor-drag", "editor-section", "editor-hold"),
     "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
+    "motion": ("robot", "first-contact"),
 }
 TWO_CORES = {"threads": ("threads",), "startup": ("startup",), "library": ("library", "huge")}
 MODULE_OF = {name: module for module, names in (ONE_CORE | TWO_CORES).items() for name in names}

@@ -43,6 +43,11 @@ from .mesh.pair.queries import distance as distance
 from .mesh.pair.queries import intersects as intersects
 from .mesh.pair.queries import sweep as sweep
 from .mesh.points import ClosestPoints as ClosestPoints
+from .motion.clearance import Clearances as Clearances
+from .motion.clearance import LeastClearance as LeastClearance
+from .motion.first_contact import FirstContact as FirstContact
+from .motion.joint import Joint as Joint
+from .motion.joint import JointLimitWarning as JointLimitWarning
 from .plugins.loading import load as load
 from .plugins.results import CheckResult as CheckResult
 from .repairs.repair import Repair as Repair

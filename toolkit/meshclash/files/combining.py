@@ -75,17 +75,10 @@ def _placed(scene: Scene, frame: Frame, options: LoadOptions) -> Scene:
     matrix, messages = placement(scene._info, frame, options)
     if not messages and (scene.units, scene.display_units) == (frame.units, frame.display_units):
         return scene
-    placed = _transformed(scene, matrix)
+    placed = scene.transformed(matrix)
     placed.units, placed.display_units = frame.units, frame.display_units
     placed.notes += tuple(Note(scene._info.path or "the scene", text) for text in messages)
     return placed
-
-
-def _transformed(scene: Scene, matrix: Floats) -> Scene:
-    """Return a copy of the scene, with `matrix` applied to everything that is in world space."""
-    if np.array_equal(matrix, np.eye(4)):
-        return scene.copy()
-    return scene.with_parts(replace(part, pose=matrix @ part.pose) for part in scene)
 
 
 def _joined(scenes: Sequence[Scene]) -> Scene:

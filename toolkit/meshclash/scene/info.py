@@ -11,6 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
+from meshclash.motion.joint import Joint, with_joint_names, with_part_names
+from meshclash.scene.names import unique_names
 from meshclash.scene.note import Note
 
 
@@ -20,6 +22,7 @@ class SceneInfo:
     display_units: str | None = None  # `None` where it is the same as `units`
     up: str | None = None
     ignored: frozenset[frozenset[str]] = frozenset()  # pairs of names or patterns that never clash
+    joints: tuple[Joint, ...] = ()  # their patterns are replaced by names of parts
     notes: tuple[Note, ...] = ()
     missing_textures: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a part's name and its images
     scene_files: tuple[tuple[Path, frozenset[str]], ...] = ()  # each with the names of its parts
@@ -33,6 +36,7 @@ class SceneInfo:
         return replace(
             self,
             ignored=frozenset(frozenset(names[n] for n in pair) for pair in pairs),
+            joints=tuple(with_part_names(joint, names) for joint in self.joints),
             missing_textures=tuple((names[n], i) for n, i in self.missing_textures if n in names),
             scene_files=tuple(
                 (path, frozenset(names[n] for n in members if n in names))
@@ -46,6 +50,7 @@ class SceneInfo:
         """Join the records of several scenes whose parts have distinct names.
 
         Sets are united and tuples are concatenated. Any other field takes the first stated value.
+        A joint's name that repeats gets a number, as a part's does.
         """
         merged: dict[str, Any] = {}
         for each in fields(cls):
@@ -54,4 +59,11 @@ class SceneInfo:
                 merged[each.name] = type(each.default)(chain.from_iterable(values))
             else:
                 merged[each.name] = next(filter(None, values), each.default)
+        unique = iter(unique_names([joint.name for joint in merged["joints"]]))
+        renamings = [{joint.name: next(unique) for joint in info.joints} for info in infos]
+        merged["joints"] = tuple(
+            with_joint_names(joint, names)
+            for info, names in zip(infos, renamings)
+            for joint in info.joints
+        )
         return cls(**merged)

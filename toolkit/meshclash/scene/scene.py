@@ -1,4 +1,4 @@
-"""A set of parts that can be edited, picked and searched for clashes."""
+"""A set of parts that can be edited, picked, moved by joints and searched for clashes."""
 
 import copy
 import math
@@ -14,7 +14,27 @@ from meshclash.bvh.ray.queries import as_rays
 from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.kernel.arguments import as_length, as_pose
 from meshclash.kernel.arrays import Floats
+from meshclash.kernel.results import BoolOrArray, in_kind
 from meshclash.mesh.contacts import Contacts
+from meshclash.motion.clearance import (
+    Clearances,
+    LeastClearance,
+    find_clearances,
+    find_least_clearance,
+)
+from meshclash.motion.collisions import find_collisions
+from meshclash.motion.configurations import Configurations, flattened
+from meshclash.motion.first_contact import FirstContact
+from meshclash.motion.joint import Joint, transformed_joints
+from meshclash.motion.linkage import Linkage
+from meshclash.motion.paths import as_paths, find_first_contacts
+from meshclash.scene.articulation import (
+    Articulation,
+    CheckedPairs,
+    Pairs,
+    with_bodies,
+    with_names_for_patterns,
+)
 from meshclash.scene.axes import as_up_axis
 from meshclash.scene.clash.result import Clash, ClashOptions
 from meshclash.scene.clash.search import ClashCache, find_clashes
@@ -41,6 +61,7 @@ class Scene:
     ignored: set[frozenset[str]]  # users edit it in place, so it overrides `_stored_info.ignored`
     _removed: set[str]  # overrides `_stored_info.removed`
     _cached_matcher: Matcher | None
+    _cached_articulation: Articulation | None
 
     def __init__(self, parts: Iterable[Part] = (), *, units: str | None = None) -> None:
         if not isinstance(parts, Iterable):
@@ -125,12 +146,20 @@ class Scene:
     def _info(self, info: SceneInfo) -> None:
         self._stored_info, self.ignored = info, set(info.ignored)
         self._removed, self._cached_matcher = set(info.removed), None
+        self._cached_articulation = None
 
     @property
     def _matcher(self) -> Matcher:
         if (matcher := self._cached_matcher) is None:
             matcher = self._cached_matcher = Matcher(self.parts, self._stored_info.scene_files)
         return matcher
+
+    @property
+    def _articulation(self) -> Articulation:
+        if (articulation := self._cached_articulation) is None:
+            articulation = Articulation(self.parts, self.all_joints.values(), self._matcher)
+            self._cached_articulation = articulation
+        return articulation
 
     def __len__(self) -> int:
         return len(self._parts)
@@ -170,8 +199,17 @@ class Scene:
     def with_parts(self, parts: Iterable[Part]) -> "Scene":
         """Return a new scene of `parts` that keeps all else of this one, such as its unit."""
         scene = Scene(parts)
-        scene._info = self._info
+        scene._info = replace(self._info, joints=with_bodies(self._stored_info.joints, scene.parts))
         scene._removed |= self._parts.keys() - scene._parts.keys()
+        return scene
+
+    def transformed(self, pose: ArrayLike | None) -> "Scene":
+        """Return a new scene with a pose applied to all parts and joints, as to place a robot."""
+        matrix = as_pose(pose, "pose")
+        if np.array_equal(matrix, np.eye(4)):
+            return self.copy()
+        scene = self.with_parts(replace(part, pose=matrix @ part.pose) for part in self)
+        scene._set_joints(transformed_joints(scene._stored_info.joints, matrix))
         return scene
 
     def select(self, pattern: str) -> list[str]:
@@ -217,14 +255,14 @@ class Scene:
         for name in later:
             self._parts[name] = self._parts.pop(name)
         self._index.added(part)
-        self._cached_matcher = None
+        self._cached_matcher = self._cached_articulation = None
 
     def remove(self, name: str) -> Part:
         """Take a part out, and return it."""
         part = self._parts.pop(self[name].name)
         self._index.removed(part)
         self._removed.add(name)
-        self._cached_matcher = None
+        self._cached_matcher = self._cached_articulation = None
         return part
 
     def replace(self, part: Part) -> None:
@@ -232,6 +270,7 @@ class Scene:
         old = self[_as_part(part).name]
         self._parts[part.name] = part
         self._index.replaced(old, part)
+        self._cached_articulation = None
         if (old.path, old.metadata, old.source) != (part.path, part.metadata, part.source):
             self._cached_matcher = None
 
@@ -298,6 +337,112 @@ class Scene:
         options = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
         selection = Selection(self._matcher, parts, against, ignore, self._ignored_patterns())
         return find_clashes(self._index, self._clash_cache, options, selection, self.ignored)
+
+    @property
+    def joints(self) -> dict[str, Joint]:
+        """The joints that move on their own, in the order of a configuration's columns."""
+        return {joint.name: joint for joint in self._stored_info.joints if joint.is_free}
+
+    @property
+    def all_joints(self) -> dict[str, Joint]:
+        """Every joint, the fixed ones and the mimics too."""
+        return {joint.name: joint for joint in self._stored_info.joints}
+
+    def add_joint(self, *joints: Joint) -> None:
+        """Add joints, all or none. Those of one call may refer to each other in any order."""
+        added = [with_names_for_patterns(joint, self._matcher) for joint in joints]
+        self._set_joints(Linkage([*self._stored_info.joints, *added]).joints.values())
+
+    def _set_joints(self, joints: Iterable[Joint]) -> None:
+        self._stored_info = replace(self._stored_info, joints=tuple(joints))
+        self._cached_articulation = None
+
+    def posed(self, configuration: Configurations | None = None) -> "Scene":
+        """Return a new scene with the joints at these values: an array, or a dict by name.
+
+        Joints that are not named are at 0. Values are absolute, so posing a posed scene gives what
+        posing the first would, up to rounding. The scenes share their BVHs and cached clashes.
+        """
+        articulation = self._articulation
+        given = {} if configuration is None else configuration
+        values = articulation.configurations.read(given, "configuration", single=True)
+        scene = self.with_parts(articulation.parts_at(values))
+        scene._set_joints(articulation.linkage.joints_at(values))
+        scene._clash_cache = self._clash_cache
+        return scene
+
+    def checked_pairs(self, pairs: Pairs | None = None) -> list[tuple[str, str]]:
+        """Return the pairs of names that the checks of motion cover, given their `pairs`.
+
+        `pairs` lists pairs of patterns. By default it is all pairs but those that are `ignored`,
+        those that are fixed to each other, and those that a joint's `mounted_on` exempts.
+        """
+        return list(self._checked(pairs).names)
+
+    def _checked(self, pairs: Pairs | None) -> CheckedPairs:
+        return self._articulation.checked_pairs(pairs, self.ignored, self._removed)
+
+    def collides(
+        self, configurations: Configurations, pairs: Pairs | None = None, *, each_pair: bool = False
+    ) -> BoolOrArray:
+        """Test whether any pair intersects, exactly as `mc.intersects` would on the posed parts.
+
+        Configurations of shape (n, len(joints)) give (n,) verdicts. With `each_pair` they give
+        (n, k), with a column for each of `checked_pairs(pairs)`.
+        """
+        shape, rows = flattened(
+            self._articulation.configurations.read(configurations, "configurations")
+        )
+        return in_kind(find_collisions(self._checked(pairs).mechanism, rows, each_pair), shape)
+
+    def clearances(self, configurations: Configurations, pairs: Pairs | None = None) -> Clearances:
+        """Find the nearest pair, and its distance, at each configuration."""
+        shape, rows = flattened(
+            self._articulation.configurations.read(configurations, "configurations")
+        )
+        checked = self._checked(pairs)
+        return Clearances(find_clearances(checked.mechanism, rows), checked.names, shape)
+
+    def first_contact(
+        self,
+        start: Configurations,
+        end: Configurations,
+        pairs: Pairs | None = None,
+        *,
+        clearance: float = 0.0,
+        tolerance: float | None = None,
+    ) -> FirstContact:
+        """Find the first contact on a straight line in joint space, or prove that there is none.
+
+        It stops just before the contact, well within the pair's `tolerance`, whose default is that
+        of `clashes`. With `clearance`, coming closer than that is a contact. Pairs that touch or
+        overlap at the start are not hits, and are listed in the result's `meeting_at_start`.
+        """
+        read, checked = self._articulation.configurations.read, self._checked(pairs)
+        shape, paths = as_paths(read(start, "start"), read(end, "end"))
+        limits = as_length(clearance, "clearance"), checked.tolerances(tolerance)
+        contacts, meeting = find_first_contacts(checked.mechanism, paths, *limits)
+        return FirstContact(contacts, meeting, paths, checked.names, shape)
+
+    def least_clearance(
+        self,
+        start: Configurations,
+        end: Configurations,
+        pairs: Pairs | None = None,
+        *,
+        accuracy: float | None = None,
+        tolerance: float | None = None,
+    ) -> LeastClearance:
+        """Find the closest approach on one straight line in joint space, with a proven lower bound.
+
+        The two differ by at most `accuracy`: by default a thousandth of the distance, and never
+        less than a quarter of the pairs' tolerance. Pairs that meet at the start are left out.
+        """
+        read, checked = self._articulation.configurations.read, self._checked(pairs)
+        _, path = as_paths(read(start, "start", single=True), read(end, "end", single=True))
+        wanted = None if accuracy is None else as_length(accuracy, "accuracy")
+        tolerances = checked.tolerances(tolerance)
+        return find_least_clearance(checked.mechanism, path, tolerances, wanted, checked.names)
 
 
 def _as_part(part: Part) -> Part:

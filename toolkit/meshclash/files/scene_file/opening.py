@@ -19,6 +19,7 @@ from meshclash.files.scene_file.schema import Document, Entry, validated
 from meshclash.files.text import parse_json
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
+from meshclash.motion.joint import Joint, with_part_names
 from meshclash.scene.names import unused_names
 from meshclash.scene.part import ALIAS, BODY_OF, Part
 from meshclash.scene.scene import Scene
@@ -83,6 +84,7 @@ class _Opener:
         scene = Scene(_named(entries, parts), units=self._frame.units)
         scene.display_units, scene.up = self._frame.display_units, self._frame.up
         scene.ignored = {frozenset(pair) for pair in self._ignored(scene)}
+        self._add_joints(scene)
         members = self._context.path.absolute(), frozenset(part.name for part in scene)
         scene._info = replace(scene._info, scene_files=(members,))
         for model in self._distinct:
@@ -176,6 +178,15 @@ class _Opener:
         except NotFoundError as error:
             raise ValueError(f"ignored: {error}") from None
         return pairs
+
+    def _add_joints(self, scene: Scene) -> None:
+        """Add the document's joints. A model's own do not apply, since its parts are posed anew."""
+        joints = [Joint(**table.model_dump()) for table in self._document.joints]
+        kept = {n: n for j in joints for n in (*j.moves, *j.mounted_on) if n not in self._lost}
+        scene.add_joint(*(with_part_names(joint, kept) for joint in joints))
+        for model in self._distinct:
+            if model.scene.joints and not joints:
+                self._context.note(f'{model.name}: its joints are left out, as "joints" lists none')
 
     def _note_unused(self, model: _Model) -> None:
         """Note the model's parts that the document does not mention, since they go unchecked.

@@ -17,6 +17,7 @@ from meshclash.files.provenance import LoadedSource, ModelRecord, PartKey
 from meshclash.files.scene_file.meshes import mesh_tables
 from meshclash.files.scene_file.schema import keys_of_version_2, validated
 from meshclash.files.writing import write_output
+from meshclash.motion.joint import Joint, with_part_names
 from meshclash.scene.part import Part
 from meshclash.scene.scene import Scene
 
@@ -66,6 +67,7 @@ class _Writer:
             "options": self._options.changed(),
             "parts": [self._entry(part) for part in scene],
             "ignored": sorted(sorted(pair) for pair in (*names, *patterns)),
+            "joints": [_joint_table(joint, scene) for joint in scene.all_joints.values()],
             "notes": self._notes(),
             "camera": view,
             **mesh_tables(self._numbers),
@@ -121,6 +123,14 @@ class _Writer:
         return [
             {"message": n.message, "lossy": True} for n in lossy if not n.message.endswith(again)
         ]
+
+
+def _joint_table(joint: Joint, scene: Scene) -> dict[str, Any]:
+    """Describe a joint, without the parts that were removed and the keys that have defaults."""
+    kept = {name: name for name in (*joint.moves, *joint.mounted_on) if name in scene}
+    values, defaults = vars(with_part_names(joint, kept)), vars(Joint("unset", "fixed"))
+    changed = {key: value for key, value in values.items() if value != defaults[key]}
+    return {"name": joint.name, "kind": joint.kind} | changed
 
 
 def _is_edited(part: Part) -> bool:

@@ -82,6 +82,24 @@ class Entry(_Table):
         return self
 
 
+class _JointTable(_Table):
+    """The keys are the arguments of `Joint`."""
+
+    name: str
+    kind: Literal["revolute", "continuous", "prismatic", "fixed"]
+    moves: str | list[str] = []
+    point: _Point = (0, 0, 0)
+    axis: _Point | None = None
+    lower: float | None = None
+    upper: float | None = None
+    value: float = 0
+    parent: str | None = None
+    mounted_on: str | list[str] = []
+    mimic: str | None = None
+    multiplier: float = 1
+    offset: float = 0
+
+
 class _Reference(_Table):
     model: str
     part: str
@@ -101,6 +119,7 @@ class Document(_Table):
     options: LoadOptions = DEFAULT_OPTIONS
     parts: list[Entry]
     ignored: list[tuple[str, str]] = []
+    joints: list[_JointTable] = []
     notes: list[_Note] = []
     camera: _Camera | None = None
     meshes: list[MeshTable] = []

@@ -1,0 +1,73 @@
+"""Small mechanisms, and their kinematics by matrix exponentials."""
+
+import numpy as np
+import trimesh
+from scipy.linalg import expm
+
+import meshclash as mc
+from oracles.soups import random_rotation
+
+
+def box(low, high):
+    return mc.Mesh.from_trimesh(trimesh.creation.box(bounds=[low, high]))
+
+
+def placed(translation, linear=None):
+    pose = np.eye(4)
+    pose[:3, 3] = translation
+    if linear is not None:
+        pose[:3, :3] = linear
+    return pose
+
+
+def random_mechanism(seed):
+    """A branching tree with every kind of joint, a mimic of a mimic, and sheared parts."""
+    rng = np.random.default_rng(seed)
+    ball = mc.Mesh.from_trimesh(trimesh.creation.icosphere(2, 0.35))
+    shapes = ball, box([-0.6, -0.05, -0.05], [0.6, 0.05, 0.05]), box([-0.3] * 3, [0.3] * 3)
+    scene = mc.Scene(units="m")
+    for index, name in enumerate(["ground", *"abcdefg"]):
+        linear = random_rotation(rng) @ np.diag([rng.choice([-1, 1]), *rng.uniform(0.6, 1.4, 2)])
+        pose = placed(rng.uniform(-1.2, 1.2, 3), linear @ random_rotation(rng))
+        scene.add(mc.Part(name, shapes[index % 3], pose))
+
+    def joint(name, kind, **options):
+        line = {"point": rng.uniform(-1, 1, 3), "axis": rng.normal(size=3)}
+        return mc.Joint(name.upper(), kind, moves=name, **line, **options)
+
+    scene.add_joint(
+        joint("c", "prismatic", parent="B"),
+        joint("a", "revolute"),
+        joint("b", "continuous", parent="A", value=0.3),
+        joint("d", "fixed", parent="C"),
+        joint("e", "revolute", parent="D", mimic="A", multiplier=-1.5, offset=0.2),
+        joint("f", "prismatic", parent="A", mimic="E", multiplier=0.2, offset=-0.1),
+        joint("g", "revolute"),
+    )
+    return scene
+
+
+def poses_by_exponentials(scene, configuration):
+    joints, given = scene.all_joints, dict(zip(scene.joints, configuration))
+
+    def value(joint):
+        if joint.mimic:
+            return joint.multiplier * value(joints[joint.mimic]) + joint.offset
+        return given.get(joint.name, joint.value)
+
+    def motion(joint):
+        twist = np.zeros((4, 4))
+        if joint.kind == "prismatic":
+            twist[:3, 3] = joint.axis
+        else:
+            twist[:3, :3] = np.cross(np.eye(3), joint.axis)
+            twist[:3, 3] = np.cross(joint.point, joint.axis)
+        own = expm(twist * (value(joint) - joint.value))
+        return motion(joints[joint.parent]) @ own if joint.parent else own
+
+    motions = {name: motion(joint) for joint in joints.values() for name in joint.moves}
+    return np.array([motions.get(part.name, np.eye(4)) @ part.pose for part in scene])
+
+
+def poses_of(scene):
+    return np.array([part.pose for part in scene])
