@@ -155,15 +155,17 @@ def test_the_contacts_of_one_part():
     assert all(np.array_equal(found[name].pairs, every[name].pairs) for name in found)
 
 
-def owners(truth, scene):
+def owners(truth, scene, *, by_pose_alone):
     """The part that holds each of the truth's nodes. A part's nodes are its faces, in order."""
     taken, names = Counter(), {}
+    error = 1e-6 if by_pose_alone else 1e-12
     for node in truth["nodes"]:
         wanted = truth["geometries"][node["geometry"]]["triangles_sha256"]
         for part in scene:
-            if np.allclose(part.pose[:3], node["matrix"], 1e-12, 1e-12 * truth["diagonal"]):
+            if np.allclose(part.pose[:3], node["matrix"], error, error * truth["diagonal"]):
                 faces = part.mesh.faces[taken[part.name] :][: node["triangles"]]
-                if sha256((part.mesh.vertices[faces] + 0.0).tobytes()).hexdigest() == wanted:
+                digest = sha256((part.mesh.vertices[faces] + 0.0).tobytes()).hexdigest()
+                if not taken[part.name] if by_pose_alone else digest == wanted:
                     names[node["name"]] = part.name
                     taken[part.name] += len(faces)
                     break
@@ -175,7 +177,8 @@ def test_every_robustly_intersecting_pair_of_the_corpus_is_a_clash(corpus, path)
     if path.endswith(".step"):
         pytest.importorskip("cascadio")
     scene, truth = mc.load(corpus / path), TRUTH[path]
-    owner = owners(truth, scene)
+    # The truth for STEP was made from another tessellation, with float32 poses.
+    owner = owners(truth, scene, by_pose_alone=path.endswith(".step"))
     intersecting = {
         frozenset((owner[p["a"]], owner[p["b"]])) for p in truth["meeting_pairs"] if p["robust"]
     }

@@ -26,7 +26,7 @@ from meshclash.scene.clash import caveats
 from meshclash.scene.clash.buried_faces import without_buried_faces
 from meshclash.scene.clash.depth.regions import ANYWHERE, INSIDE, ON, OUTSIDE
 from meshclash.scene.clash.pair import Body, Extent, Pair, Seeds, named_solid
-from meshclash.scene.clash.tolerances import PartScale, Tolerances, tolerances_of
+from meshclash.scene.clash.tolerances import PartScale, tolerances_of
 from meshclash.scene.clash.verdict import ClashData, ClashOptions, Kind
 from meshclash.scene.part import Part
 
@@ -49,7 +49,7 @@ class SurfaceClassifier:
             trimmed = without_buried_faces(pair, is_duplicate=data.kind == "duplicate")
             data = data if trimmed is pair else _classify(trimmed)
         if (data is None or data.kind == "touching") and (caveat := _ambiguity(pair)):
-            data = data or _classify_by_distance(a, b, pair.tolerances._replace(clearance=math.inf))
+            data = data or _classify_by_distance(pair, math.inf)
             return data and data._replace(caveat=caveat)
         return data and caveats.with_rounding_caveat(data, pair.tolerances)
 
@@ -72,7 +72,7 @@ def _classify(pair: Pair) -> ClashData | None:
     if len(points := pair.contacts.points):
         most_central = points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
         return clash("touching", Extent(0.0, tuple(most_central.tolist())))
-    return _classify_by_distance(a.part, b.part, pair.tolerances)
+    return _classify_by_distance(pair, pair.tolerances.clearance)
 
 
 def _is_duplicate(pair: Pair) -> bool:
@@ -94,11 +94,17 @@ def _is_enclosed(pair: Pair, inner: Body, thickness: float) -> bool:
     )
 
 
-def _classify_by_distance(a: Part, b: Part, tolerances: Tolerances) -> ClashData | None:
+def _classify_by_distance(pair: Pair, clearance: float) -> ClashData | None:
     """Classify parts that neither overlap nor intersect."""
-    poses = a.pose[None].copy(), b.pose[None].copy()
+    tolerances = pair.tolerances._replace(clearance=clearance)
+    poses = pair.a.part.pose[None].copy(), pair.b.part.pose[None].copy()
+    # The boundary has no copies of faces to slow the search, but it serves only if nothing moved.
+    a, b = (
+        body.part.mesh if body.solid.displacement else body.solid.boundary
+        for body in (pair.a, pair.b)
+    )
     max_distance = max(tolerances.depth + tolerances.noise, tolerances.clearance)
-    closest = distances_between(a.mesh.bvh, b.mesh.bvh, *poses, max_distance)[0]
+    closest = distances_between(a.bvh, b.bvh, *poses, max_distance)[0]
     gap = float(closest["distance"])
     if (kind := tolerances.kind_of_gap(gap)) is None:
         return None
