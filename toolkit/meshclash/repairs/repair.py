@@ -11,7 +11,7 @@ from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.surface import RELATIVE_TOLERANCE
 from meshclash.repairs.cracks import weld_cracks
-from meshclash.repairs.degenerate import delete_degenerate, delete_rounded_degenerate
+from meshclash.repairs.degenerate import delete_loose_degenerate, dissolve_degenerate
 from meshclash.repairs.draft import Draft
 from meshclash.repairs.duplicates import delete_copies, delete_inner_walls
 from meshclash.repairs.holes import fill_holes
@@ -118,19 +118,15 @@ def mend(mesh: Mesh, rules: Collection[str], max_crack: float | None, max_hole: 
 def _close_cracks(
     draft: Draft, rules: Collection[str], widths: list[float], rounding: float
 ) -> Draft:
-    """Weld, delete the degenerate faces, and then close the T-junctions, which they may leave."""
-    welds, deletes = "hairline-crack" in rules, "degenerate-face" in rules
-    if deletes:
-        draft = delete_degenerate(draft)
-    for width in widths if welds else ():
-        draft = weld_cracks(draft, width)
-    if deletes:
-        draft = delete_rounded_degenerate(delete_degenerate(draft), rounding)
-    if "degenerate-face" in draft.changes:
-        draft = split_t_junctions(draft, rounding)
-    for width in widths if welds else ():
+    """Close the cracks and delete the degenerate faces, which can hide cracks or fake them."""
+    widths = widths if "hairline-crack" in rules else []
+    for width in widths:
+        draft = weld_cracks(draft, width, rounding)
+    if "degenerate-face" in rules:
+        draft = delete_loose_degenerate(draft, rounding)
+    for width in widths:
         draft = split_t_junctions(draft, width)
-    return draft
+    return dissolve_degenerate(draft, rounding) if "degenerate-face" in rules else draft
 
 
 def _with_vertices(mesh: Mesh, vertices: Floats) -> Mesh:

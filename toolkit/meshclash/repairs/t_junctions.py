@@ -25,7 +25,7 @@ def split_t_junctions(draft: Draft, width: float) -> Draft:
 
     unfolded = _leaves_no_fold(draft.vertices, topology, half_edges[edge], junctions.vertices)
     edge, vertices = edge[unfolded], junctions.vertices[unfolded]
-    closing = _closes_an_edge(ends, edge, vertices)
+    closing = _closes_an_edge(ends, edge, vertices, draft.sorted_edges)
     if not closing.any():
         return draft
     junctions = junctions._replace(edge_keys=keys[edge[closing]], vertices=vertices[closing])
@@ -37,12 +37,14 @@ def split_t_junctions(draft: Draft, width: float) -> Draft:
 def _candidates(topology: Topology) -> Ints:
     """Return a half-edge of each edge that may be the side of a crack.
 
-    Those are the edges that do not have two faces. The third edge of a face with two non-manifold
-    ones counts too, since that face may be the copy of one that was split.
+    Those are the boundary edges. The third edge of a face with two non-manifold ones
+    counts too, since that face may be the copy of one that was split.
     """
     kind = topology.kind.reshape(-1, 3)
     is_branched = kind == EdgeKind.NONMANIFOLD.value
-    chosen = (kind == EdgeKind.OPEN.value) | is_branched | (is_branched.sum(axis=1) == 2)[:, None]
+    chosen = (kind == EdgeKind.OPEN.value) | (
+        ~is_branched & (is_branched.sum(axis=1) == 2)[:, None]
+    )
     half_edges = np.flatnonzero(chosen)
     return half_edges[np.unique(topology.edge[half_edges], return_index=True)[1]]
 
@@ -60,8 +62,8 @@ def _leaves_no_fold(
     return np.asarray((first * second).sum(axis=1) > 0)
 
 
-def _closes_an_edge(ends: Indices, edge: Ints, junctions: Indices) -> Bools:
-    """Mark the junctions next to a piece of their edge that another edge has too.
+def _closes_an_edge(ends: Indices, edge: Ints, junctions: Indices, all_edges: Ints) -> Bools:
+    """Mark the junctions next to a piece of their edge that exactly one other edge has too.
 
     The junctions are grouped by `edge`, a row of `ends`, and run from its first vertex.
     """
@@ -70,7 +72,10 @@ def _closes_an_edge(ends: Indices, edge: Ints, junctions: Indices) -> Bools:
     after = edge_keys(junctions, np.where(is_last, ends[edge, 1], np.roll(junctions, -1)))
     pieces = np.concatenate([edge_keys(*ends.T), before, after[is_last]])
     keys, counts = np.unique(pieces, return_counts=True)
-    return np.isin(before, keys[counts > 1]) | np.isin(after, keys[counts > 1])
+    sides = np.stack([before, after])
+    uses = counts[np.searchsorted(keys, sides)]
+    is_taken = np.isin(sides, all_edges) & ~np.isin(sides, pieces[: len(ends)])
+    return np.asarray((uses == 2).any(axis=0) & ~((uses > 2) | is_taken).any(axis=0))
 
 
 def _split_and_rotate(draft: Draft, junctions: Junctions) -> Draft:
