@@ -1,0 +1,1 @@
+"""`meshclash fix`: reading models, mending them, writing them, and checking what was written."""
