@@ -1,5 +1,6 @@
 """Findings, which are what a rule reports."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,3 +40,12 @@ class Finding:
     """The point that a viewer should focus on."""
     cut_short: bool = False
     """Whether `faces`, `edges` or `points` was truncated."""
+    size: float | None = None
+    """How big the largest of its faults is, as a length in the world. Some faults have no size."""
+    subkind: str = ""
+    """A label that tells findings of one `kind` apart, such as "shells". Most have none."""
+
+
+def by_importance(finding: Finding) -> tuple[int, float]:
+    """A sort key: the worst severity first, then the largest, then findings without a size."""
+    return SEVERITIES.index(finding.severity), math.inf if finding.size is None else -finding.size

@@ -10,6 +10,7 @@ from meshclash.cli.reporting import PlainFormat, PlainFormatOption, terminal_wid
 from meshclash.plugins import discovery
 from meshclash.plugins.page import Page
 from meshclash.plugins.rule import Rule
+from meshclash.plugins.rule_info import options_of
 from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.spelling import unknown
 
@@ -65,7 +66,7 @@ def _describe(rule: Rule) -> dict[str, Any]:
                     if each and option.name in each.options
                 },
             }
-            for option in rule.options
+            for option in options_of(rule)
         ],
     }
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshclash.files.units import format_length, parse_length
+from meshclash.files.units import format_length, parse_length, unit_factor
 from meshclash.finding import SEVERITIES, Finding, Point, Severity
 from meshclash.kernel.transforms import transformed
-from meshclash.plugins.option import Option, Value, unit_of_length
-from meshclash.plugins.rule_info import RuleInfo
+from meshclash.plugins.option import Option, Value, share_in, unit_of_length
+from meshclash.plugins.rule_info import MIN_SIZE, RuleInfo, takes_min_size
 from meshclash.plugins.settings import RuleSettings, Settings
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
 _FACES_IN_MESSAGE = 4
+_SAME_SCALE = 1e-5  # Scales that differ by less than this share differ only by rounding.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +63,34 @@ class RuleContext:
         """The part's mesh welded, without its non-finite faces, and with its topology."""
         return self.surface_of(self.part)
 
+    @cached_property
+    def largest(self) -> Part:
+        """The instance of the greatest scale. The faults of a shared mesh are measured on it."""
+        if len(self.parts) == 1:
+            return self.part
+        scales = np.linalg.norm([part.pose[:3, :3] for part in self.parts], axis=(1, 2))
+        return self.parts[int(np.argmax(scales >= scales.max() * (1 - _SAME_SCALE)))]
+
+    def diagonal(self, part: Part | None = None) -> float:
+        """Return the world length of the diagonal of a part's own box, which turns with the part.
+
+        The part is by default the `largest`. For a scene rule it is the largest of all the parts.
+        """
+        if part is None and self.rule.scope == "scene":
+            return max(map(self.diagonal, self.parts), default=0.0)
+        part = self.largest if part is None else part
+        if not len(shells := self.surface_of(part).shells):
+            return 0.0
+        sides = shells.high.max(axis=0) - shells.low.min(axis=0)
+        return float(np.linalg.norm(part.pose[:3, :3] * sides))
+
+    def min_size(self, part: Part | None = None) -> float:
+        """Return `min-size` as a length in the world. A finding of a smaller size is dropped.
+
+        A rule that puts several faults into one finding leaves out the smaller ones itself.
+        """
+        return self.length(MIN_SIZE, part) if takes_min_size(self.rule) else 0.0
+
     def option(self, option: Option[Value], part: Part | None = None) -> Value:
         """Return an option's value. A scene rule may ask for its value for one `part`."""
         chosen = self._settings_at(self._subject(part)).options
@@ -73,6 +104,9 @@ class RuleContext:
         A scene that has no unit is assumed to be in the unit that the option is written in.
         """
         text, units = self.option(option, part), units or self.scene.units
+        if (share := share_in(text)) is not None:
+            own = self.scene.units
+            return share * self.diagonal(part) * (unit_factor(own, units) if own and units else 1)
         return parse_length(text, units or unit_of_length(text) or None)
 
     def format_length(self, length: float) -> str:
@@ -93,13 +127,18 @@ class RuleContext:
         remedy: str | None = None,
         part: Part | None = None,
         other: Part | None = None,
+        size: float | None = None,
+        subkind: str = "",
     ) -> Finding:
         """Make a finding of this rule. Long lists are truncated, and the message gets face numbers.
 
         `faces` are indices into the part's own mesh, in any shape; repeats are dropped. `edges`,
         (n, 2, 3), and `points`, (n, 3), are in that mesh's coordinates, but a scene rule gives them
         in world space. Put the worst first. `at_most` caps the severity of a minor fault.
+        `size` is that of the largest fault, as a length in the world.
         """
+        if size is not None and not 0 <= size < math.inf:
+            raise ValueError(f"size must be a finite length from 0 up, not {size!r}")
         subject = self._subject(part)
         limit = self.settings.max_listed
         pose = None if subject is None or self.rule.scope == "scene" else subject.pose
@@ -135,6 +174,8 @@ class RuleContext:
             points=tuple(map(tuple, world_points[:limit].tolist())),
             point=next((_point(rows[0]) for rows in locations if len(rows)), None),
             cut_short=not complete or longest > limit,
+            size=None if size is None else float(size),
+            subkind=subkind,
         )
 
     def _subject(self, part: Part | None) -> Part | None:

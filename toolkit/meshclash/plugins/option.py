@@ -29,6 +29,8 @@ class Option(Generic[Value]):
     """Whether the value is a length, such as 0.1 or "0.1mm". `RuleContext.length` reads it."""
     parts: bool = False
     """Whether a `regex` option also takes a pattern of parts, such as "*_nut"."""
+    share: bool = False
+    """Whether a `length` may also be a share of the part's diagonal, such as "0.1%"."""
 
     def parse(self, value: object) -> Value:
         """Convert `value` to this option's type, or raise an `ArgumentError` if it is invalid."""
@@ -53,8 +55,9 @@ class Option(Generic[Value]):
     def _check_text(self, value: str) -> None:
         if self.choices and value not in self.choices:
             raise self._invalid(f"one of {', '.join(self.choices)}", value)
-        if self.length and not _is_length(value):
-            raise self._invalid('a length from 0 up, such as 0.1 or "0.1mm"', value)
+        if self.length and not (_is_length(value) or (self.share and share_in(value) is not None)):
+            share = ', or a share of the diagonal, such as "0.1%"' if self.share else ""
+            raise self._invalid(f'a length from 0 up, such as 0.1 or "0.1mm"{share}', value)
         if self.regex:
             try:
                 re.compile(value.replace("*", ".*") if self.parts else value)
@@ -66,9 +69,15 @@ class Option(Generic[Value]):
 
 
 def unit_of_length(text: str) -> str:
-    """Return the unit that a length is written with, or "" for a bare number."""
-    match = re.search(r"[^\d.\s]+$", text.strip())
+    """Return the unit that a length is written with, or "" for a bare number or a share."""
+    match = re.search(r"[^\d.\s%]+$", text.strip())
     return match[0] if match else ""
+
+
+def share_in(text: str) -> float | None:
+    """Return the share that a percentage such as "0.1%" stands for, or `None` for other text."""
+    match = re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*%", text.strip())
+    return float(match[1]) / 100 if match else None
 
 
 def _is_length(text: str) -> bool:

@@ -20,6 +20,7 @@ class Rule(RuleInfo, Protocol):
 
     A rule may also set `enabled_by_default = False`. It then runs only if the profile, the config
     or `--select` names it. With `splits = True`, it sees a part's bodies as parts by default.
+    With `has_sizes = False`, it says that its findings have no size, and takes no `min-size`.
     """
 
     def check(self, context: RuleContext) -> Iterable[Finding]:

@@ -9,6 +9,14 @@ from meshclash.plugins.option import Option
 Scope = Literal["mesh", "part", "scene"]
 SCOPES: tuple[Scope, ...] = ("mesh", "part", "scene")
 
+MIN_SIZE = Option(
+    "min_size",
+    "0",
+    'Leave out each fault under this size: a length, or a share of the part\'s diagonal ("0.1%").',
+    length=True,
+    share=True,
+)
+
 
 class RuleInfo(Protocol):
     """A rule without its `check` method."""
@@ -48,6 +56,7 @@ class RuleInfo(Protocol):
     if not TYPE_CHECKING:  # These attributes are optional; `contracts.py` explains the pattern.
         enabled_by_default: bool = True
         splits: bool = False
+        has_sizes: bool = True
 
 
 def is_enabled_by_default(rule: RuleInfo) -> bool:
@@ -58,3 +67,14 @@ def is_enabled_by_default(rule: RuleInfo) -> bool:
 def splits(rule: RuleInfo) -> bool:
     """Return whether a rule sees the bodies of a part as parts, unless the user turns that off."""
     return getattr(rule, "splits", False)
+
+
+def takes_min_size(rule: RuleInfo) -> bool:
+    """Return whether a rule is given `MIN_SIZE`. One with its own option of that name is not."""
+    names = (option.name.replace("-", "_") for option in rule.options)
+    return getattr(rule, "has_sizes", True) and MIN_SIZE.name not in names
+
+
+def options_of(rule: RuleInfo) -> tuple[Option[Any], ...]:
+    """Return all the options that a config may give a rule."""
+    return (*rule.options, MIN_SIZE) if takes_min_size(rule) else tuple(rule.options)

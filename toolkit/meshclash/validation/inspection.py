@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from meshclash.errors import NotFoundError
-from meshclash.finding import SEVERITIES, Finding
+from meshclash.finding import SEVERITIES, Finding, by_importance
 from meshclash.plugins import discovery
 from meshclash.plugins.context import RuleContext
 from meshclash.plugins.results import Skip
@@ -47,7 +47,7 @@ class Crash:
 
 @dataclass(frozen=True)
 class Inspection:
-    """The outcome of all rules on a scene. Findings are sorted by severity, part and rule."""
+    """The outcome of all rules on a scene. Findings are sorted by severity, size and part."""
 
     findings: tuple[Finding, ...] = ()
     skipped: tuple[Skip, ...] = ()
@@ -111,6 +111,13 @@ def _lost_geometry(text: str) -> Finding:
     return Finding(rule=NOTE_RULE, severity="error", message=text, kind=text, remedy=_LOST_REMEDY)
 
 
+def _is_too_small(finding: Finding, context: RuleContext) -> bool:
+    if finding.size is None:
+        return False
+    names_part = context.rule.scope == "scene" and finding.part is not None
+    return finding.size < context.min_size(context.scene[str(finding.part)] if names_part else None)
+
+
 def _calls(
     rule: Rule, scene: Scene, enabled: Mapping[str, Mapping[str, RuleSettings]]
 ) -> Iterator[list[Part]]:
@@ -164,7 +171,8 @@ class _Collector:
             for finding in rule.check(context):
                 if not isinstance(finding, Finding) or finding.severity not in SEVERITIES:
                     raise TypeError(f"check must yield context.finding(...), not {finding!r}")
-                self.findings.append(finding)
+                if not _is_too_small(finding, context):
+                    self.findings.append(finding)
         except Skipped as reason:
             self.skipped.setdefault((rule.name, str(reason)), []).extend(names)
         except MemoryError:
@@ -181,7 +189,7 @@ class _Collector:
 
     def inspection(self, parts: list[str]) -> Inspection:
         order: dict[str | None, int] = {name: index for index, name in enumerate(parts)}
-        self.findings.sort(key=lambda f: (SEVERITIES.index(f.severity), order.get(f.part, -1)))
+        self.findings.sort(key=lambda f: (by_importance(f), order.get(f.part, -1)))
         return Inspection(
             tuple(self.findings),
             tuple(Skip(*key, tuple(names)) for key, names in self.skipped.items()),

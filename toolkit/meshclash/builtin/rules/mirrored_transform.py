@@ -12,6 +12,7 @@ class MirroredTransform:
     severity: Severity = "warning"
     scope: Scope = "part"
     enabled_by_default = False
+    has_sizes = False
     summary = "Parts whose transform has a negative scale."
     help = (
         "A mirror reverses the winding of every face. Engines that do not correct for it draw the "

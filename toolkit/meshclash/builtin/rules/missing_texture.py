@@ -11,6 +11,7 @@ class MissingTexture:
     version = 2
     severity: Severity = "warning"
     scope: Scope = "scene"
+    has_sizes = False
     summary = "Images that a material names but that cannot be read."
     help = (
         "The model shows up plain or in the engine's error colour. Often the path is one on the "

@@ -13,6 +13,7 @@ class NonFiniteVertex:
     version = 1
     severity: Severity = "error"
     scope: Scope = "mesh"
+    has_sizes = False
     summary = "Vertices with a coordinate that is NaN or infinite."
     help = (
         "One such vertex spoils bounds, physics and culling for the whole mesh. Coordinates past "

@@ -15,6 +15,7 @@ class NonmanifoldVertex:
     severity: Severity = "warning"
     scope: Scope = "mesh"
     enabled_by_default = False
+    has_sizes = False
     summary = "Vertices where surfaces meet in a single point."
     help = (
         "The faces round such a vertex form two fans or more, like the waist of an hourglass. "

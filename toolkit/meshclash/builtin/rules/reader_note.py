@@ -10,6 +10,7 @@ class ReaderNote:
     version = 1
     severity: Severity = "note"
     scope: Scope = "scene"
+    has_sizes = False
     summary = "What the reader left out or assumed."
     help = (
         "Some files hold more than triangles, or leave something unsaid. A pass says nothing about "

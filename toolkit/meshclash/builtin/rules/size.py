@@ -38,6 +38,7 @@ class Size:
     severity: Severity = "warning"
     scope: Scope = "scene"
     enabled_by_default = False
+    has_sizes = False
     summary = "Models that are too large or too small to be in the right unit."
     help = (
         "A model exported in millimetres and read in metres is a thousand times too large. The "

@@ -14,6 +14,7 @@ class TriangleBudget:
     severity: Severity = "warning"
     scope: Scope = "scene"
     enabled_by_default = False
+    has_sizes = False
     summary = "Models and parts with more triangles than allowed."
     help = (
         "Each triangle costs memory and time in every frame. Every instance counts. The count is "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,6 +21,7 @@ from meshclash.validation.config.profiles import PROFILES
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+    from meshclash.plugins.rule import Rule
     from meshclash.scene.scene import Scene
 
 
@@ -46,6 +47,8 @@ class Layer:
     limits: Mapping[str, Any] = field(default_factory=dict)
     loading: Mapping[str, Any] = field(default_factory=dict)
     """The options of loading that this layer sets, by the names of the fields of `LoadOptions`."""
+    own_rules: tuple[Rule, ...] = ()
+    """Rules that belong to no installed plugin, from `meshclash.check(rules=)`."""
 
     def applies_to(self, part: str | None, matches: Mapping[str, Collection[str]]) -> bool:
         if not self.parts:
@@ -81,6 +84,11 @@ class Policy:
     def loading(self) -> dict[str, Any]:
         return {name: value for layer in self.layers for name, value in layer.loading.items()}
 
+    @property
+    def known_rules(self) -> Mapping[str, Rule]:
+        """All the rules that could run, by name: the installed ones and the caller's own."""
+        return with_installed(rule for layer in self.layers for rule in layer.own_rules)
+
     def matched_in(self, *scenes: Scene) -> Policy:
         """Return this policy with its patterns resolved in a file's scene, split and unsplit."""
         matches = {
@@ -106,7 +114,7 @@ class Policy:
         """Return the rules that run on a part, or with `None` on the file as a whole."""
         layers = [layer for layer in self.layers if layer.applies_to(part, self.matches)]
         profile = next((layer.profile for layer in reversed(layers) if layer.profile), "default")
-        settings = PROFILES[profile].rules(discovery.rules())
+        settings = PROFILES[profile].rules(self.known_rules)
         enabled = set(settings)
         for layer in layers:
             if layer.select is not None:
@@ -167,6 +175,11 @@ class Config:
 
     def _matches(self, patterns: tuple[str, ...], path: str, suffix: str = "") -> bool:
         return compile_patterns(patterns).match_file(relative_name(path, self.folder) + suffix)
+
+
+def with_installed(own_rules: Iterable[Rule]) -> Mapping[str, Rule]:
+    """Return the installed rules and `own_rules`, by name."""
+    return {**discovery.rules(), **{rule.name: rule for rule in own_rules}}
 
 
 def _weld_distance(length: float | str, units: str | None) -> float:

@@ -16,6 +16,7 @@ from meshclash.files.options import LoadOptions
 from meshclash.files.units import parse_length
 from meshclash.finding import SEVERITIES
 from meshclash.plugins import discovery
+from meshclash.plugins.rule_info import options_of
 from meshclash.validation.config.policy import Change, Config, Layer, compile_patterns
 from meshclash.validation.config.profiles import PROFILES
 from meshclash.validation.spelling import unknown
@@ -80,9 +81,8 @@ def _parse_change(name: str, value: object) -> Change:
     The entry is "off", "on", a severity, a boolean, or a table of `severity` and the rule's
     options.
     """
-    options = {
-        _hyphenated(each.name): each for each in discovery.rules()[_known_rule(name)].options
-    }
+    rule = discovery.rules()[_known_rule(name)]
+    options = {_hyphenated(each.name): each for each in options_of(rule)}
     given = dict(value) if isinstance(value, Mapping) else {"severity": value}
     level = given.pop("severity", True)
     level = ("on" if level else "off") if isinstance(level, bool) else str(level)
