@@ -54,6 +54,7 @@ from .repairs.repair import Repair as Repair
 from .repairs.repair import repair as repair
 from .scene.clash.result import Clash as Clash
 from .scene.clash.result import Place as Place
+from .scene.georeference import Georeference as Georeference
 from .scene.note import Note as Note
 from .scene.part import Part as Part
 from .scene.part import Source as Source

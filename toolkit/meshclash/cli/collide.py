@@ -53,6 +53,10 @@ def collide(
         list[str] | None,
         option("--ignore", "A,B", "Leave out the pairs of two names or patterns. Repeatable."),
     ] = None,
+    related: Annotated[
+        bool,
+        option("--related", None, "Also list pairs that their file says belong together."),
+    ] = False,
     hull: Annotated[bool, option("--hull", None, "Test the parts' convex hulls.")] = False,
     touching: Annotated[
         bool, option("--touching", None, "List the pairs that only touch, too.")
@@ -89,10 +93,21 @@ def collide(
         min_gap = length_flag("--clearance", clearance, scene.units)
         pairs = [_parse_pair(text, scene) for text in ignore or ()]
         clashes = scene.clashes(
-            touching_up_to, min_gap, parts=parts, against=against, ignore=pairs, hull=hull
+            touching_up_to,
+            min_gap,
+            parts=parts,
+            against=against,
+            ignore=pairs,
+            hull=hull,
+            related=True,
         )
     result = ClashResult(
-        paths=read, scene=scene, clashes=clashes, clearance=min_gap, unreadable=unread
+        paths=read,
+        scene=scene,
+        clashes=[clash for clash in clashes if related or not clash.related],
+        related_left_out=0 if related else sum(c.related and not c.passes for c in clashes),
+        clearance=min_gap,
+        unreadable=unread,
     )
     if export is not None:
         _export(result, export)

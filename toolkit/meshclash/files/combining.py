@@ -1,5 +1,6 @@
-"""Combining scenes into one, in one unit and with one up axis."""
+"""Combining scenes into one, in one unit, with one up axis and one origin."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -8,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
+from meshclash.files.units import format_length
 from meshclash.kernel.arrays import Floats
 from meshclash.scene.axes import up_rotation
+from meshclash.scene.georeference import Georeference
 from meshclash.scene.info import SceneInfo
 from meshclash.scene.names import unique_names, unused_names
 from meshclash.scene.note import Note
@@ -19,11 +22,12 @@ from meshclash.scene.units import in_units, unit_factor
 
 
 class Frame(NamedTuple):
-    """The unit and the up axis that several scenes are brought to."""
+    """The unit, the up axis and the place on the map that several scenes are brought to."""
 
     units: str | None
     display_units: str | None
     up: str | None
+    georeference: Georeference | None
 
 
 def combine(scenes: Sequence[Scene], options: LoadOptions = DEFAULT_OPTIONS) -> Scene:
@@ -44,12 +48,13 @@ def common_frame(infos: Sequence[SceneInfo], options: LoadOptions) -> Frame:
         options.units or next(filter(None, units), None),
         next(filter(None, written), options.units),
         next(filter(None, (info.up for info in infos)), None),
+        next(filter(None, (info.georeference for info in infos)), None),
     )
 
 
 def placement(info: SceneInfo, frame: Frame, options: LoadOptions) -> tuple[Floats, list[str]]:
     """Return the matrix that brings a scene into the frame, and each assumption and mismatch."""
-    matrix, messages = np.eye(4), []
+    matrix, messages = _map_placement(info, frame.georeference)
     units = info.units or options.assume_units
     if units is None and (units := frame.display_units):
         messages.append(
@@ -71,12 +76,41 @@ def placement(info: SceneInfo, frame: Frame, options: LoadOptions) -> tuple[Floa
     return matrix, messages
 
 
+def _map_placement(info: SceneInfo, common: Georeference | None) -> tuple[Floats, list[str]]:
+    """Return the matrix from a scene's coordinates to the common ones, in the scene's unit."""
+    own = info.georeference
+    if common is None or own == common:
+        return np.eye(4), []
+    if own is None:
+        return np.eye(4), [
+            "it states no place on a map, and was taken to share the coordinates of the first "
+            "file that does"
+        ]
+    matrix, messages = own.relative_to(common), []
+    if own.crs and common.crs and own.crs != common.crs:
+        messages.append(
+            f"its map is {own.crs!r}, but an earlier file's is {common.crs!r}; "
+            "they were taken for the same, so check that the models line up"
+        )
+    if own.matrix == common.matrix:
+        return np.eye(4), messages
+    distance = format_length(math.hypot(*matrix[:3, 3]), "m")
+    angle = math.degrees(math.atan2(matrix[1, 0], matrix[0, 0]))
+    messages.append(
+        f"it was moved by {distance} and turned by {angle:.4g} degrees, "
+        "because its origin lies elsewhere on the map than an earlier file's"
+    )
+    matrix[:3, 3] *= unit_factor("m", info.units or "m")
+    return matrix, messages
+
+
 def _placed(scene: Scene, frame: Frame, options: LoadOptions) -> Scene:
     matrix, messages = placement(scene._info, frame, options)
     if not messages and (scene.units, scene.display_units) == (frame.units, frame.display_units):
         return scene
     placed = scene.transformed(matrix)
     placed.units, placed.display_units = frame.units, frame.display_units
+    placed.georeference = frame.georeference
     placed.notes += tuple(Note(scene._info.path or "the scene", text) for text in messages)
     return placed
 

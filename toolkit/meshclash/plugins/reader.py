@@ -5,6 +5,7 @@ from meshclash.files.isolation import CrashError, run_isolated
 from meshclash.files.options import LoadOptions
 from meshclash.files.text import decode_text, parse_json
 from meshclash.files.units import format_point
+from meshclash.kernel.threads import thread_count
 
 __all__ = [
     "CrashError",
@@ -15,4 +16,5 @@ __all__ = [
     "format_point",
     "parse_json",
     "run_isolated",
+    "thread_count",
 ]

@@ -141,6 +141,8 @@ class ClashResult:
     clearance: float = 0.0
     unreadable: Sequence[str] = ()
     """The files that could not be read. They are not among `paths`."""
+    related_left_out: int = 0
+    """How many pairs would fail, but are left out because their file says they belong together."""
 
     @property
     def faults(self) -> list[Clash]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from meshclash.motion.joint import Joint, with_joint_names, with_part_names
+from meshclash.scene.georeference import Georeference
 from meshclash.scene.names import unique_names
 from meshclash.scene.note import Note
 
@@ -21,6 +22,7 @@ class SceneInfo:
     units: str | None = None  # the symbol of the length unit, such as "mm"
     display_units: str | None = None  # `None` where it is the same as `units`
     up: str | None = None
+    georeference: Georeference | None = None
     ignored: frozenset[frozenset[str]] = frozenset()  # pairs of names or patterns that never clash
     joints: tuple[Joint, ...] = ()  # their patterns are replaced by names of parts
     notes: tuple[Note, ...] = ()

@@ -28,6 +28,7 @@ from meshclash.scene.part import ALIAS, BODY_OF, Part
 Value = TypeVar("Value")
 
 _WILDCARDS = frozenset("*?[")
+_OTHER_CLASSES = "other_classes"  # further names that `class=` matches, with spaces between them
 
 
 class _Group:
@@ -122,6 +123,8 @@ class Matcher:
         for row, part in enumerate(self._parts):
             for key, value in part.metadata.items():
                 rows[key][value].append(row)
+            for value in part.metadata.get(_OTHER_CLASSES, "").split():
+                rows["class"][value].append(row)
         return rows
 
     @lazy

@@ -39,6 +39,7 @@ from meshclash.scene.axes import as_up_axis
 from meshclash.scene.clash.result import Clash, ClashOptions
 from meshclash.scene.clash.search import ClashCache, find_clashes
 from meshclash.scene.clash.selection import Patterns, Selection
+from meshclash.scene.georeference import Georeference
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.info import SceneInfo
 from meshclash.scene.note import Note
@@ -120,6 +121,15 @@ class Scene:
     @up.setter
     def up(self, up: str | None) -> None:
         self._stored_info = replace(self._stored_info, up=as_up_axis(up))
+
+    @property
+    def georeference(self) -> Georeference | None:
+        """Where the scene's coordinates lie on a map, if a file states it."""
+        return self._stored_info.georeference
+
+    @georeference.setter
+    def georeference(self, georeference: Georeference | None) -> None:
+        self._stored_info = replace(self._stored_info, georeference=georeference)
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -323,6 +333,7 @@ class Scene:
         against: Patterns | None = None,
         ignore: Iterable[Iterable[str]] = (),
         hull: bool = False,
+        related: bool = False,
     ) -> list[Clash]:
         """Find the pairs that overlap, touch, or are closer than `clearance`, worst first.
 
@@ -330,13 +341,15 @@ class Scene:
         part. `parts` and `against` are patterns, as in `select`, and keep only the pairs with a
         part in each. `ignore` lists pairs of patterns to leave out, besides `ignored`.
         With `hull`, convex hulls are compared, and a depth is the shortest separating translation.
+        Pairs that their file says belong together (`Clash.related`) are listed only with `related`.
 
         Results are cached: after a move, only that part's pairs are classified again.
         """
         limit = None if tolerance is None else as_length(tolerance, "tolerance")
         options = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
         selection = Selection(self._matcher, parts, against, ignore, self._ignored_patterns())
-        return find_clashes(self._index, self._clash_cache, options, selection, self.ignored)
+        found = find_clashes(self._index, self._clash_cache, options, selection, self.ignored)
+        return found if related else [clash for clash in found if not clash.related]
 
     @property
     def joints(self) -> dict[str, Joint]:

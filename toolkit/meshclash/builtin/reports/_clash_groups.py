@@ -62,10 +62,12 @@ def place(clash: Clash, scene: Scene) -> str:
 
 
 def summarize(result: ClashResult) -> str:
-    counts = _count(result.faults)
-    if result.complete:
-        return counts
-    return f"Not everything could be read. {counts}{'' if result.faults else ' in the rest'}"
+    text = _count(result.faults)
+    if not result.complete:
+        text = f"Not everything could be read. {text}{'' if result.faults else ' in the rest'}"
+    if count := result.related_left_out:
+        text += f". {pluralize(count, 'related pair')} {'was' if count == 1 else 'were'} left out"
+    return text
 
 
 def _count(faults: Sequence[Clash]) -> str:

@@ -65,6 +65,7 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
     notes = {
         "The model is one part. `meshclash check` finds where it runs into itself.": alone,
         "Repeats between instances show their worst pair; --verbose lists them all.": grouped,
+        "--related lists the pairs that their file says belong together.": result.related_left_out,
         "--touching lists the pairs that only touch.": touches and not touching,
     }
     page.gap()

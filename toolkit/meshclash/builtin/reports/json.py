@@ -59,6 +59,7 @@ def _collide(result: ClashResult) -> dict[str, Any]:
         "display_units": result.scene.display_units,
         "notes": [asdict(note) for note in result.scene.notes],
         "clearance": result.clearance,
+        "related_left_out": result.related_left_out,
         "parts": [part.name for part in result.scene],
         "clashes": [_clash(clash, result.scene) for clash in result.clashes],
     }
@@ -67,6 +68,7 @@ def _collide(result: ClashResult) -> dict[str, Any]:
 def _clash(clash: "mc.Clash", scene: "mc.Scene") -> dict[str, Any]:
     return {
         **{name: getattr(clash, name) for name in ("a", "b", "kind", "depth", "gap", "tolerance")},
+        "related": clash.related,
         "point": tuple(clash.point.tolist()),
         "paths": (scene[clash.a].path, scene[clash.b].path),
         "caveat": clash.caveat,

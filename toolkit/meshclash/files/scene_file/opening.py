@@ -83,6 +83,7 @@ class _Opener:
         parts = [self._parts(entry, model) for entry, model in zip(entries, self._models)]
         scene = Scene(_named(entries, parts), units=self._frame.units)
         scene.display_units, scene.up = self._frame.display_units, self._frame.up
+        scene.georeference = self._frame.georeference
         scene.ignored = {frozenset(pair) for pair in self._ignored(scene)}
         self._add_joints(scene)
         members = self._context.path.absolute(), frozenset(part.name for part in scene)
@@ -102,6 +103,7 @@ class _Opener:
             implied.units if unposed else options.units,
             document.display_units or implied.display_units,
             document.up or implied.up,
+            implied.georeference,
         )
 
     def _parts(self, entry: Entry, model: _Model | None) -> list[Part]:
@@ -148,7 +150,7 @@ class _Opener:
         """Describe why a part that keeps its `own` size and direction may not fit the others."""
         if not np.array_equal(pose[:3, :3], own[:3, :3]):
             return
-        scene, (units, written, up) = model.scene, self._frame
+        scene, (units, written, up, _) = model.scene, self._frame
         if scene.up and scene.up != up and up:
             yield f"its up axis is {scene.up.upper()}, but the scene's is {up.upper()}"
         if scene.units and entry.pose is None:

@@ -17,6 +17,7 @@ from meshclash.scene.clash.tolerances import scales_of, tolerances_of
 from meshclash.scene.clash.verdict import KINDS, ClashData, Kind
 from meshclash.scene.clash.verdict import ClashOptions as ClashOptions
 from meshclash.scene.part import Part, contacts_of
+from meshclash.scene.relations import belong_together
 
 # The estimate of a chord error is up to 0.7% low for even facets of a circle. The rest of this
 # margin is a heuristic allowance for uneven facets.
@@ -61,6 +62,11 @@ class Clash(Frozen):
     def passes(self) -> bool:
         """Whether the parts only touch, and that verdict has no caveat."""
         return self.kind == "touching" and self.caveat is None
+
+    @property
+    def related(self) -> bool:
+        """Whether their file says that the parts belong together. That excuses no duplicate."""
+        return self.kind != "duplicate" and belong_together(*self._parts)
 
     @lazy
     def contacts(self) -> Contacts:
