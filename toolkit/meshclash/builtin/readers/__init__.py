@@ -48,4 +48,5 @@ READERS = (
     LazyReader("COLLADA", (".dae",), ".collada.reader"),
     LazyReader("3DXML", (".3dxml",), ".threedxml"),
     LazyReader("STEP", (".step", ".stp"), ".step.reader"),
+    LazyReader("IFC", (".ifc", ".ifczip"), ".ifc.reader"),
 )

@@ -16,6 +16,7 @@ _READING_PACKAGES = (
     "charset-normalizer",
     "pillow",
     "cascadio",
+    "ifcopenshell",
     "meshopt",
 )
 

@@ -1,0 +1,1 @@
+"""IFC (ISO 16739), the Industry Foundation Classes."""
