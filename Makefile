@@ -62,7 +62,7 @@ $(VENV)/core: pyproject.toml requirements.lock | $(VENV)/pyvenv.cfg
 	@touch $@
 
 $(VENV)/test: pyproject.toml requirements.lock | $(VENV)/pyvenv.cfg
-	$(INSTALL) --editable ".[cad,cluster,viewers]" --group test --group lint
+	$(INSTALL) --editable ".[all]" --group test --group lint
 	@touch $@ $(VENV)/core
 
 $(VENV)/bench: $(VENV)/test
