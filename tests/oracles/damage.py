@@ -62,3 +62,24 @@ def torus():
 def block():
     """A box with 128 faces on each side."""
     return mc.Mesh.from_trimesh(trimesh.creation.box([1, 2, 3]).subdivide().subdivide().subdivide())
+
+
+def damaged_anywhere(mesh, seed, share=0.01):
+    """Five kinds of damage in a random order, which may fall on the same faces, as a soup."""
+    random, corners = np.random.default_rng(seed), mesh.vertices[mesh.faces]
+    count, gap = max(2, int(share * len(corners))), [2e-8, 1e-6][seed % 2]
+    for kind in random.permutation(["hole", "flip", "copy", "degenerate", "crack"]):
+        first, second = random.choice(len(corners), (2, count), replace=False)
+        if kind == "hole":
+            corners = np.delete(corners, first, axis=0)
+        elif kind == "flip":
+            corners[first] = corners[first, ::-1]
+        elif kind == "copy":
+            corners = np.concatenate([corners, corners[first], corners[second, ::-1]])
+        elif kind == "degenerate":
+            slivers = np.array([[1, 0, 0], [0, 1, 0], [0.5, 0.5, 0]]) @ corners[second]
+            corners = np.concatenate([corners, corners[first][:, [0, 0, 1]], slivers])
+        else:
+            corners[first, 0] += gap * np.ptp(mesh.bounds, 0) * random.normal(size=(count, 3))
+    vertices = corners[:, ::-1] if seed % 3 == 0 else corners
+    return mc.Mesh(vertices.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))

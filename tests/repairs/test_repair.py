@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 import meshclash as mc
-from oracles.damage import block, damaged, faults, torus, volume
+from oracles.damage import block, damaged, damaged_anywhere, faults, torus, volume
 from oracles.faults import ball, box, flipped, joined, nudged, of_triangles, square, triangles
 
 ALL_RULES = {
@@ -41,6 +41,14 @@ def test_a_damaged_real_mesh_comes_back_sound(corpus, name, seed):
     sound = mc.load(corpus / name).parts[0].mesh
     assert mc.repair(sound).mesh is sound
     assert_restored(sound, damaged(sound, seed, soup=seed in (0, 3), each=10, rounded=seed > 1))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("make", [torus, block])
+def test_faults_on_top_of_each_other_are_mended(make, seed):
+    mended = mc.repair(damaged_anywhere(make(), seed, 0.03)).mesh
+    assert faults(mended) == set()
+    assert volume(mended) == pytest.approx(volume(make()), rel=1e-4)
 
 
 @pytest.mark.parametrize("mesh", [box(), ball(), square(), hollow(), mc.Mesh([], [])])

@@ -17,9 +17,9 @@ _ATTEMPTS = 4  # each costs a pass over the mesh
 
 
 def delete_loose_degenerate(draft: Draft, rounding: float) -> Draft:
-    """Delete the faces without area that no edge joins to the surface."""
+    """Delete the faces without area that at most one edge joins to the surface."""
     topology = draft.distinct_topology
-    rows = np.flatnonzero(~np.isin(topology.kind, _TWO_FACES).reshape(-1, 3).any(axis=1))
+    rows = np.flatnonzero(np.isin(topology.kind, _TWO_FACES).reshape(-1, 3).sum(axis=1) <= 1)
     rows = rows[is_thinner_than(draft.vertices[topology.faces[rows]], rounding)]
     deleted = np.flatnonzero(draft.distinct)[rows]
     return draft.without(np.isin(draft.topology.first_copy, deleted), "degenerate-face")
@@ -36,7 +36,7 @@ def dissolve_degenerate(draft: Draft, rounding: float) -> Draft:
         if not chosen.any():
             break
         slit = draft.without(chosen, "degenerate-face")
-        closed = split_t_junctions(weld_cracks(slit, rounding, rounding), rounding)
+        closed = split_t_junctions(weld_cracks(slit, rounding, rounding), [rounding])
         opened = np.setdiff1d(_boundary_vertices(closed), _boundary_vertices(draft))
         if not len(opened):
             return replace(closed, changes=slit.changes)

@@ -14,6 +14,7 @@ import numpy as np
 from meshclash.kernel.arrays import Bools
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.topology import EdgeKind, Topology
+from meshclash.mesh.welding import weld_within
 from meshclash.repairs.draft import Draft
 
 # Two-sided faces are strays if a one-sided surface continues past one in this many of the edges of
@@ -35,6 +36,27 @@ def delete_copies(draft: Draft) -> Draft:
     is_two_sided[reversed_copies[first_reversed]] = is_two_sided[fronts]
     marked = replace(draft, is_two_sided=is_two_sided)
     return marked.without(~draft.distinct & ~is_two_sided, "duplicate-face")
+
+
+def delete_near_copies(draft: Draft, width: float) -> Draft:
+    """Delete the faces that hang by one edge, and lie within `width` of another face on it.
+
+    Such a face is a copy with one corner out of place. It is no crack, so no weld finds it.
+    """
+    topology = draft.distinct_topology
+    is_open = topology.kind == EdgeKind.OPEN.value
+    hangs = ~is_open & np.repeat(is_open.reshape(-1, 3).sum(axis=1) == 2, 3)
+    if not hangs.any():
+        return draft
+    half_edges = np.flatnonzero(np.isin(topology.edge, topology.edge[hangs]))
+    half_edges = half_edges[np.argsort(hangs[half_edges], kind="stable")]
+    apex = topology.faces[half_edges // 3, (half_edges + 2) % 3]
+    keys = topology.edge[half_edges].astype(np.int64) << 32 | weld_within(
+        draft.vertices[apex], width
+    )
+    repeats = np.delete(half_edges, np.unique(keys, return_index=True)[1])
+    deleted = np.flatnonzero(draft.distinct)[repeats[hangs[repeats]] // 3]
+    return draft.without(np.isin(draft.topology.first_copy, deleted), "duplicate-face")
 
 
 def _are_strays(topology: Topology, has_back: Bools) -> Bools:

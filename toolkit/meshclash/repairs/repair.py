@@ -13,7 +13,7 @@ from meshclash.mesh.surface import RELATIVE_TOLERANCE
 from meshclash.repairs.cracks import weld_cracks
 from meshclash.repairs.degenerate import delete_loose_degenerate, dissolve_degenerate
 from meshclash.repairs.draft import Draft
-from meshclash.repairs.duplicates import delete_copies, delete_inner_walls
+from meshclash.repairs.duplicates import delete_copies, delete_inner_walls, delete_near_copies
 from meshclash.repairs.holes import fill_holes
 from meshclash.repairs.inside_out import turn_inside_out
 from meshclash.repairs.t_junctions import split_t_junctions
@@ -119,13 +119,18 @@ def _close_cracks(
     draft: Draft, rules: Collection[str], widths: list[float], rounding: float
 ) -> Draft:
     """Close the cracks and delete the degenerate faces, which can hide cracks or fake them."""
-    widths = widths if "hairline-crack" in rules else []
-    for width in widths:
-        draft = weld_cracks(draft, width, rounding)
-    if "degenerate-face" in rules:
-        draft = delete_loose_degenerate(draft, rounding)
-    for width in widths:
-        draft = split_t_junctions(draft, width)
+    widest, widths = widths[-1], widths if "hairline-crack" in rules else []
+    for _ in range(2):  # A stray face on the side of a crack hides it until the face is deleted.
+        for width in widths:
+            draft = weld_cracks(draft, width, rounding)
+        count = len(draft.faces)
+        if "degenerate-face" in rules:
+            draft = delete_loose_degenerate(draft, rounding)
+        if "duplicate-face" in rules:
+            draft = delete_near_copies(draft, widest)
+        if len(draft.faces) == count:
+            break
+    draft = split_t_junctions(draft, widths)
     return dissolve_degenerate(draft, rounding) if "degenerate-face" in rules else draft
 
 

@@ -1,22 +1,51 @@
 """Close the cracks in which a vertex of one side lies on an edge of the other."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
+from meshclash.mesh.faces import normalised, unit_normals
 from meshclash.mesh.solid.mending import Junctions, edge_keys, find_junctions, split_first_edges
+from meshclash.mesh.solid.patches import sums_by
 from meshclash.mesh.topology import EdgeKind, Topology
 from meshclash.repairs.draft import Draft
 
+# The most pairs of an edge and a vertex in its box to search, as in the rule `t-junction`. Many
+# long edges that pass each other would make their number quadratic.
+_MAX_PAIRS = 20_000_000
+_SAMPLED_EDGES = 64  # from which the number of pairs is estimated
 
-def split_t_junctions(draft: Draft, width: float) -> Draft:
-    """Split each edge at the vertices within `width` of it, where that closes a crack."""
-    topology = draft.distinct_topology
-    if not len(topology.half_edges(EdgeKind.OPEN)):
+
+def split_t_junctions(draft: Draft, widths: Sequence[float]) -> Draft:
+    """Split each edge at the vertices that lie on it, where that closes a crack.
+
+    The `widths`, in ascending order, are how far from the edge a vertex may be in each pass.
+    """
+    if not widths or not len(draft.distinct_topology.half_edges(EdgeKind.OPEN)):
         return draft
-    half_edges = _candidates(topology)
+    ends = draft.distinct_topology.ends(_candidates(draft.distinct_topology))
+    if _estimated_pairs(draft.vertices, ends) > _MAX_PAIRS:
+        return draft
+    if len(find_junctions(draft.vertices, ends, widths[-1]).vertices):
+        for width in widths:
+            draft = _split_within(draft, width)
+    return draft
+
+
+def _estimated_pairs(vertices: Floats, ends: Indices) -> float:
+    points = vertices[np.unique(ends)]
+    boxes = np.sort(vertices[ends[:: len(ends) // _SAMPLED_EDGES + 1]], axis=1)
+    counts = [((low <= points) & (points <= high)).all(axis=1).sum() for low, high in boxes]
+    return float(np.mean(counts)) * len(ends)
+
+
+def _split_within(draft: Draft, width: float) -> Draft:
+    topology = draft.distinct_topology
+    if not len(half_edges := _candidates(topology)):
+        return draft
     ends = np.sort(topology.ends(half_edges), axis=1)
     keys = edge_keys(*ends.T)
     junctions = find_junctions(draft.vertices, ends, width)
@@ -25,7 +54,7 @@ def split_t_junctions(draft: Draft, width: float) -> Draft:
 
     unfolded = _leaves_no_fold(draft.vertices, topology, half_edges[edge], junctions.vertices)
     edge, vertices = edge[unfolded], junctions.vertices[unfolded]
-    closing = _closes_an_edge(ends, edge, vertices, draft.sorted_edges)
+    closing = _closes_an_edge(draft, half_edges, edge, vertices)
     if not closing.any():
         return draft
     junctions = junctions._replace(edge_keys=keys[edge[closing]], vertices=vertices[closing])
@@ -62,20 +91,38 @@ def _leaves_no_fold(
     return np.asarray((first * second).sum(axis=1) > 0)
 
 
-def _closes_an_edge(ends: Indices, edge: Ints, junctions: Indices, all_edges: Ints) -> Bools:
+def _closes_an_edge(draft: Draft, half_edges: Ints, edge: Ints, junctions: Indices) -> Bools:
     """Mark the junctions next to a piece of their edge that exactly one other edge has too.
 
-    The junctions are grouped by `edge`, a row of `ends`, and run from its first vertex.
+    The junctions are grouped by `edge`, a row of `half_edges`, and run from its lower vertex.
     """
+    ends = np.sort(draft.distinct_topology.ends(half_edges), axis=1)
     is_first, is_last = np.diff(edge, prepend=-1) != 0, np.diff(edge, append=-1) != 0
     before = edge_keys(np.where(is_first, ends[edge, 0], np.roll(junctions, 1)), junctions)
     after = edge_keys(junctions, np.where(is_last, ends[edge, 1], np.roll(junctions, -1)))
-    pieces = np.concatenate([edge_keys(*ends.T), before, after[is_last]])
-    keys, counts = np.unique(pieces, return_counts=True)
-    sides = np.stack([before, after])
-    uses = counts[np.searchsorted(keys, sides)]
-    is_taken = np.isin(sides, all_edges) & ~np.isin(sides, pieces[: len(ends)])
-    return np.asarray((uses == 2).any(axis=0) & ~((uses > 2) | is_taken).any(axis=0))
+    whole = edge_keys(*ends.T)
+    keys, piece = np.unique(np.concatenate([whole, before, after[is_last]]), return_inverse=True)
+    owners = np.concatenate([half_edges, half_edges[edge], half_edges[edge[is_last]]])
+    uses = np.bincount(piece)
+    is_taken = np.isin(keys, draft.sorted_edges) & ~np.isin(keys, whole)
+    is_spoilt = is_taken | (uses > 2) | ((uses == 2) & _disagree(draft, owners, piece))
+    sides = np.searchsorted(keys, [before, after])
+    return np.asarray((uses[sides] == 2).any(axis=0) & ~is_spoilt[sides].any(axis=0))
+
+
+def _disagree(draft: Draft, half_edges: Ints, pair: Ints) -> Bools:
+    """Mark the pairs of half-edges that run the same way, unless one's face is plainly flipped.
+
+    To join such faces would make a fault where there is none, as between a wall and a floor.
+    """
+    topology, count = draft.distinct_topology, int(pair.max()) + 1
+    start, end = draft.vertices[topology.ends(half_edges).T]
+    normals = unit_normals(draft.vertices[topology.faces[half_edges // 3]])
+    # Two unit vectors have a sum shorter than 1 if they are within 60 degrees of opposite.
+    sums = (sums_by(pair, each, count) for each in (normalised(end - start), normals))
+    are_opposite = np.linalg.norm(list(sums), axis=2) < 1
+    is_open = topology.kind[half_edges] == EdgeKind.OPEN.value
+    return np.asarray(~are_opposite.any(axis=0) & (np.bincount(pair, is_open) == 2))
 
 
 def _split_and_rotate(draft: Draft, junctions: Junctions) -> Draft:
