@@ -49,4 +49,5 @@ READERS = (
     LazyReader("3DXML", (".3dxml",), ".threedxml"),
     LazyReader("STEP", (".step", ".stp"), ".step.reader"),
     LazyReader("IFC", (".ifc", ".ifczip"), ".ifc.reader"),
+    LazyReader("USD", (".usd", ".usda", ".usdc", ".usdz"), ".usd.reader"),
 )

@@ -1,0 +1,1 @@
+"""Composing a stage with OpenUSD, and evaluating it at a time code. This loads no Numba."""
