@@ -78,7 +78,7 @@ def test_each_corner_keeps_its_uv(load, orientation):
     mesh = load(cube("a", st, indices, f'uniform token orientation = "{orientation}"'))["a"].mesh
     assert len(mesh.vertices) == len(set(uv))
     assert (mesh.uv[:, 0] == mesh.vertices @ (4, 2, 1)).all()
-    assert (mesh.uv[mesh.faces, 1].T == mesh.source_face // 3).all()
+    assert (mesh.source_face // 3 == mesh.uv[mesh.faces, 1].T).all()
 
 
 def test_display_colours_are_inherited_or_given_by_face_or_vertex(load):

@@ -67,7 +67,7 @@ def _profile(shape: Shape, segments: int) -> Floats:
         return _arc(shape.dimensions[0], 0, -math.pi / 2, math.pi / 2, segments)
     height, bottom, top = (*shape.dimensions, 0.0)[:3]  # a cone's top has no radius
     if shape.kind != "Capsule":
-        return np.array([(0, -1), (bottom, -1), (top, 1), (0, 1)]) * (1, height / 2)
+        return np.column_stack([(0, bottom, top, 0), np.array([-1, -1, 1, 1]) * height / 2])
     if height <= abs(bottom - top):  # one end's sphere contains the other's
         centre = math.copysign(height / 2, top - bottom)
         return _arc(max(bottom, top), centre, -math.pi / 2, math.pi / 2, segments)

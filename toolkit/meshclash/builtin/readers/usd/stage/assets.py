@@ -63,13 +63,12 @@ class Assets:
             raise ValueError(str(error).removeprefix(f"it refers to {name!r}, but ")) from None
 
     def layer_in(self, location: Location) -> Location:
-        """Check that a file can be read. Return it, or its first member if it is a package."""
+        """Return a file's own location, or that of its first member if it is a package."""
         while location[-1].lower().endswith(".usdz"):
             self._context.limits.enforce("node_depth", len(location))
             if not (members := self._package(location).namelist()):
                 raise ValueError("the package is empty")
             location = (*location, members[0])
-        self.read(location)
         return location
 
     def name(self, location: Location) -> str:

@@ -6,6 +6,8 @@ or else by a placeholder at which no file can exist. OpenUSD reports a placehold
 composes it, so a missing file in a variant that is not selected costs nothing.
 """
 
+import codecs
+import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -17,11 +19,12 @@ from pxr import Ar, Sdf, Tf, UsdUtils
 
 from meshclash.builtin.readers.usd.records import Opened
 from meshclash.builtin.readers.usd.stage.assets import Assets, Location
-from meshclash.plugins import ReadContext
+from meshclash.plugins import ReadContext, decode_text
 
 _PLACEHOLDER = re.compile(r"placeholder-\d+\.usda")
 _ANONYMOUS_PREFIX = re.compile(r"anon:(0x)?[0-9A-Fa-f]+:")
 _FRAME_NUMBER = re.compile(r"(?<![^.])#+(\.#+)?(?=\.)")  # as in the template clip.###.usd
+_TEMPLATE_RANGE = ("StartTime", "EndTime", "Stride")
 _MAX_MESSAGE = 200
 
 
@@ -66,19 +69,28 @@ class Layers:
         found = map(self._placeholder, _PLACEHOLDER.findall(text))
         return [self._unopened[each] for each in found if each in self._unopened]
 
+    def watch_template(self, clip_set: dict[str, Any]) -> None:
+        """Depend on each file that a template of value clips names, since it may appear later."""
+        template = clip_set.get("templateAssetPath", "")
+        if template in self._unopened:
+            template = self._unopened[template].candidates[0][0]
+        start, end, stride = (clip_set.get(f"template{each}", 0) for each in _TEMPLATE_RANGE)
+        folder, name = posixpath.split(template)
+        if not (stride > 0 and end >= start and (marks := _FRAME_NUMBER.search(name))):
+            return
+        count = int((end - start) / stride) + 1
+        self._context.limits.enforce("nodes", count)
+        style = f"0{len(marks[0])}.{len(marks[0].partition('.')[2])}f"
+        for time in (start + step * stride for step in range(count)):
+            self.assets.exists((f"{folder}/{_FRAME_NUMBER.sub(format(time, style), name)}",))
+
     def _open(self, location: Location, variables: dict[str, Any]) -> Any:
         """Open a layer. The expression variables of the layers above it override its own."""
         key = location, repr(sorted(variables.items()))
         if key not in self._layers:
             self._context.limits.enforce("nodes", len(self._layers))
             location = self.assets.layer_in(location)
-            path = Ar.JoinPackageRelativePath(list(location))
-            try:
-                layer = Sdf.Layer.OpenAsAnonymous(path, tag=_tag(location))
-            except Tf.ErrorException as error:
-                raise ValueError(describe(error).replace(path, _tag(location))) from None
-            if not layer:
-                raise ValueError("it is not a USD file")
+            layer = _parse(location, self.assets.read(location))
             if variables:
                 layer.expressionVariables = dict(layer.expressionVariables) | variables
             self._layers[key] = layer
@@ -115,20 +127,34 @@ class Layers:
         if len(location) > 1:
             raise ValueError("a template of value clips cannot be read from a package")
         template = self._context.locate(location[0])
-        self._context.dependencies.append(template.parent)
         clips = sorted(template.parent.glob(_FRAME_NUMBER.sub("*", template.name)))
         if not clips:
             raise ValueError("there is no such file")
         for clip in clips:
             self._open((str(clip),), {})
-        return str(template)
+        return template.as_posix()
 
 
-def describe(error: Exception) -> str:
+def _parse(location: Location, content: bytes) -> Any:
+    path, tag = Ar.JoinPackageRelativePath(list(location)), _tag(location)
+    try:
+        if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            layer = Sdf.Layer.CreateAnonymous(tag)  # OpenUSD refuses a byte order mark
+            layer.ImportFromString(decode_text(content))
+        else:
+            layer = Sdf.Layer.OpenAsAnonymous(path, tag=tag)
+    except Tf.ErrorException as error:
+        raise ValueError(describe(error, path)) from None
+    if not layer:
+        raise ValueError("it is not a USD file")
+    return layer
+
+
+def describe(error: Exception, path: str = "") -> str:
     """Return the cause of a `Tf.ErrorException`, without the places in OpenUSD's own source."""
     causes = [each.commentary for each in error.args if hasattr(each, "commentary")]
-    cause = tidy(causes[0] if causes else str(error))
-    return f"it is truncated, damaged or not USD: {cause}"
+    cause = (causes[0] if causes else str(error)).replace(path, Path(path).name)
+    return f"it is truncated, damaged or not USD: {tidy(cause)}"
 
 
 def tidy(message: str) -> str:

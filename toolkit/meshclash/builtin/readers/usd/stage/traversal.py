@@ -214,8 +214,9 @@ class Traversal:
 
     def _note_lost_opinions(self, prim: Any) -> None:
         """Note what OpenUSD does not count as an error of composition."""
-        if prim.HasAuthoredMetadata("clips"):
-            for clip in self._layers.named_in(str(prim.GetMetadata("clips"))):
+        for clip_set in (prim.GetMetadata("clips") or {}).values():
+            self._layers.watch_template(clip_set)
+            for clip in self._layers.named_in(str(clip_set)):
                 text = f"it refers to the value clip {clip.written!r}, but {clip.cause}"
                 self._remarks.add(text, prim.GetPath(), lossy=True)
         for name in prim.GetVariantSets().GetNames() if prim.HasVariantSets() else ():
