@@ -44,6 +44,7 @@ READERS = (
     LazyReader("PLY", (".ply",), ".ply.reader"),
     LazyReader("OFF", (".off",), ".off"),
     LazyReader("glTF", (".gltf", ".glb"), ".gltf.reader"),
+    LazyReader("FBX", (".fbx",), ".fbx.reader"),
     LazyReader("3MF", (".3mf",), ".threemf.reader"),
     LazyReader("COLLADA", (".dae",), ".collada.reader"),
     LazyReader("3DXML", (".3dxml",), ".threedxml"),

@@ -1,0 +1,1 @@
+"""FBX. ufbx parses it in a child process, which runs `extraction`, `geometry` and `binding`."""
