@@ -3,7 +3,7 @@ import sys
 import pytest
 
 import meshclash as mc
-from meshclash.builtin.readers.step import converter, tessellation
+from meshclash.builtin.readers.step import tessellation
 from oracles.cad import CAD, losses
 
 
@@ -14,8 +14,6 @@ def fake_cascadio(tmp_path, monkeypatch):
     def install(source):
         (tmp_path / "cascadio.py").write_text(source)
         monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
-        worker = converter._Worker()
-        monkeypatch.setattr(converter, "_worker", lambda _: worker)
 
     return install
 

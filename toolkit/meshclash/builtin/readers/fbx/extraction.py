@@ -1,12 +1,10 @@
 """The work of the child process: parsing a file with ufbx, and copying its scene into records."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from meshclash import Limits
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers.fbx.binding import Element, all_held, held, matrices, opened
 from meshclash.builtin.readers.fbx.geometry import mesh_record
@@ -17,9 +15,6 @@ from meshclash.builtin.readers.fbx.records import (
     NodeRecord,
     SceneRecord,
 )
-
-if TYPE_CHECKING:  # importing it by its public name would load Numba in the child
-    from meshclash import Limits
 
 # The scene comes first, and then its meshes by their numbers, so that the parent can work meanwhile.
 Records = Generator[SceneRecord | tuple[int, MeshRecord], None, None]

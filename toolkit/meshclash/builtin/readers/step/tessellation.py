@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from meshclash.builtin.readers.step import facets
-from meshclash.builtin.readers.step.converter import ConversionError, convert
+from meshclash.builtin.readers.step.converter import convert
 from meshclash.builtin.readers.step.excerpt import Excerpt
-from meshclash.plugins import Patch, counted, format_length
+from meshclash.plugins import CrashError, Patch, counted, format_length
 
 _DEFAULT_DEFLECTION = 1e-5  # in metres
 _MAX_REFINEMENTS = 4
@@ -111,7 +111,7 @@ def _attempt(
     seconds = _BASE_SECONDS + _SECONDS_PER_BYTE * len(excerpt.content)
     try:
         faces = convert(excerpt.content, deflection, seconds + _SECONDS_PER_FACE * expected_faces)
-    except ConversionError as error:
+    except CrashError as error:
         return Tessellation(None, loss=excerpt.damage or str(error))
     faces = [face for face in faces if np.isfinite(face.vertices).all()]
     patch = facets.without_collapsed_faces(Patch.join(faces)) if faces else None
