@@ -20,7 +20,12 @@ ONE_CORE = {
     "verdicts": ("verdicts",),
     "motion": ("robot", "first-contact"),
 }
-TWO_CORES = {"threads": ("threads",), "startup": ("startup",), "library": ("library", "huge")}
+TWO_CORES = {
+    "readers": ("read-fbx", "read-meshopt"),
+    "threads": ("threads",),
+    "startup": ("startup",),
+    "library": ("library", "huge"),
+}
 MODULE_OF = {name: module for module, names in (ONE_CORE | TWO_CORES).items() for name in names}
 
 

@@ -38,7 +38,7 @@ def opened(content: bytes) -> Iterator[Element]:
             content,
             file_format=ufbx.FileFormat.FBX,  # or else OBJ data would pass for FBX
             evaluate_skinning=True,
-            index_error_handling=ufbx.IndexErrorHandling.NO_INDEX,  # the default clamps an index
+            index_error_handling=ufbx.IndexErrorHandling.NO_INDEX,  # a bad UV is not clamped
             use_blender_pbr_material=True,
             skip_mesh_parts=True,
             path_separator=ord("/"),

@@ -1,34 +1,33 @@
 """Checks of an FBX file's bytes, for what ufbx would accept in silence or spend memory on."""
 
+import re
 import struct
 from collections.abc import Iterator
 
 from meshclash.plugins import ReadContext, decode_text
-
-_CUT_SHORT = "it is truncated"
 
 _BINARY_SIGNATURE = b"Kaydara FBX Binary  \0\x1a"
 _BYTE_ORDER_AT, _VERSION_AT, _FIRST_RECORD_AT = 22, 23, 27
 _FIRST_64_BIT_VERSION = 7500
 _ITEM_BYTES = {b"b": 1, b"c": 1, b"i": 4, b"f": 4, b"l": 8, b"d": 8}  # by an array's type code
 _MAX_DEFLATE_RATIO = 1032
-# Older files have no list of connections: each object names its children.
-_FIRST_VERSION_WITH_CONNECTIONS = 6000
+_STRING_OR_COMMENT = re.compile(rb'"[^"\n]*"|;.*')
 
 
 def prepared(context: ReadContext) -> bytes:
     """Return the model's content for ufbx, once its arrays are known to fit the limits."""
     content = context.read()
     if not is_binary(content):
-        return _as_utf8(content)
+        _require_whole_text(content := _as_utf8(content))
+        return content
     if len(content) < _FIRST_RECORD_AT:
-        raise ValueError(_CUT_SHORT)
+        raise ValueError("it is truncated")
     # Every record is visited only if the file is large enough to pass the limit.
     may_pass_limit = len(content) * _MAX_DEFLATE_RATIO > context.limits.unpacked_bytes
     try:
         context.unpack(sum(_array_sizes(content, descend=may_pass_limit)))
     except struct.error:
-        raise ValueError(f"{_CUT_SHORT} or damaged: a record runs past its end") from None
+        raise ValueError("it is truncated or damaged: a record runs past its end") from None
     return content
 
 
@@ -36,13 +35,15 @@ def is_binary(content: bytes) -> bool:
     return _BINARY_SIGNATURE.startswith(content[: len(_BINARY_SIGNATURE)])
 
 
-def require_connections(content: bytes, version: int) -> None:
-    """Refuse a text file that is cut between two sections, which ufbx reads as a smaller scene."""
-    if is_binary(content) or version < _FIRST_VERSION_WITH_CONNECTIONS:
-        return
+def _require_whole_text(content: bytes) -> None:
+    """Refuse a text file that is cut at the end of a line, which ufbx reads as a smaller scene."""
     start = content.rfind(b"Connections:")
-    if start < 0 or content.find(b"}", start) < 0:
-        raise ValueError(f"{_CUT_SHORT}: it ends before its section Connections does")
+    # Before version 6000 there is no such section, and the models are at the top level.
+    if start < 0 and (b"Objects:" in content or b"Model:" not in content):
+        raise ValueError("it is truncated, or not FBX: it has no section Connections")
+    rest = _STRING_OR_COMMENT.sub(b"", content[max(start, 0) :])
+    if not 0 < rest.count(b"{") <= rest.count(b"}"):
+        raise ValueError("it is truncated: its last section is not closed")
 
 
 def _as_utf8(content: bytes) -> bytes:

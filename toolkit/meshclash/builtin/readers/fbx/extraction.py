@@ -16,7 +16,7 @@ from meshclash.builtin.readers.fbx.records import (
     SceneRecord,
 )
 
-# The scene comes first, and then its meshes by their numbers, so that the parent can work meanwhile.
+# The scene comes first. Its numbered meshes follow one by one, so the parent can work meanwhile.
 Records = Generator[SceneRecord | tuple[int, MeshRecord], None, None]
 
 _WHITE = (1.0, 1.0, 1.0)
@@ -56,7 +56,6 @@ def scene_records(scene: Element, limits: Limits) -> Records:
     used = {number for record in records for number in record.materials}
     images: dict[tuple[str, str], ImageRecord] = {}
     yield SceneRecord(
-        scene.metadata.version,
         scene.settings.unit_meters,
         _up_axis(scene),
         records,

@@ -16,10 +16,6 @@ _MAX_SHARING_ROUNDS = 12
 def mesh_record(mesh: Element, skin_space: Floats) -> MeshRecord:
     """`skin_space` maps the mesh's space to the world, in which ufbx gives a skin's vertices."""
     rest, indices = rows(mesh.vertices, 3), integers(mesh.vertex_indices)
-    if not 0 <= indices.min() <= indices.max() < len(rest):
-        raise ValueError(
-            f"the mesh {mesh.name!r} has an index out of range for its {len(rest):,} vertices"
-        )
     stored = {"uv": mesh.vertex_uv, "normals": mesh.vertex_normal, "colors": mesh.vertex_color}
     corners = {name: _per_corner(each) for name, each in stored.items() if each.exists}
     posed = _posed_vertices(mesh, rest, skin_space)

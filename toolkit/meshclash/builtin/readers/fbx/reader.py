@@ -37,7 +37,7 @@ class _Builder:
     """Takes the child's records as they come, and makes the scene from them."""
 
     def __init__(self, context: ReadContext, content: bytes) -> None:
-        self._context, self._content = context, content
+        self._context = context
         self._text: memoryview | None = None
         if not container.is_binary(content):
             self._text = memoryview(content)[max(content.find(b"Vertices:"), 0) :]
@@ -64,7 +64,6 @@ class _Builder:
         )
 
     def _begin(self, file: SceneRecord) -> None:
-        container.require_connections(self._content, file.version)
         self._file, self._shifts = file, _shifts(file)
         for text, lossy in sorted(file.notes, key=lambda note: not note[1]):  # losses first
             self._context.note(text, lossy=lossy)

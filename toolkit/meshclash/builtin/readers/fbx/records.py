@@ -46,7 +46,6 @@ class NodeRecord(NamedTuple):
 
 
 class SceneRecord(NamedTuple):
-    version: int
     metres_per_unit: float
     up: str | None
     nodes: list[NodeRecord]
