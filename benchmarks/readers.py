@@ -89,16 +89,16 @@ def _bare_ufbx(path: Path) -> list[Arrays]:
     for node in map(held, scene.nodes):
         if (mesh := held(node.mesh)) is None:
             continue
-        starts, sizes = np.array(mesh.faces).astype(np.int64).T
+        starts, sizes = np.array(held(mesh.faces)).astype(np.int64).T
         first = np.repeat(starts, sizes - 2)
         second = np.arange(len(first)) + 2 * np.repeat(np.arange(len(sizes)), sizes - 2) + 1
         faces = integers(mesh.vertex_indices)[np.column_stack([first, second, second + 1])]
         attributes = [
-            np.array(each.values).take(integers(each.indices), axis=0)
+            np.array(held(each.values)).take(integers(each.indices), axis=0)
             for each in (mesh.vertex_normal, mesh.vertex_uv)
         ]
         pose = np.array(node.geometry_to_world).T
-        parts.append(Arrays(pose, np.array(mesh.vertices), faces, attributes))
+        parts.append(Arrays(pose, np.array(held(mesh.vertices)), faces, attributes))
     scene.free()
     return parts
 

@@ -3,6 +3,7 @@
 The binding makes one Python object for each element of a scene, such as a node or a mesh, and
 hands it out without counting the reference. So the object is freed while it is still in use, and
 the process crashes. Every element must pass through `held` or `all_held` each time it is fetched.
+The buffer of a list has the same fault, which `rows` makes up for.
 """
 
 import ctypes
@@ -57,7 +58,7 @@ def opened(content: bytes) -> Iterator[Element]:
 
 def rows(vectors: Any, width: int) -> Array:
     """Copy a list of vectors or faces, which offers a buffer."""
-    return np.array(memoryview(vectors)) if len(vectors) else np.empty((0, width), np.uint32)
+    return np.array(memoryview(held(vectors))) if len(vectors) else np.empty((0, width), np.uint32)
 
 
 def integers(values: Any) -> Array:
