@@ -17,7 +17,7 @@ from meshclash.plugins import discovery
 from meshclash.plugins.option import unit_of_length
 from meshclash.plugins.report import Illustrator
 from meshclash.plugins.results import FileResult
-from meshclash.plugins.rule_info import splits
+from meshclash.plugins.rule_info import options_of, splits
 from meshclash.scene.note import Note
 from meshclash.validation.config.policy import CheckLimits, Policy, relative_name
 from meshclash.validation.inspection import Inspection, inspect_scene
@@ -73,7 +73,7 @@ def under_path(result: FileResult, path: str) -> FileResult:
 
 def needs_bodies(policy: Policy) -> bool:
     """Return whether some rule needs the parts split while the other rules see them whole."""
-    rules = discovery.rules()
+    rules = policy.known_rules
     wanted = policy.enabled_anywhere() & rules.keys()
     return "split" not in policy.loading and any(splits(rules[name]) for name in wanted)
 
@@ -114,12 +114,12 @@ def check_scene(
     settings = policy.settings(scene.units)
     if illustrator:
         settings = replace(settings, max_listed=max(settings.max_listed, _MAX_DRAWN))
-    inspection = inspect_scene(scene, settings, bodies=bodies)
+    inspection = inspect_scene(scene, settings, rules=policy.known_rules, bodies=bodies)
     errors = [str(crash) for crash in inspection.crashed]
     pictures: dict[Finding, str] = {}
     if illustrator and isinstance(report := discovery.reports()[illustrator], Illustrator):
         try:
-            pictures = _illustrated(report, inspection.findings, scene, bodies)
+            pictures = _illustrated(report, inspection.findings, scene, bodies, policy)
         except Exception as error:  # The findings are still valid if a plugin's report fails.
             errors.append(f"report {illustrator!r} crashed: {type(error).__name__}: {error}")
     assumed = () if scene.units else _assumed_units(bodies, policy, inspection)
@@ -148,10 +148,10 @@ def check_scene(
 
 
 def _illustrated(
-    report: Illustrator, findings: Sequence[Finding], scene: Scene, bodies: Scene
+    report: Illustrator, findings: Sequence[Finding], scene: Scene, bodies: Scene, policy: Policy
 ) -> dict[Finding, str]:
     """Draw each finding in the scene that its rule saw."""
-    split = {name for name, rule in discovery.rules().items() if splits(rule)}
+    split = {name for name, rule in policy.known_rules.items() if splits(rule)}
     by_scene: dict[Scene, list[Finding]] = {}
     for finding in findings:
         by_scene.setdefault(bodies if finding.rule in split else scene, []).append(finding)
@@ -168,7 +168,7 @@ def _assumed_units(scene: Scene, policy: Policy, inspection: Inspection) -> Iter
     parts = (part.name for part in scene if any(layer.parts for layer in policy.layers))
     for part in (None, *parts):
         for name, settings in policy.rules(part).items():
-            lengths = (each.name for each in discovery.rules()[name].options if each.length)
+            lengths = (each.name for each in options_of(policy.known_rules[name]) if each.length)
             for option in lengths if name not in skipped else ():
                 if unit := unit_of_length(str(settings.options.get(option, 0))):
                     yield (
