@@ -83,6 +83,11 @@ class _Process:
         return message
 
     def kill(self) -> None:
+        """End the worker, and the processes that its reader started."""
+        if sys.platform != "win32" and self._popen.returncode is None:
+            # Until the worker has been waited for, no other process group can have its id.
+            with contextlib.suppress(OSError):
+                os.killpg(self._popen.pid, signal.SIGKILL)
         self._popen.kill()
         self._popen.wait()
         assert self._popen.stdin
