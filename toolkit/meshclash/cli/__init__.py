@@ -83,8 +83,8 @@ def _run(arguments: Sequence[str] | None, debugging: bool) -> int | str | None:
         with announcing_compilation():
             app(arguments, prog_name="meshclash")
     except SystemExit as ending:
-        # Typer exits with 1 when it prints to a closed pipe.
-        return ExitCode.ERROR if isinstance(ending.__context__, BrokenPipeError) else ending.code
+        # Typer exits with 1 when it prints help to a closed pipe.
+        return ExitCode.PASSED if isinstance(ending.__context__, BrokenPipeError) else ending.code
     except KeyboardInterrupt:
         return ExitCode.INTERRUPTED
     except Exception as error:

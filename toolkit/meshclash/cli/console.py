@@ -10,6 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 from typing import TextIO
@@ -38,18 +39,25 @@ def print_status(message: object) -> None:
     _write(sys.stderr, escape_controls(message) + "\n")
 
 
-def _write(stream: TextIO, text: str) -> None:
-    """Write to stdout or stderr. After a failure the work goes on, and `final_code` reports it."""
+def _write(stream: TextIO, content: str | bytes) -> None:
+    """Write to stdout or stderr. After a failure the work goes on, and `final_code` reports it.
+
+    A closed pipe is no failure: its reader, such as `head`, has all that it wants.
+    """
     try:
-        stream.write(text)
+        if isinstance(content, bytes):
+            stream.buffer.write(content)
+        else:
+            stream.write(content)
         stream.flush()
     except OSError as error:
-        _failed_streams.append(stream)
         # Python flushes the stream again at exit, which must not fail.
         with contextlib.suppress(OSError), Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
-        if stream is sys.stdout and not isinstance(error, BrokenPipeError):  # as after `| head`
-            print_error(f"cannot write to stdout: {error.strerror or error}")
+        if not isinstance(error, BrokenPipeError):
+            _failed_streams.append(stream)
+            if stream is sys.stdout:
+                print_error(f"cannot write to stdout: {error.strerror or error}")
 
 
 def final_code(code: int | str | None) -> int | str | None:
@@ -87,26 +95,42 @@ def check_output(output: Path | None, inputs: Iterable[str | Path]) -> None:
         raise ArgumentError(f"cannot write {output}: it is one of the inputs")
 
 
-def emit(result: str, output: Path | None = None, inputs: Iterable[str | Path] = ()) -> None:
+def emit(
+    result: str | bytes, output: Path | None = None, inputs: Iterable[str | Path] = ()
+) -> None:
     """Print a command's result, or write it to `output`, which must not be one of the `inputs`."""
-    if result and not result.endswith("\n"):
+    if isinstance(result, str) and result and not result.endswith("\n"):
         result += "\n"
     if output is None:
+        if isinstance(result, bytes) and sys.stdout.isatty():
+            raise ArgumentError("this report is not text; give --output FILE")
         _write(sys.stdout, result)
         return
     check_output(output, inputs)
     try:
-        write_atomically(output, result.encode())
+        write_atomically(output, result.encode() if isinstance(result, str) else result)
     except OSError as error:
         raise ArgumentError(f"cannot write {output}: {error.strerror}") from error
 
 
-@contextlib.contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Show a bar on stderr while the block runs. Yields a function to call as each item is done.
+@dataclass(frozen=True)
+class Progress:
+    """The means to update a progress line. Call it as each item is done."""
 
-    Without a `total` the bar only shows that work goes on.
-    """
+    advance: Callable[[], None]
+    describe: Callable[[str], None]
+
+    def __call__(self) -> None:
+        self.advance()
+
+    def reading(self, work: str, share: float | None) -> None:
+        """Show a reader's step after the label, or nothing more if `work` is empty."""
+        self.describe(work if share is None else f"{work} {share:.0%}")
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Progress]:
+    """Show a bar on stderr while the block runs. Without a `total`, it only pulses."""
     if not sys.stderr.isatty():
         yield _logged_progress(label, total)
         return
@@ -118,26 +142,33 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         *counters,
+        progress.TextColumn("{task.fields[step]}", markup=False),
         console=console.Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        task = bar.add_task(escape_controls(label), total=total)
-        yield lambda: bar.advance(task)
+        task = bar.add_task(escape_controls(label), total=total, step="")
+        yield Progress(
+            lambda: bar.advance(task), lambda step: bar.update(task, step=escape_controls(step))
+        )
 
 
-def _logged_progress(label: str, total: int | None) -> Callable[[], None]:
-    """Return a callback that prints progress at intervals, for logs that cannot show a bar."""
+def _logged_progress(label: str, total: int | None) -> Progress:
+    """Print progress at intervals, for logs that cannot show a bar."""
     done, last = itertools.count(1), time.monotonic()
 
-    def advance() -> None:
+    def describe(step: str) -> None:
         nonlocal last
-        count = next(done)
-        if total and count < total and time.monotonic() - last > _LOG_SECONDS:
+        if step and time.monotonic() - last > _LOG_SECONDS:
             last = time.monotonic()
-            print_status(f"{label}: {count:,} of {total:,}")
+            print_status(f"{label}: {step}")
 
-    return advance
+    def advance() -> None:
+        count = next(done)
+        if total and count < total:
+            describe(f"{count:,} of {total:,}")
+
+    return Progress(advance, describe)
 
 
 class _CompileNotice(logging.Handler):

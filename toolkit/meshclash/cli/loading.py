@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from meshclash.cli.console import ExitCode, print_error
+from meshclash.cli.console import ExitCode, Progress, print_error
 from meshclash.cli.options import option
 from meshclash.errors import ArgumentError, LoadError
 from meshclash.files.options import LoadOptions
@@ -81,20 +81,26 @@ class Loaded(NamedTuple):
     unreadable: list[str]
 
 
-def load_files(files: Sequence[str], options: LoadOptions, root: str | None = None) -> Loaded:
+def load_files(
+    files: Sequence[str], options: LoadOptions, root: str | None, progress: Progress
+) -> Loaded:
     """Load the readable files as one scene, and name the others. Exit if there is no part."""
     from meshclash.files.combining import combine
 
     scenes, read, unreadable = [], [], []
+    readers = discovery.readers()
     for file in files:
         try:
-            model = read_model(file, readers=discovery.readers(), root=root, options=options)
+            model = read_model(
+                file, readers=readers, root=root, options=options, progress=progress.reading
+            )
         except LoadError as error:
             print_error(error)
             unreadable.append(file)
         else:
             scenes.append(model.scene)
             read.append(file)
+    progress.describe("")
     if not any(map(len, scenes)):
         for file, scene in zip(read, scenes):
             notes = (note.message for note in scene.notes)

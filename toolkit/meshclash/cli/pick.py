@@ -54,8 +54,8 @@ def pick(
     if not all(map(math.isfinite, direction)) or not any(direction):
         raise ArgumentError(f"--direction must be finite and not zero, not {direction}")
     formats = choose_formats(format, outputs, {".txt": "text", ".json": "json"}, [file])
-    with progress("Picking"):
-        scene = load_files([file], load_options(loading), root).scene
+    with progress("Picking") as line:
+        scene = load_files([file], load_options(loading), root, line).scene
         try:
             found = scene.pick(origin, direction)
         except ArgumentError as error:

@@ -40,7 +40,7 @@ FormatOption = Annotated[
         "--format",
         "-f",
         metavar="NAME",
-        help="text, json, html or another report that `meshclash plugins` lists. "
+        help="text, json, html, csv or another report that `meshclash plugins` lists. "
         "By default text, or what the extension of --output suggests.",
     ),
 ]
@@ -128,11 +128,11 @@ def publish(
         emit(_rendered(discovery.reports()[name], context), output)
 
 
-def _rendered(report: Report, context: ReportContext) -> str:
+def _rendered(report: Report, context: ReportContext) -> str | bytes:
     try:
         text = report.render(context)
-        if not isinstance(text, str):
-            raise TypeError(f"render must return text, not {type(text).__name__}")
+        if not isinstance(text, str | bytes):
+            raise TypeError(f"render must return text or bytes, not {type(text).__name__}")
     except (Exception, SystemExit) as error:  # A plugin's report can raise anything.
         provider = discovery.installed().provider_of("reports", report.name)
         source = f"report {report.name!r} of plugin {provider and provider.name!r}"

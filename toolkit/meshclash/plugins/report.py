@@ -47,6 +47,13 @@ class ReportContext:
             raise ArgumentError("this report shows the findings of check, not clashes")
         return self.result
 
+    @property
+    def collide(self) -> ClashResult:
+        """The result as a `ClashResult`, for a report that supports only the `collide` command."""
+        if not isinstance(self.result, ClashResult):
+            raise ArgumentError("this report shows the clashes of collide, not findings")
+        return self.result
+
 
 class Report(Protocol):
     """An output format, which `--format` selects. The properties can be plain class attributes."""
@@ -66,7 +73,8 @@ class Report(Protocol):
     def commands(self) -> Sequence[str]:
         """The commands whose results it renders: "check", "collide" or both."""
 
-    def render(self, context: ReportContext) -> str: ...
+    def render(self, context: ReportContext) -> str | bytes:
+        """Return the report as text, or as bytes if its format is binary."""
 
 
 @runtime_checkable

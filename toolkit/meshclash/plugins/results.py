@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from meshclash.finding import SEVERITIES, Finding
-from meshclash.plugins.text import escape_controls, pluralize
+from meshclash.files.clash_baseline.search import ClashSearch
+from meshclash.files.options import LoadOptions
+from meshclash.finding import SEVERITIES, Finding, by_importance
+from meshclash.kernel.lazy import lazy
+from meshclash.plugins.text import escape_controls, format_length, pluralize, unit_factor
+from meshclash.scene.notebook import html_table
 
 if TYPE_CHECKING:
+    from meshclash.files.clash_baseline.document import Acceptance, ClashBaseline
+    from meshclash.files.clash_baseline.review import ClashReview
     from meshclash.scene.clash.result import Clash
     from meshclash.scene.note import Note
     from meshclash.scene.scene import Scene
@@ -87,10 +93,25 @@ class CheckResult:
     """Errors that belong to no file, which are plugins that did not load."""
     unsupported: tuple[str, ...] = ()
     """Models in the checked folders that were left out because no reader supports them."""
+    options: Mapping[str, object] = field(default_factory=dict, compare=False)
+    """The flags and config files that the run was given, as plain data."""
 
     @property
     def findings(self) -> list[Finding]:
         return [finding for file in self.files for finding in file.findings]
+
+    def ranked(self, *, accepted: bool = False) -> list[tuple[FileResult, Finding]]:
+        """Return the findings, or the accepted ones, with their files: worst and largest first.
+
+        Sizes are compared in metres. A file that states no unit counts as being in metres.
+        """
+
+        def importance(listed: tuple[FileResult, Finding]) -> tuple[int, float]:
+            severity, size = by_importance(listed[1])
+            return severity, size * unit_factor(listed[0].units or "m", "m")
+
+        own = ((file, file.accepted if accepted else file.findings) for file in self.files)
+        return sorted(((file, each) for file, found in own for each in found), key=importance)
 
     @property
     def passed(self) -> bool:
@@ -118,7 +139,7 @@ class CheckResult:
         from meshclash.plugins import discovery
         from meshclash.plugins.report import ReportContext
 
-        return discovery.reports()["text"].render(ReportContext(result=self))
+        return str(discovery.reports()["text"].render(ReportContext(result=self)))
 
     def __repr__(self) -> str:
         faults = list(self.errors)
@@ -128,6 +149,13 @@ class CheckResult:
             faults += [f"{file.path}: {'; '.join(causes)}"] if causes else []
         text = escape_controls(". ".join([self.summary, *faults[:10]]))
         return f"<{text[:_REPR_LENGTH]}{'...' * (len(text) > _REPR_LENGTH)}>"
+
+    def _repr_html_(self) -> str:
+        ranked = self.ranked()
+        rows = ((f.severity, f.rule, file.path, f.part or "", f.message) for file, f in ranked)
+        errors = [*self.errors, *(f"{f.path}: {f.error}" for f in self.files if f.error)]
+        titles = "severity", "rule", "file", "part", "message"
+        return html_table(self.summary, titles, rows, len(ranked), errors)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -143,11 +171,44 @@ class ClashResult:
     """The files that could not be read. They are not among `paths`."""
     related_left_out: int = 0
     """How many pairs would fail, but are left out because their file says they belong together."""
+    search: ClashSearch | None = None
+    """The options of the search. By default it had none but `clearance`."""
+    loading: LoadOptions | None = None
+    baseline: ClashBaseline | None = None
+
+    @lazy
+    def review(self) -> ClashReview:
+        """The comparison with the baseline. `review[clash]` has `id`, `status` and `reason`."""
+        from meshclash.files.clash_baseline.review import ClashReview
+
+        return ClashReview(
+            self.scene, self.clashes, self.baseline, self._search, complete=self.complete
+        )
 
     @property
     def faults(self) -> list[Clash]:
-        """The clashes that do more than touch, or whose verdict has a caveat."""
-        return [clash for clash in self.clashes if not clash.passes]
+        """The clashes that fail, which are the new ones and the worse ones."""
+        return [clash for clash in self.clashes if self.review[clash].status in ("new", "worse")]
+
+    @property
+    def accepted(self) -> list[Clash]:
+        return [clash for clash in self.clashes if self.review[clash].status == "accepted"]
+
+    @property
+    def resolved(self) -> list[Acceptance]:
+        """The baseline's entries for the pairs that have stopped clashing."""
+        return self.review.resolved
+
+    @property
+    def options(self) -> Mapping[str, object]:
+        """The options of the search and of loading, and the baseline's path, as plain data."""
+        loading = asdict(self.loading) if self.loading else {}
+        baseline = str(self.baseline.path) if self.baseline else None
+        return {**asdict(self._search), "baseline": baseline, **loading}
+
+    @property
+    def _search(self) -> ClashSearch:
+        return self.search or ClashSearch(clearance=self.clearance)
 
     @property
     def complete(self) -> bool:
@@ -157,3 +218,26 @@ class ClashResult:
     @property
     def passed(self) -> bool:
         return self.complete and not self.faults
+
+    def _repr_html_(self) -> str:
+        def length(value: float) -> str:
+            return format_length(value, self.scene.units, self.scene.display_units) if value else ""
+
+        listed = self.faults + self.accepted
+        rows = (
+            (
+                decision.status,
+                c.kind,
+                length(c.depth),
+                length(c.gap),
+                c.a,
+                c.b,
+                decision.reason or "",
+            )
+            for c, decision in zip(listed, map(self.review.__getitem__, listed))
+        )
+        outcome = "Passed" if self.passed else "Failed"
+        caption = f"{outcome}: {pluralize(len(self.faults), 'clash')}"
+        notes = [*(f"{path} cannot be read" for path in self.unreadable), *self.scene.notes]
+        titles = "status", "kind", "depth", "gap", "a", "b", "reason"
+        return html_table(caption, titles, rows, len(listed), notes)

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from meshclash.plugins import ClashResult, format_length, format_point, pluralize
+import meshclash as mc
+from meshclash.plugins import ClashResult, format_length, format_point, pluralize, unit_factor
 
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
 
 FACET_REMEDY = (
-    "If these fits are meant, --ignore them or raise --tolerance. Finer meshes would tell."
+    "If these fits are meant, --allow-facets passes them. A finer --chord-error would tell."
 )
 UNDECIDED = "undecided"
 _MIN_SIZE_RATIO = 0.5
@@ -24,6 +25,7 @@ class Groups(NamedTuple):
     plain: list[list[Clash]]
     undecided: list[list[Clash]]
     faceted: list[list[Clash]]
+    accepted: list[list[Clash]]
     touching: list[list[Clash]]
 
 
@@ -31,17 +33,14 @@ def group_clashes(result: ClashResult, *, verbose: bool) -> Groups:
     """Group repeated clashes. If `verbose`, each pair is a group of its own."""
 
     def grouped(clashes: Sequence[Clash], min_ratio: float) -> list[list[Clash]]:
-        return (
-            [[clash] for clash in clashes]
-            if verbose
-            else _group_repeats(clashes, result.scene, min_ratio)
-        )
+        return [[c] for c in clashes] if verbose else _group_repeats(clashes, result, min_ratio)
 
     decided = [clash for clash in result.faults if verdict(clash) != UNDECIDED]
     return Groups(
         plain=grouped([clash for clash in decided if not clash.faceted], _MIN_SIZE_RATIO),
         undecided=grouped([clash for clash in result.faults if verdict(clash) == UNDECIDED], 0.0),
         faceted=grouped([clash for clash in result.faults if clash.faceted], 0.0),
+        accepted=grouped(result.accepted, 0.0),
         touching=grouped([clash for clash in result.clashes if clash.passes], 0.0),
     )
 
@@ -61,13 +60,54 @@ def place(clash: Clash, scene: Scene) -> str:
     return format_point(clash.point, scene.units, scene.display_units, size=size)
 
 
+def volume(clash: Clash, scene: Scene) -> str:
+    """Format the volume of an overlap in the scene's display unit. Return "" if it has none."""
+    if not clash.volume:
+        return ""
+    if not (scene.units and scene.display_units):
+        return f"{clash.volume:.3g}"
+    value = clash.volume * unit_factor(scene.units, scene.display_units) ** 3
+    digits = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{digits} {scene.display_units}\N{SUPERSCRIPT THREE}"
+
+
+def places(clash: Clash) -> Sequence[mc.Place]:
+    """Return the separate overlaps. A faceted fit has one at each facet, and counts as one."""
+    return [mc.Place(clash.point, clash.depth)] if clash.faceted else clash.places
+
+
+def change(clash: Clash, result: ClashResult) -> str:
+    """Give the reason for accepting a clash and, if it is worse, what was accepted."""
+    decision = result.review[clash]
+    why = f": {decision.reason}" if decision.reason else ""
+    if decision.status == "worse" and (was := decision.was):
+        size = length(was.depth or was.gap, result.scene)
+        return f"Accepted only as {was.kind}{f', {size}' if size else ''}{why}"
+    return f"Reason{why}" if why else ""
+
+
+def missing_geometry(result: ClashResult) -> list[str]:
+    unread = [f"{path} cannot be read, and was left out" for path in result.unreadable]
+    return unread + [str(note) for note in result.scene.notes if note.lossy]
+
+
 def summarize(result: ClashResult) -> str:
-    text = _count(result.faults)
+    text = _count(result.faults) if result.baseline is None else _count_statuses(result)
+    if result.baseline is None and result.accepted:
+        text += f"; {pluralize(len(result.accepted), 'faceted fit')} allowed"
     if not result.complete:
         text = f"Not everything could be read. {text}{'' if result.faults else ' in the rest'}"
     if count := result.related_left_out:
         text += f". {pluralize(count, 'related pair')} {'was' if count == 1 else 'were'} left out"
     return text
+
+
+def _count_statuses(result: ClashResult) -> str:
+    counts = Counter(result.review[clash].status for clash in result.faults)
+    failing = ", ".join(f"{counts[each]:,} {each}" for each in ("new", "worse") if counts[each])
+    head = f"{pluralize(counts.total(), 'clash')}: {failing}" if counts else "No new clashes"
+    others = {"accepted": len(result.accepted), "resolved": len(result.resolved)}
+    return "; ".join([head, *(f"{count:,} {word}" for word, count in others.items() if count)])
 
 
 def _count(faults: Sequence[Clash]) -> str:
@@ -79,8 +119,10 @@ def _count(faults: Sequence[Clash]) -> str:
     return f"{pluralize(len(faults), 'clash')}: {kinds}{caveat}"
 
 
-def _group_repeats(clashes: Sequence[Clash], scene: Scene, min_ratio: float) -> list[list[Clash]]:
-    """Group the clashes of one kind between instances of the same two meshes, keeping order.
+def _group_repeats(
+    clashes: Sequence[Clash], result: ClashResult, min_ratio: float
+) -> list[list[Clash]]:
+    """Group the clashes of one kind and status between instances of two meshes, keeping order.
 
     The smallest depth or gap in a group is at least `min_ratio` times the largest.
     """
@@ -90,7 +132,9 @@ def _group_repeats(clashes: Sequence[Clash], scene: Scene, min_ratio: float) -> 
         key = (
             clash.kind,
             clash.caveat is None,
-            frozenset((scene[clash.a].mesh, scene[clash.b].mesh)),
+            result.review[clash].status,
+            result.review[clash].reason,
+            frozenset((result.scene[clash.a].mesh, result.scene[clash.b].mesh)),
         )
         sizes = [each.depth or each.gap for each in (clash, *latest.get(key, [])[:1])]
         if key not in latest or min(sizes) < min_ratio * max(sizes):

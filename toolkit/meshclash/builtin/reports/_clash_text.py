@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING
 from meshclash.builtin.reports._clash_groups import (
     FACET_REMEDY,
     UNDECIDED,
+    change,
     group_clashes,
     length,
     place,
+    places,
     summarize,
     verdict,
+    volume,
 )
-from meshclash.plugins import ClashResult, Page, pluralize
+from meshclash.builtin.reports._wording import describe_options
+from meshclash.plugins import ClashResult, Page, format_point, pluralize
 
 if TYPE_CHECKING:
-    from meshclash import Clash, Scene
+    from meshclash import Clash
 
 _STYLES = {
     "duplicate": "bold red",
@@ -26,18 +30,20 @@ _STYLES = {
     UNDECIDED: "bold yellow",
     "touching": "dim",
 }
-_TITLES = "kind", "depth", "gap", "pairs"
+_MAX_PLACES = 10
+_TITLES = "status", "kind", "depth", "gap", "pairs"
 _REMEDIES = {
     "duplicate": "A duplicate is the same surface in the same place. Delete one of the two.",
     "enclosed": "An enclosed part lies in the other's material. Make room for it, or move it out.",
-    "overlapping": "Move overlapping parts apart, or cut one back. --ignore A,B accepts a pair.",
+    "overlapping": "Move overlapping parts apart, or cut one back.",
     "near": "Move near parts apart, until the gap reaches the clearance.",
 }
+_ACCEPT = "If a clash is meant, {}--accept A,B --reason TEXT accepts it."
 _FACETED = "No deeper than the facets of their round surfaces, as exact fits would be"
 
 
 def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bool) -> None:
-    """List the notes, the clashes, the pairs in doubt, the faceted fits, and those that touch."""
+    """List the notes, the clashes, the pairs in doubt, the faceted fits, and those that pass."""
     scene = result.scene
     page.line((", ".join(result.paths), "bold"), (f"  {pluralize(len(scene), 'part')}", "dim"))
     for each in scene.notes:
@@ -50,16 +56,19 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
         )
     for path in result.unreadable:
         page.line(("error: ", "bold red"), f"{path} cannot be read, and was left out", indent=2)
-    plain, undecided, faceted, touches = group_clashes(result, verbose=verbose)
+    plain, undecided, faceted, accepted, touches = group_clashes(result, verbose=verbose)
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
+    accept = _ACCEPT.format("" if result.baseline else "--baseline FILE ")
     sections = [
-        ("", plain, [_REMEDIES[kind] for kind in kinds]),
+        ("", plain, [*(_REMEDIES[kind] for kind in kinds), accept]),
         ("Cannot be judged, and so do not pass", undecided, []),
         (_FACETED, faceted, [FACET_REMEDY]),
+        ("Accepted", accepted, []),
         ("Touching", touches if touching else [], []),
     ]
     for title, groups, remedies in sections:
-        _section(page, title, groups, remedies, scene)
+        _section(page, title, groups, remedies, result, verbose)
+    _resolved(page, result)
     grouped = any(len(group) > 1 for _, groups, _ in sections for group in groups)
     alone = len(scene) == 1
     notes = {
@@ -67,6 +76,8 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
         "Repeats between instances show their worst pair; --verbose lists them all.": grouped,
         "--related lists the pairs that their file says belong together.": result.related_left_out,
         "--touching lists the pairs that only touch.": touches and not touching,
+        "--update-baseline forgets the resolved pairs, and accepts all others.": result.resolved,
+        f"Options: {describe_options(result)}.": True,
     }
     page.gap()
     for note in filter(notes.get, notes):
@@ -78,7 +89,12 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
 
 
 def _section(
-    page: Page, title: str, groups: list[list[Clash]], remedies: list[str], scene: Scene
+    page: Page,
+    title: str,
+    groups: list[list[Clash]],
+    remedies: list[str],
+    result: ClashResult,
+    verbose: bool,
 ) -> None:
     """Add a table with the worst pair of each group. Names come last because they can be long."""
     if not groups:
@@ -86,8 +102,11 @@ def _section(
     page.gap()
     if title:
         page.line((title, "bold"))
+    scene, status = result.scene, result.review[groups[0][0]].status
+    fails = status in ("new", "worse")
     rows = [
         (
+            str(result.review[worst].status) if fails and result.baseline else "",
             verdict(worst),
             length(worst.depth, scene),
             length(worst.gap, scene),
@@ -100,13 +119,34 @@ def _section(
     padded = [[cell.ljust(width) for cell in column] for column, width in zip(columns, widths)]
     titles, *cells = zip(*padded)
     page.line(("".join(titles) + "parts", "dim"), indent=2)
-    for (worst, *_), (kind, *figures) in zip(groups, cells):
+    for (worst, *_), row in zip(groups, cells):
+        style = _STYLES[verdict(worst)] if fails else "dim"
         names = (worst.a, "cyan"), " and ", (worst.b, "cyan")
         location = f" at {place(worst, scene)}", "dim"
-        page.line(
-            (kind, _STYLES[verdict(worst)]), *figures, *names, location, indent=2, hang=sum(widths)
-        )
-        if worst.caveat:
-            page.line(worst.caveat, indent=4)
+        page.line((row[0], style), *row[1:], *names, location, indent=2, hang=sum(widths))
+        extent = _extent(worst, result) if verbose else []
+        for detail in filter(None, (worst.caveat, change(worst, result), *extent)):
+            page.line(detail, indent=4)
     for remedy in remedies:
         page.line(("Fix: ", "green"), remedy, indent=2, hang=5)
+
+
+def _extent(clash: Clash, result: ClashResult) -> list[str]:
+    """Describe the volume of an overlap, and its places besides the deepest."""
+    scene, (_, *others) = result.scene, places(clash)
+    lines = [f"They share {shared}."] if (shared := volume(clash, scene)) else []
+    for point, depth in others[:_MAX_PLACES]:
+        where = format_point(point, scene.units, scene.display_units, size=depth)
+        lines.append(f"Also {length(depth, scene)} deep at {where}")
+    more = len(others) - _MAX_PLACES
+    return lines + ([f"and {pluralize(more, 'more place')}"] if more > 0 else [])
+
+
+def _resolved(page: Page, result: ClashResult) -> None:
+    if result.resolved:
+        page.gap()
+        page.line(("Resolved", "bold green"))
+    for entry in result.resolved:
+        was = ", ".join(filter(None, (entry.kind, length(entry.depth or entry.gap, result.scene))))
+        names = (entry.a.label, "cyan"), " and ", (entry.b.label, "cyan")
+        page.line(*names, (f", which were {was}", "dim"), indent=2, hang=2)

@@ -4,9 +4,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from meshclash.plugins import CheckResult, FileResult, Finding, format_point, pluralize
+from meshclash.plugins import (
+    CheckResult,
+    ClashResult,
+    FileResult,
+    Finding,
+    format_length,
+    format_point,
+    pluralize,
+)
 
 _MAX_NOTES = 10
+_COLLIDE_DEFAULTS = {"split": True, "geometry": "collision"}
 
 
 def subject(finding: Finding) -> str:
@@ -71,6 +80,30 @@ def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
     if len(parts) in (0, file.parts):
         return ""
     return f" on {parts[0] if len(parts) == 1 else pluralize(len(parts), 'part')}"
+
+
+def describe_options(result: CheckResult | ClashResult) -> str:
+    """List the options that are not the defaults, as in "tolerance 0.1 mm, allow-facets"."""
+    options = dict(result.options)
+    if isinstance(result, ClashResult):
+        scene = result.scene
+        for name in ("tolerance", "clearance"):
+            if isinstance(value := options[name], float | int) and (value or name == "tolerance"):
+                options[name] = format_length(value, scene.units, scene.display_units)
+        options = {
+            name: value
+            for name, value in options.items()
+            if value != _COLLIDE_DEFAULTS.get(name) and (value or name in _COLLIDE_DEFAULTS)
+        }
+    words = [_option(name.replace("_", "-"), value) for name, value in options.items()]
+    return ", ".join(words) or "the defaults"
+
+
+def _option(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return name if value else f"no-{name}"
+    items = value if isinstance(value, list | tuple) else [value]
+    return " ".join([name, *(",".join(e) if isinstance(e, tuple) else str(e) for e in items)])
 
 
 def repository_path(path: str) -> str:

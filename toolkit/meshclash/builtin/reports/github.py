@@ -1,6 +1,11 @@
 """GitHub Actions workflow commands, which become annotations on the run and the pull request."""
 
-from meshclash.builtin.reports._wording import other_notes, repository_path, sentence
+from meshclash.builtin.reports._wording import (
+    describe_options,
+    other_notes,
+    repository_path,
+    sentence,
+)
 from meshclash.plugins import ReportContext, escape_controls
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -15,20 +20,25 @@ class GitHubReport:
     commands = ("check",)
 
     def render(self, context: ReportContext) -> str:
-        lines = [_command("error", error, title="meshclash") for error in context.check.errors]
-        for file in context.check.files:
-            path = repository_path(file.path)
+        result = context.check
+        lines = [_command("error", error, title="meshclash") for error in result.errors]
+        for file in result.files:
             if file.error:
-                message = f"{file.path}: {file.error}"
+                message, path = f"{file.path}: {file.error}", repository_path(file.path)
                 lines.append(_command("error", message, file=path, title="not checked"))
-            for finding in file.findings:
-                # The log shows the message alone, so it names the file again.
-                message = f"{file.path}: {sentence(finding, file)}"
-                level = _LEVELS[finding.severity]
-                lines.append(_command(level, message, file=path, title=finding.rule))
+        # GitHub shows only the first few annotations of each level.
+        for file, finding in result.ranked():
+            # The log shows the message alone, so it names the file again.
+            message = f"{file.path}: {sentence(finding, file)}"
+            level, path = _LEVELS[finding.severity], repository_path(file.path)
+            lines.append(_command(level, message, file=path, title=finding.rule))
+        for file in result.files:
+            path = repository_path(file.path)
             for note in other_notes(file):
                 lines.append(_command("notice", f"{file.path}: {note}", file=path, title="note"))
-        return "\n".join([*lines, context.check.summary])
+        if result.options:
+            lines.append(escape_controls(f"Options: {describe_options(result)}."))
+        return "\n".join([*lines, result.summary])
 
 
 def _command(level: str, message: str, **properties: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import meshclash as mc
+from meshclash.builtin.reports._clash_groups import places
 from meshclash.plugins import CheckResult, ClashResult, FileResult, ReportContext
 
 VERSION = 1
@@ -30,6 +31,7 @@ def _check(result: CheckResult) -> dict[str, Any]:
         "passed": result.passed,
         "errors": result.errors,
         "unsupported": result.unsupported,
+        "options": result.options,
         "files": [_file(file) for file in result.files],
     }
 
@@ -60,18 +62,35 @@ def _collide(result: ClashResult) -> dict[str, Any]:
         "notes": [asdict(note) for note in result.scene.notes],
         "clearance": result.clearance,
         "related_left_out": result.related_left_out,
+        "options": result.options,
         "parts": [part.name for part in result.scene],
-        "clashes": [_clash(clash, result.scene) for clash in result.clashes],
+        "clashes": [_clash(clash, result) for clash in result.clashes],
+        "resolved": [
+            {
+                "a": entry.a.label,
+                "b": entry.b.label,
+                "paths": (entry.a.path, entry.b.path),
+                **{name: getattr(entry, name) for name in ("kind", "depth", "gap", "reason")},
+            }
+            for entry in result.resolved
+        ],
     }
 
 
-def _clash(clash: "mc.Clash", scene: "mc.Scene") -> dict[str, Any]:
+def _clash(clash: "mc.Clash", result: ClashResult) -> dict[str, Any]:
+    scene, decision = result.scene, result.review[clash]
     return {
         **{name: getattr(clash, name) for name in ("a", "b", "kind", "depth", "gap", "tolerance")},
         "related": clash.related,
         "point": tuple(clash.point.tolist()),
         "paths": (scene[clash.a].path, scene[clash.b].path),
         "caveat": clash.caveat,
+        "id": decision.id,
+        "status": decision.status,
+        "reason": decision.reason,
+        "faceted": clash.faceted,
+        "volume": clash.volume,
+        "places": tuple({"point": at.tolist(), "depth": depth} for at, depth in places(clash)),
     }
 
 

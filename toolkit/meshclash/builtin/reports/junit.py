@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from meshclash.builtin.reports._wording import other_notes, sentence
+from meshclash.builtin.reports._wording import describe_options, other_notes, sentence
 from meshclash.plugins import FileResult, Finding, ReportContext, escape_controls
 
 
@@ -26,6 +26,10 @@ class JUnitReport:
                 failures=str(len(suite.findall("*/failure"))),
                 errors=str(len(suite.findall("*/error"))),
             )
+        if context.check.options:
+            options = escape_controls(describe_options(context.check))
+            suite.insert(0, properties := ElementTree.Element("properties"))
+            ElementTree.SubElement(properties, "property", name="options", value=options)
         ElementTree.indent(root)
         # ASCII with character references is valid UTF-8, whatever stdout's encoding is.
         return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root).decode()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from meshclash.builtin.reports._clash_text import list_clashes
-from meshclash.builtin.reports._wording import caveats, location, subject
+from meshclash.builtin.reports._wording import caveats, describe_options, location, subject
 from meshclash.plugins import (
     CheckResult,
     ClashResult,
@@ -112,6 +112,8 @@ def _footnotes(page: Page, result: CheckResult) -> None:
         page.line((f"The baseline accepts {pluralize(accepted, 'finding')}.", "dim"))
     if any(file.resolved for file in result.files):
         page.line(("--update-baseline locks in what was resolved.", "dim"))
+    if result.options:
+        page.line((f"Options: {describe_options(result)}.", "dim"), hang=2)
     for error in result.errors:
         page.line(("error: ", _STYLES["error"]), error, hang=2)
 

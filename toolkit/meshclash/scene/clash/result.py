@@ -16,6 +16,7 @@ from meshclash.scene.clash.places import separate_overlaps
 from meshclash.scene.clash.tolerances import scales_of, tolerances_of
 from meshclash.scene.clash.verdict import KINDS, ClashData, Kind
 from meshclash.scene.clash.verdict import ClashOptions as ClashOptions
+from meshclash.scene.notebook import html_table
 from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.relations import belong_together
 
@@ -118,6 +119,14 @@ class Clash(Frozen):
         size = f"gap {self.gap:.3g}" if self.gap else f"depth {self.depth:.3g}"
         caveat = ", with a caveat" if self.caveat else ""
         return f"<Clash: {self.a!r} and {self.b!r}, {self.kind}, {size}{caveat}>"
+
+    def _repr_html_(self) -> str:
+        size = f", with a gap of {self.gap:.3g}" if self.gap else ""
+        rows = [(f"{d:.3g}", *(f"{x:.6g}" for x in point)) for point, d in self.places]
+        volume = [f"They share a volume of {self.volume:.3g}."] if self.volume else []
+        notes = [*volume, *filter(None, [self.caveat]), "Figures are in the scene's unit."]
+        caption = f"{self.a} and {self.b}: {self.kind}{size}"
+        return html_table(caption, ("depth", "x", "y", "z"), rows, len(rows), notes)
 
 
 def worst_first(clash: Clash) -> tuple[int, bool, float, float]:
