@@ -1,5 +1,6 @@
 """A glTF file that stays one keeps everything but its faults."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,17 @@ def test_a_sound_file_is_copied(workspace):
     rigged(box())
     assert "nothing to mend" in workspace.run("fix", "in.glb", "-o", "out.glb").out
     assert Path("out.glb").read_bytes() == Path("in.glb").read_bytes()
+
+
+def test_a_copy_comes_with_the_files_that_no_mesh_needs(workspace):
+    document = rigged(box())
+    document["images"].append({"uri": "spare.png"})
+    Path("spare.png").write_bytes(png())
+    workspace.run("fix", "in.glb", "-o", "a.gltf")
+    text = json.loads(Path("a.gltf").read_text()) | {"images": document["images"]}
+    Path("a.gltf").write_text(json.dumps(text))
+    workspace.run("fix", "a.gltf", "-o", "out/")
+    assert Path("out/spare.png").read_bytes() == png()
 
 
 def test_compressed_and_animated_files_keep_their_shapes(workspace, corpus):

@@ -149,6 +149,7 @@ class Model:
     def _edit_gltf(self, name: Path) -> Converted:
         ending = name.suffix.lower()
         editor = GltfEditor(ReadContext(self.path, self._limits, self._root))
+        self.dependencies += tuple(editor.files())
         users = _parts_by_shape(self.scene)
         changes: dict[str, Counter[str]] = defaultdict(Counter)
         mended, notes = {}, []

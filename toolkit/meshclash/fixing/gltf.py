@@ -5,10 +5,11 @@ only the primitives of the mended meshes are replaced. Every index in it keeps i
 keeps the extensions that meshclash does not know valid.
 """
 
+import contextlib
 import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +70,14 @@ class GltfEditor:
                 mesh = Patch.join(patches).to_mesh()
                 name = str(item.get("name") or f"mesh {index}")
                 yield index, StoredMesh(name, mesh, primitives, list(rows), of_face, of_vertex)
+
+    def files(self) -> Iterator[Path]:
+        """Yield the files that the document names, also those that a reader does not need."""
+        document = self._gltf.document
+        for item in (*document.get("buffers", ()), *document.get("images", ())):
+            if not item.get("uri", "data:").startswith("data:"):
+                with contextlib.suppress(ValueError):
+                    yield self._gltf.context.locate(str(resource(item["uri"])))
 
     def write(
         self, mended: Mapping[int, tuple[StoredMesh, Draft]], name: PurePath, *, embed: bool

@@ -70,8 +70,8 @@ def _fix(target: Target, path: Path, destination: Destination, sizes: Sizes) -> 
         return Fixed(target.path, target.error)
     policy = target.config.policy(target.path)
     model = Model(target.path, target.root, policy, sizes)
-    destination.protect(model.dependencies)
     converted = model.convert(path)
+    destination.protect(model.dependencies)
     path = converted.path
     destination.write(path, converted.output.content, converted.output.companions)
 

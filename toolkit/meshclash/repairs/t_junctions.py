@@ -119,7 +119,9 @@ def _disagree(draft: Draft, half_edges: Ints, pair: Ints) -> Bools:
     start, end = draft.vertices[topology.ends(half_edges).T]
     normals = unit_normals(draft.vertices[topology.faces[half_edges // 3]])
     # Two unit vectors have a sum shorter than 1 if they are within 60 degrees of opposite.
-    sums = (sums_by(pair, each, count) for each in (normalised(end - start), normals))
+    sums = (
+        sums_by(pair.astype(np.int32), each, count) for each in (normalised(end - start), normals)
+    )
     are_opposite = np.linalg.norm(list(sums), axis=2) < 1
     is_open = topology.kind[half_edges] == EdgeKind.OPEN.value
     return np.asarray(~are_opposite.any(axis=0) & (np.bincount(pair, is_open) == 2))
