@@ -91,6 +91,15 @@ class RuleContext:
         """
         return self.length(MIN_SIZE, part) if takes_min_size(self.rule) else 0.0
 
+    def chord_error(self, part: Part) -> float | None:
+        """Return how far a part's triangles may be from its true surface, as a world length.
+
+        It is `None` unless the reader made the triangles, as it does of a STEP file's surfaces.
+        """
+        if (text := part.metadata.get("chord_error")) is None:
+            return None
+        return parse_length(text, self.scene.units or unit_of_length(text) or None)
+
     def option(self, option: Option[Value], part: Part | None = None) -> Value:
         """Return an option's value. A scene rule may ask for its value for one `part`."""
         chosen = self._settings_at(self._subject(part)).options

@@ -1,7 +1,9 @@
 """`meshclash.check`: validation from Python."""
 
+import contextlib
 import logging
 import os
+import pickle
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,10 @@ from meshclash.files.combining import combine
 from meshclash.files.options import LoadOptions
 from meshclash.files.paths import PathName, as_paths
 from meshclash.mesh.mesh import Mesh
+from meshclash.plugins import discovery
+from meshclash.plugins.contracts import find_violation
 from meshclash.plugins.results import CheckResult
+from meshclash.plugins.rule import Rule
 from meshclash.scene.part import Part
 from meshclash.scene.scene import Scene
 from meshclash.validation.bodies import split_into_bodies
@@ -33,6 +38,7 @@ def check(
     config: PathName | Mapping[str, Any] | None = None,
     *,
     root: PathName | None = None,
+    rules: Rule | Iterable[Rule] = (),
 ) -> CheckResult:
     """Validate a scene, a part, a mesh, a file, a folder, or several files and folders.
 
@@ -41,10 +47,14 @@ def check(
     `LoadError`; among several files it gets a result with the status "unreadable". A failed check
     logs its report to the logger `meshclash.check`, which pytest shows. Models may refer to files
     under their own folder, the folder being checked, or `root`.
+
+    `rules` are the caller's own. They run beside the installed ones, and the config can name them.
     """
     if root is not None and not (isinstance(root, str | os.PathLike) and os.path.isdir(root)):
         raise ArgumentError(f"root must be a folder, and {root!r} is not")
-    configs = Configs(_explicit_config(config))
+    own_rules = _valid_rules(rules)
+    flags = Config(layers=(Layer(own_rules=own_rules),))
+    configs = Configs(_explicit_config(config, own_rules), flags)
     if isinstance(scene_or_path, str | os.PathLike):
         path = os.fspath(scene_or_path)
         result = _check_paths([path], configs, root)
@@ -77,16 +87,44 @@ def _check_loaded(
 
 def _check_paths(paths: list[str], configs: Configs, root: PathName | None) -> CheckResult:
     found = find_targets(paths, configs, root=None if root is None else os.fspath(root))
-    limits = [target.config.policy(target.path).limits for target in found.targets]
-    limited = any(each.seconds or each.memory for each in limits)
-    return run(found, run_in_processes if limited else run_here)
+    policies = [target.config.policy(target.path) for target in found.targets]
+    if not any(policy.limits.seconds or policy.limits.memory for policy in policies):
+        return run(found, run_here)
+    for rule in (rule for layer in policies[0].layers for rule in layer.own_rules):
+        _require_importable(rule)
+    return run(found, run_in_processes)
 
 
-def _explicit_config(config: object) -> Config | None:
+def _valid_rules(rules: Rule | Iterable[Rule]) -> tuple[Rule, ...]:
+    listed = tuple(rules) if isinstance(rules, Iterable) else (rules,)
+    taken = set(discovery.rules())
+    for rule in listed:
+        if isinstance(rule, str):
+            raise ArgumentError('rules takes rule objects; give names as config={"select": [...]}')
+        if reason := find_violation("rules", rule):
+            raise ArgumentError(reason)
+        if rule.name in taken:
+            raise ArgumentError(f"rule {rule.name!r}: the name is taken")
+        taken.add(rule.name)
+    return listed
+
+
+def _require_importable(rule: Rule) -> None:
+    """Raise an `ArgumentError` unless a worker process can unpickle the rule."""
+    with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
+        if type(rule).__module__ != "__main__" and pickle.dumps(rule):
+            return
+    raise ArgumentError(
+        f"limits on seconds or memory need worker processes, and rule {rule.name!r} cannot be sent "
+        "to one; define its class at the top of a module that you import, or drop those limits"
+    )
+
+
+def _explicit_config(config: object, own_rules: tuple[Rule, ...]) -> Config | None:
     if config is None:
         return None
     if isinstance(config, Mapping):
-        return config_from(config)
+        return config_from(config, own_rules=own_rules)
     if not isinstance(config, str | os.PathLike):
         raise ArgumentError(
             f"config must be a profile's name, a path or a dict, not {type(config).__name__}"
@@ -95,7 +133,7 @@ def _explicit_config(config: object) -> Config | None:
         return Config(layers=(Layer(profile=config),))
     if isinstance(config, str) and config.isalpha() and not Path(config).exists():
         raise unknown("profile", config, PROFILES)
-    return read_config(Path(config))
+    return read_config(Path(config), own_rules)
 
 
 def _as_scene(subject: Scene | Part | Mesh) -> Scene:

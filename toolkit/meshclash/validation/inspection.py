@@ -114,8 +114,8 @@ def _lost_geometry(text: str) -> Finding:
 def _is_too_small(finding: Finding, context: RuleContext) -> bool:
     if finding.size is None:
         return False
-    names_part = context.rule.scope == "scene" and finding.part is not None
-    return finding.size < context.min_size(context.scene[str(finding.part)] if names_part else None)
+    part = None if finding.part is None else context.scene[finding.part]
+    return finding.size < context.min_size(part)
 
 
 def _calls(

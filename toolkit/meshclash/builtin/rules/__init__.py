@@ -26,6 +26,7 @@ from meshclash.builtin.rules.thin_wall import ThinWall
 from meshclash.builtin.rules.triangle_budget import TriangleBudget
 from meshclash.builtin.rules.uv_degenerate import UVDegenerate
 from meshclash.builtin.rules.uv_overlap import UVOverlap
+from meshclash.builtin.rules.visible_hole import VisibleHole
 from meshclash.builtin.rules.z_fighting import ZFighting
 from meshclash.plugins import Rule
 
@@ -36,6 +37,7 @@ RULES: tuple[Rule, ...] = (
     DuplicateFace(),
     InconsistentWinding(),
     OpenBoundary(),
+    VisibleHole(),
     NonmanifoldEdge(),
     HairlineCrack(),
     NonmanifoldVertex(),

@@ -1,15 +1,17 @@
 """Select the faces whose UVs matter."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-import meshclash as mc
+from meshclash.builtin._arrays import Ints
+from meshclash.plugins import RuleContext
 
 
-def textured_faces(mesh: "mc.Mesh", faces: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Drop the faces of untextured materials, provided that some material has a texture."""
+def textured_faces(context: RuleContext, faces: Ints) -> Ints:
+    """Drop the surface's faces of untextured materials, if some material has a texture."""
+    mesh = context.mesh
     if len(faces) and len(mesh.materials) > 1:
         has_image = [material.textured for material in mesh.materials]
         if any(has_image):
-            return faces[np.isin(mesh.face_material[faces], np.flatnonzero(has_image))]
+            materials = mesh.face_material[context.surface.face_index[faces]]
+            return faces[np.isin(materials, np.flatnonzero(has_image))]
     return faces

@@ -29,7 +29,10 @@ class ColliderConvex:
         "it is filled. Colliders are known by their names. The faces that lie below the hull are "
         "counted."
     )
-    remedy = "Split the collider into convex pieces, each a part of its own."
+    remedy = (
+        "Split the collider into convex pieces, each a part of its own. In Blender, use Mesh > "
+        "Separate, then Mesh > Convex Hull on each piece."
+    )
     options = (COLLIDERS, TOLERANCE)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -44,15 +47,17 @@ class ColliderConvex:
                 nearest.distance > context.option(TOLERANCE, part) * surface.diagonal
             )
             if len(concave):
-                concave = concave[np.argsort(-nearest.distance[concave], kind="stable")]
                 points = transformed(part.pose, centroids[concave])
-                on_hull = transformed(part.pose, nearest.point[concave[0]])
-                depth = float(lengths(points[0] - on_hull))
+                depths = lengths(points - transformed(part.pose, nearest.point[concave]))
+                order = np.argsort(-nearest.distance[concave], kind="stable")
+                order = order[depths[order] >= context.min_size(part)]
+                concave, points, depth = concave[order], points[order], float(depths.max())
                 lie = how_many(len(concave), "face lies", "faces lie")
                 yield context.finding(
                     f"the collider is concave: {lie} up to "
                     f"{context.format_length(depth)} below its hull",
                     count=len(concave),
+                    size=depth,
                     faces=surface.face_index[concave],
                     points=points,
                     part=part,

@@ -36,7 +36,10 @@ class ColliderFit:
         "are taken together. Corners and the middles of faces are measured. A collider that names "
         "no part is reported too."
     )
-    remedy = "Move or reshape the collider, or correct its name."
+    remedy = (
+        "Move or reshape the collider, or correct its name. In Blender, Mesh > Convex Hull on a "
+        "copy of the part makes one that fits."
+    )
     options = (COLLIDERS, MAX_UNCOVERED, MAX_EXCESS)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -72,22 +75,28 @@ def _misfits(context: RuleContext, part: "mc.Part", group: list["mc.Part"]) -> I
     target, shapes = _in_world(context, part), [_in_world(context, each) for each in group]
     size = float(lengths(target.bounds[1] - target.bounds[0]))
 
-    def sticking_out(mesh: mc.Mesh, others: list[mc.Mesh], share: float) -> tuple[Floats, str]:
+    def sticking_out(mesh: mc.Mesh, others: list[mc.Mesh], share: float) -> tuple[Floats, float]:
         """Return the probes too far outside `others`, furthest first, and their worst distance."""
         probes = _probes(mesh)
         distance = np.min([other.signed_distance(probes) for other in others], axis=0)
         far = np.argsort(-distance, kind="stable")[: np.count_nonzero(distance > share * size)]
-        return probes[far], context.format_length(distance.max())
+        return probes[far], float(distance.max())
 
     points, distance = sticking_out(target, shapes, context.option(MAX_UNCOVERED, group[0]))
     if len(points):
-        message = f"{part.name!r} sticks out of its colliders by {distance}"
-        yield context.finding(message, kind="uncovered", points=points, part=group[0], other=part)
+        message = f"{part.name!r} sticks out of its colliders by {context.format_length(distance)}"
+        yield context.finding(
+            message, kind="uncovered", size=distance, points=points, part=group[0], other=part
+        )
     for collider, shape in zip(group, shapes):
         points, distance = sticking_out(shape, [target], context.option(MAX_EXCESS, collider))
         if len(points):
-            message = f"the collider sticks out of {part.name!r} by {distance}"
-            yield context.finding(message, kind="excess", points=points, part=collider, other=part)
+            message = (
+                f"the collider sticks out of {part.name!r} by {context.format_length(distance)}"
+            )
+            yield context.finding(
+                message, kind="excess", size=distance, points=points, part=collider, other=part
+            )
 
 
 def _in_world(context: RuleContext, part: "mc.Part") -> "mc.Mesh":

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._faults import face_faults
+from meshclash.builtin.rules._tessellation import skip_if_tessellated
+from meshclash.builtin.rules._wording import face_finding, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 
@@ -19,18 +21,13 @@ class DegenerateFace:
         "shading, physics and mesh processing."
     )
     remedy = (
-        "Collapse the face, or flip its longest edge; most editors call this dissolving "
-        "degenerates."
+        "Run `meshclash fix`, or in Blender use Mesh > Clean Up > Degenerate Dissolve. From a CAD "
+        "tool, export STEP or 3MF instead."
     )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
-        surface = context.surface
-        faces = np.flatnonzero(surface.mesh.degenerate)
-        if len(faces):
-            yield context.finding(
-                f"{how_many(len(faces), 'face has', 'faces have')} no area",
-                count=len(faces),
-                faces=surface.face_index[faces],
-                points=surface.vertices[surface.faces[faces]].mean(axis=1),
-            )
+        if faults := face_faults(context, np.flatnonzero(context.surface.mesh.degenerate)):
+            skip_if_tessellated(context)
+            have = how_many(len(faults.items), "face has", "faces have")
+            yield face_finding(context, faults, f"{have} no area", with_points=True)

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from meshclash.builtin.rules._faults import piece_faults
 from meshclash.builtin.rules._solids import solid_mesh
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import across, how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_SIZE = Option(
@@ -27,7 +30,10 @@ class FloatingDebris:
         "physics. A small piece that rests on or in the rest, such as a rivet, is not debris. "
         "Pieces are counted."
     )
-    remedy = "Delete the pieces, or attach them."
+    remedy = (
+        "Delete the pieces, or attach them. In Blender, select the main piece with Select Linked, "
+        "invert the selection and delete. In SolidWorks, use Delete/Keep Body."
+    )
     options = (MAX_SIZE,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -45,10 +51,13 @@ class FloatingDebris:
         floating = small.copy()
         floating[small] = rest.closest_point(middles[small]).distance > sizes[small]
         floating[floating] = ~solid_mesh(surface, large).contains(middles[floating])
-        if count := int(floating.sum()):
+        if faults := piece_faults(context, pieces.of_face, floating):
+            floats = how_many(len(faults.sizes), "tiny piece floats", "tiny pieces float")
+            of_face = pieces.of_face[faults.items]
             yield context.finding(
-                f"{how_many(count, 'tiny piece floats', 'tiny pieces float')} apart from the rest",
-                count=count,
-                faces=surface.face_index[floating[pieces.of_face]],
-                points=middles[floating],
+                f"{floats} apart from the rest, {across(context, faults)}",
+                count=len(faults.sizes),
+                size=faults.size,
+                faces=surface.face_index[faults.items],
+                points=middles[of_face[np.diff(of_face, prepend=-1) != 0]],
             )

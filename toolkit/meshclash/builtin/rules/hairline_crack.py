@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin.rules._faults import Faults
+from meshclash.builtin.rules._tessellation import skip_if_tessellated
 from meshclash.builtin.rules._wording import edge_finding, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity, Skipped
 
@@ -18,9 +20,12 @@ class HairlineCrack:
         "CAD programs often write a shared vertex twice, with different last digits. The surface "
         "looks closed, but a program that matches vertices exactly sees holes and overlaps. The "
         "other rules see the surface with these seams welded, so the fault is reported once. The "
-        "open edges that the weld closed are counted."
+        "open edges that the weld closed are counted. The size is the width of the widest crack."
     )
-    remedy = "Merge the vertices by distance, or export to a format that shares them, such as 3MF."
+    remedy = (
+        "Run `meshclash fix`, or in Blender use Mesh > Clean Up > Merge by Distance. From a CAD "
+        "tool, export a format that shares vertices, such as 3MF."
+    )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -28,8 +33,9 @@ class HairlineCrack:
             raise Skipped("the weld tolerance is 0")
         surface = context.surface
         if len(edges := surface.cracks):
-            width = surface.crack_width * np.linalg.norm(context.part.pose[:3, :3], 2)
-            apart = context.format_length(float(width))
+            skip_if_tessellated(context)
+            width = surface.crack_width * float(np.linalg.norm(context.largest.pose[:3, :3], 2))
+            apart = context.format_length(width)
             closes = how_many(len(edges), "open edge closes", "open edges close")
             message = f"{closes} when vertices up to {apart} apart are welded"
-            yield edge_finding(context, edges, message)
+            yield edge_finding(context, Faults(edges, np.array([width])), message)

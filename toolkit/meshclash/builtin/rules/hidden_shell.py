@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash.builtin._arrays import Floats, Ints
+from meshclash.builtin.rules._faults import piece_faults
 from meshclash.builtin.rules._solids import solid_mesh
 from meshclash.builtin.rules._triangles import SAMPLES, faces_to_probe, reliable_normals
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import across, how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
 # Samples lie this share of the diagonal off the surface, which is about 16 float32 roundings.
@@ -26,7 +27,10 @@ class HiddenShell:
         "a cavity is not buried. Each face is tried at its middle and its corners. Shells are "
         "counted."
     )
-    remedy = "Delete the shells."
+    remedy = (
+        "Delete the shells. In Blender, turn on X-Ray and pick each with Select Linked. In Fusion "
+        "or SolidWorks, Combine the bodies."
+    )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -56,9 +60,11 @@ class HiddenShell:
         hidden[tried] = True
         hidden[exposed(probed[first], SAMPLES[:1])] = False  # one point clears most shells
         hidden[exposed(probed[hidden[shells.of_face[probed]]], SAMPLES)] = False
-        if count := int(hidden.sum()):
+        if faults := piece_faults(context, shells.of_face, hidden):
+            are = how_many(len(faults.sizes), "shell is", "shells are")
             yield context.finding(
-                f"{how_many(count, 'shell is', 'shells are')} buried in the rest of the mesh",
-                count=count,
-                faces=surface.face_index[hidden[shells.of_face]],
+                f"{are} buried in the rest of the mesh, {across(context, faults)}",
+                count=len(faults.sizes),
+                size=faults.size,
+                faces=surface.face_index[faults.items],
             )

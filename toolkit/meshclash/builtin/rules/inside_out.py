@@ -7,8 +7,10 @@ import numpy as np
 from meshclash import plugins
 from meshclash.builtin._arrays import Bools
 from meshclash.builtin.rules._boxes import box_overlaps
+from meshclash.builtin.rules._faults import piece_faults
 from meshclash.builtin.rules._solids import solid_mesh
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._tessellation import allowance, excuse, is_tessellated
+from meshclash.builtin.rules._wording import across, how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 THOROUGH = Option(
@@ -32,7 +34,10 @@ class InsideOut:
         "Unless `thorough` is set, any shell within the bounds of the shells round it is taken for "
         "a cavity. Shells are counted."
     )
-    remedy = "Flip the faces of the shell."
+    remedy = (
+        "Run `meshclash fix`, or in Blender select the shell and use Mesh > Normals > Flip. In "
+        "Fusion, use Reverse Normal."
+    )
     options = (THOROUGH,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -44,12 +49,33 @@ class InsideOut:
         inward = surface.shell_is_closed & is_negative
         if inward.any() and not inward.all():
             inward = (_exposed if context.option(THOROUGH) else _out_of_bounds)(surface, inward)
-        if count := int(inward.sum()):
+        if inward.any() and is_tessellated(context):
+            explained = inward & ~_beyond_facets(surface, inward, allowance(context))
+            if count := int(explained.sum()):
+                seem = how_many(count, "shell of a thin wall seems", "shells of thin walls seem")
+                faces = np.flatnonzero(explained[shells.of_face])
+                yield excuse(context, f"{seem} inside out", count, faces)
+            inward = inward & ~explained
+        if faults := piece_faults(context, shells.of_face, inward):
+            are = how_many(len(faults.sizes), "closed shell is", "closed shells are")
             yield context.finding(
-                f"{how_many(count, 'closed shell is', 'closed shells are')} inside out",
-                count=count,
-                faces=surface.face_index[inward[shells.of_face]],
+                f"{are} inside out, {across(context, faults)}",
+                count=len(faults.sizes),
+                size=faults.size,
+                faces=surface.face_index[faults.items],
             )
+
+
+def _beyond_facets(surface: "plugins.Surface", inward: Bools, depth: float) -> Bools:
+    """Return the inward shells that are thicker than `depth`, and stick out further than that."""
+    shells = surface.shells
+    beyond: Bools = inward & (-2 * shells.volume > depth * shells.area)
+    if beyond.any() and not inward.all():
+        faces = np.flatnonzero(beyond[shells.of_face])
+        others = solid_mesh(surface, ~inward[shells.of_face])
+        outside = others.signed_distance(surface.triangles[faces].mean(axis=1)) > depth
+        return np.bincount(shells.of_face[faces[outside]], minlength=len(inward)) > 0
+    return beyond
 
 
 def _exposed(surface: "plugins.Surface", inward: Bools) -> Bools:

@@ -18,7 +18,10 @@ class MirroredTransform:
         "A mirror reverses the winding of every face. Engines that do not correct for it draw the "
         "part inside out, and most physics engines refuse it."
     )
-    remedy = "Apply the transform to the mesh, and flip its faces."
+    remedy = (
+        "Apply the transform and flip the faces. In Blender, use Object > Apply > Scale, then Mesh "
+        "> Normals > Recalculate Outside. In a CAD tool, make a mirrored part."
+    )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:

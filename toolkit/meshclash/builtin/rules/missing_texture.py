@@ -19,7 +19,10 @@ class MissingTexture:
         "too, but not one in a format that meshclash does not decode, such as KTX2. The parts that "
         "use the image are counted."
     )
-    remedy = "Put the whole image beside the model and name it by a relative path, or embed it."
+    remedy = (
+        "Put the whole image beside the model and name it by a relative path, or embed it. In "
+        "Blender, use File > External Data > Find Missing Files, and export again."
+    )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:

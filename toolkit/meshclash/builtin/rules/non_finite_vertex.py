@@ -20,7 +20,10 @@ class NonFiniteVertex:
         "1e90, on which arithmetic overflows, count too. The other rules look at the remaining "
         "faces."
     )
-    remedy = "Delete the vertices, and look for a division by zero in the step that made them."
+    remedy = (
+        "Delete the vertices, and look for a division by zero in the modifier or script that made "
+        "them. In Blender, `mesh.validate()` in the Python console resets them."
+    )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:

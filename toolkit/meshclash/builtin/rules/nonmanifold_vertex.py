@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash.builtin.rules._declared import has_indexed_edges, indexed_surface
+from meshclash.builtin.rules._tessellation import excuse, is_tessellated
 from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
 
@@ -22,7 +23,10 @@ class NonmanifoldVertex:
         "Subdivision, offsetting and half-edge structures need one, and a print has no material "
         "there."
     )
-    remedy = "Split the vertex and move the copies apart, or thicken the joint."
+    remedy = (
+        "Part the surfaces, or thicken the joint. In Blender, use Vertex > Rip Vertices. In a CAD "
+        "tool, let the bodies overlap and Combine them."
+    )
     options = ()
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -33,10 +37,16 @@ class NonmanifoldVertex:
             also_by_index = np.zeros_like(pinched)
             also_by_index[surface.faces[(indexed.fan_count > 1)[indexed.faces]]] = True
             pinched &= also_by_index
-        if count := int(pinched.sum()):
+        if not (count := int(pinched.sum())):
+            return
+        faces = np.flatnonzero(pinched[surface.faces].any(axis=1))
+        if is_tessellated(context):
+            message = f"bodies that touch share {how_many(count, 'vertex', 'vertices')}"
+            yield excuse(context, message, count, faces)
+        else:
             yield context.finding(
                 f"{how_many(count, 'vertex is', 'vertices are')} all that joins the faces there",
                 count=count,
-                faces=surface.face_index[pinched[surface.faces].any(axis=1)],
+                faces=surface.face_index[faces],
                 points=surface.vertices[pinched],
             )

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin.rules._faults import face_faults
+from meshclash.builtin.rules._tessellation import skip_if_tessellated
 from meshclash.builtin.rules._triangles import dots, normalised, reliable_normals
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import face_finding, how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 MAX_ANGLE = Option("max_angle", 90.0, "In degrees, between a normal and its face's.", maximum=180)
@@ -29,7 +31,10 @@ class NormalMismatch:
         "the two. A face counts if the normals of all three corners are off, so smoothing over a "
         "sharp edge does not."
     )
-    remedy = "Recalculate the normals; if they were right, flip the faces."
+    remedy = (
+        "In Blender, use Mesh > Normals > Reset Vectors. If the normals were right, use Mesh > "
+        "Normals > Flip on the faces."
+    )
     options = (MAX_ANGLE,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -41,10 +46,8 @@ class NormalMismatch:
         front = reliable_normals(surface.triangles)
         off = dots(stored, front[:, None]) < math.cos(math.radians(limit)) - _NORMAL_TOLERANCE
         faces = np.flatnonzero((off & stored.any(axis=2)).all(axis=1) & front.any(axis=1))
-        if len(faces):
-            have = how_many(len(faces), "face has", "faces have")
-            yield context.finding(
-                f"{have} normals over {limit:g} degrees from the front",
-                count=len(faces),
-                faces=surface.face_index[faces],
-            )
+        if faults := face_faults(context, faces):
+            skip_if_tessellated(context)
+            have = how_many(len(faults.items), "face has", "faces have")
+            message = f"{have} normals over {limit:g} degrees from the front"
+            yield face_finding(context, faults, message)

@@ -47,7 +47,11 @@ class PartClash:
         "step. Parts that only touch are fine. The bodies of a part count as parts, unless "
         "--no-split is given. `meshclash collide` lists the same clashes."
     )
-    remedy = "Move or resize one of the parts, or delete the copy."
+    remedy = (
+        "Move or resize one of the parts, or delete the copy. Interference Detection in SolidWorks "
+        "and Inspect > Interference in Fusion show the overlap. In Blender, a Boolean modifier set "
+        "to Difference cuts it away."
+    )
     options = (TOLERANCE, CLEARANCE, FACETED, STAND_INS)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -72,6 +76,17 @@ def _without_copies(surface: "plugins.Surface") -> "mc.Mesh":
     return surface.subset(np.sort(np.unique(keys, return_index=True)[1]))
 
 
+def _size(context: RuleContext, clash: "mc.Clash", kind: str) -> float | None:
+    """Return an overlap's depth, what a gap lacks, or the diagonal of a buried or copied part."""
+    if kind == "undecided":
+        return None
+    if kind == "near":
+        return max(context.length(CLEARANCE) - clash.gap, 0.0)
+    if kind == "overlapping":
+        return clash.depth
+    return min(context.diagonal(context.scene[name]) for name in (clash.a, clash.b))
+
+
 def _finding(context: RuleContext, clash: "mc.Clash") -> Finding:
     kind = "undecided" if clash.caveat and clash.kind in ("touching", "near") else clash.kind
     depth, gap = context.format_length(clash.depth), context.format_length(clash.gap)
@@ -83,6 +98,7 @@ def _finding(context: RuleContext, clash: "mc.Clash") -> Finding:
     return context.finding(
         message,
         kind=kind,
+        size=_size(context, clash, kind),
         points=clash.point,
         at_most=cast(Severity, context.option(FACETED)) if clash.faceted else "error",
         remedy="" if kind == "undecided" else None,

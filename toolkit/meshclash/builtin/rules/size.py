@@ -45,7 +45,11 @@ class Size:
         "size is the longest side of the box round all parts. A file that names no unit is taken "
         "to be in `unit`, unless --assume-units is given."
     )
-    remedy = "Export again in the unit that the next program expects, or scale the model."
+    remedy = (
+        "Export again in the unit that the next program expects, or scale the model. In Blender, "
+        "see Unit Scale under Scene > Units, and the exporter's Scale. In a CAD tool, set the unit "
+        "in the export dialog."
+    )
     options = (UNIT, MIN_SIZE, MAX_SIZE)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin.rules._faults import face_faults
+from meshclash.builtin.rules._tessellation import skip_if_tessellated
 from meshclash.builtin.rules._triangles import inverse_aspect
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import face_finding, how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
 
 MAX_ASPECT = Option("max_aspect", 500.0, "The longest side over the height on it.", minimum=1)
@@ -23,7 +25,8 @@ class SliverFace:
         "bumps and snags in physics. Faces of exactly no area are left to degenerate-face."
     )
     remedy = (
-        "Collapse the short edge or flip the long one, or tessellate with a limit on edge length."
+        "In Blender, use Face > Beautify Faces, or Merge by Distance on the short edge. From a CAD "
+        "tool, export with a maximum edge length."
     )
     options = (MAX_ASPECT,)
 
@@ -31,12 +34,8 @@ class SliverFace:
         surface, limit = context.surface, context.option(MAX_ASPECT)
         ratios = inverse_aspect(surface.triangles)
         faces = np.flatnonzero((ratios * limit < 1) & ~surface.mesh.degenerate)
-        if len(faces):
-            faces = faces[np.argsort(ratios[faces], kind="stable")]
-            are = how_many(len(faces), "face is", "faces are")
-            yield context.finding(
-                f"{are} over {limit:,g} times as long as wide",
-                count=len(faces),
-                faces=surface.face_index[faces],
-                points=surface.triangles[faces].mean(axis=1),
-            )
+        if faults := face_faults(context, faces[np.argsort(ratios[faces], kind="stable")]):
+            skip_if_tessellated(context)
+            are = how_many(len(faults.items), "face is", "faces are")
+            message = f"{are} over {limit:,g} times as long as wide"
+            yield face_finding(context, faults, message, with_points=True)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin._arrays import Bools, Floats
+from meshclash.builtin._arrays import Bools, Floats, Ints
 from meshclash.builtin.rules._boxes import box_overlaps
+from meshclash.builtin.rules._faults import measured
+from meshclash.builtin.rules._tessellation import skip_if_tessellated
 from meshclash.builtin.rules._triangles import dots, lengths, normalised
 from meshclash.builtin.rules._wording import how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
@@ -32,7 +34,10 @@ class TJunction:
         "differently, so pixels of the background sparkle through, and the seam opens when the "
         "mesh is deformed. Vertices are counted."
     )
-    remedy = "Split the long edge at the vertex, and weld."
+    remedy = (
+        "Run `meshclash fix`, or in Blender split the long edge with Edge > Subdivide and merge "
+        "the new vertex with the old one."
+    )
     options = (TOLERANCE,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -53,12 +58,16 @@ class TJunction:
             found.append((edge[on], vertex[on]))
             if (tried := tried + len(near)) > _MAX_CANDIDATES:
                 break
-        split, vertices = (np.unique(np.concatenate(column)) for column in zip(*found))
-        if len(vertices):
+        edge, vertex = (np.concatenate(column) for column in zip(*found))
+        if faults := measured(context, np.arange(len(edge)), edge, surface.vertices[ends[edge]]):
+            skip_if_tessellated(context)
+            split, vertices = _in_order(edge[faults.items]), _in_order(vertex[faults.items])
             lie = how_many(len(vertices), "vertex lies", "vertices lie")
+            length = context.format_length(faults.size)
             yield context.finding(
-                f"{lie} in the middle of another face's open edge",
+                f"{lie} in the middle of another face's open edge, up to {length} long",
                 count=len(vertices),
+                size=faults.size,
                 complete=tried <= _MAX_CANDIDATES,
                 faces=surface.face_index[edges[split] // 3],
                 edges=surface.vertices[ends[split]],
@@ -66,6 +75,11 @@ class TJunction:
             )
         elif tried > _MAX_CANDIDATES:
             raise Skipped("the mesh has too many long open edges to search")
+
+
+def _in_order(values: Ints) -> Ints:
+    """Drop the repeats, and keep the order."""
+    return values[np.sort(np.unique(values, return_index=True)[1])]
 
 
 def _lies_on(segments: Floats, points: Floats, tolerance: float) -> Bools:

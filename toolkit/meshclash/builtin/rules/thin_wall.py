@@ -7,7 +7,9 @@ import numpy as np
 
 from meshclash import plugins
 from meshclash.builtin._arrays import Floats, Ints
+from meshclash.builtin.rules._faults import connected, measured
 from meshclash.builtin.rules._solids import solid_mesh
+from meshclash.builtin.rules._tessellation import allowance, excuse, is_tessellated
 from meshclash.builtin.rules._triangles import (
     SAMPLES,
     area_vectors,
@@ -17,7 +19,7 @@ from meshclash.builtin.rules._triangles import (
     normalised,
     reliable_normals,
 )
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import how_many, in_places
 from meshclash.plugins import (
     Finding,
     Option,
@@ -60,7 +62,10 @@ class ThinWall:
         "a face that looks the other way, so a blunt edge does not count. Of a mesh's instances, "
         "the smallest is measured. Faces are counted."
     )
-    remedy = "Thicken the wall, or scale the model up."
+    remedy = (
+        "Thicken the wall, or scale the model up. In Blender, use Mesh > Transform > "
+        "Shrink/Fatten. In Fusion, use Offset Face; in SolidWorks, Move Face."
+    )
     options = (MIN_THICKNESS,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -72,13 +77,27 @@ class ThinWall:
         tried = faces_to_probe(surface.triangles)
         faces, thickness = _thin_faces(surface, tried, linear, limit, _STEP * size)
         areas = lengths(area_vectors(surface.triangles @ linear.T)) / 2
-        if areas[faces].sum() > min(limit**2, _MIN_AREA * areas.sum()):  # less is only a burr
-            wanted, least = context.format_length(limit), context.format_length(thickness.min())
-            faces = faces[np.argsort(thickness, kind="stable")]
+        if areas[faces].sum() <= min(limit**2, _MIN_AREA * areas.sum()):  # That is only a burr.
+            return
+        wanted = context.format_length(limit)
+        if is_tessellated(context):
+            is_near = thickness > limit - allowance(context) * size / surface.diagonal
+            if count := int(is_near.sum()):
+                message = (
+                    f"{how_many(count, 'face lies', 'faces lie')} on walls just under {wanted}"
+                )
+                yield excuse(context, message, count, faces[is_near])
+            faces, thickness = faces[~is_near], thickness[~is_near]
+        rows = np.argsort(thickness, kind="stable")
+        corners = surface.faces[faces[rows]]
+        if faults := measured(context, rows, connected(corners), surface.vertices[corners], part):
+            faces, least = faces[faults.items], context.format_length(thickness[faults.items].min())
             lie = how_many(len(faces), "face lies", "faces lie")
             yield context.finding(
-                f"{lie} on walls thinner than {wanted}, down to {least}",
+                f"{lie} on walls thinner than {wanted}, down to {least}, "
+                f"{in_places(context, faults)}",
                 count=len(faces),
+                size=faults.size,
                 complete=len(tried) == len(areas),
                 faces=surface.face_index[faces],
                 points=SAMPLES[0] @ surface.triangles[faces],

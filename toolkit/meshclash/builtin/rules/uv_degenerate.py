@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from meshclash.builtin.rules._faults import face_faults
 from meshclash.builtin.rules._textures import textured_faces
 from meshclash.builtin.rules._triangles import inverse_aspect, reliable_normals
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import face_finding, how_many
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 ALLOW_PALETTE = Option(
@@ -29,7 +30,7 @@ class UVDegenerate:
         "A line or a point of the texture is smeared over the face, and no tangent can be computed "
         "for a normal map. Models that pick flat colours from a palette do this on purpose."
     )
-    remedy = "Unwrap the faces."
+    remedy = "Unwrap the faces. In Blender, select them and use UV > Unwrap."
     options = (ALLOW_PALETTE,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -44,9 +45,6 @@ class UVDegenerate:
         faces = np.flatnonzero(mapped & squashed & reliable_normals(surface.triangles).any(axis=1))
         if 2 * len(faces) > mapped.sum() and context.option(ALLOW_PALETTE):
             raise Skipped("the mesh picks flat colours from a palette")
-        if len(shown := textured_faces(mesh, surface.face_index[faces])):
-            yield context.finding(
-                f"{how_many(len(shown), 'face has', 'faces have')} no area in the texture",
-                count=len(shown),
-                faces=shown,
-            )
+        if faults := face_faults(context, textured_faces(context, faces)):
+            have = how_many(len(faults.items), "face has", "faces have")
+            yield face_finding(context, faults, f"{have} no area in the texture")

@@ -6,8 +6,9 @@ import numpy as np
 
 import meshclash as mc
 from meshclash import plugins
+from meshclash.builtin.rules._faults import face_faults
 from meshclash.builtin.rules._textures import textured_faces
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import how_many, in_places
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
 ALLOW_STACKED = Option(
@@ -27,7 +28,10 @@ class UVOverlap:
         "Mirrored halves and tiling textures overlap on purpose. Coordinates are compared as they "
         "are, not wrapped. Faces are counted."
     )
-    remedy = "Unwrap or pack again, or move the intended copies a whole tile away."
+    remedy = (
+        "In Blender's UV editor, use Select > Select Overlap and then UV > Pack Islands. Move the "
+        "intended copies a whole tile away."
+    )
     options = (ALLOW_STACKED,)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -46,10 +50,13 @@ class UVOverlap:
         if not context.option(ALLOW_STACKED):
             overlapping |= np.bincount(layout.first_copy, minlength=len(overlapping)) > 1
         faces = layout.face_index[overlapping[layout.first_copy] & ~layout.mesh.degenerate]
-        if len(faces := textured_faces(mesh, faces)):
+        in_surface = np.flatnonzero(np.isin(context.surface.face_index, faces))
+        if faults := face_faults(context, textured_faces(context, in_surface)):
+            share = how_many(len(faults.items), "face shares", "faces share")
             yield context.finding(
-                f"{how_many(len(faces), 'face shares', 'faces share')} texture space with another",
-                count=len(faces),
+                f"{share} texture space with another, {in_places(context, faults)}",
+                count=len(faults.items),
+                size=faults.size,
                 complete=contacts.complete,
-                faces=faces,
+                faces=context.surface.face_index[faults.items],
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 import meshclash as mc
 from meshclash.builtin._arrays import Floats, Ints
+from meshclash.builtin.rules._faults import connected, ranked
 from meshclash.builtin.rules._names import STAND_INS, real_parts
 from meshclash.builtin.rules._triangles import (
     SAMPLES,
@@ -18,7 +19,7 @@ from meshclash.builtin.rules._triangles import (
     lengths,
     reliable_normals,
 )
-from meshclash.builtin.rules._wording import how_many
+from meshclash.builtin.rules._wording import how_many, in_places
 from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity, Skipped
 
@@ -50,17 +51,20 @@ class _WorldFaces(NamedTuple):
     normals: Floats
     part: Ints
     face: Ints
+    corners: Ints  # (n, 3): the numbers of the welded vertices, which no two parts share
 
     @classmethod
     def of(cls, context: RuleContext, parts: list["mc.Part"]) -> "_WorldFaces":
-        stacks = []
+        stacks, first_vertex = [], 0
         for index, part in enumerate(parts):
             surface = context.surface_of(part)
             triangles = transformed(part.pose, surface.triangles[surface.distinct])
             normals = reliable_normals(triangles) * (-1 if is_mirror(part.pose) else 1)
             kept = normals.any(axis=1)
             owner, face = np.full(kept.sum(), index), surface.face_index[surface.distinct[kept]]
-            stacks.append((triangles[kept], normals[kept], owner, face))
+            corners = surface.faces[surface.distinct[kept]].astype(np.int64) + first_vertex
+            stacks.append((triangles[kept], normals[kept], owner, face, corners))
+            first_vertex += len(surface.vertices)
         return cls(*map(np.concatenate, zip(*stacks)))
 
 
@@ -77,7 +81,10 @@ class ZFighting:
         "duplicate-face. Each face is tried at a few points, a large one at more, so a narrow "
         "overlap can be missed. Pairs of faces are counted."
     )
-    remedy = "Delete or cut away the covered face, or lift the upper one clear."
+    remedy = (
+        "Delete or cut away the covered face, or lift the upper one clear. In Blender, Mesh > "
+        "Transform > Shrink/Fatten lifts it. In a CAD tool, Combine the bodies."
+    )
     options = (MAX_GAP, STAND_INS)
 
     def check(self, context: RuleContext) -> Iterator[Finding]:
@@ -90,8 +97,9 @@ class ZFighting:
         limit = context.settings.max_counted
         pairs, points, complete = _coplanar_pairs(world, gaps[world.part], limit)
         owners = world.part[pairs]
-        areas = lengths(area_vectors(world.triangles))[pairs].min(axis=1) / 2
-        shares = areas / sizes[owners].min(axis=1) ** 2
+        areas = lengths(area_vectors(world.triangles))[pairs] / 2
+        smaller = np.where(areas[:, 0] <= areas[:, 1], *pairs.T)  # It bounds the pair's overlap.
+        shares = areas.min(axis=1) / sizes[owners].min(axis=1) ** 2
         inner = owners[:, 0] == owners[:, 1]
         seen = set()
         # A part gets one finding for pairs within it, and one for pairs with later parts.
@@ -99,6 +107,11 @@ class ZFighting:
             part, within = parts[owners[rows[0], 0]], inner[rows[0]]
             if shares[rows].sum() < _MIN_AREA or (within and part.mesh in seen):
                 continue
+            faces, least = smaller[rows], context.min_size(part)
+            faults = ranked(rows, connected(world.corners[faces]), world.triangles[faces], least)
+            if not faults:
+                continue
+            rows = faults.items
             message = how_many(len(rows), "pair of faces flickers", "pairs of faces flicker")
             others = [parts[index] for index in np.unique(owners[rows, 1])]
             if within:
@@ -107,8 +120,9 @@ class ZFighting:
                 more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
                 message += f" between this part and {others[0].name!r}{more}"
             yield context.finding(
-                message,
+                f"{message}, {in_places(context, faults)}",
                 count=len(rows),
+                size=faults.size,
                 complete=complete,
                 kind="within" if within else "between",
                 faces=world.face[pairs[rows] if within else pairs[rows, 0]],

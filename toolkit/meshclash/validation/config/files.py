@@ -2,26 +2,29 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from meshclash.errors import ArgumentError, LoadError
-from meshclash.validation.config.policy import Config
+from meshclash.plugins.rule import Rule
+from meshclash.validation.config.policy import Config, with_installed
 from meshclash.validation.documents import read_document
 
 
-def config_from(table: Mapping[str, Any], source: Path | None = None) -> Config:
+def config_from(
+    table: Mapping[str, Any], source: Path | None = None, own_rules: Sequence[Rule] = ()
+) -> Config:
     """Parse a config's content. Its paths are relative to `source`, or else the working folder."""
     from meshclash.validation.config.schema import parse_config
 
     folder = Path(os.path.abspath(source)).parent if source else Path.cwd()
-    return parse_config(table, folder, source)
+    return parse_config(table, folder, source, with_installed(own_rules))
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path, own_rules: Sequence[Rule] = ()) -> Config:
     """Read a config file, or raise a `LoadError`."""
-    config = _config_in(path)
+    config = _config_in(path, own_rules)
     if config is None:
         raise LoadError(path, "it has no [tool.meshclash] table")
     return config
@@ -37,6 +40,7 @@ class Configs:
     def __init__(self, explicit: Config | None = None, flags: Config | None = None) -> None:
         self._explicit = explicit
         self._flags = flags or Config()
+        self._own_rules = [rule for layer in self._flags.layers for rule in layer.own_rules]
         self._nearest: dict[Path, Config | None] = {}
         self._by_folder: dict[str, Config] = {}
 
@@ -61,14 +65,16 @@ class Configs:
         for ancestor in (folder, *folder.parents):
             if ancestor not in self._nearest:
                 files = (ancestor / name for name in ("meshclash.toml", "pyproject.toml"))
-                found = (_config_in(file) for file in files if os.path.isfile(file))
+                found = (
+                    _config_in(file, self._own_rules) for file in files if os.path.isfile(file)
+                )
                 self._nearest[ancestor] = next(filter(None, found), None)
             if config := self._nearest[ancestor]:
                 return config
         return None
 
 
-def _config_in(path: Path) -> Config | None:
+def _config_in(path: Path, own_rules: Sequence[Rule]) -> Config | None:
     is_pyproject = path.name == "pyproject.toml"
     # A pyproject.toml that does not mention meshclash is not parsed, so it cannot cause an error.
     if is_pyproject and b"meshclash" not in path.read_bytes():
@@ -82,6 +88,6 @@ def _config_in(path: Path) -> Config | None:
     if not isinstance(table, dict):
         raise LoadError(path, "tool.meshclash must be a table")
     try:
-        return config_from(table, path)
+        return config_from(table, path, own_rules)
     except ArgumentError as error:
         raise LoadError(path, str(error)) from None

@@ -40,7 +40,11 @@ PROFILES = {
             "nonmanifold-edge": None,
             "hairline-crack": _NOTE,
             "degenerate-face": _NOTE,
-            "duplicate-face": RuleSettings(options={"allow_two_sided": True}),
+            "duplicate-face": RuleSettings(
+                options={"allow_two_sided": True, "allow_degenerate": True}
+            ),
+            "inconsistent-winding": RuleSettings(options={"unseen": "warning"}),
+            "visible-hole": _ON,
             "inside-out": RuleSettings("error", {"thorough": True}),
             "t-junction": _NOTE,
             "floating-debris": _NOTE,

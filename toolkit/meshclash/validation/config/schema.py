@@ -6,7 +6,7 @@ Building the pydantic models takes time, so this module is imported only when th
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -15,7 +15,7 @@ from meshclash.errors import ArgumentError
 from meshclash.files.options import LoadOptions
 from meshclash.files.units import parse_length
 from meshclash.finding import SEVERITIES
-from meshclash.plugins import discovery
+from meshclash.plugins.rule import Rule
 from meshclash.plugins.rule_info import options_of
 from meshclash.validation.config.policy import Change, Config, Layer, compile_patterns
 from meshclash.validation.config.profiles import PROFILES
@@ -25,13 +25,15 @@ VERSION = 1
 _LOAD_OPTIONS = tuple(field.name for field in fields(LoadOptions))
 
 
-def parse_config(table: Mapping[str, Any], folder: Path, source: Path | None = None) -> Config:
-    """Validate a config's content. An `ArgumentError` names the key that is wrong."""
+def parse_config(
+    table: Mapping[str, Any], folder: Path, source: Path | None, rules: Mapping[str, Rule]
+) -> Config:
+    """Validate a config that may name `rules`. An `ArgumentError` names the key that is wrong."""
     version = table.get("version", VERSION)
     if type(version) is not int or version != VERSION:
         raise ArgumentError(f"it has version {version!r}, and this meshclash reads {VERSION}")
     try:
-        top = _Top.model_validate(dict(table))
+        top = _Top.model_validate(dict(table), context=rules)
     except pydantic.ValidationError as error:
         raise ArgumentError(_describe(error)) from None
     return Config(
@@ -63,10 +65,15 @@ def _hyphenated(key: str) -> str:
     return key.replace("_", "-")
 
 
-def _known_rule(name: str) -> str:
-    if name not in discovery.rules():
-        raise unknown("rule", name, discovery.rules())
-    return name
+def _rule_named(name: str, info: pydantic.ValidationInfo) -> Rule:
+    rules = cast(Mapping[str, Rule], info.context)
+    if name not in rules:
+        raise unknown("rule", name, rules)
+    return rules[name]
+
+
+def _known_rule(name: str, info: pydantic.ValidationInfo) -> str:
+    return _rule_named(name, info).name
 
 
 def _known_profile(name: str) -> str:
@@ -75,13 +82,12 @@ def _known_profile(name: str) -> str:
     return name
 
 
-def _parse_change(name: str, value: object) -> Change:
+def _parse_change(rule: Rule, value: object) -> Change:
     """Parse a rule's entry in a config.
 
     The entry is "off", "on", a severity, a boolean, or a table of `severity` and the rule's
     options.
     """
-    rule = discovery.rules()[_known_rule(name)]
     options = {_hyphenated(each.name): each for each in options_of(rule)}
     given = dict(value) if isinstance(value, Mapping) else {"severity": value}
     level = given.pop("severity", True)
@@ -95,13 +101,13 @@ def _parse_change(name: str, value: object) -> Change:
                 raise unknown("option", str(key), ["severity", *options])
             parsed[option.name] = option.parse(setting)
     except (ArgumentError, OverflowError) as error:
-        raise ArgumentError(f"{name}: {error}") from None
+        raise ArgumentError(f"{rule.name}: {error}") from None
     severity = next((each for each in SEVERITIES if each == level), None)
     return Change(level != "off", severity, tuple(sorted(parsed.items())))
 
 
-def _parse_changes(rules: dict[str, Any]) -> dict[str, Change]:
-    return {name: _parse_change(name, value) for name, value in rules.items()}
+def _parse_changes(rules: dict[str, Any], info: pydantic.ValidationInfo) -> dict[str, Change]:
+    return {name: _parse_change(_rule_named(name, info), value) for name, value in rules.items()}
 
 
 def _length(value: Any) -> Any:
