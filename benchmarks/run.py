@@ -18,6 +18,7 @@ ONE_CORE = {
     "editor": ("editor-pick", "editor-drag", "editor-section", "editor-hold"),
     "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
+    "buildings": ("read-ifc", "building"),
     "motion": ("robot", "first-contact"),
 }
 TWO_CORES = {

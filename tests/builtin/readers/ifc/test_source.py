@@ -34,6 +34,11 @@ def test_names_are_decoded(read, name, encoding):
     assert "Tür" in read("a.IFC", text.encode(encoding)).scene
 
 
+@pytest.mark.parametrize("name", [r"C:\temp\door", r"C:\\temp\\door"])
+def test_a_backslash_need_not_be_doubled(load, name):
+    assert r"C:\temp\door" in load(room().text().replace("'Door'", f"'{name}'"))
+
+
 def test_an_archive_holds_one_model(tmp_path):
     path = tmp_path / "a.ifcZIP"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:

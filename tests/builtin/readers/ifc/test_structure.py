@@ -25,6 +25,14 @@ def test_repeated_and_absent_names_get_the_id(load):
     assert [p.name for p in scene] == [f"{s} ({p.metadata['id']})" for s, p in zip(stems, scene)]
 
 
+def test_a_repeated_global_id_is_no_id(load):
+    file = room()
+    wall, door = (part.metadata["id"] for part in load(file))
+    scene = load(file.text().replace(door, wall))
+    assert not any("id" in part.metadata for part in scene)
+    assert f"share a GlobalId, such as {wall}" in scene.notes[-1].message
+
+
 def test_a_class_selects_its_subclasses_its_types_and_its_parts(load):
     file = room("IFC2X3")
     pipe = file.element("FLOWSEGMENT", "Pipe", file.box(1, 1, 1))

@@ -51,6 +51,7 @@ def logged_errors(model: Any) -> list[Error]:
                 errors.append(Error(cause, _entity(model, dangling[2])))
             else:
                 cause = " ".join(each.message.replace("Failed to convert:", "").split())
+                cause = cause.removesuffix(" for:")
                 culprit = _NUMBER.match(each.instance or each.product)
                 entity = culprit and _entity(model, culprit[1])
                 where = f"#{entity.id()}, an {entity.is_a()}" if entity else ""

@@ -1,6 +1,7 @@
 """IFC. IfcOpenShell parses and tessellates it in a child process, since a file can crash it."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
@@ -50,9 +51,8 @@ def read(context: ReadContext) -> Scene:
     roots = _hierarchy([(element, model.node(element)) for element in survey.elements])
     for note in survey.notes:
         context.note(note)
-    sizes = {unit: unit_factor(unit, "m") for unit in _DISPLAY_UNITS}
-    written = (unit for unit in sizes if math.isclose(sizes[unit], survey.unit, rel_tol=1e-4))
-    scene = build_scene(context, roots, "m", up="z", display_units=next(written, None))
+    _note_repeated_ids(context, survey.elements)
+    scene = build_scene(context, roots, "m", up="z", display_units=_symbol(survey.unit))
     scene.georeference = _georeference(model)
     return drop_repeated_ids(scene)
 
@@ -150,6 +150,17 @@ class _Model:
         shapes = self.shapes.values()
         corners = [s.pose @ (*self._meshes[s.digest].bounds[0], 1) for s in shapes]
         return float(np.median([math.hypot(*each[:3]) for each in corners] or [0]))
+
+
+def _note_repeated_ids(context: ReadContext, elements: list[Element]) -> None:
+    ids = Counter(element.metadata.get("id") for element in elements)
+    if repeated := [each for each, count in ids.items() if each and count > 1]:
+        context.note(f"elements that share a GlobalId, such as {repeated[0]}, were given no id")
+
+
+def _symbol(metres: float) -> str | None:
+    sizes = ((unit, unit_factor(unit, "m")) for unit in _DISPLAY_UNITS)
+    return next((unit for unit, size in sizes if math.isclose(size, metres, rel_tol=1e-4)), None)
 
 
 def _georeference(model: _Model) -> Georeference | None:

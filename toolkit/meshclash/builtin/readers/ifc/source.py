@@ -8,6 +8,10 @@ from meshclash.plugins import ReadContext, decode_text
 _START, _END = "ISO-10303-21", "END-ISO-10303-21"
 _MARGIN = 1 << 16  # room for comments before the start, and for a signature after the end
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# An escape of ISO 10303-21, as the first group, or else a backslash that should have been doubled.
+_BACKSLASH = re.compile(
+    r"(\\\\|\\S\\.|\\P[A-I]\\|\\X\\[0-9A-Fa-f]{2}|\\X[24]\\[0-9A-Fa-f]*\\X0\\)|\\"
+)
 
 
 def read_text(context: ReadContext) -> str:
@@ -23,7 +27,8 @@ def read_text(context: ReadContext) -> str:
         raise ValueError(f"it is cut short: it does not end with {_END}")
     if "\0" in text:
         raise ValueError("it is damaged: it has null bytes in its text")
-    text = f"{text[start:end]}{_END};"
+    # Exporters leave the backslashes of a path as they are, and IfcOpenShell then refuses the file.
+    text = _BACKSLASH.sub(lambda found: found[1] or "\\\\", f"{text[start:end]}{_END};")
     return text if text.isascii() else _NOT_ASCII.sub(_escaped, text)
 
 
