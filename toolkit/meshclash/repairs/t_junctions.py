@@ -53,7 +53,8 @@ def _split_within(draft: Draft, width: float) -> Draft:
     edge = order[np.searchsorted(keys, junctions.edge_keys, sorter=order)]
 
     unfolded = _leaves_no_fold(draft.vertices, topology, half_edges[edge], junctions.vertices)
-    edge, vertices = edge[unfolded], junctions.vertices[unfolded]
+    usable = unfolded & ~_reuses_an_edge(draft, half_edges[edge], junctions.vertices)
+    edge, vertices = edge[usable], junctions.vertices[usable]
     closing = _closes_an_edge(draft, half_edges, edge, vertices)
     if not closing.any():
         return draft
@@ -89,6 +90,14 @@ def _leaves_no_fold(
     )
     first, second = np.cross(a - apex, middle - apex), np.cross(middle - apex, b - apex)
     return np.asarray((first * second).sum(axis=1) > 0)
+
+
+def _reuses_an_edge(draft: Draft, half_edges: Ints, junctions: Indices) -> Bools:
+    """Test whether splitting each open half-edge's face would add an edge that exists already."""
+    topology = draft.distinct_topology
+    added = edge_keys(topology.faces[half_edges // 3, (half_edges + 2) % 3], junctions)
+    is_open = topology.kind[half_edges] == EdgeKind.OPEN.value
+    return np.asarray(is_open & np.isin(added, draft.sorted_edges))
 
 
 def _closes_an_edge(draft: Draft, half_edges: Ints, edge: Ints, junctions: Indices) -> Bools:
