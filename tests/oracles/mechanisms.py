@@ -71,3 +71,24 @@ def poses_by_exponentials(scene, configuration):
 
 def poses_of(scene):
     return np.array([part.pose for part in scene])
+
+
+def hinged(mesh, *obstacles):
+    """A part named "mover" that turns about the z axis, among fixed parts."""
+    scene = mc.Scene([mc.Part("mover", mesh), *obstacles])
+    scene.add_joint(mc.Joint("turn", "continuous", moves="mover", axis=[0, 0, 1]))
+    return scene
+
+
+def pin_in_knuckle(gap, moving, sides=256):
+    """A faceted pin of radius 1, whose corners pass the knuckle's flats at `gap` as it turns."""
+    bore = (1 + gap) / np.cos(np.pi / sides)
+    pin = trimesh.creation.cylinder(1, 3, sections=sides)
+    knuckle = trimesh.creation.annulus(bore, 1.5, 1, sections=sides)
+    meshes = {"pin": pin, "knuckle": knuckle}
+    scene = mc.Scene(mc.Part(name, mc.Mesh.from_trimesh(mesh)) for name, mesh in meshes.items())
+    scene.add_joint(
+        mc.Joint("turn", "continuous", axis=[0, 0, 1]),
+        mc.Joint("slide", "prismatic", moves=moving, axis=[0, 0, 1], parent="turn"),
+    )
+    return scene

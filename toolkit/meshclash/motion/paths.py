@@ -83,7 +83,7 @@ def find_first_contacts(
     def search_paths(start: int, stop: int) -> None:
         scratch = np.empty(len(mechanism.links), STEP), np.empty((_LIST_ROWS, 2), np.int32)
         rows = [each[start:stop] for each in (*paths, meeting, contacts)]
-        while not _search_paths(*bodies, *pairs, *scratch, *rows):
+        while not _search_paths(*bodies, *pairs, _WORK, *scratch, *rows):
             pass
 
     run_chunks(search_paths, len(contacts), _PATH_CHUNK)
@@ -107,6 +107,7 @@ def _search_paths(
     pairs: Ints,
     tolerances: Floats,
     clearance: float,
+    work: int,
     steps: Records,
     lists: Indices,
     starts: Floats,
@@ -117,7 +118,7 @@ def _search_paths(
     """Go on with each path's search. Return true if all are done, and false to be called again."""
     arrays = _Bodies(links, bodies, boundings, handles, poses)
     impact = stack_array(1, IMPACT)[0]
-    impact.work = _WORK
+    impact.work = work
     for row in range(len(contacts)):
         contact, path = contacts[row], Paths(starts[row], ends[row])
         for pair in range(contact.searched_pairs, len(pairs)):
