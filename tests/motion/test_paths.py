@@ -123,3 +123,20 @@ def test_the_lid_of_a_step_file_strikes_its_wire():
     scene.add_joint(mc.Joint("hinge", "revolute", moves="lid", point=[10, 0, 25], axis=[0, -1, 0]))
     contact = scene.first_contact([0], [math.radians(120)])
     assert {contact.a, contact.b} == {"lid", "wire"} and round(120 * contact.t, 4) == 61.8554
+
+
+def test_a_part_without_faces_meets_nothing():
+    scene = hinged(BLADE, mc.Part("empty", mc.Mesh(np.empty((0, 3)), np.empty((0, 3), int))))
+    assert not (scene.first_contact([0], [7]) or scene.collides([0]))
+    assert scene.least_clearance([0], [7]).distance == math.inf
+
+
+def test_a_hinge_below_a_joint_that_is_set_aside_turns_about_its_moved_axis():
+    scene = mc.Scene([mc.Part("mover", BLADE), wire_at(0.7)])
+    scene.move("wire", placed([10, 0, 0]) @ scene["wire"].pose)
+    scene.add_joint(
+        mc.Joint("slide", "prismatic", axis=[1, 0, 0]),
+        mc.Joint("turn", "continuous", moves="mover", axis=[0, 0, 1], parent="slide"),
+    )
+    for pair in (("mover", "wire"), ("wire", "mover")):
+        assert scene.first_contact([10, 0], [10, 1], [pair]).t == pytest.approx(0.7, abs=1e-6)

@@ -32,6 +32,7 @@ _NO_PAIR = np.array((math.inf, (math.nan,) * 3, (math.nan,) * 3, -1), CLEARANCE)
 _PAIRS_IN_CHUNK = 1 << 18  # pairs times configurations
 _RELATIVE_ACCURACY = 1e-3
 _SAMPLES = 17  # they only give the first upper bound
+_FLAT = 1e-7  # distances that agree to this share end the search for a local minimum
 _ZOOMS = 8  # each narrows the search for a local minimum to a quarter
 
 
@@ -94,6 +95,7 @@ class _Approach(NamedTuple):
     distance: float
     t: float
     row: Record  # a `CLEARANCE`
+    spread: float  # how much greater the distance is at the worst of the times that were tried
 
 
 def find_clearances(mechanism: Mechanism, configurations: Floats) -> Records:
@@ -135,7 +137,7 @@ def _ball_gaps(mechanism: Mechanism, configurations: Floats) -> Floats:
 def find_least_clearance(
     mechanism: Mechanism, path: Paths, tolerances: Floats, accuracy: float | None, names: PairNames
 ) -> LeastClearance:
-    """Find the closest approach along one path. By default it is accurate to a thousandth."""
+    """Find the closest approach along one path. `accuracy` is as in `Scene.least_clearance`."""
     (contact,), (meeting,) = find_first_contacts(mechanism, path, 0.0, tolerances)
     if contact["pair"] >= 0:
         point = contact["point"]
@@ -148,7 +150,8 @@ def find_least_clearance(
         return LeastClearance(math.inf, math.inf, math.inf, None, None, nowhere, nowhere)
     best, lower, bisect = _local_minimum(mechanism, path, best.row["pair"], best.t), 0.0, False
     while True:
-        wanted = _RELATIVE_ACCURACY * best.distance if accuracy is None else accuracy
+        default = max(_RELATIVE_ACCURACY * best.distance, tolerances.max())
+        wanted = default if accuracy is None else accuracy
         if best.distance - lower <= (wanted := max(wanted, 8 * contact["accuracy"])):
             break
         # The best so far is usually the minimum. After a failure to prove it, bisect once, so that
@@ -156,7 +159,7 @@ def find_least_clearance(
         level = (lower + best.distance) / 2 if bisect else best.distance - wanted / 2
         (contact,), _ = find_first_contacts(apart, path, level, tolerances)
         if contact["pair"] < 0:
-            lower, bisect = max(lower, level - 2 * float(contact["accuracy"])), False
+            lower, bisect = max(lower, float(level - 2 * contact["accuracy"])), False
         else:
             best = _local_minimum(mechanism, path, kept[contact["pair"]], contact["t"])
             bisect = not bisect
@@ -169,6 +172,8 @@ def _local_minimum(mechanism: Mechanism, path: Paths, pair: int, t: float) -> _A
     for zoom in range(_ZOOMS):
         times = np.unique((t + np.linspace(-1, 1, 9) / (_SAMPLES - 1) / 4**zoom).clip(0, 1))
         best = _nearest_among(mechanism, path, np.array([pair]), times)
+        if best.spread <= _FLAT * best.distance:
+            break
         t = best.t
     return best
 
@@ -179,4 +184,5 @@ def _nearest_among(mechanism: Mechanism, path: Paths, pairs: Ints, times: Floats
     row = rows[index := np.argmin(rows["distance"])]
     if row["pair"] >= 0:
         row["pair"] = pairs[row["pair"]]
-    return _Approach(float(row["distance"]), float(times[index]), row)
+    least, greatest = float(row["distance"]), float(rows["distance"].max())
+    return _Approach(least, float(times[index]), row, greatest - least)

@@ -12,16 +12,32 @@ from meshclash.motion.kinematics import GROUND, vector_of
 # The float32 filters compare a separation, less a point's travel along the axis n, with a cutoff.
 #
 # The separation's own error is at most 46.9 u (`PROJECTION_ERROR`). Subtracting the travel adds one
-# rounding of at most sqrt(3) u between boxes. Between triangles it adds two to a count of 9, which
+# rounding of at most sqrt(3) u between boxes. Between triangles it adds one to a count of 9, which
 # stays below that of the boxes. That makes 48.7 u.
 #
-# The travel comes from two affine maps with the norms N, translation included. In units of
+# The travel comes from two affine maps, whose norms and translations add up to N. In units of
 # u |n|_1 N, a term passes through at most 14 roundings: its matrix entry (1), the product with the
 # transposed map or with the vertex (4), a box's centre or extent (1), a dot product (3), and the
-# sums up to the comparison (5). The stored vertex adds 0.87. With |n|_1 <= sqrt(3) |n|, and 4 u of
-# a quotient of at most sqrt(3) N for the division by the length, that makes 32.7 u N.
+# arithmetic up to the comparison (5). The stored vertex adds 0.87. With |n|_1 <= sqrt(3) |n|, and
+# 4 u of a quotient of at most sqrt(3) N for the division by the length, that makes 32.7 u N.
 _SEPARATION_ERROR = 50 * F32_ROUNDOFF
 _TRAVEL_ERROR = 34 * F32_ROUNDOFF
+
+# The hinge filter compares heights and radii. A comparison's two vertices have lengths that add
+# up to at most sqrt(3), and errors in proportion. In units of u times such a length:
+#
+#     5  the vertex (`to_pair_space`)
+#     4  its height: the direction is rounded, and the dot product has three terms
+#     3  its radial part: the rounded direction again, a product and a difference
+#     1  the difference from the axis's point
+#     7  its radius: a dot product (3), and at most the length of a vector (3) and a division (1)
+#     1  the comparison's difference
+#    --
+#    21  and 21 sqrt(3) = 36.4
+#
+# The axis's point is rounded once and takes the last three steps, for both vertices: 20 in all.
+_HINGE_ERROR = 38 * F32_ROUNDOFF
+_HINGE_POINT_ERROR = 21 * F32_ROUNDOFF
 
 # One joint's motion has entries that are off by at most 12 eps: 4 because the axis is of unit
 # length only to rounding, 2 for the sine or cosine, and 6 for Rodrigues' formula. As a norm that is
@@ -47,6 +63,12 @@ def filter_error(chord: Pose, bend: Pose) -> float:
     return _SEPARATION_ERROR + _TRAVEL_ERROR * (
         norms + magnitude(chord.shift) + magnitude(bend.shift)
     )
+
+
+@inlined
+def hinge_error(axis_distance: float) -> float:
+    """Bound the hinge filter's error, given how far the axis is from the pair space's origin."""
+    return _HINGE_ERROR + _HINGE_POINT_ERROR * axis_distance
 
 
 @out_of_line

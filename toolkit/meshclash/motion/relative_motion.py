@@ -45,8 +45,8 @@ from meshclash.bvh.transform import identity
 from meshclash.geometry.nearest import rejection
 from meshclash.kernel.arrays import Floats, Record, Records
 from meshclash.kernel.jit import inlined, out_of_line
-from meshclash.kernel.poses import Pose, compose, map_point
-from meshclash.kernel.vectors import Vec3, add, length, scaled, sub
+from meshclash.kernel.poses import Pose, compose, map_point, map_vector
+from meshclash.kernel.vectors import ZERO, Vec3, add, length, scaled, sub
 from meshclash.motion.kinematics import GROUND, displacement, joint_motion, vector_of
 
 # One step of a chain: the joint of a link moves by `start + rate * t`.
@@ -58,6 +58,11 @@ _INTERPOLATION_ERROR = 1 / (9 * math.sqrt(3))
 class Chain(NamedTuple):
     links: Records
     steps: Records  # in the order in which they apply to a point of the mover
+
+
+class Line(NamedTuple):
+    point: Vec3
+    direction: Vec3  # of unit length, or zero if there is no line
 
 
 class MotionBound(NamedTuple):
@@ -115,6 +120,22 @@ def relative_pose(chain: Chain, t: float) -> Pose:
     for step in chain.steps:
         pose = compose(joint_motion(chain.links[step.link], step.start + step.rate * t), pose)
     return pose
+
+
+@out_of_line
+def hinge_axis(chain: Chain) -> Line:
+    """Return the axis in the target's frame, if the chain's only motion is a turn about one."""
+    point, direction, moving = ZERO, ZERO, 0
+    for step in chain.steps:
+        link = chain.links[step.link]
+        if step.rate != 0.0:
+            if (moving := moving + 1) > 1 or not link.turns:
+                return Line(ZERO, ZERO)
+            point, direction = vector_of(link.point), vector_of(link.axis)
+        else:
+            motion = joint_motion(link, step.start)
+            point, direction = map_point(motion, point), map_vector(motion, direction)
+    return Line(point, direction)
 
 
 @out_of_line

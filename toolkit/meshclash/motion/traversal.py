@@ -58,9 +58,11 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, compose, load_pose
 from meshclash.kernel.vectors import ZERO, lesser, unit
 from meshclash.motion.advancement import advance_faces
+from meshclash.motion.hinge_filter import Hinge, make_hinge, rows_within_reach
 from meshclash.motion.kinematics import store_pose
 from meshclash.motion.relative_motion import (
     Chain,
+    Line,
     Parabolas,
     deviation,
     fit_parabolas,
@@ -69,10 +71,10 @@ from meshclash.motion.relative_motion import (
 from meshclash.motion.swept_filters import (
     Sweep,
     filter_boxes,
+    furthest_along,
     make_sweep,
     may_approach,
     moving_triangles,
-    swept_range,
 )
 
 # The earliest contact so far, with its point in the target's frame. `work` counts the pairs of
@@ -95,7 +97,8 @@ _INTERVALS = np.dtype(
 )
 
 # A pair is deferred if it travels more than this share of its size. It affects only the speed.
-_MAX_TRAVEL = 1.0
+_MAX_TRAVEL = 0.35
+_FACE_WORK = 8  # advancing two faces takes about as long as testing this many pairs of nodes
 _ABANDONED = -1
 
 
@@ -110,6 +113,7 @@ class Query(NamedTuple):
     mover: Side
     target: Side
     chain: Chain
+    axis: Line  # if the chain is a hinge
     jerk: float
     clearance: float
     accuracy: float  # at least four times the float64 error
@@ -121,6 +125,7 @@ class _Interval(NamedTuple):
     deviation: float
     parabolas: Parabolas
     sweep: Sweep
+    hinge: Hinge
 
 
 @out_of_line
@@ -167,10 +172,10 @@ def _make_interval(query: Query, start: float, end: float, first: Pose, last: Po
     parabolas = fit_parabolas(first, relative_pose(query.chain, middle), last)
     transform = make_transform(mover.tree.space, compose(parabolas.middle, mover.pose))
     space = make_pair_space(transform, query.target.transform, ZERO)
-    strays = deviation(query.jerk, half_width)
-    distance = query.clearance + query.accuracy + strays
-    sweep = make_sweep(space, parabolas, mover.transform.to_world, distance)
-    return _Interval(middle, half_width, strays, parabolas, sweep)
+    strays, distance = deviation(query.jerk, half_width), query.clearance + query.accuracy
+    sweep = make_sweep(space, parabolas, mover.transform.to_world, distance + strays)
+    hinge = make_hinge(query.axis, space, transform.to_world.shift, distance)
+    return _Interval(middle, half_width, strays, parabolas, sweep, hinge)
 
 
 @inlined
@@ -230,8 +235,10 @@ def _test_leaves(
     axis = splat3(unit(boxes.between))
     p, q, r = projections(axis, fixed)
     low_b = least_of(p, q, r)
-    high_a = select(filled_lanes(leaf_a), swept_range(moving, axis)[1], -math.inf)
+    high_a = select(filled_lanes(leaf_a), furthest_along(moving, axis), -math.inf)
     rows = bits(filled_lanes(leaf_b) & ~(low_b + least_lane(-high_a) > sweep.cutoff))
+    if rows and query.axis.direction != ZERO:
+        rows &= rows_within_reach(interval.hinge, moving.middle, filled_lanes(leaf_a), fixed)
     scratch = stack_array(LEAF_WORDS, np.float32)
     store_leaf(scratch, 0, fixed)
     while rows:
@@ -253,6 +260,7 @@ def _advance(query: Query, interval: _Interval, face_a: int, face_b: int, impact
     mover, target, half_width = query.mover, query.target, interval.half_width
     a = map_triangle(mover.pose, face_corners(mover.tree.vertices, mover.tree.faces, face_a))
     b = map_triangle(target.pose, face_corners(target.tree.vertices, target.tree.faces, face_b))
+    impact.work -= _FACE_WORK
     floor, reach = query.clearance + query.accuracy / 2, query.clearance + query.accuracy
     limit = lesser((impact.t - interval.middle) / half_width, 1.0)
     s, point = advance_faces(a, interval.parabolas, b, floor, reach, limit)

@@ -52,7 +52,7 @@ def edge_axis(a: Triangles, b: Triangles) -> Vectors:
         for r, s in ((b[0], b[1]), (b[1], b[2]), (b[2], b[0])):
             vector = _between_edges(sub(r, p), sub(q, p), sub(s, r))
             shorter, least = dots(vector, vector) < least, minimum(dots(vector, vector), least)
-            axis = _select3(shorter, vector, axis)
+            axis = select3(shorter, vector, axis)
     return axis
 
 
@@ -95,7 +95,7 @@ def _between_edges(offset: Vectors, u: Vectors, v: Vectors) -> Vectors:
 
 
 @inlined
-def _select3(mask: Mask, a: Vectors, b: Vectors) -> Vectors:
+def select3(mask: Mask, a: Vectors, b: Vectors) -> Vectors:
     return select(mask, a[0], b[0]), select(mask, a[1], b[1]), select(mask, a[2], b[2])
 
 
