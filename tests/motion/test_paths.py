@@ -72,8 +72,8 @@ def test_pairs_that_meet_at_the_start_are_listed_and_hide_no_other(gap):
 @pytest.mark.parametrize("moving", ["pin", "knuckle"])
 def test_a_pin_turns_and_slides_closely_in_its_knuckle(moving):
     scene = pin_in_knuckle(gap=1e-4, moving=moving)
-    contact = scene.first_contact([0, 0], [2, 0.3])
-    assert not contact and not contact.meeting_at_start
+    contacts = scene.first_contact([0, 0], [[7, 0], [0, 3], [0.1, 0.3]])
+    assert not contacts.hit.any() and contacts.meeting_at_start == [[], [], []]
     # With a negative gap, the corners of the pin catch on the flats.
     tight = pin_in_knuckle(gap=-1e-4, moving=moving, sides=32)
     expected = math.pi / 32 - math.acos(1 - 1e-4)
@@ -84,6 +84,7 @@ def test_a_pin_turns_and_slides_closely_in_its_knuckle(moving):
 def test_no_sample_collides_earlier_and_the_contact_is_real(seed):
     scene, rng = random_mechanism(seed), np.random.default_rng(seed)
     starts, ends = rng.uniform(-1, 1, (2, 12, 4)) * [0.7, 3, 6, 3]
+    ends[:4] = np.where(np.eye(4), ends[:4], starts[:4])  # these paths change one value each
     contacts, pairs = scene.first_contact(starts, ends), scene.checked_pairs()
     assert contacts.hit.any()
     for row, (start, end) in enumerate(zip(starts, ends)):

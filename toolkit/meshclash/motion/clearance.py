@@ -140,8 +140,8 @@ def find_least_clearance(
     """Find the closest approach along one path. `accuracy` is as in `Scene.least_clearance`."""
     (contact,), (meeting,) = find_first_contacts(mechanism, path, 0.0, tolerances)
     if contact["pair"] >= 0:
-        point = contact["point"]
-        return LeastClearance(0.0, 0.0, float(contact["t"]), *names[contact["pair"]], point, point)
+        (a, b), point = names[int(contact["pair"])], contact["point"]
+        return LeastClearance(0.0, 0.0, float(contact["t"]), a, b, point, point)
     kept = np.flatnonzero(~meeting)
     apart, tolerances = mechanism.with_pairs(kept), tolerances[kept]
     best = _nearest_among(mechanism, path, kept, np.linspace(0, 1, _SAMPLES))
@@ -163,8 +163,8 @@ def find_least_clearance(
         else:
             best = _local_minimum(mechanism, path, kept[contact["pair"]], contact["t"])
             bisect = not bisect
-    points = best.row["point_a"], best.row["point_b"]
-    return LeastClearance(best.distance, lower, best.t, *names[best.row["pair"]], *points)
+    (a, b), points = names[int(best.row["pair"])], (best.row["point_a"], best.row["point_b"])
+    return LeastClearance(best.distance, lower, best.t, a, b, *points)
 
 
 def _local_minimum(mechanism: Mechanism, path: Paths, pair: int, t: float) -> _Approach:

@@ -74,7 +74,7 @@ class FirstContact(HitResult):
         """
         lists = np.empty(len(self._meeting), object)
         for row, meeting in enumerate(self._meeting):
-            lists[row] = [self._names[pair] for pair in np.flatnonzero(meeting)]
+            lists[row] = [self._names[pair] for pair in np.flatnonzero(meeting).tolist()]
         return cast(list[Any], lists.reshape(self._shape).tolist())
 
     def __repr__(self) -> str:

@@ -83,7 +83,7 @@ class Joint:
                 name=name,
                 kind=kind,
                 moves=_as_patterns(moves, "moves"),
-                point=_as_point(point, "point"),
+                point=as_point(point),
                 axis=(0.0, 0.0, 0.0) if kind == "fixed" else _as_axis(axis),
                 lower=-math.inf if lower is None else _as_number(lower, "lower", -math.inf),
                 upper=math.inf if upper is None else _as_number(upper, "upper", math.inf),
@@ -154,8 +154,8 @@ def transformed_joints(joints: Sequence[Joint], pose: Floats) -> tuple[Joint, ..
         factor = factors[joint.name]
         return replace(
             joint,
-            point=transformed(pose, joint.point),
-            axis=rotation @ joint.axis * (handedness if joint.turns else 1.0),
+            point=as_point(transformed(pose, joint.point)),
+            axis=as_point(rotation @ joint.axis * (handedness if joint.turns else 1.0)),
             multiplier=joint.multiplier * (factor / factors[joint.mimic or joint.name]),
             **{key: getattr(joint, key) * factor for key in ("lower", "upper", "value", "offset")},
         )
@@ -170,7 +170,7 @@ def _as_number(value: float, name: str, unlimited: float | None = None) -> float
     return float(array if array == unlimited else require_finite(array, name))
 
 
-def _as_point(value: ArrayLike, name: str) -> Point:
+def as_point(value: ArrayLike, name: str = "point") -> Point:
     array = as_floats(value, name)
     if array.shape != (3,):
         raise ArgumentError(f"{name} must have shape (3,), not {array.shape}")
@@ -181,7 +181,7 @@ def _as_point(value: ArrayLike, name: str) -> Point:
 def _as_axis(value: ArrayLike | None) -> Point:
     if value is None:
         raise ArgumentError("it needs an axis")
-    x, y, z = axis = _as_point(value, "axis")
+    x, y, z = axis = as_point(value, "axis")
     if not (size := math.hypot(*axis)):
         raise ArgumentError("its axis is zero, and must be a direction")
     return axis if abs(size - 1) <= _UNIT_TOLERANCE else (x / size, y / size, z / size)

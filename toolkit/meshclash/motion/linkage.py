@@ -10,7 +10,7 @@ import numpy as np
 from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.transforms import transformed
-from meshclash.motion.joint import Joint
+from meshclash.motion.joint import Joint, as_point
 from meshclash.motion.kinematics import GROUND, LINK, identities, moved_poses
 
 
@@ -48,7 +48,7 @@ class Linkage:
                 column, multiplier, offset = self._drives[joint.name]
                 value = multiplier * configuration[column] + offset
             point, axis = transformed(motion, joint.point), motion[:3, :3] @ joint.axis
-            return replace(joint, point=point, axis=axis, value=value)
+            return replace(joint, point=as_point(point), axis=as_point(axis), value=value)
 
         return tuple(map(moved, self.joints.values()))
 

@@ -51,7 +51,8 @@ _NO_CONTACT = np.array((math.inf, (math.nan,) * 3, -1, 0.0, 0, 0, 0.0), CONTACT)
 
 _ACCURACY = 1 / 32  # the search's accuracy, as a share of a pair's tolerance
 _MAX_TURN = 1e5  # radians; the time that a search takes grows with the number of turns
-_WINDOW_TURN, _MAX_WINDOWS = 2.0, 8
+_WINDOW_TURN = 2.0  # the most radians that a joint turns in one window, if there are enough
+_MAX_WINDOWS = 8
 _PATH_CHUNK = 8
 _WORK = 1 << 18  # pairs of nodes in one kernel call, which is some tens of milliseconds
 _LIST_ROWS = 1 << 18  # memory pages that stay unused cost nothing
@@ -105,7 +106,8 @@ def find_first_contacts(
 
     def search_paths(start: int, stop: int) -> None:
         scratch = np.empty(len(mechanism.links), STEP), np.empty((_LIST_ROWS, 2), np.int32)
-        rows = [each[start:stop] for each in (*paths, windows, meeting, contacts)]
+        span = slice(start, stop)
+        rows = paths.starts[span], paths.ends[span], windows[span], meeting[span], contacts[span]
         while not _search_paths(*bodies, *pairs, _WORK, *scratch, *rows):
             pass
 
@@ -121,7 +123,7 @@ def _count_windows(links: Records, paths: Paths) -> Ints:
         turns = np.abs((paths.ends - paths.starts)[:, links["column"]] * rates)
         if (turn := turns.max()) > _MAX_TURN:
             raise ArgumentError(f"a joint turns by {turn:g} radians; the limit is {_MAX_TURN:g}")
-    return np.minimum(turns.max(axis=1) // _WINDOW_TURN + 1, _MAX_WINDOWS).astype(np.int64)
+    return np.array(np.minimum(turns.max(axis=1) // _WINDOW_TURN + 1, _MAX_WINDOWS), np.int64)
 
 
 @kernel

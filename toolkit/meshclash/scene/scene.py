@@ -448,8 +448,8 @@ class Scene:
     ) -> LeastClearance:
         """Find the closest approach on one straight line in joint space, with a proven lower bound.
 
-        The two differ by at most `accuracy`: by default a thousandth of the distance, and never
-        less than a quarter of the pairs' tolerance. Pairs that meet at the start are left out.
+        The two differ by at most `accuracy`: by default a thousandth of the distance, or the pairs'
+        tolerance if that is more. Pairs that meet at the start are left out.
         """
         read, checked = self._articulation.configurations.read, self._checked(pairs)
         _, path = as_paths(read(start, "start", single=True), read(end, "end", single=True))
