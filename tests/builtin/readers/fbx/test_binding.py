@@ -18,8 +18,9 @@ def counts_after_each_use(content):
     return counts
 
 
-def test_using_the_binding_neither_loses_nor_leaks_a_reference(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[4])
+def test_using_the_binding_neither_loses_nor_leaks_a_reference(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(Path(__file__).parents[4])  # the child imports this module
     (fbx := Fbx()).cube("cube")
     counts = run_isolated(counts_after_each_use, fbx.content(), library="ufbx", seconds=60)
     assert len(counts) == 3 and len(set(counts)) == 1

@@ -7,6 +7,7 @@ The buffer of a list has the same fault, which `rows` makes up for.
 """
 
 import ctypes
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -34,6 +35,7 @@ def opened(content: bytes) -> Iterator[Element]:
     """Parse a file, and pose its meshes as they were saved. ufbx opens no other file."""
     import ufbx
 
+    gc.disable()  # the garbage collector crashes on any object of a scene that has been freed
     try:
         scene = ufbx.load_memory(
             content,

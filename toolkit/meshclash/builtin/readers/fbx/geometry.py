@@ -74,15 +74,15 @@ def _split_vertices(
     columns = [column for values in corners.values() for column in values.view(np.int64).T]
     leader = np.arange(len(indices))  # for each corner, the corner whose vertex it shares
     first = np.full(count, -1)  # for each original vertex, the corner that keeps it
-    pending, chosen = leader.copy(), first
+    pending, vertex, own, chosen = leader.copy(), indices, columns, first
     for _ in range(_MAX_SHARING_ROUNDS):
-        vertex = indices[pending]
         chosen[vertex] = pending
         candidate = chosen[vertex]
-        same = np.logical_and.reduce([column[pending] == column[candidate] for column in columns])
-        leader[pending[same]] = candidate[same]
-        if not len(pending := pending[~same]):
+        differs = np.logical_or.reduce([a != b[candidate] for a, b in zip(own, columns)])
+        leader[pending] = np.where(differs, pending, candidate)
+        if not len(pending := pending[differs]):
             break
+        vertex, own = indices[pending], [column[pending] for column in columns]
         chosen = np.empty_like(first)
     copies = np.flatnonzero((leader == np.arange(len(indices))) & (first[indices] != leader))
     renumbered = indices.copy()
