@@ -43,6 +43,7 @@ from meshclash.scene.georeference import Georeference
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.info import SceneInfo
 from meshclash.scene.note import Note
+from meshclash.scene.notebook import html_table
 from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.patterns import Matcher, unknown_part
 from meshclash.scene.picking import SceneHits, cast_rays
@@ -192,6 +193,11 @@ class Scene:
 
     def __repr__(self) -> str:
         return f"<Scene: {len(self)} parts>"
+
+    def _repr_html_(self) -> str:
+        rows = ((part.name, "/".join(part.path), f"{len(part.mesh.faces):,}") for part in self)
+        caption = f"A scene of {len(self):,} parts" + (f", in {self.units}" if self.units else "")
+        return html_table(caption, ("part", "path", "faces"), rows, len(self), self.notes)
 
     def __getstate__(self) -> dict[str, object]:
         return {"parts": self.parts, **vars(self._info)}
