@@ -24,7 +24,7 @@ from meshclash.motion.mechanism import Mechanism
 
 _APART, _SURFACES_MEET, _MAY_CONTAIN = range(3)
 _MAX_CHUNK = 1024  # configurations
-_PAIRS_IN_CHUNK = 1 << 16  # pairs times configurations
+_PAIRS_IN_CHUNK = 1 << 18  # pairs times configurations
 
 Verdicts = NDArray[np.uint8]
 

@@ -102,13 +102,13 @@ def find_first_contacts(
     meeting = find_collisions(mechanism, paths.starts, each_pair=True)
     contacts = np.full(len(meeting), _NO_CONTACT)
     bodies = mechanism.links, mechanism.bodies, mechanism.boundings, mechanism.handles
-    pairs = mechanism.poses, mechanism.pairs, tolerances, clearance
+    pairs = mechanism.poses, mechanism.pairs, tolerances, clearance, _WORK
 
     def search_paths(start: int, stop: int) -> None:
         scratch = np.empty(len(mechanism.links), STEP), np.empty((_LIST_ROWS, 2), np.int32)
         span = slice(start, stop)
         rows = paths.starts[span], paths.ends[span], windows[span], meeting[span], contacts[span]
-        while not _search_paths(*bodies, *pairs, _WORK, *scratch, *rows):
+        while not _search_paths(*bodies, *pairs, *scratch, *rows):
             pass
 
     run_chunks(search_paths, len(contacts), _PATH_CHUNK)
