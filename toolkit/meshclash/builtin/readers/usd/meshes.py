@@ -1,7 +1,7 @@
 """Making meshes, with their materials, of the polygons and the shapes that a stage has."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -98,7 +98,7 @@ def _with_primvars(
 ) -> Patch:
     """Give each vertex a UV and a colour. A vertex is split where its corners have several."""
     given = [each for each in (uv, colors) if each]
-    if not given:
+    if not (given and len(patch.faces)):
         return patch
     if all(each.per == "vertex" for each in given):
         rows = np.hstack([each.values for each in given])
@@ -127,9 +127,10 @@ def _split_vertices(corners: Array, values: Array, count: int) -> tuple[Ints, Ar
     Each vertex takes the row of one of its corners. Only the corners that differ, as along a seam,
     are sorted. Their vertices go after the file's own, which so keep their numbers.
     """
-    rows = np.zeros((count, values.shape[1]), values.dtype)
-    rows[corners] = values
-    differing = np.flatnonzero((rows.take(corners, axis=0) != values).any(axis=1))
+    chosen = np.zeros(count, np.intp)
+    chosen[corners] = np.arange(len(corners))
+    rows = values.take(chosen, axis=0)
+    differing = np.flatnonzero(reduce(np.logical_or, (rows.take(corners, axis=0) != values).T))
     keys = np.column_stack([corners[differing], values[differing]]).astype(np.float64)
     records = keys.view(f"V{keys.itemsize * keys.shape[1]}").ravel()
     _, first, copy = np.unique(records, return_index=True, return_inverse=True)

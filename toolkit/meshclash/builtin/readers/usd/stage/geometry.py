@@ -34,17 +34,7 @@ _UV_SETS = ("st", "st0", "st_0", "UVMap", "uv")
 def array_of(attribute: Any, time: Any, dtype: type) -> Array:
     """Return an attribute's value, which is empty if it has none."""
     value = attribute.Get(time)
-    return np.zeros(0, dtype) if value is None else np.atleast_1d(np.array(value, dtype))
-
-
-def triangle_count(prim: Any, time: Any) -> int:
-    sizes = array_of(UsdGeom.Mesh(prim).GetFaceVertexCountsAttr(), time, np.int32)
-    corners = len(UsdGeom.Mesh(prim).GetFaceVertexIndicesAttr().Get(time) or ())
-    if sizes.min(initial=0) < 0 or sizes.sum() != corners:
-        raise ValueError(
-            f"the faceVertexCounts of {prim.GetPath()} do not add up to its {corners} indices"
-        )
-    return int(np.maximum(sizes - 2, 0).sum())
+    return np.zeros(0, dtype) if value is None else np.atleast_1d(np.asarray(value, dtype))
 
 
 def read_polygons(
@@ -55,6 +45,8 @@ def read_polygons(
     sizes = array_of(mesh.GetFaceVertexCountsAttr(), time, np.int32)
     indices = array_of(mesh.GetFaceVertexIndicesAttr(), time, np.int32)
     holes = array_of(mesh.GetHoleIndicesAttr(), time, np.int32)
+    if sizes.min(initial=0) < 0 or sizes.sum() != len(indices):
+        raise ValueError(f"the faceVertexCounts of {path} do not match its {len(indices)} indices")
     _check_faces(holes, len(sizes), f"the holeIndices of {path}")
     if not len(sizes):
         remarks.add("a mesh has no faces", path, lossy=len(points) > 0)

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from pxr import Sdf, UsdGeom
+from pxr import Gf, Sdf, UsdGeom
 
 from meshclash.builtin.readers.usd.records import Instances, Polygons, Prim, Shape, Size
 from meshclash.builtin.readers.usd.stage.geometry import (
@@ -12,7 +12,6 @@ from meshclash.builtin.readers.usd.stage.geometry import (
     array_of,
     read_polygons,
     read_shape,
-    triangle_count,
 )
 from meshclash.builtin.readers.usd.stage.layers import Layers
 from meshclash.builtin.readers.usd.stage.looks import Looks, source_path
@@ -25,6 +24,8 @@ Walk = Generator[Polygons | None, None, Result]
 
 _PRIMS_PER_HEARTBEAT = 10_000
 _DRAWN_PURPOSES = ("default", "render")
+_LOOK_PROPERTIES = ("material:binding", "primvars:displayColor")
+_IDENTITY = Gf.Matrix4d(1)
 
 
 class _Inherited(NamedTuple):
@@ -34,6 +35,7 @@ class _Inherited(NamedTuple):
     purpose: str = "default"
     is_collider: bool = False
     is_point_instance: bool = False
+    may_have_look: bool = False  # it or an ancestor binds a material or has a display colour
 
     @property
     def is_drawn(self) -> bool:
@@ -48,6 +50,8 @@ class Traversal:
         self._time, self._unpack = time, context.unpack
         self._reads_hidden_colliders = context.options.geometry == "collision"
         self._looks, self._skins = Looks(layers, time), Skins(remarks, time)
+        self._transforms = UsdGeom.XformCache(time)
+        self._has_clips = False  # a value clip can give an attribute that no layer has authored
         self._meshes: dict[object, tuple[int, int]] = {}  # each one's position and its triangles
         self._prototypes: dict[object, list[Prim]] = {}
         self._ancestors: set[Any] = set()
@@ -100,8 +104,8 @@ class Traversal:
         """Native instances share their records, unless they inherit different things."""
         if not prim.IsInstance():
             return (yield from self._children(prim, state))
-        inherited = state, self._looks.inherited(prim), self._skins.inherited(prim)
-        key = prim.GetPrototype().GetPath(), inherited
+        look = self._looks.inherited(prim) if state.may_have_look else None
+        key = prim.GetPrototype().GetPath(), state, look, self._skins.inherited(prim)
         if key not in self._prototypes:
             self._prototypes[key] = yield from self._children(prim, state)
         return self._prototypes[key]
@@ -111,7 +115,11 @@ class Traversal:
         if "PhysicsCollisionAPI" in schemas:
             is_enabled = prim.GetAttribute("physics:collisionEnabled").Get(self._time)
             above = above._replace(is_collider=bool(is_enabled))
-        if imageable := UsdGeom.Imageable(prim):
+        authored = prim.GetAuthoredPropertyNames()  # this one call saves several for most prims
+        if any(name.startswith(_LOOK_PROPERTIES) for name in authored):
+            above = above._replace(may_have_look=True)
+        is_stated = "visibility" in authored or "purpose" in authored or self._has_clips
+        if is_stated and (imageable := UsdGeom.Imageable(prim)):
             if imageable.GetVisibilityAttr().Get(self._time) == "invisible":
                 above = above._replace(is_visible=False)
             if (purpose := imageable.GetPurposeAttr()).HasAuthoredValue():
@@ -120,14 +128,11 @@ class Traversal:
 
     def _matrix(self, prim: Any, state: _Inherited) -> tuple[Any, bool]:
         """Return a prim's own matrix, and whether it ignores those of its ancestors."""
-        xformable = UsdGeom.Xformable(prim)
-        if not (xformable and (order := xformable.GetXformOpOrderAttr().Get())):
-            return None, False
-        resets = "!resetXformStack!" in order
+        matrix, resets = self._transforms.GetLocalTransformation(prim)
         if resets and state.is_point_instance:
             self._remarks.add("resetXformStack is ignored in a point instance", prim.GetPath())
             resets = False
-        return np.array(xformable.GetLocalTransformation(self._time)).T, resets
+        return None if matrix == _IDENTITY else np.array(matrix).T, resets
 
     def _with_geometry(self, record: Prim, prim: Any, kind: str, state: _Inherited) -> Walk[Prim]:
         self.found_geometry, path = True, prim.GetPath()
@@ -165,11 +170,11 @@ class Traversal:
         if prim.IsInstanceProxy() and not skin:
             key = source_path(prim), self._looks.inherited(prim)
         if key not in self._meshes:
-            faces = triangle_count(prim, self._time)
+            polygons = read_polygons(prim, self._looks, skin, self._remarks, self._time)
+            faces = int(np.maximum(polygons.sizes - 2, 0).sum())
             self._faces_read += faces
             self._limits.enforce("faces", self._faces_read)
             self._meshes[key] = len(self._meshes), faces
-            polygons = read_polygons(prim, self._looks, skin, self._remarks, self._time)
             self._unpack(polygons.points.nbytes + polygons.indices.nbytes)
             yield polygons
         return self._meshes[key]
@@ -215,6 +220,7 @@ class Traversal:
     def _note_lost_opinions(self, prim: Any) -> None:
         """Note what OpenUSD does not count as an error of composition."""
         for clip_set in (prim.GetMetadata("clips") or {}).values():
+            self._has_clips = True
             self._layers.watch_template(clip_set)
             for clip in self._layers.named_in(str(clip_set)):
                 text = f"it refers to the value clip {clip.written!r}, but {clip.cause}"
