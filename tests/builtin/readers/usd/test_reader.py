@@ -127,9 +127,10 @@ def test_instancers_that_multiply_are_refused_before_they_expand(load):
         load(single, limits=mc.Limits(faces=1199))
 
 
-def test_native_instances_that_multiply_are_refused_before_they_expand(load):
+@pytest.mark.parametrize("arc", ["instanceable = true\nreferences", "references", "inherits"])
+def test_arcs_that_multiply_are_refused_before_they_expand(load, arc):
     def level(n):
-        meta = f"instanceable = true\nreferences = </n{n + 1}>"
+        meta = f"{arc} = </n{n + 1}>"
         return prim("Xform", f"n{n}", *(prim("Xform", name, meta=meta) for name in "abcd"))
 
     with pytest.raises(mc.LoadError, match="limit nodes"):

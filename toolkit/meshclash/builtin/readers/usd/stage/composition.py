@@ -10,6 +10,7 @@ from pxr import Pcp, Usd, UsdGeom
 
 from meshclash.builtin.readers.usd.records import Opened, Polygons, Stage
 from meshclash.builtin.readers.usd.stage.layers import Layers, tidy
+from meshclash.builtin.readers.usd.stage.prim_count import count_prims
 from meshclash.builtin.readers.usd.stage.remarks import Remarks
 from meshclash.builtin.readers.usd.stage.traversal import Traversal
 from meshclash.plugins import ReadContext
@@ -30,10 +31,11 @@ def read_stage(
 ) -> Generator[Opened | Polygons | None, None, Stage]:
     layers, remarks = Layers(context), Remarks()
     yield from layers.open_all()
+    sys.setrecursionlimit(1000 + _FRAMES_PER_LEVEL * min(context.limits.node_depth, 10_000))
+    context.limits.enforce("nodes", count_prims(layers.root))
     stage = Usd.Stage.Open(layers.root, load=Usd.Stage.LoadAll)
     _note_errors(stage, layers, remarks)
     _note_other_conventions(stage, remarks)
-    sys.setrecursionlimit(1000 + _FRAMES_PER_LEVEL * min(context.limits.node_depth, 10_000))
     traversal = Traversal(context, layers, remarks, _time_code(stage, time))
     roots = yield from traversal.roots(stage)
     yield layers.looked_for()
