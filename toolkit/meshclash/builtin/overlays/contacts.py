@@ -1,5 +1,7 @@
 """The overlay `contacts`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
 
