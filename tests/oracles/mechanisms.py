@@ -92,3 +92,12 @@ def pin_in_knuckle(gap, moving, sides=256):
         mc.Joint("slide", "prismatic", moves=moving, axis=[0, 0, 1], parent="turn"),
     )
     return scene
+
+
+def lidded_box(*obstacles, gap=1.0):
+    """A lid of 100 x 60 x 1 mm, `gap` above its base, that opens about the y axis to 2 radians."""
+    lid = mc.Part("lid", box([0, 0, 0], [100, 60, 1]))
+    base = mc.Part("base", box([0, 0, -20 - gap], [100, 60, -gap]))
+    scene = mc.Scene([base, lid, *obstacles], units="mm")
+    scene.add_joint(mc.Joint("hinge", "revolute", moves="lid", axis=[0, -1, 0], lower=0, upper=2))
+    return scene

@@ -10,6 +10,7 @@ import meshclash
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.loading import LoadFlags, length_flag, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
+from meshclash.cli.posing import JointOption, posed_by_flags
 from meshclash.cli.reporting import (
     FormatOption,
     OutputsOption,
@@ -86,6 +87,7 @@ def collide(
         Path | None,
         option("--export", "OUT.glb", "Write the clashing parts and their curves for any viewer."),
     ] = None,
+    joint: JointOption = None,
     root: RootOption = None,
     format: FormatOption = None,
     outputs: OutputsOption = None,
@@ -110,6 +112,7 @@ def collide(
     options = load_options(loading, split=True)
     with progress("Looking for clashes") as line:
         scene, read, unread = load_files(files, options, root, line)
+        scene = posed_by_flags(scene, joint)
         touching_up_to = (
             None if tolerance is None else length_flag("--tolerance", tolerance, scene.units)
         )

@@ -12,6 +12,7 @@ import meshclash
 from meshclash.cli.console import ExitCode, emit, progress, wants_color
 from meshclash.cli.loading import LoadFlags, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
+from meshclash.cli.posing import JointOption, posed_by_flags
 from meshclash.cli.reporting import (
     OutputsOption,
     PlainFormat,
@@ -41,6 +42,7 @@ def pick(
         option("--format -f", None, "By default text, or what the extension of --output suggests."),
     ] = None,
     outputs: OutputsOption = None,
+    joint: JointOption = None,
     root: RootOption = None,
     *,
     loading: LoadFlags,
@@ -56,6 +58,7 @@ def pick(
     formats = choose_formats(format, outputs, {".txt": "text", ".json": "json"}, [file])
     with progress("Picking") as line:
         scene = load_files([file], load_options(loading), root, line).scene
+        scene = posed_by_flags(scene, joint)
         try:
             found = scene.pick(origin, direction)
         except ArgumentError as error:

@@ -1,4 +1,4 @@
-"""Lengths and places as people write and read them, with the units that `scene` defines."""
+"""Lengths, angles and places as people write and read them, with the units that `scene` defines."""
 
 import math
 import re
@@ -10,20 +10,26 @@ from meshclash.scene.units import METRES, unit_factor, unit_of_size, unit_ratio,
 
 __all__ = [
     "METRES",
+    "format_joint_value",
     "format_length",
     "format_point",
+    "parse_angle",
     "parse_length",
     "unit_factor",
+    "unit_in",
     "unit_of_size",
     "unit_symbol",
 ]
 
-_LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*([^\d\s.,]*)")
+_RADIANS = {"rad": 1.0, "radians": 1.0}
+_RADIANS |= dict.fromkeys(("deg", "degrees", "\N{DEGREE SIGN}"), math.pi / 180)
+
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*([^\d\s.,]*)")
 
 
 def parse_length(text: str | float, units: str | None) -> float:
     """Convert a length such as "0.1mm" to a model's `units`. A bare number is in those already."""
-    match = _LENGTH.fullmatch(str(text).strip())
+    match = _QUANTITY.fullmatch(str(text).strip())
     if match is None or not abs(float(match[1])) < 1e200:
         raise ArgumentError(f"{text!r} is not a length; write it like 0.1 or 0.1mm")
     number, unit = match.groups()
@@ -36,6 +42,21 @@ def parse_length(text: str | float, units: str | None) -> float:
             "give a bare number in the model's coordinates, or state its unit with --assume-units"
         )
     return float(Fraction(number) * unit_ratio(unit, units))
+
+
+def parse_angle(text: str) -> float:
+    """Convert an angle such as "90deg" to radians. A bare number is in radians already."""
+    match = _QUANTITY.fullmatch(text.strip())
+    unit = match and (match[2].lower() or "rad")
+    if match is None or unit not in _RADIANS or not abs(float(match[1])) < 1e200:
+        raise ArgumentError(f"{text!r} is not an angle; write it like 90deg, or 1.57 in radians")
+    return float(match[1]) * _RADIANS[unit]
+
+
+def unit_in(text: str) -> str | None:
+    """Return the unit that a quantity is written with, "" if it is bare, and `None` for a word."""
+    match = _QUANTITY.fullmatch(text.strip())
+    return match and match[2]
 
 
 def format_length(value: float, units: str | None, display_units: str | None = None) -> str:
@@ -75,6 +96,17 @@ def format_point(
     noise = 1e-12 * max((abs(value) for value in values if math.isfinite(value)), default=0)
     texts = ["0" if abs(value) <= noise else _down_to(value, step) for value in values]
     return f"({', '.join(texts)}){f' {_printed(shown)}' if shown else ''}"
+
+
+def format_joint_value(
+    value: float, turns: bool, units: str | None, display_units: str | None = None
+) -> str:
+    """Format a joint's value to six digits, as a flag takes it: "61.8554deg" or "12.5mm"."""
+    if turns:
+        return f"{math.degrees(value) + 0.0:.6g}deg"
+    shown = units and unit_symbol(display_units or units)
+    factor = unit_factor(units, shown) if units and shown else 1.0
+    return f"{value * factor + 0.0:.6g}{shown or ''}"
 
 
 def _down_to(value: float, step: float) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from meshclash.errors import ArgumentError, NotFoundError
 from meshclash.kernel.arguments import MAX_MAGNITUDE, as_floats, broadcast
 from meshclash.kernel.arrays import Floats
-from meshclash.motion.joint import JointLimitWarning
+from meshclash.motion.joint import Joint, JointLimitWarning
 from meshclash.motion.linkage import Linkage, unknown_joint
 
 Configurations = ArrayLike | Mapping[str, ArrayLike] | Sequence[Mapping[str, float]]
@@ -67,7 +67,7 @@ class ConfigurationReader:
         if not isinstance(given, Mapping):
             raise ArgumentError(f"{argument} must be all dicts or all arrays")
         for name in given:
-            self._require_free(name)
+            self.free_joint(name)
         columns = {name: (as_floats(v, f"the value of {name!r}"), 0) for name, v in given.items()}
         shape, flat = broadcast(**columns)
         values = np.zeros((math.prod(shape), len(self._names)))
@@ -75,12 +75,14 @@ class ConfigurationReader:
             values[:, self._names.index(name)] = column
         return values.reshape(*shape, len(self._names))
 
-    def _require_free(self, name: str) -> None:
+    def free_joint(self, name: str) -> Joint:
+        """Return the joint with this name. Refuse one that is unknown, fixed or a mimic."""
         if (joint := self._linkage.joints.get(name)) is None:
             raise NotFoundError(unknown_joint(name, self._names))
         if name not in self._linkage.free:
             cause = f"it mimics {joint.mimic!r}" if joint.mimic else "it is fixed"
             raise ArgumentError(f"joint {name!r} takes no value: {cause}")
+        return joint
 
     def _report(self, values: Floats, faults: list[list[int]], argument: str) -> None:
         """Refuse a value that is not finite, or else warn of the first that is beyond a limit."""
