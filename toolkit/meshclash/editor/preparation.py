@@ -19,6 +19,7 @@ from meshclash.editor.view.picking import pick
 from meshclash.editor.worker import Worker, checkpoint
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.pair.queries import distance, intersects, sweep
+from meshclash.motion.joint import Joint
 from meshclash.scene.part import Part
 from meshclash.scene.scene import Scene
 
@@ -90,3 +91,5 @@ def _rehearse_motion() -> None:
     intersects(mesh, mesh, np.array([np.eye(4), apart]), apart)
     sweep(mesh, mesh, (5, 0, 0), None, apart)
     scene.clashes()
+    scene.add_joint(Joint("turn", "continuous", moves="d", axis=(0, 0, 1)))
+    _ = scene.posed([1]).first_contact([1], [0]).point
