@@ -17,7 +17,7 @@ from typing import Annotated, NoReturn, TextIO
 import typer
 
 import meshclash
-from meshclash.cli import check, collide, demo, fix, pick, plugins, rules, view
+from meshclash.cli import check, collide, demo, fix, init, pick, plugins, rules, view
 from meshclash.cli.console import ExitCode, announcing_compilation, emit, final_code, print_error
 from meshclash.errors import MeshclashError
 
@@ -32,6 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(check.check)
+app.command()(init.init)
 app.command()(fix.fix)
 app.command()(collide.collide)
 app.command()(pick.pick)

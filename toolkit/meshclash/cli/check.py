@@ -1,6 +1,7 @@
 """`meshclash check`."""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from meshclash.plugins.results import CheckResult
     from meshclash.validation.config.policy import Config
     from meshclash.validation.run.runner import Executor
+    from meshclash.validation.run.targets import Selection
 
 
 @with_load_flags
@@ -107,6 +109,9 @@ def check(
             update_baselines=update_baseline,
             advance=advance,
         )
+    given = {"profile": profile, "select": _names(select), "ignore": _names(ignore), "exact": exact}
+    options = {name: value for name, value in {**given, **limits}.items() if value}
+    result = replace(result, options={**_config_files(found), **options, **loading})
     errors = _errors(result)
     if not is_on_screen(formats):
         for message in errors:
@@ -142,6 +147,19 @@ def _flags(
     if exact or loading:
         layers += (Layer(weld_tolerance=0 if exact else None, loading=loading),)
     return Config(layers=layers, baseline=baseline)
+
+
+def _config_files(found: "Selection") -> dict[str, list[str]]:
+    """Return the configs and the baselines that were used, relative to the working folder."""
+    from meshclash.validation.config.policy import relative_name
+
+    configs = [target.config for target in found.targets]
+    used = {"config": {c.source for c in configs}, "baseline": {c.baseline for c in configs}}
+    return {
+        kind: sorted(relative_name(path, Path.cwd()) for path in paths if path)
+        for kind, paths in used.items()
+        if any(paths)
+    }
 
 
 def _illustrator(formats: Formats) -> str | None:

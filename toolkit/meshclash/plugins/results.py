@@ -75,6 +75,10 @@ class FileResult:
     """The names that a baseline may have for a part: its alias, and its name before a split."""
     matches: Mapping[str, Collection[str]] = field(default_factory=dict, repr=False)
     """The parts that each pattern in the config's overrides selects."""
+    sketch: str = field(default="", repr=False)
+    """A digest of the vertices, by which a baseline knows a file with findings after a move."""
+    moved_from: str | None = None
+    """The name that the baseline has for this file, if the file was moved or renamed."""
 
     @property
     def status(self) -> Status:

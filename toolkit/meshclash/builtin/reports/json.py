@@ -47,6 +47,7 @@ def _file(file: FileResult) -> dict[str, Any]:
         "accepted": [vars(finding) for finding in file.accepted],
         "resolved": [resolved._asdict() for resolved in file.resolved],
         "skipped": [asdict(skip) for skip in file.skipped],
+        "moved_from": file.moved_from,
         "units": file.units,
         "display_units": file.display_units,
         "notes": [asdict(note) for note in file.notes],

@@ -110,6 +110,9 @@ def _footnotes(page: Page, result: CheckResult) -> None:
         page.line((caveat, "dim"), hang=2)
     if accepted := sum(len(file.accepted) for file in result.files):
         page.line((f"The baseline accepts {pluralize(accepted, 'finding')}.", "dim"))
+    if moved := sum(file.moved_from is not None for file in result.files):
+        files = pluralize(moved, "file")
+        page.line((f"{files} moved or renamed. --update-baseline records the new names.", "dim"))
     if any(file.resolved for file in result.files):
         page.line(("--update-baseline locks in what was resolved.", "dim"))
     if result.options:

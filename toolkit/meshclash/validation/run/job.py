@@ -21,12 +21,14 @@ from meshclash.plugins.rule_info import options_of, splits
 from meshclash.scene.note import Note
 from meshclash.validation.config.policy import CheckLimits, Policy, relative_name
 from meshclash.validation.inspection import Inspection, inspect_scene
+from meshclash.validation.moves import sketch_of
 
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
 # A picture shows up to this many faces, edges or points, however few the report lists.
 _MAX_DRAWN = 20_000
+NOT_CHECKED = "it was not checked"  # starts the error of a file whose reader is not installed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +53,7 @@ def check_file(job: Job) -> FileResult:
         scene, bodies, dependencies = _read(job)
         result = check_scene(scene, job.path, job.policy, bodies, job.illustrator)
     except MissingExtraError as error:
-        return job.failure(f"it was not checked: {error.reason}")
+        return job.failure(f"{NOT_CHECKED}: {error.reason}")
     except LoadError as error:
         return job.failure(error.reason)
     except MemoryError:
@@ -144,6 +146,7 @@ def check_scene(
         ),
         former_names=_former_names(scene) | _former_names(bodies),
         matches=policy.matches,
+        sketch=sketch_of(scene) if findings else "",
     )
 
 

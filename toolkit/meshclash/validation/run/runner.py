@@ -56,6 +56,9 @@ def run(
                     cache.put(job, result)  # Storing it at once lets an interrupted run resume.
                 results[job.path] = result
                 advance()
+    for path, baseline in baselines.items():
+        own = (target for target in selection.targets if target.config.baseline == path)
+        baseline.follow_moves([results[target.path] for target in own])
     for target, job in zip(selection.targets, jobs):
         if target.config.baseline is not None:
             baseline = baselines[target.config.baseline]
