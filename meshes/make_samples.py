@@ -12,6 +12,7 @@ from manifold3d import CrossSection, Manifold
 from PIL import Image, ImageDraw
 
 import meshclash as mc
+from meshclash.files.writers.threemf import write_3mf
 
 SEGMENTS = 48
 MODULE = 2.0  # millimetres of pitch diameter for each tooth
@@ -285,7 +286,57 @@ def defects():
     return "\n".join(lines) + "\n"
 
 
+def cuboid(low, high):
+    return Manifold.cube(np.subtract(high, low)).translate(low)
+
+
+def rod(radius, y, z, start, end, segments=SEGMENTS):
+    """A cylinder along x."""
+    return slab(disc(radius, segments=segments), start, end).rotate((0, 90, 0)).translate((0, y, z))
+
+
+def hinged_box():
+    """A box in millimetres, whose lid turns about the x axis and strikes a wire. Up is y."""
+    bore = rod(1.7, 0, 0, -1, 121)
+    shell = cuboid((0, -44, 6), (120, -2, 86)) - cuboid((3, -41, 9), (117, 0, 83))
+    lugs = [
+        (rod(4, 0, 0, x, x + 15) + cuboid((x, -14, 6), (x + 15, -6, 8))).hull() for x in (10, 95)
+    ]
+    lid = cuboid((0, -1.5, 6), (120, 1.5, 86)) + cuboid((26, -1.5, 0), (94, 1.5, 7))
+    z, y = polar(75, 63.5)
+    parts = [
+        mc.Part("box", shaded(shell + union(lugs) - bore, "navy")),
+        mc.Part("lid", shaded(lid + rod(4, 0, 0, 26, 94) - bore, "amber")),
+        mc.Part("pin", shaded(rod(1.5, 0, 0, 8, 112), "steel")),
+        mc.Part("wire", shaded(rod(0.25, y, z, -20, 140, 16), "copper")),
+    ]
+    return mc.Scene(parts, units="mm")
+
+
+def upper_arm():
+    """The one mesh of arm.urdf, in millimetres: a tapered link with a boss at each end."""
+    outline = (disc(50) + disc(40, (0, 350))).hull()
+    window = (disc(22, (0, 95)) + disc(17, (0, 265))).hull()
+    solid = slab(outline - window, -25, 25).rotate((90, 0, 0)).to_mesh()
+    return trimesh.Trimesh(solid.vert_properties[:, :3], solid.tri_verts, process=False)
+
+
+def cell():
+    """The surroundings of arm.urdf, in millimetres. Up is z, as for the robot."""
+    table = cuboid((-400, -600, -40), (800, 600, 0))
+    crate = cuboid((380, -480, 0), (660, -240, 140)) - cuboid((390, -470, 10), (650, -250, 150))
+    parts = [
+        mc.Part("table", shaded(table, "steel")),
+        mc.Part("crate", shaded(crate, "teal")),
+        mc.Part("post", shaded(slab(disc(15, (300, 300)), 0, 900), "copper")),
+    ]
+    return mc.Scene(parts, units="mm")
+
+
 def main(folder):
+    mc.export_glb(hinged_box(), folder / "hinged_box.glb")
+    (folder / "cell.3mf").write_bytes(write_3mf(cell(), Path("cell.3mf")).content)
+    upper_arm().export(folder / "upper_arm.stl")
     mc.export_glb(gearbox(), folder / "gearbox.glb")
     mc.export_glb(vase(), folder / "vase.glb")
     (folder / "defects.obj").write_text(defects(), newline="\n")

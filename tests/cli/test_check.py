@@ -162,7 +162,9 @@ def test_colour_only_where_it_is_wanted(workspace, monkeypatch):
 def test_the_samples(workspace):
     files = workspace.check(SAMPLES).json["files"]
     statuses = {Path(file["path"]).name: file["status"] for file in files}
-    assert statuses == {"defects.obj": "failed", "gearbox.glb": "passed", "vase.glb": "passed"}
+    assert statuses.pop("defects.obj") == "failed"
+    assert set(statuses.values()) == {"passed"}
+    assert {"gearbox.glb", "vase.glb", "arm.urdf"} < statuses.keys()
 
 
 def test_the_corpus(workspace, corpus):

@@ -51,8 +51,10 @@ def test_booleans_find_just_the_planted_overlaps():
 
 def test_the_script_makes_them(tmp_path):
     runpy.run_path(str(MESHES / "make_samples.py"))["main"](tmp_path)
-    for name in ("gearbox.glb", "vase.glb", "defects.obj"):
-        for made, kept in zip(mc.load(tmp_path / name), mc.load(MESHES / name), strict=True):
+    paths = list(tmp_path.iterdir())
+    assert len(paths) == 6
+    for path in paths:
+        for made, kept in zip(mc.load(path), mc.load(MESHES / path.name), strict=True):
             assert made.name == kept.name
             assert np.allclose(made.pose, kept.pose)
             assert np.allclose(made.mesh.bounds, kept.mesh.bounds)

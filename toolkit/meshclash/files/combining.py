@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from meshclash.scene.info import SceneInfo
 from meshclash.scene.names import unique_names, unused_names
 from meshclash.scene.note import Note
 from meshclash.scene.part import BODY_OF, Part
+from meshclash.scene.relations import RELATIONS
 from meshclash.scene.scene import Scene
 from meshclash.scene.units import in_units, unit_factor
 
@@ -34,7 +36,8 @@ def combine(scenes: Sequence[Scene], options: LoadOptions = DEFAULT_OPTIONS) -> 
     """Return the parts of all the scenes in order, with unique names, in one unit.
 
     That unit is `options.units`, or else the first one stated. A scene without a unit is taken in
-    `options.assume_units`, or else in the display unit. A single scene is converted too.
+    `options.assume_units`, or else in the display unit. A single scene is converted too. The
+    ignored pairs of a scene without parts, as an SRDF file gives, apply to the other scenes.
     """
     frame = common_frame([scene._info for scene in scenes], options)
     placed = [_placed(scene, frame, options) for scene in scenes]
@@ -117,12 +120,43 @@ def _placed(scene: Scene, frame: Frame, options: LoadOptions) -> Scene:
 
 def _joined(scenes: Sequence[Scene]) -> Scene:
     renamings = _renamings(scenes)
-    joined = Scene(_renamed(part, names) for s, names in zip(scenes, renamings) for part in s)
+    parts = [[_renamed(part, names) for part in s] for s, names in zip(scenes, renamings)]
+    joined = Scene(_with_relations_apart(parts))
     joined._info = SceneInfo.merged([s._info.renamed(names) for s, names in zip(scenes, renamings)])
     joined.ignored |= {
         pair for s, names in zip(scenes, renamings) for pair in _ignored_patterns(s, names, joined)
     }
+    for scene in scenes:
+        if scene.ignored and not len(scene):
+            pairs = _pairs_among(scene.ignored, renamings)
+            joined.ignored |= pairs
+            message = f"{len(pairs):,} of its {len(scene.ignored):,} disabled pairs are of parts"
+            joined.notes += (Note(scene._info.path or "the scene", f"{message}, left unchecked"),)
     return joined
+
+
+def _pairs_among(
+    pairs: set[frozenset[str]], renamings: Sequence[dict[str, str]]
+) -> set[frozenset[str]]:
+    """Find pairs of names in each scene that has both, or else among the names of all parts."""
+    every = {name for names in renamings for name in names.values()}
+    found: set[frozenset[str]] = set()
+    for pair in pairs:
+        within = {frozenset(names[n] for n in pair) for names in renamings if pair <= names.keys()}
+        found |= within or ({pair} if pair <= every else set())
+    return found
+
+
+def _with_relations_apart(scenes: Sequence[Sequence[Part]]) -> Iterator[Part]:
+    """Yield all parts. A file given again gets new relations: two robots do not share joints."""
+    earlier: set[Path] = set()
+    for number, parts in enumerate(scenes):
+        for part in parts:
+            if RELATIONS in part.metadata and part.source and part.source.path in earlier:
+                own = " ".join(f"{name}#{number}" for name in part.metadata[RELATIONS].split())
+                part = replace(part, metadata={**part.metadata, RELATIONS: own})
+            yield part
+        earlier.update(part.source.path for part in parts if part.source)
 
 
 def _renamings(scenes: Sequence[Scene]) -> list[dict[str, str]]:

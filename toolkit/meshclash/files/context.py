@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path, PureWindowsPath
@@ -35,7 +35,12 @@ Progress = Callable[[str, float | None], None]
 
 
 class Reader(Protocol):
-    """Reads one file format. Any exception from `read` becomes a `LoadError` that quotes it."""
+    """Reads one file format. Any exception from `read` becomes a `LoadError` that quotes it.
+
+    A reader may also have `shared_extensions`: endings, such as ".xml", that do not make a file a
+    model. It reads such a file if the user names it. In a folder, it reads only those in which its
+    `signature`, a regular expression in bytes, is found.
+    """
 
     @property
     def name(self) -> str: ...
@@ -66,6 +71,7 @@ class ReadContext:
     camera: CameraView | None = None
     options: LoadOptions = DEFAULT_OPTIONS
     _progress: Progress | None = field(default=None, init=False)
+    _allowed: tuple[Path, ...] = field(default=(), init=False)  # the folders given to `allow`
     _noted: set[str] = field(default_factory=set, init=False)
     _lossy: set[str] = field(default_factory=set, init=False)  # the notes that are lossy
     # For each part that `build_scene` made from a body, where it belongs in the unsplit model.
@@ -115,7 +121,7 @@ class ReadContext:
         if key not in self._loaded:
             nested = ReadContext(path, self.limits, self.root, self.readers, options=key[1])
             nested._ancestors, nested._loaded = ancestors, self._loaded
-            nested._progress = self._progress
+            nested._progress, nested._allowed = self._progress, self._allowed
             try:
                 self._loaded[key] = run_reader(nested)
             except MissingExtraError as error:
@@ -134,8 +140,9 @@ class ReadContext:
     def locate(self, name: str, *, anywhere: bool = False) -> Path:
         """Return the path of a file that the model names, and record it as a dependency.
 
-        The file need not exist. Raises `ValueError` unless it lies under the model's folder or
-        `root`, once symbolic links are resolved. With `anywhere`, any relative path is accepted.
+        The file need not exist. Raises `ValueError` unless it lies under the model's folder, `root`
+        or a folder given to `allow`, once symbolic links are resolved. With `anywhere`, any
+        relative path is accepted.
         """
         if "://" in name:
             raise ValueError("that is a URL, and meshclash never uses the network")
@@ -145,11 +152,21 @@ class ReadContext:
         path = Path(os.path.normpath(folder / name.replace("\\", "/")))
         if not (anywhere and not PureWindowsPath(name).anchor):
             allowed = [folder] if self.root is None else [folder, Path(os.path.realpath(self.root))]
+            allowed += self._allowed
             # Check the unresolved path first, because resolving a network path contacts its host.
             if not (_is_under(path, allowed) and _is_under(Path(os.path.realpath(path)), allowed)):
                 raise ValueError("that is outside its own folder and the folder being checked")
         self.dependencies.append(path)
         return path
+
+    def allow(self, folder: Path) -> None:
+        """Let this model, and those that it loads, refer to files under a folder, as its package.
+
+        A model that lies under `root` stays confined to that, so then this does nothing.
+        """
+        own = Path(os.path.realpath(self.path.parent))
+        if self.root is None or not own.is_relative_to(os.path.realpath(self.root)):
+            self._allowed += (Path(os.path.realpath(folder)),)
 
     def unpack(self, size: int) -> None:
         """Count bytes that are about to be unpacked. Raises `ValueError` past the limit."""
@@ -211,7 +228,14 @@ class ReadContext:
 
 def extensions_of(*readers: Reader) -> tuple[str, ...]:
     """Return the readers' extensions: sorted, in lower case, and with their dot."""
-    given = (extension for reader in readers for extension in reader.extensions)
+    return _normalised(extension for reader in readers for extension in reader.extensions)
+
+
+def shared_extensions_of(reader: Reader) -> tuple[str, ...]:
+    return _normalised(getattr(reader, "shared_extensions", ()))
+
+
+def _normalised(given: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({"." + extension.lower().lstrip(".") for extension in given}))
 
 
@@ -264,7 +288,7 @@ def _add_reports(scene: Scene, context: ReadContext) -> None:
 def _choose_reader(context: ReadContext) -> Reader:
     path = context.path
     for reader in context.readers:
-        if path.name.lower().endswith(extensions_of(reader)):
+        if path.name.lower().endswith(extensions_of(reader) + shared_extensions_of(reader)):
             return reader
     if not path.is_file():
         context.read()  # raises an error that says what is wrong with the path

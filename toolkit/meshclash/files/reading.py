@@ -7,14 +7,23 @@ with `save`, and is always available.
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from meshclash.errors import LoadError
 from meshclash.files.camera_view import CameraView
-from meshclash.files.context import Progress, ReadContext, Reader, extensions_of, run_reader
+from meshclash.files.context import (
+    Progress,
+    ReadContext,
+    Reader,
+    extensions_of,
+    run_reader,
+    shared_extensions_of,
+)
 from meshclash.files.extras import MissingExtraError
 from meshclash.files.limits import DEFAULT_LIMITS, Limits
 from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
@@ -22,6 +31,8 @@ from meshclash.files.paths import SCENE_EXTENSION as SCENE_EXTENSION
 
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
+
+_SIGNATURE_BYTES = 2**20  # how much of a file is searched for a reader's signature
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +65,21 @@ def supported_extensions(readers: Sequence[Reader]) -> tuple[str, ...]:
     Match them with `name.lower().endswith(...)`, because the scene file's has two dots.
     """
     return extensions_of(*readers, _SceneFileReader())
+
+
+def has_signature(path: str | os.PathLike[str], readers: Sequence[Reader]) -> bool:
+    """Test whether a file with a shared extension, such as ".xml", holds a reader's format."""
+    file = Path(path)
+    for reader in readers:
+        signature = getattr(reader, "signature", None)
+        if signature and file.name.lower().endswith(shared_extensions_of(reader)):
+            with suppress(OSError):
+                if file.is_file():  # opening a pipe could wait for ever
+                    with file.open("rb") as stream:
+                        start = stream.read(_SIGNATURE_BYTES)
+                    if re.search(signature, start.replace(b"\0", b"")):  # UTF-16 has zero bytes
+                        return True
+    return False
 
 
 def read_model(

@@ -24,6 +24,8 @@ class LazyReader:
     name: str
     extensions: tuple[str, ...]
     module: str
+    shared_extensions: tuple[str, ...] = ()
+    signature: bytes | None = None
 
     def read(self, context: ReadContext) -> Scene:
         read = import_module(self.module, __name__).read
@@ -51,4 +53,6 @@ READERS = (
     LazyReader("STEP", (".step", ".stp"), ".step.reader"),
     LazyReader("IFC", (".ifc", ".ifczip"), ".ifc.reader"),
     LazyReader("USD", (".usd", ".usda", ".usdc", ".usdz"), ".usd.reader"),
+    LazyReader("URDF", (".urdf",), ".robot.urdf", shared_extensions=(".xacro",)),
+    LazyReader("SRDF", (), ".robot.srdf", shared_extensions=(".srdf",)),
 )

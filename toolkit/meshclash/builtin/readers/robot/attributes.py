@@ -1,0 +1,64 @@
+"""Reading the attributes of a robot's XML elements, with errors that name the line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from meshclash.builtin.readers._arrays import Floats
+from meshclash.builtin.readers._xml import Element, parse_numbers, parse_xml, tag_of
+from meshclash.plugins import ReadContext
+
+_MAX_LISTED = 5
+
+
+def parse_document(context: ReadContext, content: bytes) -> Element:
+    try:
+        return parse_xml(context, content)
+    except ValueError as error:
+        raise ValueError(f"its XML is cut short or malformed: {error}") from None
+
+
+def invalid(element: Element, cause: str) -> ValueError:
+    """Return an error about an element. It names the file too, if that is an included one."""
+    name = f" {element.get('name')!r}" if element.get("name") else ""
+    file = f" of {element.base}" if element.base else ""
+    return ValueError(f"line {element.sourceline}{file}: <{tag_of(element)}>{name} {cause}")
+
+
+def required(element: Element, key: str) -> str:
+    if not (text := element.get(key)):
+        raise invalid(element, f"has no {key}")
+    return str(text)
+
+
+def numbers(element: Element, key: str, counts: Sequence[int] | None = None) -> Floats:
+    """Return an attribute's finite numbers. `counts` lists how many there may be."""
+    text = required(element, key)
+    quoted = f'{key}="{text[:60]}"'
+    try:
+        values = parse_numbers(text)
+    except ValueError as error:
+        raise invalid(element, f"{error}: {quoted}") from None
+    if not np.isfinite(values).all():
+        raise invalid(element, f"has a NaN or an infinity: {quoted}")
+    if counts is not None and len(values) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise invalid(element, f"has {len(values)} numbers in {quoted}, and needs {wanted}")
+    return values
+
+
+def vector(element: Element | None, key: str, default: Sequence[float]) -> Floats:
+    """Return as many numbers as `default` has, or `default` if the attribute is absent."""
+    if element is None or not element.get(key):
+        return np.array(default, float)
+    return numbers(element, key, [len(default)])
+
+
+def number(element: Element | None, key: str, default: float) -> float:
+    return float(vector(element, key, [default])[0])
+
+
+def listed(names: Sequence[str]) -> str:
+    """Quote the first few names, for a note."""
+    more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
+    return ", ".join(map(repr, names[:_MAX_LISTED])) + more
