@@ -6,11 +6,14 @@ import numpy as np
 import open3d as o3d
 from embreex import mesh_construction, rtcore_scene
 from meshlib import mrmeshnumpy, mrmeshpy
+from scipy.spatial.transform import Rotation
 
 import meshclash as mc
-from harness import Row, models, race
+from harness import CAD, Row, models, race, unit_model
 
 RAYS = 500_000
+PIXELS = 700  # along each side of the camera's picture
+GRID = 300  # vertices along each side of the height field
 PICKS = 2_000
 
 
@@ -30,14 +33,20 @@ def random_rays(vertices: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarra
     return origins, rng.uniform(vertices.min(axis=0), vertices.max(axis=0), (count, 3)) - origins
 
 
-def camera_rays(vertices: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of a square picture that the model fills, seen from above a corner."""
-    eye = np.array([1.6, 1.3, 2.2])
-    right = np.cross([0, 1, 0], eye) / np.hypot(eye[0], eye[2])
-    up = np.cross(eye, right) / np.linalg.norm(eye)
-    steps = np.linspace(-1, 1, int(count**0.5))
-    directions = (steps[:, None, None] * up + steps[None, :, None] * right - eye).reshape(-1, 3)
-    return np.tile(eye, (len(directions), 1)), directions
+def camera_rays() -> tuple[np.ndarray, np.ndarray]:
+    """From (0, 0, 3) through the square from -1 to 1, row by row."""
+    x, y = np.meshgrid(*[np.linspace(-1, 1, PIXELS)] * 2)
+    directions = np.stack([x.ravel(), y.ravel(), np.full(x.size, -3.0)], axis=1)
+    return np.tile([0.0, 0.0, 3.0], (x.size, 1)), directions
+
+
+def height_field() -> tuple[np.ndarray, np.ndarray]:
+    """A square grid of vertices at random heights, with two faces to a cell."""
+    x, y = np.meshgrid(*[np.linspace(-1, 1, GRID)] * 2)
+    z = 0.1 * np.sin(5 * x) * np.cos(4 * y) + np.random.default_rng(0).normal(0, 0.002, x.shape)
+    corner = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1, 1)
+    faces = corner + np.array([[0, 1, GRID + 1], [0, GRID + 1, GRID]])
+    return np.stack([x, y, z], axis=-1).reshape(-1, 3), faces.reshape(-1, 3)
 
 
 def build(quick: bool) -> Iterator[Row]:
@@ -59,7 +68,29 @@ def rays(quick: bool) -> Iterator[Row]:
 
 def camera(quick: bool) -> Iterator[Row]:
     for name, vertices, faces in models(quick, cad=True):
-        yield _cast("camera", name, vertices, faces, *camera_rays(vertices, RAYS))
+        yield _cast("camera", name, vertices, faces, *camera_rays())
+
+
+def rays_on_cad(quick: bool) -> Iterator[Row]:
+    """A rotation takes the long slivers off the axes, so that their boxes are mostly empty."""
+    for name in CAD[:1] if quick else CAD:
+        vertices, faces = unit_model(name)
+        vertices = Rotation.random(random_state=0).apply(vertices)
+        yield _cast("rays-cad", f"{name}, rotated", vertices, faces, *random_rays(vertices, RAYS))
+
+
+def ties(quick: bool) -> Iterator[Row]:
+    """Each ray goes straight down through a vertex, so six faces are hit at one point."""
+    vertices, faces = height_field()
+    inner = np.arange(len(vertices)).reshape(GRID, GRID)[1:-1, 1:-1].ravel()
+    origins = vertices[inner] * [1, 1, 0] + [0, 0, 1]
+    directions = np.tile([0.0, 0.0, -1.0], (len(inner), 1))
+    lowest_face = np.unique(faces, return_index=True)[1] // 3
+    if not np.array_equal(
+        mc.Mesh(vertices, faces).raycast(origins, directions).face, lowest_face[inner]
+    ):
+        raise AssertionError("a ray through a vertex does not report the lowest face around it")
+    yield _cast("ties", "height field", vertices, faces, origins, directions)
 
 
 def _cast(
@@ -141,6 +172,8 @@ WORKLOADS = {
     "build": build,
     "rays": rays,
     "camera": camera,
+    "rays-cad": rays_on_cad,
+    "ties": ties,
     "pick": pick,
     "self": self_intersections,
 }

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 ONE_CORE = {
-    "meshes": ("build", "rays", "camera", "pick", "self"),
+    "meshes": ("build", "rays", "camera", "rays-cad", "ties", "pick", "self"),
     "points": ("closest", "contains"),
     "pairs": ("touch", "contacts", "distance"),
     "convex": ("gjk", "epa", "warm-start"),
