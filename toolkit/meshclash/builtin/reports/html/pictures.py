@@ -1,4 +1,4 @@
-"""Pictures of findings and clashes: the whole part on the left, and a close-up on the right.
+"""Pictures of findings and clashes: the whole part, beside a close-up or a cut.
 
 They are ray cast, so they need neither a display nor a graphics library.
 """
@@ -15,12 +15,17 @@ from PIL import Image, ImageDraw
 from meshclash import Clash, Mesh, Part, Scene
 from meshclash.builtin._arrays import Floats
 from meshclash.builtin.reports.html.camera import PANEL_SIZE, View, corners
-from meshclash.builtin.reports.html.framing import best_axes, close_up, whole_view
-from meshclash.builtin.reports.html.painting import OUTLINE, Marks, paint
-from meshclash.editor import transformed
+from meshclash.builtin.reports.html.framing import (
+    best_axes,
+    close_up,
+    cut_view,
+    cutting_normal,
+    whole_view,
+)
+from meshclash.builtin.reports.html.painting import Marks, draw_frame, paint, paint_cut
+from meshclash.editor import Plane, cross_section, transformed
 from meshclash.plugins import Finding
 
-_HEIGHT = 400
 _MAX_SURROUNDING = 24
 _MAX_COORDINATE = 1e60  # A larger coordinate is left out, as a NaN is.
 
@@ -30,46 +35,87 @@ class SceneRenderer:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._up = np.eye(3)["xyz".index(scene.up or "y")]
 
     def finding(self, finding: Finding) -> str:
         names = [name for name in (finding.part, finding.other) if name is not None]
-        triangles = np.zeros((0, 3, 3))
-        if finding.faces:
-            part = self._scene[names[0]]
-            triangles = _finite(part.mesh.vertices[part.mesh.faces[list(finding.faces)]], 3, 3)
-            triangles = transformed(part.pose, triangles)
         if not names and finding.point is not None:
             names = [part.name for part in self._nearest(np.array(finding.point))[:1]]
-        return self._picture(names, triangles, finding.edges, finding.points, finding.point)
+        if names and self._concerns_whole_part(finding, names[0]):
+            return self._picture(names, Marks(), None, 0.0)
+        size = (finding.size or 0.0) if finding.other is not None else 0.0
+        return self._picture(names, self._marks(finding), finding.point, size)
 
     def clash(self, clash: Clash) -> str:
-        return self._picture([clash.a, clash.b], (), clash.contacts.segments, (), clash.point)
+        size = clash.depth or clash.gap
+        return self.pair(clash.a, clash.b, clash.point, edges=clash.contacts.segments, size=size)
+
+    def pair(
+        self, a: str, b: str, point: ArrayLike, *, edges: ArrayLike = (), size: float = 0.0
+    ) -> str:
+        """Draw two parts that meet at `point`, and along the (n, 2, 3) `edges`.
+
+        `size` is the depth of their overlap or the width of their gap. If there is one, and both
+        parts are solids, the close-up is cut through the point.
+        """
+        return self._picture([a, b], Marks(edges=_finite(edges, 2, 3)), point, size)
+
+    def _marks(self, finding: Finding) -> Marks:
+        """Return what is at fault. Faces that only adjoin a faulty edge or vertex are left out."""
+        marks = Marks(edges=_finite(finding.edges, 2, 3), points=_finite(finding.points, 3))
+        if finding.edges or not finding.faces or finding.part is None:
+            return marks
+        part = self._scene[finding.part]
+        local = _finite(part.mesh.vertices[part.mesh.faces[list(finding.faces)]], 3, 3)
+        triangles = transformed(part.pose, local)
+        vertices = map(tuple, triangles.reshape(-1, 3).tolist())
+        if finding.points and not set(finding.points).difference(vertices):
+            return marks
+        return marks._replace(triangles=triangles)
+
+    def _concerns_whole_part(self, finding: Finding, name: str) -> bool:
+        """Whether a finding only points to a part's middle, as one about its face count does."""
+        if finding.faces or finding.edges or finding.other or len(finding.points) != 1:
+            return False
+        return finding.point == tuple(self._scene[name].bounds.mean(axis=0))
 
     def _picture(
-        self,
-        names: Sequence[str],
-        triangles: ArrayLike,
-        edges: ArrayLike,
-        points: ArrayLike,
-        point: ArrayLike | None,
+        self, names: Sequence[str], marks: Marks, point: ArrayLike | None, size: float
     ) -> str:
         parts = [self._parts[name] for name in names if name in self._parts]
         if not parts:
             return ""
         focus = _finite(() if point is None else point, 3)
-        marks = Marks(_finite(triangles, 3, 3), _finite(edges, 2, 3), _finite(points, 3))
         if not any(map(len, marks)):
-            marks = marks._replace(points=focus)
-        axes = best_axes(parts, marks, focus)
+            marks = Marks(points=focus)
+        axes = best_axes(parts, marks, focus, self._up)
         whole = whole_view(parts, axes)
         around = [part for part in self._nearest(whole.centre) if part not in parts]
         left = paint(whole, parts, marks, around)
-        if len(focus):
+        if not len(focus):  # The fault has no location, so show the part from behind.
+            return _encoded(left, paint(whole_view(parts, axes * [[-1], [1], [-1]]), parts, marks))
+        if size and (cut := self._cut(whole, parts, focus[0], size)):
+            detail, right = cut
+        else:
             detail = close_up(whole, parts, marks, focus[0])
-            _outline_close_up(left, whole, detail)
-        else:  # The fault has no location, so show the part from behind.
-            detail = whole_view(parts, axes * [[-1], [1], [-1]])
-        return _encoded(left, paint(detail, parts, marks))
+            right = paint(detail, parts, marks)
+        draw_frame(left, whole, detail)
+        return _encoded(left, right)
+
+    def _cut(
+        self, whole: View, parts: Sequence[Part], focus: Floats, size: float
+    ) -> tuple[View, Image.Image] | None:
+        """Return the view and the panel of a cut, or `None` if a part has no cross-section."""
+        normal = cutting_normal(whole, parts, focus)
+        # A gap is often narrowest at a corner, where a plane through it only grazes the part.
+        for shift in (0, -size / 4, size / 4):
+            plane = Plane(focus + shift * normal, normal)
+            caps = [cross_section(plane, part) for part in parts]
+            if all(len(cap.triangles) for cap in caps):
+                overlap = cross_section(plane, *parts)
+                view = cut_view(plane, parts, overlap.outline, size, self._up)
+                return view, paint_cut(view, parts, caps, overlap)
+        return None
 
     @cached_property
     def _parts(self) -> dict[str, Part]:
@@ -106,19 +152,11 @@ def _finite(items: ArrayLike, *shape: int) -> Floats:
     return np.reshape(rows[(abs(rows) < _MAX_COORDINATE).all(axis=1)], (-1, *shape))
 
 
-def _outline_close_up(image: Image.Image, view: View, detail: View) -> None:
-    """Draw a rectangle round the region that the close-up shows."""
-    x, y, _ = view.project(detail.centre)
-    half = max(PANEL_SIZE / 2 * detail.radius / view.radius, 14)
-    ImageDraw.Draw(image).rectangle((x - half, y - half, x + half, y + half), None, OUTLINE, 3)
-
-
 def _encoded(left: Image.Image, right: Image.Image) -> str:
     both = Image.new("RGB", (2 * PANEL_SIZE, PANEL_SIZE))
     both.paste(left)
     both.paste(right, (PANEL_SIZE, 0))
-    ImageDraw.Draw(both).line((PANEL_SIZE, 0, PANEL_SIZE, PANEL_SIZE), "white", 6)
+    ImageDraw.Draw(both).line((PANEL_SIZE, 0, PANEL_SIZE, PANEL_SIZE), "white", 4)
     stream = io.BytesIO()
-    shrunk = both.resize((2 * _HEIGHT, _HEIGHT), Image.Resampling.HAMMING)
-    shrunk.save(stream, "WEBP", quality=72, method=2)
-    return "data:image/webp;base64," + base64.b64encode(stream.getvalue()).decode()
+    both.save(stream, "JPEG", quality=70, optimize=True)
+    return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()
