@@ -19,6 +19,7 @@ ONE_CORE = {
     "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
     "buildings": ("read-ifc", "building"),
+    "report": ("html",),
     "motion": ("robot", "first-contact"),
 }
 TWO_CORES = {
