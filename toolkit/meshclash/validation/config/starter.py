@@ -1,7 +1,6 @@
 """The first config of a folder of models, which `meshclash init` writes."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -89,6 +88,5 @@ def starter_config(suggestion: Suggestion, excluded: Mapping[str, str]) -> str:
 
 def _pattern(name: str) -> str:
     """Return a TOML string with a pattern for one file. `?` stands for what cannot be written."""
-    literal = re.sub(r"[*?[\\]", r"\\\g<0>", name)
-    printable = "".join(each if each.isprintable() else "?" for each in literal)
-    return json.dumps(f"/{printable}", ensure_ascii=False)
+    literal = "".join(c if c.isprintable() and c not in "*[\\" else "?" for c in name)
+    return json.dumps(f"/{literal}", ensure_ascii=False)
