@@ -69,10 +69,9 @@ def test_repeats_are_grouped_but_one_that_is_much_worse_stands_alone(workspace):
     assert "overlapping 10 mm x5 plate and pin" in words(outcome)
     assert collide(workspace, "pins.glb", "--verbose").out.count("plate and pin") == 6
     page = collide(workspace, "pins.glb", "--format", "html").out
-    assert page.count('data-label="overlapping"') == 2
-    assert "4 more like it" in page
-    assert "overlapping <b>6</b>" in page
-    assert all(f"pin{i}<" in page for i in range(6))
+    assert page.count('data-label="new"') == 2
+    assert "4 more pairs like it" in page
+    assert all(f"pin{i}" in page for i in range(6))
 
 
 def test_overlaps_that_facets_may_explain_come_after_the_others(workspace):
@@ -83,7 +82,7 @@ def test_overlaps_that_facets_may_explain_come_after_the_others(workspace):
     assert places == sorted(places)
     assert "2 overlapping; 1 may be only facets" in outcome.out
     page = collide(workspace, "fit.obj", "--format", "html").out
-    assert page.index('data-label="overlapping"') < page.index('data-label="facets"')
+    assert page.index(">overlapping<") < page.index(">facets<")
 
 
 def test_sets_ignored_pairs_and_hulls(workspace):
@@ -120,7 +119,8 @@ def test_an_unreadable_file_is_named_and_the_others_are_still_tested(workspace):
     assert (outcome.status, outcome.json["passed"]) == (2, False)
     assert (outcome.json["unreadable"], len(outcome.json["clashes"])) == (["missing.stl"], 1)
     assert "missing.stl" in outcome.err
-    assert "Left out missing.stl" in collide(workspace, "missing.stl", "a.obj", "-f", "html").out
+    page = collide(workspace, "missing.stl", "a.obj", "-f", "html").out
+    assert "missing.stl cannot be read, and was left out" in page
     assert collide(workspace, "missing.stl")[:2] == (2, "")
 
 

@@ -50,4 +50,4 @@ def test_a_page_among_several_outputs_has_its_pictures(workspace):
     outcome = workspace.run("check", "a.obj", "--select=part-clash", "-o", "a.json", "-o", "b.html")
     assert "The reports are in a.json, b.html" in outcome.err
     assert not json.loads(Path("a.json").read_text())["passed"]
-    assert "data:image/webp" in Path("b.html").read_text()
+    assert "data:image/jpeg" in Path("b.html").read_text()
