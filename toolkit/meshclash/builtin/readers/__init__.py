@@ -40,6 +40,9 @@ class LazyReader:
         return scene
 
 
+# The first element, after any byte order mark, declarations and comments.
+_MUJOCO_ROOT = rb"(?s)\A(?:[^<]|<!--.*?-->|<[?!][^>]*>)*+<mujoco[\s/>]"
+
 READERS = (
     LazyReader("OBJ", (".obj",), ".obj.reader"),
     LazyReader("STL", (".stl",), ".stl"),
@@ -54,5 +57,6 @@ READERS = (
     LazyReader("IFC", (".ifc", ".ifczip"), ".ifc.reader"),
     LazyReader("USD", (".usd", ".usda", ".usdc", ".usdz"), ".usd.reader"),
     LazyReader("URDF", (".urdf",), ".robot.urdf", shared_extensions=(".xacro",)),
+    LazyReader("MJCF", (".mjcf",), ".robot.mjcf.reader", (".xml",), signature=_MUJOCO_ROOT),
     LazyReader("SRDF", (), ".robot.srdf", shared_extensions=(".srdf",)),
 )

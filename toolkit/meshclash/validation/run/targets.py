@@ -1,11 +1,11 @@
 """Finding the files to check from the paths that the user gave."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from meshclash.files.reading import supported_extensions
+from meshclash.files.reading import has_signature, supported_extensions
 from meshclash.plugins import discovery
 from meshclash.validation.config.files import Configs
 from meshclash.validation.config.policy import Config
@@ -50,15 +50,21 @@ def find_targets(
 
     A file that is named directly is checked even if its config excludes it, unless `force_exclude`.
     """
-    extensions = supported_extensions(discovery.readers())
+    readers = discovery.readers()
+    extensions = supported_extensions(readers)
+
+    def is_readable(path: str) -> bool:
+        return path.lower().endswith(extensions) or has_signature(path, readers)
+
+    def is_model(path: str) -> bool:
+        return is_readable(path) or path.lower().endswith(_KNOWN_MODEL_EXTENSIONS)
+
     result = Selection()
     unique: dict[str, Target] = {}
     for path in paths:
         if os.path.isdir(path):
-            found = list(_walk(path, root or path, configs, extensions + _KNOWN_MODEL_EXTENSIONS))
-            others = {
-                t.path for t in found if not t.error and not t.path.lower().endswith(extensions)
-            }
+            found = list(_walk(path, root or path, configs, is_model))
+            others = {t.path for t in found if not t.error and not is_readable(t.path)}
             result.unsupported += sorted(others)
             kept = [target for target in found if target.path not in others]
             if not kept and not (force_exclude and configs.of(path).excludes(path, folder=True)):
@@ -87,7 +93,9 @@ def _no_models_message(config: Config, extensions: tuple[str, ...]) -> str:
     return f"the folder holds no model that can be read ({', '.join(extensions)}){besides}"
 
 
-def _walk(top: str, root: str, configs: Configs, extensions: tuple[str, ...]) -> Iterator[Target]:
+def _walk(
+    top: str, root: str, configs: Configs, is_model: Callable[[str], bool]
+) -> Iterator[Target]:
     """Yield a folder's models. Hidden entries, `node_modules` and folder symlinks are skipped."""
     refused: list[OSError] = []
     for folder, folders, files in os.walk(top, onerror=refused.append):
@@ -101,7 +109,7 @@ def _walk(top: str, root: str, configs: Configs, extensions: tuple[str, ...]) ->
         )
         for name in sorted(files):
             path = os.path.join(folder, name)
-            if name.lower().endswith(extensions) and not (name[0] == "." or config.excludes(path)):
+            if name[0] != "." and is_model(path) and not config.excludes(path):
                 yield Target(path, root, config)
     for error in refused:
         yield Target(error.filename, root, configs.of(top), f"it cannot be read: {error.strerror}")

@@ -8,6 +8,8 @@ from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers._xml import Element, parse_numbers, parse_xml, tag_of
 from meshclash.plugins import ReadContext
 
+INCLUDED_FROM = "included-from"  # an attribute that we add, with the name of the element's file
+
 _MAX_LISTED = 5
 
 
@@ -21,8 +23,21 @@ def parse_document(context: ReadContext, content: bytes) -> Element:
 def invalid(element: Element, cause: str) -> ValueError:
     """Return an error about an element. It names the file too, if that is an included one."""
     name = f" {element.get('name')!r}" if element.get("name") else ""
-    file = f" of {element.base}" if element.base else ""
+    file = f" of {file_of(element)}" if file_of(element) else ""
     return ValueError(f"line {element.sourceline}{file}: <{tag_of(element)}>{name} {cause}")
+
+
+def file_of(element: Element) -> str | None:
+    """Return the included file that an element came from, if any."""
+    names = (each.get(INCLUDED_FROM) for each in (element, *element.iterancestors()))
+    return next(filter(None, names), None)
+
+
+def choice(element: Element, key: str, allowed: Sequence[str]) -> str:
+    """Return an attribute that is one of `allowed`. The first is the default."""
+    if (text := element.get(key, allowed[0])) not in allowed:
+        raise invalid(element, f"has the unknown {key} {text!r}")
+    return str(text)
 
 
 def required(element: Element, key: str) -> str:

@@ -15,7 +15,14 @@ from urllib.parse import unquote
 from meshclash.plugins import ReadContext
 
 _MANIFEST = "package.xml"
-_ROBOT_FOLDERS = ("urdf", "urdfs", "mjcf", "robots")  # where a package keeps its robots
+_ROBOT_FOLDERS = (
+    "urdf",
+    "urdfs",
+    "mjcf",
+    "xml",
+    "xmls",
+    "robots",
+)  # where a package keeps its robots
 _PACKAGE_URI = re.compile(r"(?:package|model)://([^/]*)/(.*)", re.DOTALL)
 
 

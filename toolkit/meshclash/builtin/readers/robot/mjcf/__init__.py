@@ -1,0 +1,1 @@
+"""MJCF, the format of MuJoCo, as its XML reference describes it."""
