@@ -111,6 +111,21 @@ class Mesh(Frozen):
 
         return as_trimesh(self)
 
+    def with_vertices(
+        self,
+        vertices: ArrayLike,
+        *,
+        normals: ArrayLike | None = None,
+        precision: float | None = None,
+    ) -> Mesh:
+        """Return a mesh with the same faces, UVs, colours and materials, and these vertices.
+
+        It answers as a new `Mesh` would. The old normals and precision are not kept.
+        """
+        points = arrays.as_attribute(vertices, "vertices", 3, len(self.vertices))
+        changed = {"vertices": points, "normals": normals, "precision": precision}
+        return Mesh(**self.__getstate__() | changed)
+
     @lazy
     def face_material(self) -> Indices:
         """For each face, its index in `materials`, or -1 for none."""

@@ -19,6 +19,7 @@ from .reader import format_point as format_point
 from .reader import parse_json as parse_json
 from .reader import run_isolated as run_isolated
 from .reader import thread_count as thread_count
+from .reader_helpers import Animation as Animation
 from .reader_helpers import MaterialLoader as MaterialLoader
 from .reader_helpers import Node as Node
 from .reader_helpers import Patch as Patch

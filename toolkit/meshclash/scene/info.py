@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from meshclash.motion.joint import Joint, with_joint_names, with_part_names
+from meshclash.scene.animation.rig import Rig
 from meshclash.scene.georeference import Georeference
 from meshclash.scene.names import unique_names
 from meshclash.scene.note import Note
@@ -25,6 +26,7 @@ class SceneInfo:
     georeference: Georeference | None = None
     ignored: frozenset[frozenset[str]] = frozenset()  # pairs of names or patterns that never clash
     joints: tuple[Joint, ...] = ()  # their patterns are replaced by names of parts
+    rigs: tuple[Rig, ...] = ()  # one for each model that has clips
     notes: tuple[Note, ...] = ()
     missing_textures: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a part's name and its images
     scene_files: tuple[tuple[Path, frozenset[str]], ...] = ()  # each with the names of its parts
@@ -39,6 +41,7 @@ class SceneInfo:
             self,
             ignored=frozenset(frozenset(names[n] for n in pair) for pair in pairs),
             joints=tuple(with_part_names(joint, names) for joint in self.joints),
+            rigs=tuple(rig.renamed(names) for rig in self.rigs),
             missing_textures=tuple((names[n], i) for n, i in self.missing_textures if n in names),
             scene_files=tuple(
                 (path, frozenset(names[n] for n in members if n in names))

@@ -28,6 +28,8 @@ from meshclash.motion.first_contact import FirstContact
 from meshclash.motion.joint import Joint, transformed_joints
 from meshclash.motion.linkage import Linkage
 from meshclash.motion.paths import as_paths, find_first_contacts
+from meshclash.scene.animation.clip import Clip, joined_by_name, named_clip
+from meshclash.scene.animation.rig import Moment
 from meshclash.scene.articulation import (
     Articulation,
     CheckedPairs,
@@ -376,17 +378,56 @@ class Scene:
         self._stored_info = replace(self._stored_info, joints=tuple(joints))
         self._cached_articulation = None
 
-    def posed(self, configuration: Configurations | None = None) -> "Scene":
+    @property
+    def clips(self) -> dict[str, Clip]:
+        """The clips of animation. Those of several files that have the same name play together."""
+        rigs = self._stored_info.rigs
+        return joined_by_name(clip for rig in rigs for clip in rig.player.clips.values())
+
+    @property
+    def moment(self) -> tuple[str, float] | None:
+        """The clip and the time that the scene was posed at, or `None` if it is at rest."""
+        return next(filter(None, (rig.shown.moment for rig in self._stored_info.rigs)), None)
+
+    def posed(
+        self,
+        configuration: Configurations | None = None,
+        *,
+        clip: str | None = None,
+        time: float | None = None,
+    ) -> "Scene":
         """Return a new scene with the joints at these values: an array, or a dict by name.
 
         Joints that are not named are at 0. Values are absolute, so posing a posed scene gives what
         posing the first would, up to rounding. The scenes share their BVHs and cached clashes.
+
+        With `clip`, the parts are as that clip has them at `time` seconds, which is 0 by default.
+        A part that it scales to nothing has no faces. Past its end, the last frame is held.
         """
+        if clip is not None:
+            scene = self._at(
+                named_clip(self.clips, clip), as_length(0 if time is None else time, "time")
+            )
+            return scene.posed(configuration) if configuration is not None or self.joints else scene
+        if time is not None:
+            raise ArgumentError("a time needs a clip, such as posed(clip='Walk', time=0.5)")
         articulation = self._articulation
         given = {} if configuration is None else configuration
         values = articulation.configurations.read(given, "configuration", single=True)
         scene = self.with_parts(articulation.parts_at(values))
         scene._set_joints(articulation.linkage.joints_at(values))
+        scene._clash_cache = self._clash_cache
+        return scene
+
+    def _at(self, clip: Clip, time: float) -> "Scene":
+        """Return a new scene at a time of a clip. Its notes replace those of the previous frame."""
+        parts, before = dict(self._parts), self._stored_info.rigs
+        rigs = tuple(rig.pose(parts, Moment(clip.name, time), clip.duration) for rig in before)
+        stale = {note for rig in before for note in rig.shown.notes}
+        scene = self.with_parts(parts.values())
+        scene._stored_info = replace(scene._stored_info, rigs=rigs)
+        fresh = dict.fromkeys(note for rig in rigs for note in rig.shown.notes)
+        scene.notes = (*(note for note in self.notes if note not in stale), *fresh)
         scene._clash_cache = self._clash_cache
         return scene
 

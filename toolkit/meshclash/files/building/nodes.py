@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from meshclash.files.building.animation import Animation, AnimationPlayer
 from meshclash.files.building.materials import LoadedMaterial
 from meshclash.files.building.patches import Patch
 from meshclash.files.context import ReadContext
@@ -20,6 +22,7 @@ from meshclash.kernel.arguments import pose_rank
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.transforms import transformed
 from meshclash.mesh.mesh import Mesh
+from meshclash.scene.animation.rig import Frame, Rig
 from meshclash.scene.names import unique_names, unused_names
 from meshclash.scene.part import BODY_OF, Part
 from meshclash.scene.scene import Scene
@@ -77,35 +80,56 @@ def build_scene(
     display_units: str | None = None,
     qualify_names: bool = False,
     allow_empty: bool = False,
+    animation: Animation | None = None,
 ) -> Scene:
     """Make a scene with a part for each instance of a node that has a mesh, depth first.
 
     `units` is the name of the coordinates' unit, or its size in metres. If no named unit has that
     size, the scene is scaled to metres. `display_units` is the unit that the file was written in,
     where that is another. `up` is "x", "y" or "z". A repeated name gets a number, as in `bolt_1`,
-    or with `qualify_names` the names of its ancestors, as in `bolt@lid`.
+    or with `qualify_names` the names of its ancestors, as in `bolt@lid`. An `animation` gives
+    the scene its clips.
 
     Raises `ValueError` for a cycle, for a hierarchy past the limits, or if there are no faces
     without `allow_empty`.
     """
-    top = Node(children=list(roots))
+    scale = None
     if units is None or isinstance(units, str):
         symbol = None if units is None else unit_symbol(units)
     elif not (symbol := unit_of_size(units)):
-        symbol, top.matrix = "m", np.diag([units, units, units, 1.0])
-    _enforce_limits(top, context.limits, context.options.split)
+        symbol, scale = "m", np.diag([units, units, units, 1.0])
+    flatten = partial(_flattened, scale=scale, qualify_names=qualify_names)
+    parts = flatten(context, roots)
     scene = Scene(units=symbol)
     scene.up, scene.display_units = up, display_units and unit_symbol(display_units)
-    instances = list(_instances(top, context.path.stem))
-    for name, instance in _split(context, instances, _part_names(instances, qualify_names)):
-        if part := _part(context, name, instance):
-            scene.add(part)
-            loaded = (each for each in part.mesh.materials if isinstance(each, LoadedMaterial))
-            if missing := [file for each in loaded for file in each.missing]:
-                context.missing_textures[name] = tuple(dict.fromkeys(missing))
+    for part in parts.values():
+        scene.add(part)
+        loaded = (each for each in part.mesh.materials if isinstance(each, LoadedMaterial))
+        if missing := [file for each in loaded for file in each.missing]:
+            context.missing_textures[part.name] = tuple(dict.fromkeys(missing))
     if not (len(scene) or allow_empty):
         raise ValueError("; ".join(["it holds no faces", *context.notes[:3]]))
+    if animation is not None:
+        player = AnimationPlayer(context, animation, flatten, Frame(parts))
+        rig = Rig(player, player.rest, {part.name: key for key, part in parts.items()})
+        scene._info = replace(scene._info, rigs=(rig,))
     return scene
+
+
+def _flattened(
+    context: ReadContext, roots: Sequence[Node], scale: Floats | None, qualify_names: bool
+) -> dict[Hashable, Part]:
+    """Return the parts by keys that outlast a frame: each path, and how often it came before."""
+    top = Node(matrix=scale, children=list(roots))
+    _enforce_limits(top, context.limits, context.options.split)
+    instances = list(_instances(top, context.path.stem))
+    parts: dict[Hashable, Part] = {}
+    repeats: dict[tuple[str, ...], int] = {}
+    for name, instance in _split(context, instances, _part_names(instances, qualify_names)):
+        repeat = repeats[instance.path] = repeats.get(instance.path, -1) + 1
+        if part := _part(context, name, instance):
+            parts[instance.path, repeat] = part
+    return parts
 
 
 def _enforce_limits(top: Node, limits: Limits, split: bool) -> None:

@@ -20,6 +20,7 @@ from meshclash.files.text import parse_json
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash.motion.joint import Joint, with_part_names
+from meshclash.scene.animation.rig import Moment, Rig
 from meshclash.scene.names import unused_names
 from meshclash.scene.part import ALIAS, BODY_OF, Part
 from meshclash.scene.scene import Scene
@@ -77,6 +78,8 @@ class _Opener:
         self._first_units = next(filter(None, (m.scene.units for m in self._distinct)), None)
         self._used: dict[str, set[PartKey]] = defaultdict(set)  # by the model's name
         self._lost: set[str] = set()  # the entries whose parts a damaged model has lost
+        # For each part that was made, its model and its name there, unless it is embedded.
+        self._origins: list[tuple[_Model, str] | None] = []
 
     def scene(self) -> Scene:
         entries = self._document.parts
@@ -87,10 +90,21 @@ class _Opener:
         scene.ignored = {frozenset(pair) for pair in self._ignored(scene)}
         self._add_joints(scene)
         members = self._context.path.absolute(), frozenset(part.name for part in scene)
-        scene._info = replace(scene._info, scene_files=(members,))
+        rigs = tuple(self._rigs(part.name for part in scene))
+        scene._info = replace(scene._info, scene_files=(members,), rigs=rigs)
         for model in self._distinct:
             self._note_unused(model)
         return scene
+
+    def _rigs(self, names: Iterable[str]) -> Iterator[Rig]:
+        """Tie the scene's parts, named in order, to the clips of their models."""
+        originals: dict[_Model, dict[str, str]] = defaultdict(dict)
+        for name, origin in zip(names, self._origins):
+            if origin:
+                originals[origin[0]][name] = origin[1]
+        for model, own in originals.items():
+            for rig in model.scene._info.rigs:
+                yield replace(rig, keys={n: rig.keys[o] for n, o in own.items() if o in rig.keys})
 
     def _common_frame(self) -> Frame:
         """Return the unit and the up axis: those that the document states, or else its models'."""
@@ -111,6 +125,7 @@ class _Opener:
         if model is None:
             if entry.missing_textures:
                 self._context.missing_textures[entry.name] = tuple(entry.missing_textures)
+            self._origins.append(None)
             return [Part(entry.name, self._mesh(entry), entry.pose, **_described(entry))]
         keys = model.keys_for(entry)
         if not keys:
@@ -119,6 +134,7 @@ class _Opener:
         parts = []
         for key in keys:
             part = model.parts[key]
+            self._origins.append((model, part.name))
             if key.body == entry.body:
                 pose = self._pose(entry, model, part, None)
                 parts.append(replace(part, name=entry.name, pose=pose, **_described(entry)))
@@ -235,20 +251,29 @@ def _load_models(document: Document, context: ReadContext) -> list[_Model | None
         raise ValueError(f"its {subject.format(', '.join(missing))} missing")
 
     @cache
-    def load(name: str, options: LoadOptions) -> _Model:
-        return _Model(name, context.load(name, anywhere=anywhere, options=options))
+    def load(name: str, options: LoadOptions, moment: Moment | None) -> _Model:
+        scene = context.load(name, anywhere=anywhere, options=options)
+        if moment is None:
+            return _Model(name, scene)
+        if moment.clip not in scene.clips:
+            raise ValueError(f"its model {name!r} has no clip named {moment.clip!r}")
+        posed = scene.posed(clip=moment.clip, time=moment.time)
+        for note in posed.notes:
+            context.note(f"{name}: {note.message}", lossy=note.lossy)
+        return _Model(name, posed.with_parts(part for part in posed if part.name in scene))
 
     @cache
     def merged(stored: LoadOptions, split: bool) -> LoadOptions:
         options = context.options.over(stored)
         return replace(options, split=options.split or split)
 
-    return [
-        None
-        if entry.model is None
-        else load(entry.model, merged(entry.options or document.options, entry.body is not None))
-        for entry in document.parts
-    ]
+    def model_of(entry: Entry) -> _Model | None:
+        if entry.model is None:
+            return None
+        options = merged(entry.options or document.options, entry.body is not None)
+        return load(entry.model, options, entry.moment and Moment(**dict(entry.moment)))
+
+    return list(map(model_of, document.parts))
 
 
 def _key_of(part: Part, model: Scene) -> PartKey:

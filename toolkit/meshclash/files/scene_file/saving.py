@@ -42,7 +42,8 @@ class _Writer:
 
     def __init__(self, scene: Scene, folder: Path) -> None:
         self._scene, self._missing_textures = scene, scene.missing_textures
-        self._sources = {p.name: p.source for p in scene if p.source and not _is_edited(p)}
+        self._rigs = {name: rig for rig in scene._info.rigs for name in rig.keys}
+        self._sources = {p.name: p.source for p in scene if p.source and not self._is_edited(p)}
         self._loaded = [each for each in self._sources.values() if isinstance(each, LoadedSource)]
         self._records = {source.model: source.path for source in self._loaded}
         paths = {source.path for source in self._sources.values()}
@@ -77,6 +78,12 @@ class _Writer:
             document |= {"version": 2, "left_out": self._left_out()}
         return document
 
+    def _is_edited(self, part: Part) -> bool:
+        if not isinstance(part.source, LoadedSource):
+            return False
+        rig = self._rigs.get(part.name)
+        return (rig.original(part.name) if rig else part.source.original).mesh is not part.mesh
+
     def _options_of(self, record: ModelRecord) -> LoadOptions:
         """Return the options that a model was read with. `split` counts only if it split a part."""
         return record.options if self._has_bodies else replace(record.options, split=False)
@@ -94,6 +101,8 @@ class _Writer:
             entry |= self._reference(source.path, source.key)
             if (options := self._options_of(source.model)) != self._options:
                 entry["options"] = options.changed()
+            if part.name in self._rigs and (moment := self._rigs[part.name].shown.moment):
+                entry["moment"] = moment._asdict()
             path, metadata = source.original.path, dict(source.original.metadata)
         else:
             entry |= self._reference(source.path, PartKey(source.name))
@@ -131,10 +140,6 @@ def _joint_table(joint: Joint, scene: Scene) -> dict[str, Any]:
     values, defaults = vars(with_part_names(joint, kept)), vars(Joint("unset", "fixed"))
     changed = {key: value for key, value in values.items() if value != defaults[key]}
     return {"name": joint.name, "kind": joint.kind} | changed
-
-
-def _is_edited(part: Part) -> bool:
-    return isinstance(part.source, LoadedSource) and part.source.original.mesh is not part.mesh
 
 
 def _relative_path(path: Path, folder: Path) -> str:

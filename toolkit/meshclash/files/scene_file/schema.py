@@ -62,12 +62,18 @@ class MeshTable(_Table):
     precision: float | None = None
 
 
+class _Moment(_Table):
+    clip: str
+    time: float = pydantic.Field(ge=0, allow_inf_nan=False)
+
+
 class Entry(_Table):
     name: str
     model: str | None = None
     part: str | None = None
     body: str | None = None
     options: LoadOptions | None = None
+    moment: _Moment | None = None
     mesh: _Index | None = None
     missing_textures: list[str] = []
     path: list[str] | None = None

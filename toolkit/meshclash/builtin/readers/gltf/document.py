@@ -2,7 +2,7 @@
 
 import base64
 import struct
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote, unquote_to_bytes
 
 from meshclash.builtin.readers.gltf.compression import decode_meshopt
@@ -19,6 +19,7 @@ class Gltf:
 
     def __init__(self, context: ReadContext, content: bytes) -> None:
         self.context = context
+        self.needs_materials = True
         self._buffers: dict[int, memoryview] = {}
         self._decoded_views: dict[tuple[int, str], memoryview] = {}
         self._binary: memoryview | None = None
@@ -31,6 +32,19 @@ class Gltf:
         if version.partition(".")[0] != "2":
             raise ValueError(f"it is glTF {version}, and meshclash reads glTF 2")
         check_extensions(context, self.document)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A memoryview cannot be pickled."""
+        buffers = {index: bytes(each) for index, each in self._buffers.items()}
+        binary = self._binary and bytes(self._binary)
+        return vars(self) | {"_buffers": buffers, "_binary": binary, "_decoded_views": {}}
+
+    def for_frame(self, context: ReadContext) -> Self:
+        """Return a twin that shares the buffers. Its document's lists may be replaced."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), context=context, document=dict(self.document))
+        twin.needs_materials = False
+        return twin
 
     def index(self, kind: str, number: Any) -> int:
         """Check an index into one of the document's lists, such as "nodes"."""
@@ -74,7 +88,7 @@ class Gltf:
         buffer = self._buffer(self.index("buffers", span["buffer"]))
         if end > len(buffer):
             raise ValueError(f"bufferViews[{view}] reaches past the end of its buffer")
-        return buffer[start:end]
+        return memoryview(buffer)[start:end]
 
     def _buffer(self, index: int) -> memoryview:
         item = self.item("buffers", index)

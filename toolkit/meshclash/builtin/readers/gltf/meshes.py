@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshclash import Mesh
 from meshclash.builtin.readers._arrays import Array, Floats
 from meshclash.builtin.readers._deformation import (
     Influences,
@@ -30,6 +31,9 @@ _POINTS_AND_LINES, _TRIANGLES, _STRIP, _FAN = (0, 1, 2, 3), 4, 5, 6
 # A skin that moves no vertex by more than this share of the diagonal is in its bind pose. What
 # remains is the rounding of its float32 matrices, about 16 roundings along a chain of joints.
 _BIND_POSE_TOLERANCE = 1e-6
+
+# The meshes without a skin that were made of a document, by their index and their morph weights.
+MeshCache = dict[tuple[int, tuple[float, ...]], Mesh]
 
 
 class Skin(NamedTuple):
@@ -81,7 +85,7 @@ class Meshes:
         vertices = attributes["POSITION"]
         indices = attributes["indices"] if "indices" in attributes else np.arange(len(vertices))
         mode = _TRIANGLES if attributes.is_draco else primitive.get("mode", _TRIANGLES)
-        has_material = "material" in primitive
+        has_material = "material" in primitive and self._gltf.needs_materials
         patch = Patch(
             vertices,
             _triangles(indices.ravel(), mode),

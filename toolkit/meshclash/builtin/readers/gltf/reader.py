@@ -8,9 +8,10 @@ import numpy as np
 from meshclash import Mesh, Scene
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers.gltf.accessors import read_accessor
+from meshclash.builtin.readers.gltf.animation import GltfAnimation
 from meshclash.builtin.readers.gltf.document import Gltf, Json
 from meshclash.builtin.readers.gltf.extensions import RTC, VISIBILITY
-from meshclash.builtin.readers.gltf.meshes import Meshes
+from meshclash.builtin.readers.gltf.meshes import MeshCache, Meshes
 from meshclash.builtin.readers.gltf.metadata import node_metadata, with_unique_ids
 from meshclash.builtin.readers.gltf.precision import with_shift
 from meshclash.builtin.readers.gltf.transforms import Transforms
@@ -22,25 +23,26 @@ _OTHER_CONTENT = ("animations", "skins", "materials", "cameras")
 
 def read(context: ReadContext) -> Scene:
     gltf = Gltf(context, context.read())
-    roots = read_nodes(context, gltf)
+    meshes: MeshCache = {}
+    roots = _read_nodes(gltf, meshes)
     content = [kind for kind in _OTHER_CONTENT if gltf.document.get(kind)]
     if gltf.document.get("extensions", {}).get("KHR_lights_punctual"):
         content.append("lights")
-    if gltf.document.get("meshes") or not content:
-        return build_scene(context, roots, "m", up="y")
-    for index in range(len(gltf.document.get("accessors", ()))):
-        read_accessor(gltf, index, f"accessors[{index}]")  # a damaged file must not pass
-    context.note(f"it has no meshes, only {' and '.join(content)}")
-    return build_scene(context, roots, "m", up="y", allow_empty=True)
+    if is_empty := bool(content and not gltf.document.get("meshes")):
+        for index in range(len(gltf.document.get("accessors", ()))):
+            read_accessor(gltf, index, f"accessors[{index}]")  # a damaged file must not pass
+        context.note(f"it has no meshes, only {' and '.join(content)}")
+    animation = GltfAnimation(gltf, meshes, _read_nodes) if "animations" in content else None
+    return build_scene(context, roots, "m", up="y", allow_empty=is_empty, animation=animation)
 
 
-def read_nodes(context: ReadContext, gltf: Gltf) -> list[Node]:
+def _read_nodes(gltf: Gltf, cache: MeshCache) -> list[Node]:
     """Convert the file's default scene, and return its root nodes."""
     document = gltf.document
     # A file of meshes alone has a part for each.
     if not document.get("nodes") and not _roots(gltf, []):
         document["nodes"] = [
-            {"mesh": index, "name": mesh.get("name") or context.path.stem}
+            {"mesh": index, "name": mesh.get("name") or gltf.context.path.stem}
             for index, mesh in enumerate(document.get("meshes", ()))
         ]
         document.pop("scenes", None)
@@ -48,7 +50,7 @@ def read_nodes(context: ReadContext, gltf: Gltf) -> list[Node]:
     roots = _roots(gltf, transforms.parents)
     nodes, metadata = _hierarchy(gltf, roots, transforms)
     parts = []
-    for index, mesh, is_skinned in _meshes(gltf, nodes, transforms):
+    for index, mesh, is_skinned in _meshes(gltf, nodes, transforms, cache):
         node = _skin_holder(nodes[index], transforms.origin) if is_skinned else nodes[index]
         parts += _place(node, mesh, metadata[index], transforms.instances(index))
     for part, own in zip(parts, with_unique_ids([dict(part.metadata) for part in parts])):
@@ -103,7 +105,7 @@ def _hierarchy(
 
 
 def _meshes(
-    gltf: Gltf, indices: Iterable[int], transforms: Transforms
+    gltf: Gltf, indices: Iterable[int], transforms: Transforms, cache: MeshCache
 ) -> Iterator[tuple[int, Mesh, bool]]:
     """Yield each node that has faces, with its mesh and whether that is skinned.
 
@@ -123,10 +125,14 @@ def _meshes(
     meshes = Meshes(gltf)
     for (number, weights, skinned), sharing in users.items():
         skin = None if skinned is None else transforms.skin(skinned)
-        if (patch := meshes.patch(number, weights, skin)) is not None:
+        shared = cache.get((number, weights)) if skin is None else None
+        if shared is None and (patch := meshes.patch(number, weights, skin)) is not None:
             if skin is None:
                 patch = with_shift(gltf.context, patch, max(map(transforms.shift, sharing)))
-            shared = patch.to_mesh()
+                shared = cache[number, weights] = patch.to_mesh()
+            else:
+                shared = patch.to_mesh()
+        if shared is not None:
             yield from ((index, shared, skin is not None) for index in sharing)
 
 
