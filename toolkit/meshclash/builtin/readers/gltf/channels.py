@@ -30,7 +30,8 @@ class Channel(NamedTuple):
         """Return the value at a time. Before the first key and after the last, it is theirs."""
         keyed: Floats = self.values[:, _VALUE if self.interpolation == "CUBICSPLINE" else 0]
         # Times are stored as float32, so a key written as 0.1 lies just after the time 0.1.
-        key = int(np.searchsorted(self.times, max(time, np.float32(time)), side="right")) - 1
+        latest = max(time, float(np.float32(time)))
+        key = int(np.searchsorted(self.times, latest, side="right")) - 1
         if self.interpolation == "STEP" or key in (-1, len(self.times) - 1):
             return np.asarray(keyed[max(key, 0)])
         span = self.times[key + 1] - self.times[key]
