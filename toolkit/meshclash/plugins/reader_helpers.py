@@ -5,7 +5,8 @@ They are apart from the protocol in `reader.py`, because importing them loads Nu
 
 from meshclash.files.building.animation import Animation
 from meshclash.files.building.materials import MaterialLoader
-from meshclash.files.building.nodes import Node, build_scene
+from meshclash.files.building.node import Node
+from meshclash.files.building.nodes import build_scene
 from meshclash.files.building.patches import Patch
 from meshclash.files.building.polygons import Triangulation, triangulate
 

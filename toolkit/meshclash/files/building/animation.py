@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from meshclash.errors import LoadError
+from meshclash.files.building.node import Node
 from meshclash.files.context import ReadContext
 from meshclash.kernel.lazy import lazy
 from meshclash.mesh.mesh import Mesh
@@ -17,10 +18,7 @@ from meshclash.scene.names import unique_names
 from meshclash.scene.note import Note
 from meshclash.scene.part import Part
 
-if TYPE_CHECKING:
-    from meshclash.files.building.nodes import Node
-
-Flatten = Callable[[ReadContext, Sequence["Node"]], Mapping[Hashable, Part]]
+Flatten = Callable[[ReadContext, Sequence[Node]], Mapping[Hashable, Part]]
 
 
 class Animation(Protocol):
@@ -32,7 +30,7 @@ class Animation(Protocol):
     def clips(self, context: ReadContext) -> Sequence[Clip]:
         """List the clips. One without a name is named by its index."""
 
-    def nodes(self, context: ReadContext, clip: int, time: float) -> Sequence["Node"]:
+    def nodes(self, context: ReadContext, clip: int, time: float) -> Sequence[Node]:
         """Return the root nodes as they are at a time, from 0 to the clip's duration.
 
         Parts are matched to those at rest by their paths. A mesh with the same faces as at rest

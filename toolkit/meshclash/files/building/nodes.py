@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from meshclash.files.building.animation import Animation, AnimationPlayer
 from meshclash.files.building.materials import LoadedMaterial
+from meshclash.files.building.node import Node
 from meshclash.files.building.patches import Patch
 from meshclash.files.context import ReadContext
 from meshclash.files.limits import Limits
@@ -33,28 +34,6 @@ _RIGID_TOLERANCE, _ALREADY_RIGID = 1e-5, 1e-13
 # Making a pose rigid may move a vertex by this share of the mesh's diagonal, which is a tenth of
 # the default clash tolerance.
 _NEGLIGIBLE_SHIFT = 1e-6
-
-
-@dataclass(eq=False)
-class Node:
-    """A node of a file's hierarchy. Its 4x4 `matrix` maps its space to its parent's.
-
-    A node with several parents is instanced in each. A node without a name takes its parent's name
-    and metadata. A node that is not `visible` hides everything below it. The matrix of an
-    `absolute` node maps to the file's world space, whatever its ancestors' matrices are.
-
-    `bodies` are the nodes that the mesh falls into under the option `split`, in this node's space.
-    They must hold all of its geometry. Fewer than two are ignored.
-    """
-
-    name: str = ""
-    matrix: Floats | None = None
-    mesh: Mesh | None = None
-    children: list[Node] = field(default_factory=list)
-    metadata: Mapping[str, str] = field(default_factory=dict)
-    visible: bool = True
-    bodies: list[Node] = field(default_factory=list)
-    absolute: bool = False
 
 
 class _SubtreeSize(NamedTuple):
