@@ -8,6 +8,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.builtin import rules
+from meshclash.plugins.rule_info import takes_min_size
 from oracles.faults import (
     TURN,
     ball,
@@ -46,6 +47,7 @@ MODELS = {
     "duplicate-face": (CUBE, joined(CUBE, triangles(CUBE)[3], triangles(CUBE)[3, ::-1]), 2),
     "inconsistent-winding": (flipped(CUBE), flipped(CUBE, 0), 3),
     "open-boundary": (CUBE, of_triangles(triangles(CUBE)[1:]), 3),
+    "visible-hole": (CUBE, of_triangles(triangles(CUBE)[1:]), 1),
     "nonmanifold-edge": (CUBE, joined(CUBE, box([1, 1, 0], [2, 2, 1])), 1),
     "hairline-crack": (CUBE, nudged(CUBE, 1e-9), 4),
     "nonmanifold-vertex": (joined(ball(), square(z=2)), joined(CUBE, box(1, 2)), 1),
@@ -82,6 +84,7 @@ MODELS = {
         1,
     ),
 }
+SIZED = [rule.name for rule in rules.RULES if takes_min_size(rule)]
 
 
 def test_every_rule_has_its_models():
@@ -113,6 +116,20 @@ def test_a_finding_moves_with_its_model(name):
     assert (after.count, set(after.faces)) == (before.count, set(before.faces))
     expected = np.array(before.points or [before.point]) @ TURN[:3, :3].T + TURN[:3, 3]
     assert np.linalg.norm(expected - after.point, axis=1).min() < 1e-9
+
+
+@pytest.mark.parametrize("name", SIZED)
+def test_min_size_drops_a_fault_just_under_it(name):
+    bad = MODELS[name][1]
+    (finding,) = findings(bad, name)
+    assert finding.size > 0
+    assert findings(bad, name, min_size=finding.size * 0.99)[0].size == finding.size
+    assert findings(bad, name, min_size=finding.size * 1.01) == ()
+
+
+@pytest.mark.parametrize("name", sorted(set(MODELS) - set(SIZED)))
+def test_a_rule_without_min_size_has_no_sizes(name):
+    assert findings(MODELS[name][1], name)[0].size is None
 
 
 def with_attributes(corners):

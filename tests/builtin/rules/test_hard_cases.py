@@ -33,8 +33,8 @@ def test_self_intersection_tells_its_three_kinds_apart():
     standing = [[5, 1, 0], [5, 1, 1], [6, 1, 1]]
     found = findings(joined(floor, through, flat, standing), "self-intersection")
     assert [(each.kind, each.severity, each.faces) for each in found] == [
-        ("crossing", "error", (0, 1)),
         ("overlapping", "error", (0, 2)),
+        ("crossing", "error", (0, 1)),
         ("touching", "warning", (0, 3)),
     ]
     assert found[2].point == pytest.approx((5, 1, 0))
@@ -59,7 +59,7 @@ def test_faces_keep_their_numbers_after_one_with_a_nan():
     crossing = [[0.7, 0.1, -1], [0.7, 0.1, 1], [0.8, 0.1, 1]]
     mesh = joined([[np.nan, 0, 0], [1, 0, 0], [0, 1, 0]], square(), crossing)
     found = inspect(mesh, "non-finite-vertex", "self-intersection").findings
-    assert [finding.faces for finding in found] == [(0,), (1, 3)]
+    assert [finding.faces for finding in found] == [(1, 3), (0,)]
 
 
 def test_a_count_past_the_limit_is_marked():

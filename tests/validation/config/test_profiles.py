@@ -54,8 +54,8 @@ def test_a_ball_is_clean(profile):
     assert findings(scene(ball=ball(10)), profile) == ()
 
 
-def test_an_open_edge_fails_a_print_and_is_normal_in_a_game():
-    model = scene(cup=of_triangles(triangles(box(0, 10))[1:]))
+def test_an_open_underside_fails_a_print_and_is_normal_in_a_game():
+    model = scene(hut=of_triangles([each for each in triangles(box(0, 10)) if each[:, 1].any()]))
     assert severities(model) == {("open-boundary", "warning")}
     assert severities(model, "print") == {("open-boundary", "error")}
     assert severities(model, "game") == set()

@@ -73,7 +73,7 @@ PROFILES = {
             "hidden-shell": _ON,
             "thin-wall": _ON,
             "missing-texture": None,
-            "size": RuleSettings(options={"unit": "mm", "min_size": 1.0, "max_size": 1000.0}),
+            "size": RuleSettings(options={"unit": "mm", "min_size": "1", "max_size": "1000"}),
             "part-clash": RuleSettings("warning", {"tolerance": "0.1mm"}),
         },
     ),
