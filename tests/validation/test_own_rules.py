@@ -1,5 +1,8 @@
 """`meshclash.check(rules=)`."""
 
+import importlib
+import shutil
+
 import pytest
 
 import meshclash as mc
@@ -41,17 +44,19 @@ def test_a_config_file_sets_its_options_and_min_size(model, setting, passes):
     assert mc.check(model, rules=ManyFaces()).passed is passes
 
 
-def test_a_worker_runs_a_rule_that_it_can_import(model):
-    (finding,) = mc.check(model, {"limits": {"seconds": 600}}, rules=[ManyFaces()]).findings
+def test_a_worker_runs_a_rule_that_it_can_import(model, monkeypatch):
+    shutil.copy(__file__, model.parent / "studio_rules.py")
+    monkeypatch.syspath_prepend(model.parent)
+    rule = importlib.import_module("studio_rules").ManyFaces()
+    (finding,) = mc.check(model, {"limits": {"seconds": 600}}, rules=[rule]).findings
     assert finding.rule == "many-faces"
 
 
-def test_a_rule_that_cannot_reach_a_worker_is_refused(model):
-    class Local(ManyFaces):
-        pass
-
+@pytest.mark.parametrize("module", ["__main__", "not_on_the_path", __name__])
+def test_a_rule_that_cannot_reach_a_worker_is_refused(model, module):
+    rule = type("ManyFaces", (ManyFaces,), {"__module__": module})()
     with pytest.raises(ValueError, match="top of a module"):
-        mc.check(model, {"limits": {"seconds": 600}}, rules=[Local()])
+        mc.check(model, {"limits": {"seconds": 600}}, rules=[rule])
 
 
 @pytest.mark.parametrize(

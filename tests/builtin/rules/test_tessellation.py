@@ -3,7 +3,7 @@
 import pytest
 
 import meshclash as mc
-from oracles.cad import CAD, edited
+from oracles.cad import edited
 from oracles.faults import (
     ball,
     box,
@@ -55,9 +55,10 @@ def test_the_bodies_of_a_product_may_touch_but_not_overlap(tmp_path, z, rules):
 
 
 def test_slivers_of_ours_are_skipped_aloud():
-    pytest.importorskip("cascadio")
-    (skip,) = inspect(mc.load(CAD / "shapes/thin_tube.step"), "sliver-face").skipped
-    assert "meshclash made the triangles" in skip.reason
+    mesh = joined(square(high=(1, 1e-4)), [[2, 2, 2], [3, 3, 3], [5, 5, 5]])
+    inspection = inspect(tessellated(mesh), "sliver-face", "degenerate-face")
+    assert inspection.findings == ()
+    assert ["meshclash made the triangles" in s.reason for s in inspection.skipped] == [True] * 2
 
 
 @pytest.mark.parametrize("place", [lambda mesh: mesh, turned], ids=["on the axes", "rounded"])

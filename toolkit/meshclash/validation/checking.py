@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import pickle
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -111,8 +112,11 @@ def _valid_rules(rules: Rule | Iterable[Rule]) -> tuple[Rule, ...]:
 
 def _require_importable(rule: Rule) -> None:
     """Raise an `ArgumentError` unless a worker process can unpickle the rule."""
+    # A script, a notebook and some of pytest's modules are loaded, but no import would find them.
+    package = type(rule).__module__.partition(".")[0]
+    specs = (finder.find_spec(package, None) for finder in sys.meta_path)
     with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
-        if type(rule).__module__ != "__main__" and pickle.dumps(rule):
+        if package != "__main__" and any(specs) and pickle.dumps(rule):
             return
     raise ArgumentError(
         f"limits on seconds or memory need worker processes, and rule {rule.name!r} cannot be sent "

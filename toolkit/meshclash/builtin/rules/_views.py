@@ -1,5 +1,7 @@
 """Find out whether a camera outside a model can see the back of a face."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 import meshclash as mc
@@ -16,7 +18,16 @@ _VIEWS = np.array(
     ]
 )
 _LOWEST_VIEW = np.sin(np.radians(-10))  # A camera at ground level looks up at a model this much.
-_REACHED = 1 - 1e-6  # A ray that gets this share of the way to its point has reached it.
+_AT_POINT = 1e-6  # A ray that ends within this share of its length of a point ends there.
+
+
+class Views(NamedTuple):
+    """For each point, the share of the views towards it that end in each way."""
+
+    passing: Floats
+    """The view gets past the point."""
+    on_a_back: Floats
+    """The view ends on the back of a face, at the point or past it."""
 
 
 def up_vector(scene: "mc.Scene") -> Floats:
@@ -25,10 +36,10 @@ def up_vector(scene: "mc.Scene") -> Floats:
     return up
 
 
-def shows_a_back(
+def look_at(
     scene: "mc.Scene", points: Floats, outward: Floats, from_below: Bools | bool = False
-) -> Floats:
-    """Return, for each point, the share of views that reach it and end on the back of a face.
+) -> Views:
+    """Cast rays at each point.
 
     The views come from outside the scene, from round the unit vectors `outward`. Those from under
     the ground count only for the points that `from_below` marks.
@@ -39,5 +50,7 @@ def shows_a_back(
     row, views = np.nonzero(allowed)[0], views[allowed]
     reach = 2 * float(lengths(scene.bounds[1] - scene.bounds[0]))
     hits = scene.raycast(points[row] + reach * views, -views)
-    is_back = hits.hit & (hits.t >= _REACHED * reach) & (dots(hits.normal, views) < 0)
-    return np.bincount(row, is_back, len(points)) / len(_VIEWS)
+    beyond = np.where(hits.hit, hits.t / reach - 1, np.inf)
+    is_back = hits.hit & (beyond > -_AT_POINT) & (dots(np.asarray(hits.normal), views) < 0)
+    counts = (np.bincount(row, each, len(points)) for each in (beyond > _AT_POINT, is_back))
+    return Views(*(each / len(_VIEWS) for each in counts))

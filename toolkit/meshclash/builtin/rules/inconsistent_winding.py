@@ -9,7 +9,7 @@ import numpy as np
 from meshclash.builtin._arrays import Ints
 from meshclash.builtin.rules._faults import edge_faults
 from meshclash.builtin.rules._triangles import SAMPLES, normalised, reliable_normals
-from meshclash.builtin.rules._views import shows_a_back, up_vector
+from meshclash.builtin.rules._views import look_at, up_vector
 from meshclash.builtin.rules._wording import edge_finding, how_many, in_places
 from meshclash.editor import transformed
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
@@ -71,6 +71,6 @@ def _may_show(context: RuleContext, edges: Ints) -> bool:
         points = transformed(part.pose, samples)
         outward = normalised(backs @ np.linalg.inv(part.pose[:3, :3]))
         is_raised = (points - alone.bounds[0]) @ up > _ON_GROUND * context.diagonal(part)
-        if shows_a_back(alone, points, outward, is_raised).any():
+        if look_at(alone, points, outward, is_raised).on_a_back.any():
             return True
     return False

@@ -10,7 +10,11 @@ import meshclash as mc
 from meshclash import plugins
 from meshclash.builtin._arrays import Ints
 from meshclash.builtin.rules._faults import Faults, connected, measured
-from meshclash.builtin.rules._tessellation import allowance, crossing_depths, excuse, is_tessellated
+from meshclash.builtin.rules._tessellation import (
+    excuse,
+    is_tessellated,
+    unexplained_lines,
+)
 from meshclash.builtin.rules._wording import how_many, in_places
 from meshclash.plugins import Finding, Option, RuleContext, Scope, Severity
 
@@ -73,8 +77,7 @@ class SelfIntersection:
         line = _lines(surface, pairs)
         is_fault = np.ones(len(pairs), bool)
         if is_tessellated(context):
-            is_deep = crossing_depths(surface.triangles[pairs]) > allowance(context)
-            is_fault = np.isin(line, line[is_deep])
+            is_fault = np.isin(line, unexplained_lines(context, pairs, line))
             if count := int((~is_fault).sum()):
                 meet = how_many(count, "pair of faces meets", "pairs of faces meet")
                 message = f"{meet} where bodies touch or a curved wall is very thin"

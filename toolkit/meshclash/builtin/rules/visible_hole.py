@@ -11,7 +11,7 @@ from meshclash.builtin.rules._faults import Faults, measured
 from meshclash.builtin.rules._loops import Loops
 from meshclash.builtin.rules._names import STAND_INS, real_parts
 from meshclash.builtin.rules._triangles import area_vectors, dots, lengths, normalised
-from meshclash.builtin.rules._views import shows_a_back
+from meshclash.builtin.rules._views import look_at
 from meshclash.builtin.rules._wording import across, how_many
 from meshclash.editor import transformed
 from meshclash.plugins import Finding, RuleContext, Scope, Severity
@@ -19,7 +19,7 @@ from meshclash.plugins import Finding, RuleContext, Scope, Severity
 # These are heuristics.
 _MAX_AREA = 0.4  # of its shell's area. A larger loop is the border of a sheet or of a dome.
 _MIN_WIDTH = 1e-3  # of the part's diagonal. A narrower loop is a seam: about a pixel on a screen.
-_MIN_VIEWS = 0.1  # the share of the views into a hole that must end on the back of a face
+_MIN_VIEWS = 0.1  # the share of the views into a hole that must show that it is one
 _SAMPLES = 12  # points in each hole
 _SHARP = 0.5  # An open end meets every face of its rim at over 60 degrees. This is the cosine.
 _AT_SIDE = 1e-3  # of the model's diagonal
@@ -81,8 +81,10 @@ def _visible_loops(
         return {}
     outward = normalised(loops.area_vector @ np.linalg.inv(part.pose[:3, :3]))
     loop, points = _samples(loops, visible)
-    views = shows_a_back(scene, transformed(part.pose, points), outward[loop])
-    visible &= np.bincount(loop, views, len(visible)) > _MIN_VIEWS * _SAMPLES
+    views = look_at(scene, transformed(part.pose, points), outward[loop])
+    # A single missing triangle is damage whatever lies behind it. A wider opening may be a window.
+    telling = np.where(np.bincount(loops.of_edge)[loop] == 3, views.passing, views.on_a_back)
+    visible &= np.bincount(loop, telling, len(visible)) > _MIN_VIEWS * _SAMPLES
 
     fronts = normalised(area_vectors(surface.vertices[surface.faces[loops.half_edges // 3]]))
     is_smooth = dots(fronts, normalised(loops.area_vector)[loops.of_edge]) > _SHARP
@@ -104,9 +106,8 @@ def _samples(loops: Loops, wanted: Bools) -> tuple[Ints, Floats]:
 def _at_a_side(scene: "mc.Scene", part: "mc.Part", loops: Loops) -> Bools:
     """Mark the loops whose centres lie on the box round the whole model."""
     centres, (low, high) = transformed(part.pose, loops.centre), scene.bounds
-    at_side: Bools = np.minimum(centres - low, high - centres).min(axis=1) < _AT_SIDE * lengths(
-        high - low
-    )
+    margins = np.minimum(centres - low, high - centres).min(axis=1)
+    at_side: Bools = margins < _AT_SIDE * lengths(high - low)
     return at_side
 
 
@@ -114,9 +115,9 @@ def _finding(
     context: RuleContext, part: "mc.Part", loops: Loops, faults: Faults, kind: str
 ) -> Finding:
     noun, count = kind.replace("-", " "), len(faults.sizes)
-    shows = how_many(count, f"{noun} shows", f"{noun}s show")
+    lets = how_many(count, f"{noun} lets", f"{noun}s let")
     return context.finding(
-        f"{shows} the inside of the model, {across(context, faults)}",
+        f"{lets} a camera see into the model, {across(context, faults)}",
         count=count,
         size=faults.size,
         kind=kind,
