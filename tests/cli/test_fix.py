@@ -149,3 +149,8 @@ def test_wrong_usage_is_named(workspace, arguments, message):
     outcome = workspace.run("fix", *arguments.split())
     assert (outcome.status, message in outcome.err) == (2, True), outcome.err
     assert set(contents()) == {Path("a.obj")}
+
+
+def test_a_mend_that_was_not_tried_is_a_note(workspace):
+    workspace.write("a.obj", "o line\nv 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n")
+    assert "note: in 'line', nothing was mended" in workspace.run("fix", "a.obj", "-o", "b.obj").out

@@ -24,3 +24,9 @@ def test_staggered_t_junctions_are_closed():
     bricks = joined(square((0, 0), (2, 1)), square((1, 1), (3, 2)))
     mended = mc.repair(bricks)
     assert (mended.changes, faults(mended.mesh)) == ({"t-junction": 2}, {"open-boundary"})
+
+
+def test_a_search_for_t_junctions_that_is_too_large_is_skipped_aloud():
+    straws = of_triangles(np.random.default_rng(0).normal(size=(6000, 3, 3)))
+    mended = mc.repair(straws, max_hole=0)
+    assert mended.mesh is straws and str(mended).startswith("T-junctions were left")

@@ -79,14 +79,18 @@ class Model:
 
     def convert(self, name: Path) -> Converted:
         """Mend the model for a file of this name. If its format has no writer, it may be a GLB."""
-        ending = name.suffix.lower()
-        if self._ending in _GLTF and ending in _GLTF:
+        if self._ending in _GLTF and name.suffix.lower() in _GLTF:
             with np.errstate(all="ignore"):  # as for any reader
-                return self._edit_gltf(name)
+                converted = self._edit_gltf(name)
+        else:
+            converted = self._rewrite(name)
+        return replace(converted, notes=[*converted.notes, *self._mender.notes])
+
+    def _rewrite(self, name: Path) -> Converted:
         changes, parts = self._mend_parts()
         if not changes and (copied := self._copy(name)):
             return copied
-        if ending not in FORMATS:
+        if name.suffix.lower() not in FORMATS:
             # The old ending stays, so that `a.dae` does not take the place of `a.glb`.
             name = name.with_name(f"{name.name}.glb")
         return self._write_parts(parts, name, changes)

@@ -1,7 +1,7 @@
 """Mending a mesh as the config and the flags ask."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ class Mender:
     policy: Policy
     sizes: Sizes
     units: str | None
+    notes: list[str] = field(default_factory=list)  # those of the drafts so far, with part names
 
     def mend(
         self, mesh: Mesh, users: Collection[Part], only: Collection[str] = MENDED_RULES
@@ -37,7 +38,9 @@ class Mender:
         rules = set(only).intersection(*(self.policy.rules(part.name) for part in users))
         if any(part.metadata.get("open") == "allowed" for part in users):
             rules.discard("open-boundary")
-        return mend(mesh, rules, self._max_crack(users), self.sizes.max_hole)
+        draft = mend(mesh, rules, self._max_crack(users), self.sizes.max_hole)
+        self.notes.extend(f"in {next(iter(users)).name!r}, {note}" for note in draft.notes)
+        return draft
 
     def _max_crack(self, users: Collection[Part]) -> float | None:
         """Return the width in the mesh's own coordinates."""

@@ -32,6 +32,7 @@ class Draft:
     is_new: Bools  # whether the face fills a hole
     is_two_sided: Bools  # whether the face and its reversed copy are both kept
     changes: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # the mends that were not tried, and why
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
@@ -70,6 +71,9 @@ class Draft:
         """Record that `count` faults of a rule were mended."""
         total = self.changes.get(rule, 0) + int(count)
         return replace(self, changes={**self.changes, rule: total}) if count else self
+
+    def noted(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
 
     def select(self, rows: Ints | Bools) -> Self:
         """Keep the faces at `rows`, which may repeat."""

@@ -37,17 +37,22 @@ MAX_HOLE = 0.05
 _CRACK_PER_DIAGONAL = 1e-5
 # Narrower cracks are closed first, in this many steps, so that each vertex finds its nearest match.
 _CRACK_STEPS = 3
+_NO_FACE_LEFT = "nothing was mended, as no face would remain"
 
 
 @dataclass(frozen=True, eq=False)
 class Repair:
-    """A mended mesh. `changes` counts what was done under each rule, and may be empty."""
+    """A mended mesh. `changes` counts what was done under each rule, and may be empty.
+
+    `notes` names the mends that could not be tried on this mesh.
+    """
 
     mesh: Mesh
     changes: Mapping[str, int]
+    notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return describe(self.changes) or "nothing to mend"
+        return "; ".join(filter(None, (describe(self.changes), *self.notes))) or "nothing to mend"
 
 
 def repair(
@@ -72,7 +77,7 @@ def repair(
         raise ArgumentError(f"ignore takes {', '.join(MENDED_RULES)}, not {unknown.pop()!r}")
     max_crack = None if max_crack is None else as_length(max_crack, "max_crack")
     draft = mend(mesh, set(MENDED_RULES) - ignored, max_crack, as_length(max_hole, "max_hole"))
-    return Repair(mesh_of(draft) if draft.changes else mesh, draft.changes)
+    return Repair(mesh_of(draft) if draft.changes else mesh, draft.changes, draft.notes)
 
 
 def describe(changes: Mapping[str, int]) -> str:
@@ -92,8 +97,10 @@ def mend(mesh: Mesh, rules: Collection[str], max_crack: float | None, max_hole: 
     """
     draft = untouched = Draft.of(mesh)
     is_finite = np.asarray((np.abs(mesh.vertices) <= MAX_MAGNITUDE).all(axis=1))
-    if not is_finite[mesh.faces].all() or mesh.degenerate.all():
-        return untouched
+    if not is_finite[mesh.faces].all():
+        return untouched.noted("nothing was mended, as a face has a corner that is not finite")
+    if mesh.degenerate.all():
+        return untouched.noted(_NO_FACE_LEFT) if len(mesh.faces) else untouched
     if not is_finite.all():  # No face uses these vertices, but the queries would refuse them.
         draft = Draft.of(_with_vertices(mesh, np.where(is_finite[:, None], mesh.vertices, 0)))
     diagonal = float(np.hypot.reduce(mesh.bounds[1] - mesh.bounds[0]))
@@ -103,7 +110,7 @@ def mend(mesh: Mesh, rules: Collection[str], max_crack: float | None, max_hole: 
 
     draft = _close_cracks(draft, rules, list(widths), rounding)
     if not len(draft.faces):
-        return untouched
+        return untouched.noted(_NO_FACE_LEFT)
     if "duplicate-face" in rules:
         draft = delete_copies(draft)
     if "inconsistent-winding" in rules:

@@ -28,7 +28,7 @@ def split_t_junctions(draft: Draft, widths: Sequence[float]) -> Draft:
         return draft
     ends = draft.distinct_topology.ends(_candidates(draft.distinct_topology))
     if _estimated_pairs(draft.vertices, ends) > _MAX_PAIRS:
-        return draft
+        return draft.noted("T-junctions were left, as there are too many long open edges to search")
     if len(find_junctions(draft.vertices, ends, widths[-1]).vertices):
         for width in widths:
             draft = _split_within(draft, width)
