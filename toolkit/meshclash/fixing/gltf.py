@@ -13,8 +13,8 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from meshclash.builtin.readers._arrays import Array
 from meshclash.builtin.readers.gltf.accessors import Attributes, read_accessor
 from meshclash.builtin.readers.gltf.document import Gltf, Json, resource
 from meshclash.builtin.readers.gltf.extensions import DRACO, MESHOPT
@@ -34,6 +34,7 @@ _INTERPOLATED = ("POSITION", "NORMAL", "TEXCOORD_", "COLOR_")
 _KEPT_EXTENSIONS = ("KHR_materials_variants", "KHR_xmp_json_ld")
 _EMPTY_ACCESSOR = {"componentType": 5126, "type": "SCALAR", "count": 1}
 
+Array = NDArray[Any]
 Columns = dict[tuple[int, str], Array]  # by morph target, or -1 for the primitive, and by name
 
 
@@ -62,7 +63,7 @@ class GltfEditor:
 
     def meshes(self) -> Iterator[tuple[int, StoredMesh]]:
         for index, item in enumerate(self._gltf.document.get("meshes", ())):
-            if primitives := list(filter(self._meshes._has_faces, item["primitives"])):
+            if primitives := list(filter(self._meshes.has_faces, item["primitives"])):
                 patches, rows = zip(*map(self._patch, primitives))
                 numbers = np.arange(len(patches))
                 of_face = np.repeat(numbers, [len(each.faces) for each in patches])
@@ -99,7 +100,7 @@ class GltfEditor:
         return output._replace(companions={**images, **output.companions})
 
     def _patch(self, primitive: Json) -> tuple[Patch, Array | slice]:
-        patch, rows = self._meshes._primitive(primitive, Attributes(self._gltf, primitive), ())
+        patch, rows = self._meshes.primitive_patch(primitive, Attributes(self._gltf, primitive), ())
         return replace(patch, source_face=None), rows
 
     def _copy_views(self, asset: GltfAsset, replaced: list[Json]) -> None:

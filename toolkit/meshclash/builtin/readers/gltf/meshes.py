@@ -51,9 +51,9 @@ class Meshes:
         """Join a mesh's primitives, morphed by `weights` and then skinned into world space."""
         stored, posed = [], []
         for primitive in self._gltf.item("meshes", index)["primitives"]:
-            if self._has_faces(primitive):
+            if self.has_faces(primitive):
                 attributes = Attributes(self._gltf, primitive)
-                patch, used = self._primitive(primitive, attributes, weights)
+                patch, used = self.primitive_patch(primitive, attributes, weights)
                 stored.append(patch)
                 if skin is not None:
                     posed.append(_skinned(patch, self._vertex_matrices(attributes, skin)[used]))
@@ -66,7 +66,8 @@ class Meshes:
         moved = np.abs(result.vertices - rest.vertices).max(initial=0)
         return rest if moved <= _BIND_POSE_TOLERANCE * diagonal_of(rest.vertices) else result
 
-    def _has_faces(self, primitive: Json) -> bool:
+    def has_faces(self, primitive: Json) -> bool:
+        """Return whether a primitive has triangles. One that has none gets a note."""
         mode, note = primitive.get("mode", _TRIANGLES), self._gltf.context.note
         if mode in _POINTS_AND_LINES:
             note("its points and lines were left out")
@@ -78,7 +79,7 @@ class Meshes:
             return True
         return False
 
-    def _primitive(
+    def primitive_patch(
         self, primitive: Json, attributes: Attributes, weights: Sequence[float]
     ) -> tuple[Patch, Array | slice]:
         """Return a primitive's morphed patch, and which rows of its attributes the patch has."""
