@@ -27,6 +27,6 @@ def test_staggered_t_junctions_are_closed():
 
 
 def test_a_search_for_t_junctions_that_is_too_large_is_skipped_aloud():
-    straws = of_triangles(np.random.default_rng(0).normal(size=(6000, 3, 3)))
+    straws = of_triangles(np.random.default_rng(0).normal(size=(12000, 3, 3)))
     mended = mc.repair(straws, max_hole=0)
     assert mended.mesh is straws and str(mended).startswith("T-junctions were left")

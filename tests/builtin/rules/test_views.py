@@ -53,6 +53,14 @@ def test_visible_hole(model, expected):
     assert verdicts(model, "visible-hole") == expected
 
 
+def test_a_hole_that_touches_the_open_underside_in_a_vertex_is_seen():
+    faces = triangles(without((1, 0)))
+    on_one_corner = np.flatnonzero((faces[:, :, 1] == 0).sum(axis=1) == 1)
+    for face in on_one_corner:
+        assert verdicts(of_triangles(np.delete(faces, face, axis=0)), "visible-hole") == ["error"]
+    assert len(on_one_corner) == 4
+
+
 def test_a_flipped_face_fails_unless_it_is_hidden_in_an_open_shell():
     hut = without((1, 0))
     assert verdicts(flipped(hut, 0), "inconsistent-winding") == ["error"]
@@ -67,14 +75,25 @@ def test_copies_without_area_do_not_fail():
     assert verdicts(joined(square(), square()), "duplicate-face") == ["error"]
 
 
+def a_face_in_view(model):
+    """Pick a face with three neighbours. A sheet that loses one at its border is still a sheet."""
+    view = np.array([1, 0.8, 0.3])
+    for target in np.random.default_rng(0).uniform(*model.bounds, (100, 3)):
+        if hit := model.pick(target + 1000 * view, -view):
+            corners = triangles(model[hit.part].mesh)
+            shared = (corners[:, :, None] == corners[hit.face]).all(axis=3).any(axis=1).sum(axis=1)
+            if (shared == 2).sum() == 3:
+                return hit
+    pytest.fail("no such face is in view")
+
+
 @pytest.mark.parametrize("damage", ["hole", "flip"])
 @pytest.mark.parametrize("path", ASSETS)
 def test_a_game_asset_passes_until_a_face_in_plain_view_is_damaged(corpus, path, damage):
     model = mc.load(corpus / path)
     rules = ("visible-hole", "inconsistent-winding", "duplicate-face", "inside-out")
     assert "error" not in verdicts(model, *rules)
-    view = np.array([1, 0.8, 0.3])
-    hit = model.pick(model.bounds.mean(axis=0) + 100 * view, -view)
+    hit = a_face_in_view(model)
     corners = triangles(model[hit.part].mesh)
     if damage == "hole":
         mesh = of_triangles(np.delete(corners, hit.face, axis=0))
