@@ -17,7 +17,7 @@ from typing import Annotated, NoReturn, TextIO
 import typer
 
 import meshclash
-from meshclash.cli import check, collide, demo, fix, init, pick, plugins, rules, view
+from meshclash.cli import check, collide, demo, fix, init, motion, pick, plugins, rules, view
 from meshclash.cli.console import ExitCode, announcing_compilation, emit, final_code, print_error
 from meshclash.errors import MeshclashError
 
@@ -35,6 +35,7 @@ app.command()(check.check)
 app.command()(init.init)
 app.command()(fix.fix)
 app.command()(collide.collide)
+app.command()(motion.motion)
 app.command()(pick.pick)
 app.command()(view.view)
 app.command()(demo.demo)

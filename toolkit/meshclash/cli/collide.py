@@ -8,7 +8,7 @@ import typer
 
 import meshclash
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
-from meshclash.cli.loading import LoadFlags, length_flag, load_files, load_options, with_load_flags
+from meshclash.cli.loading import LoadFlags, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
 from meshclash.cli.posing import JointOption, posed_by_flags
 from meshclash.cli.reporting import (
@@ -18,6 +18,16 @@ from meshclash.cli.reporting import (
     is_on_screen,
     print_notes,
     publish,
+)
+from meshclash.cli.searching import (
+    AgainstOption,
+    AllowFacetsOption,
+    ClearanceOption,
+    IgnoreOption,
+    PartsOption,
+    ToleranceOption,
+    parse_pair,
+    search_of_flags,
 )
 from meshclash.errors import ArgumentError
 from meshclash.plugins.text import pluralize
@@ -32,38 +42,17 @@ def collide(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="Models or scene files, as one scene.")
     ],
-    tolerance: Annotated[
-        str | None,
-        option(
-            "--tolerance -t",
-            "LENGTH",
-            "An overlap or a gap up to this is touching: 0.1mm, or 0.1 in the scene's unit. "
-            "By default 1e-5 of the smaller part.",
-        ),
-    ] = None,
-    clearance: Annotated[
-        str, option("--clearance -c", "LENGTH", "Also list parts that are closer than this.")
-    ] = "0",
-    parts: Annotated[
-        list[str] | None,
-        option("--parts", "PATTERN", "Only pairs with a part or group like 'bolt*'. Repeatable."),
-    ] = None,
-    against: Annotated[
-        list[str] | None,
-        option("--against", "PATTERN", "Only pairs whose other part matches. Repeatable."),
-    ] = None,
-    ignore: Annotated[
-        list[str] | None,
-        option("--ignore", "A,B", "Leave out the pairs of two names or patterns. Repeatable."),
-    ] = None,
+    tolerance: ToleranceOption = None,
+    clearance: ClearanceOption = "0",
+    parts: PartsOption = None,
+    against: AgainstOption = None,
+    ignore: IgnoreOption = None,
     related: Annotated[
         bool,
         option("--related", None, "Also list pairs that their file says belong together."),
     ] = False,
     hull: Annotated[bool, option("--hull", None, "Test the parts' convex hulls.")] = False,
-    allow_facets: Annotated[
-        bool, option("--allow-facets", None, "Pass overlaps no deeper than round parts' facets.")
-    ] = False,
+    allow_facets: AllowFacetsOption = False,
     baseline: Annotated[
         Path | None, option("--baseline", "FILE", "Fail only on clashes that are new or worse.")
     ] = None,
@@ -99,7 +88,6 @@ def collide(
     Exits with 1 if a pair that is not accepted does more than touch or cannot be judged, and with 2
     if a file or some of its geometry could not be read.
     """
-    from meshclash.files.clash_baseline.search import ClashSearch
     from meshclash.plugins.results import ClashResult
 
     formats = choose_reports("collide", format, outputs, files)
@@ -113,19 +101,8 @@ def collide(
     with progress("Looking for clashes") as line:
         scene, read, unread = load_files(files, options, root, line)
         scene = posed_by_flags(scene, joint)
-        touching_up_to = (
-            None if tolerance is None else length_flag("--tolerance", tolerance, scene.units)
-        )
-        search = ClashSearch(
-            tolerance=touching_up_to,
-            clearance=length_flag("--clearance", clearance, scene.units),
-            parts=parts,
-            against=against,
-            ignore=[_parse_pair("--ignore", text, scene) for text in ignore or ()],
-            hull=hull,
-            related=related,
-            allow_facets=allow_facets,
-        )
+        search = search_of_flags(scene, tolerance, clearance, parts, against, ignore, allow_facets)
+        search = replace(search, hull=hull, related=related)
         clashes = replace(search, related=True).run(scene)
         result = ClashResult(
             paths=read,
@@ -198,7 +175,7 @@ def _revise(result: "ClashResult", accept: list[str] | None, reason: str | None)
 def _clashes_between(text: str, result: "ClashResult") -> list["meshclash.Clash"]:
     from meshclash.files.clash_baseline.search import ClashSearch
 
-    first, second = _parse_pair("--accept", text, result.scene)
+    first, second = parse_pair("--accept", text, result.scene)
     for pattern in (first, second):
         if not result.scene.select(pattern):
             raise ArgumentError(f"--accept {text}: no part matches {pattern!r}")
@@ -207,14 +184,6 @@ def _clashes_between(text: str, result: "ClashResult") -> list["meshclash.Clash"
     if not clashes:
         raise ArgumentError(f"--accept {text}: this run found no clash between them")
     return clashes
-
-
-def _parse_pair(flag: str, text: str, scene: "meshclash.Scene") -> tuple[str, str]:
-    """Split `A,B`. If there are several commas, choose the split that gives most matches."""
-    splits = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ","]
-    if not splits:
-        raise ArgumentError(f"{flag} takes two names or patterns, as in 'pin*,plate', not {text!r}")
-    return max(splits, key=lambda pair: sum(bool(scene.select(name)) for name in pair))
 
 
 def _export(result: "ClashResult", path: Path) -> None:

@@ -20,6 +20,7 @@ from meshclash.plugins.report import Report, ReportContext
 from meshclash.validation.spelling import unknown
 
 if TYPE_CHECKING:
+    from meshclash.plugins.motion_result import MotionResult
     from meshclash.plugins.results import CheckResult, ClashResult
     from meshclash.scene.note import Note
 
@@ -107,7 +108,7 @@ def choose_reports(
 
 def publish(
     formats: Formats,
-    result: CheckResult | ClashResult,
+    result: CheckResult | ClashResult | MotionResult,
     inputs: Sequence[str | Path] = (),
     *,
     verbose: bool = False,

@@ -52,6 +52,18 @@ class Linkage:
 
         return tuple(map(moved, self.joints.values()))
 
+    def joints_between(self, a: str, b: str) -> set[str]:
+        """Return the free joints that drive the chain from one part to another."""
+        names, chain = list(self.free), self._links_above(a) ^ self._links_above(b)
+        return {names[self.links[link]["column"]] for link in chain}
+
+    def _links_above(self, part: str) -> set[int]:
+        links, link = set(), self.carriers.get(part, GROUND)
+        while link != GROUND:
+            links.add(link)
+            link = int(self.links[link]["parent"])
+        return links
+
     def _find_drives(self) -> dict[str, tuple[int, float, float]]:
         """Return each moving joint's column, multiplier and offset, through any chain of mimics."""
         drives = {name: (column, 1.0, 0.0) for column, name in enumerate(self.free)}

@@ -7,6 +7,8 @@ from .editing import Overlay as Overlay
 from .editing import OverlayContext as OverlayContext
 from .editing import Tool as Tool
 from .editing import ToolContext as ToolContext
+from .motion_result import MotionClash as MotionClash
+from .motion_result import MotionResult as MotionResult
 from .option import Option as Option
 from .page import Page as Page
 from .plugin import Plugin as Plugin

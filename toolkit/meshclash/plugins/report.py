@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from meshclash.errors import ArgumentError
+from meshclash.plugins.motion_result import MotionResult
 from meshclash.plugins.results import CheckResult, ClashResult
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class ReportContext:
     Paths, names and messages in the result come from users' files, so a report must escape them.
     """
 
-    result: CheckResult | ClashResult
+    result: CheckResult | ClashResult | MotionResult
     rules: Mapping[str, Rule] = field(default_factory=_installed_rules)
     """The installed rules by name, for a report that quotes their help."""
     color: bool = False
@@ -71,7 +72,7 @@ class Report(Protocol):
 
     @property
     def commands(self) -> Sequence[str]:
-        """The commands whose results it renders: "check", "collide" or both."""
+        """The commands whose results it renders: any of "check", "collide" and "motion"."""
 
     def render(self, context: ReportContext) -> str | bytes:
         """Return the report as text, or as bytes if its format is binary."""

@@ -17,7 +17,7 @@ from meshclash.builtin.reports._clash_groups import (
     volume,
 )
 from meshclash.builtin.reports._wording import describe_options
-from meshclash.plugins import ClashResult, Page, format_point, pluralize
+from meshclash.plugins import ClashResult, MotionResult, Page, format_point, pluralize
 
 if TYPE_CHECKING:
     from meshclash import Clash
@@ -46,16 +46,7 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
     """List the notes, the clashes, the pairs in doubt, the faceted fits, and those that pass."""
     scene = result.scene
     page.line((", ".join(result.paths), "bold"), (f"  {pluralize(len(scene), 'part')}", "dim"))
-    for each in scene.notes:
-        label = ("error: ", "bold red") if each.lossy else ("note: ", "bold cyan")
-        page.line(
-            label,
-            each.message if list(result.paths) == [each.path] else str(each),
-            indent=2,
-            hang=2,
-        )
-    for path in result.unreadable:
-        page.line(("error: ", "bold red"), f"{path} cannot be read, and was left out", indent=2)
+    list_notes(page, result)
     plain, undecided, faceted, accepted, touches = group_clashes(result, verbose=verbose)
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     accept = _ACCEPT.format("" if result.baseline else "--baseline FILE ")
@@ -86,6 +77,19 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
         (f"{summarize(result)}.", "bold green" if result.passed else "bold red"),
         f" {pluralize(sum(map(len, touches)), 'pair')} touching." if touches else "",
     )
+
+
+def list_notes(page: Page, result: ClashResult | MotionResult) -> None:
+    for each in result.scene.notes:
+        label = ("error: ", "bold red") if each.lossy else ("note: ", "bold cyan")
+        page.line(
+            label,
+            each.message if list(result.paths) == [each.path] else str(each),
+            indent=2,
+            hang=2,
+        )
+    for path in result.unreadable:
+        page.line(("error: ", "bold red"), f"{path} cannot be read, and was left out", indent=2)
 
 
 def _section(

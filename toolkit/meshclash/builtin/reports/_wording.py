@@ -9,6 +9,7 @@ from meshclash.plugins import (
     ClashResult,
     FileResult,
     Finding,
+    MotionResult,
     format_length,
     format_point,
     pluralize,
@@ -82,10 +83,10 @@ def _skipped_parts(file: FileResult, parts: Sequence[str]) -> str:
     return f" on {parts[0] if len(parts) == 1 else pluralize(len(parts), 'part')}"
 
 
-def describe_options(result: CheckResult | ClashResult) -> str:
+def describe_options(result: CheckResult | ClashResult | MotionResult) -> str:
     """List the options that are not the defaults, as in "tolerance 0.1 mm, allow-facets"."""
     options = dict(result.options)
-    if isinstance(result, ClashResult):
+    if not isinstance(result, CheckResult):
         scene = result.scene
         for name in ("tolerance", "clearance"):
             if isinstance(value := options[name], float | int) and (value or name == "tolerance"):

@@ -6,7 +6,7 @@ from typing import Any
 
 import meshclash as mc
 from meshclash.builtin.reports._clash_groups import places
-from meshclash.plugins import CheckResult, ClashResult, FileResult, ReportContext
+from meshclash.plugins import CheckResult, ClashResult, FileResult, MotionResult, ReportContext
 
 VERSION = 1
 
@@ -17,11 +17,14 @@ class JsonReport:
     name = "json"
     summary = "For programs: every field, under a published schema."
     extension = ".json"
-    commands = ("check", "collide")
+    commands = ("check", "collide", "motion")
 
     def render(self, context: ReportContext) -> str:
         result = context.result
-        fields = _collide(result) if isinstance(result, ClashResult) else _check(result)
+        if isinstance(result, CheckResult):
+            fields = _check(result)
+        else:
+            fields = _collide(result) if isinstance(result, ClashResult) else _motion(result)
         text = _format({"version": VERSION, **fields})
         return text.replace("##", "#\\u0023")  # CI runners execute `##[command]` in a log.
 
@@ -54,13 +57,19 @@ def _file(file: FileResult) -> dict[str, Any]:
     }
 
 
-def _collide(result: ClashResult) -> dict[str, Any]:
+def _scene(result: ClashResult | MotionResult) -> dict[str, Any]:
     return {
         "passed": result.passed,
         "unreadable": result.unreadable,
         "units": result.scene.units,
         "display_units": result.scene.display_units,
         "notes": [asdict(note) for note in result.scene.notes],
+    }
+
+
+def _collide(result: ClashResult) -> dict[str, Any]:
+    return {
+        **_scene(result),
         "clearance": result.clearance,
         "related_left_out": result.related_left_out,
         "options": result.options,
@@ -92,6 +101,34 @@ def _clash(clash: "mc.Clash", result: ClashResult) -> dict[str, Any]:
         "faceted": clash.faceted,
         "volume": clash.volume,
         "places": tuple({"point": at.tolist(), "depth": depth} for at, depth in places(clash)),
+    }
+
+
+def _motion(result: MotionResult) -> dict[str, Any]:
+    motion, least = result.motion, result.least_clearance
+
+    def moment(t: float | None) -> dict[str, Any] | None:
+        if t is None:
+            return None
+        return {"t": t, "position": motion.position(t), "configuration": motion.configuration(t)}
+
+    def event(fields: dict[str, Any], *times: str) -> dict[str, Any]:
+        place = {"point": tuple(fields["point"].tolist()), **(moment(fields["t"]) or {})}
+        return {**fields, **place, **{name: moment(fields[name]) for name in times}}
+
+    return {
+        **_scene(result),
+        "clearance": result.search.clearance,
+        "options": result.options,
+        "parts": [part.name for part in result.scene],
+        "motion": {name: getattr(motion, name) for name in ("summary", "duration", "measure")},
+        **{name: getattr(result, name) for name in ("pairs", "sampled", "frames", "rate")},
+        "clashes": [event(vars(clash), "until", "seen_at") for clash in result.clashes],
+        "truncated": result.truncated,
+        "least_clearance": least and event(least._asdict()),
+        "meeting_at_start": [
+            {**each._asdict(), "parted": moment(each.parted)} for each in result.meeting_at_start
+        ],
     }
 
 

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from meshclash.builtin.reports._clash_text import list_clashes
+from meshclash.builtin.reports._motion_text import list_motion
 from meshclash.builtin.reports._wording import caveats, describe_options, location, subject
 from meshclash.plugins import (
     CheckResult,
     ClashResult,
     FileResult,
     Finding,
+    MotionResult,
     Page,
     ReportContext,
     pluralize,
@@ -31,12 +33,14 @@ class TextReport:
     name = "text"
     summary = "For a terminal: what is wrong, where, and what to do."
     extension = ".txt"
-    commands = ("check", "collide")
+    commands = ("check", "collide", "motion")
 
     def render(self, context: ReportContext) -> str:
         page = Page(context.color, context.width)
         if isinstance(context.result, ClashResult):
             list_clashes(page, context.result, touching=context.touching, verbose=context.verbose)
+        elif isinstance(context.result, MotionResult):
+            list_motion(page, context.result)
         else:
             _check(page, context.result, context.verbose)
         return str(page)
