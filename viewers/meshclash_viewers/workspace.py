@@ -23,6 +23,7 @@ from meshclash.validation.config.policy import Change, Config, Layer, Policy
 from meshclash.validation.inspection import inspect_scene
 
 Subject = mc.Scene | mc.Part | mc.Mesh | PathName | Iterable[PathName]
+Arrange = Callable[[mc.Scene], mc.Scene]
 
 _MAX_DRAWN = 20_000  # faces, edges or points of one finding
 # The editor lists clashes itself, so the rule that reports them is turned off.
@@ -56,11 +57,17 @@ class Workspace(Editor):
     """
 
     def __init__(
-        self, subject: Subject, flags: Config, loading: Mapping[str, Any] | None = None
+        self,
+        subject: Subject,
+        flags: Config,
+        loading: Mapping[str, Any] | None = None,
+        arrange: Arrange | None = None,
     ) -> None:
         self._loading = dict(loading or {})
         self._configs = Configs(None, flags.under(_NO_PART_CLASH))
         contents = self._contents_of(subject)
+        if arrange:
+            contents = replace(contents, scene=arrange(contents.scene))
         super().__init__(
             contents.scene,
             tools=discovery.tools().values(),
@@ -192,11 +199,18 @@ class Workspace(Editor):
         return _Contents(scene, [Path(path) for path in paths], policy, camera)
 
 
-def open_editor(subject: Subject = (), *, profile: str | None = None, **loading: Any) -> Workspace:
+def open_editor(
+    subject: Subject = (),
+    *,
+    profile: str | None = None,
+    arrange: Arrange | None = None,
+    **loading: Any,
+) -> Workspace:
     """Return an editor, without a window, that has every installed tool, overlay and rule.
 
     `subject` is a scene, which is edited in place, a part, a mesh, or paths. The rules are those of
     the nearest config, or of `profile`. `loading` are options of `load`, such as `split=True`.
+    `arrange` turns the scene into the one to start with, for example by posing it.
     """
     flags = config_from({"profile": profile}) if profile else Config()
-    return Workspace(subject, flags, loading)
+    return Workspace(subject, flags, loading, arrange)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ import typer
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.loading import LoadFlags, length_flag, with_load_flags
 from meshclash.cli.options import option
+from meshclash.cli.posing import JointOption, posed_by_flags
+from meshclash.cli.reporting import print_notes
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -75,6 +78,7 @@ def view(
         ),
     ] = None,
     ortho: Annotated[bool, typer.Option("--ortho", help="Use an orthographic view.")] = False,
+    joint: JointOption = None,
     *,
     loading: LoadFlags,
 ) -> None:
@@ -94,7 +98,10 @@ def view(
     from meshclash_viewers import open_editor
 
     with progress("Loading"):
-        editor = open_editor(files or (), profile=profile, **{"split": True, **loading})
+        posed = partial(posed_by_flags, joints=joint)
+        options = {"split": True, **loading}
+        editor = open_editor(files or (), profile=profile, arrange=posed, **options)
+    print_notes((note for note in editor.scene.notes if not note.lossy), all_notes=True)
     units = editor.scene.units
     allowed = None if tolerance is None else length_flag("--tolerance", tolerance, units)
     editor.set_limits(allowed, length_flag("--clearance", clearance, units))

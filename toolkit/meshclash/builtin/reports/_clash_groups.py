@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import meshclash as mc
-from meshclash.plugins import ClashResult, format_length, format_point, pluralize, unit_factor
+from meshclash.plugins import (
+    ClashResult,
+    MotionResult,
+    format_length,
+    format_point,
+    pluralize,
+    unit_factor,
+)
 
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
@@ -86,7 +93,7 @@ def change(clash: Clash, result: ClashResult) -> str:
     return f"Reason{why}" if why else ""
 
 
-def missing_geometry(result: ClashResult) -> list[str]:
+def missing_geometry(result: ClashResult | MotionResult) -> list[str]:
     unread = [f"{path} cannot be read, and was left out" for path in result.unreadable]
     return unread + [str(note) for note in result.scene.notes if note.lossy]
 

@@ -37,4 +37,4 @@ def _clashes(page: Page, result: MotionResult) -> None:
     chief = words.chief_fault(result)
     if flags := result.motion.flags(chief.seen_at):
         page.line((f"view shows {chief.a} and {chief.b} with ", "dim"), flags, indent=2, hang=2)
-    page.line(("Fix: ", "green"), words.remedy(result), indent=2, hang=5)
+    page.line(("Fix: ", "green"), words.remedy(shown), indent=2, hang=5)

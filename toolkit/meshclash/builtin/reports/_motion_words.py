@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from meshclash.builtin.reports._clash_groups import FACET_REMEDY
 from meshclash.plugins import MotionClash, MotionResult, format_length, format_point, pluralize
 
@@ -58,8 +60,8 @@ def where(clash: MotionClash, result: MotionResult) -> str:
     return text
 
 
-def remedy(result: MotionResult) -> str:
-    if any(clash.faceted for clash in result.clashes):
+def remedy(clashes: Sequence[MotionClash]) -> str:
+    if any(clash.faceted for clash in clashes):
         return FACET_REMEDY
     return "Change the parts or the motion. If a pair is meant to meet, --ignore A,B leaves it out."
 

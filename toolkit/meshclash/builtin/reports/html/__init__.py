@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from meshclash.builtin.reports.html.findings import findings_page
 from meshclash.builtin.reports.html.table import MAX_PICTURES
-from meshclash.plugins import ClashResult, Finding, ReportContext
+from meshclash.plugins import ClashResult, Finding, MotionResult, ReportContext
 
 if TYPE_CHECKING:
     from meshclash import Scene
@@ -19,7 +19,7 @@ class HtmlReport:
     name = "html"
     summary = "For a browser: one page to sort and filter, with pictures."
     extension = ".html"
-    commands = ("check", "collide")
+    commands = ("check", "collide", "motion")
 
     def illustrate(self, scene: Scene, findings: Sequence[Finding]) -> Sequence[str]:
         from meshclash.builtin.reports.html.pictures import SceneRenderer
@@ -28,6 +28,10 @@ class HtmlReport:
         return [renderer.finding(finding) for finding in findings[:MAX_PICTURES]]
 
     def render(self, context: ReportContext) -> str:
+        if isinstance(context.result, MotionResult):
+            from meshclash.builtin.reports.html.motion import motion_page
+
+            return motion_page(context.result)
         if not isinstance(context.result, ClashResult):
             return findings_page(context.result, context.rules)
         from meshclash.builtin.reports.html.clashes import clashes_page
