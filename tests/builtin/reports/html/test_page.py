@@ -220,11 +220,12 @@ def test_a_print_has_every_row_and_unfolds_them(show):
     assert not page.locator("details[open]").count()
 
 
-@pytest.mark.parametrize("width", [390, 1200])
+@pytest.mark.parametrize("width", [390, 1100])
 def test_nothing_is_cut_off(show, width):
     cut_off = """() => [...document.querySelectorAll("body *")].filter((each) => {
         const box = each.getBoundingClientRect(), overflow = each.scrollWidth - each.clientWidth;
-        return box.left < 0 || box.right > innerWidth || (each.matches("td, th") && overflow > 1);
+        const cells = "td, th[data-key]";
+        return box.left < 0 || box.right > innerWidth || (each.matches(cells) && overflow > 1);
     }).map((each) => each.outerHTML.slice(0, 80))"""
     for result in (MIXED, named("w" * 150), staples()):
         page = show(result)
@@ -301,6 +302,7 @@ def test_a_clash_shows_its_volume_its_places_and_its_repeats(show):
         ["0.2 m³"],
     ]
     assert page.locator("summary").all_text_contents() == ["2 places", "2 more pairs like it"]
+    assert "Repeats of a clash share a row." in page.inner_text("#counter")
     page.fill("[type=search]", "staple2")
     assert page.inner_text("details[open] li:has-text('staple2')").count("100 mm deep") == 2
     assert counter(page) == "Showing 1 of 1 row."

@@ -51,8 +51,9 @@ _WORDS = {
 
 def clashes_page(result: ClashResult, *, verbose: bool) -> str:
     renderer = SceneRenderer(result.scene)
+    groups = list(chain(*group_clashes(result, verbose=verbose)))
     rows = []
-    for index, (worst, *others) in enumerate(chain(*group_clashes(result, verbose=verbose))):
+    for index, (worst, *others) in enumerate(groups):
         picture = renderer.clash(worst) if index < MAX_PICTURES and not worst.passes else ""
         rows.append(_clash_row(worst, others, result, picture))
     rows += _resolved_rows(result)
@@ -61,8 +62,8 @@ def clashes_page(result: ClashResult, *, verbose: bool) -> str:
         label_title="Status",
         tones=_TONES,
         columns=_COLUMNS,
-        picture_title="Whole and cut open",
         rows=rows,
+        hint="Repeats of a clash share a row." if any(group[1:] for group in groups) else "",
     )
     return table.render(_heading(result))
 

@@ -44,7 +44,6 @@ def findings_page(result: CheckResult, rules: Mapping[str, Rule]) -> str:
         label_title="Severity",
         tones=_TONES,
         columns=_COLUMNS,
-        picture_title="Whole and close up",
         rows=rows,
         rules=[rules[name] for name in sorted(used) if name in rules],
     )

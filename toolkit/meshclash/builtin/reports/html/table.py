@@ -50,9 +50,10 @@ class Table:
     tones: Mapping[str, str]
     """Each row label, worst first, and the CSS class that colours it. "quiet" hides at first."""
     columns: Sequence[Column]
-    picture_title: str
     rows: Sequence[Row]
     rules: Sequence[Rule] = ()
+    hint: str = ""
+    """A sentence to show beside the count of rows."""
     chart: str = ""
     """An SVG element to show above the table. It is not escaped, so the text in it must be."""
 
