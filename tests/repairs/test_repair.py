@@ -103,3 +103,9 @@ def test_an_unused_nan_vertex_is_no_obstacle():
 def test_bad_arguments_are_named(mesh, options, message):
     with pytest.raises(mc.ArgumentError, match=message):
         mc.repair(mesh, **options)
+
+
+@pytest.mark.parametrize("name", ["wuson.off", "spider_ascii.stl", "3dsmax_export.stl"])
+def test_mending_a_real_mesh_makes_no_new_kind_of_fault(corpus, name):
+    (part,) = mc.load(corpus / name)
+    assert faults(mc.repair(part.mesh).mesh) <= faults(part.mesh)

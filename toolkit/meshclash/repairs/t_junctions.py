@@ -93,11 +93,16 @@ def _leaves_no_fold(
 
 
 def _reuses_an_edge(draft: Draft, half_edges: Ints, junctions: Indices) -> Bools:
-    """Test whether splitting each open half-edge's face would add an edge that exists already."""
+    """Test whether splitting each open half-edge's face would add an edge that exists already.
+
+    The two sides of a thin fin can also both add the same edge, which would fold them together.
+    """
     topology = draft.distinct_topology
     added = edge_keys(topology.faces[half_edges // 3, (half_edges + 2) % 3], junctions)
     is_open = topology.kind[half_edges] == EdgeKind.OPEN.value
-    return np.asarray(is_open & np.isin(added, draft.sorted_edges))
+    keys, counts = np.unique(added[is_open], return_counts=True)
+    is_reused = np.isin(added, draft.sorted_edges) | np.isin(added, keys[counts > 1])
+    return np.asarray(is_open & is_reused)
 
 
 def _closes_an_edge(draft: Draft, half_edges: Ints, edge: Ints, junctions: Indices) -> Bools:
