@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -180,6 +181,9 @@ def test_the_pre_commit_hook(workspace):
     endings = supported_extensions(discovery.readers())
     assert all(re.search(wanted, f"art/A{ending.upper()}") for ending in endings)
     assert not re.search(wanted, "package.json")
+    project = tomllib.loads((TESTS.parent / "pyproject.toml").read_text())["project"]
+    extras = set(project["optional-dependencies"]) - {"all", "cluster", "viewers"}
+    assert set(re.findall(r"\w+", hook["additional_dependencies"])) == extras
     command = shlex.split(hook["entry"])[1:]
     workspace.write("meshclash.toml", 'exclude = ["wip/"]')
     for folder in ("wip", "art"):

@@ -51,13 +51,15 @@ def test_a_full_disk_is_an_error_and_no_finding(checked):
     assert outcome == (2, "", "error: cannot write /dev/full: No space left on device\n")
 
 
-@pytest.mark.parametrize("arguments", ["check bad.obj", "--help"])
-def test_a_closed_pipe_is_an_error_without_a_message(checked, arguments):
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("check bad.obj", 1), ("check good.obj", 0), ("--help", 0)]
+)
+def test_a_closed_pipe_keeps_the_verdict_and_prints_nothing(checked, arguments, status):
     reader, writer = os.pipe()
     os.close(reader)
     done = run(arguments, stdout=writer)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (2, "")
+    assert (done.returncode, done.stderr) == (status, "")
 
 
 def test_a_closed_stdout_matters_only_if_it_is_needed(checked):

@@ -41,6 +41,19 @@ def hoard_in_child(context):
         wait(context)
 
 
+def wait_in_child(context):
+    """Start a child that outlives its parent's pipes, and log it as a reading."""
+    with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]) as child:
+        with context.path.with_name("reads.log").open("a") as log:
+            print("child", child.pid, file=log)
+        wait(context)
+
+
+def dawdle(context):
+    time.sleep(0.3)
+    context.progress("dawdling", 1, 4)
+
+
 def chatter(context):
     print("chatter")
 

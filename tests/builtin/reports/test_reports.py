@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 from dataclasses import asdict
@@ -74,21 +75,60 @@ def test_junit_has_a_test_for_each_file():
     }
 
 
-def test_sarif_places_describes_and_suppresses():
+def test_sarif_places_and_describes_the_findings_that_are_not_accepted():
     (run,) = json.loads(render("sarif"))["runs"]
     results = run["results"]
-    assert [each["level"] for each in results] == ["warning", "error", "warning", "note", "error"]
-    assert ["suppressions" in each for each in results] == [False] * 4 + [True]
+    assert [each["level"] for each in results] == ["error", "warning", "warning", "note"]
     assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {r["ruleId"] for r in results}
-    (place,) = results[0]["locations"]
+    (place,) = results[1]["locations"]
     assert place["physicalLocation"]["artifactLocation"]["uri"] == "art/crate%2010.obj"
-    assert len({str(each["partialFingerprints"]) for each in results}) == len(results)
     assert run["invocations"][0]["executionSuccessful"] is False
+
+
+def test_sarif_keeps_the_worst_results_that_github_takes_each_with_its_own_fingerprint():
+    faults = [*[finding("open-boundary", "warning")] * 5_000, finding("duplicate-face", "error")]
+    (run,) = json.loads(render("sarif", CheckResult((file("a.obj", *faults),))))["runs"]
+    hashes = {each["partialFingerprints"]["primaryLocationLineHash"] for each in run["results"]}
+    assert (len(hashes), run["results"][0]["ruleId"]) == (5_000, "duplicate-face")
+    (notice,) = run["invocations"][0]["toolExecutionNotifications"]
+    assert "5,000 of 5,001" in notice["message"]["text"]
+
+
+def test_a_sarif_fingerprint_outlives_a_change_of_count():
+    def fingerprints(count):
+        result = CheckResult((file("a.obj", finding("open-boundary", "error", count=count)),))
+        return json.loads(render("sarif", result))["runs"][0]["results"][0]["partialFingerprints"]
+
+    assert fingerprints(3) == fingerprints(40)
+
+
+def test_csv_has_a_row_for_each_finding_and_each_file_that_was_not_checked():
+    rows = list(csv.DictReader(render("csv").splitlines()))
+    assert [row["status"] for row in rows] == ["not checked", *["new"] * 4, "accepted"]
+    assert (rows[1]["file"], rows[1]["count"], rows[1]["x"]) == ("art/crate 9.obj", "9", "0.5")
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1"])
+def test_a_formula_stays_text_in_csv(name):
+    rows = list(csv.DictReader(render("csv", named(name)).splitlines()))
+    assert [rows[-1][key] for key in ("file", "part", "message")] == [f"'{name}"] * 3
+
+
+@pytest.mark.parametrize("report", [*REPORTS, "csv"])
+def test_every_report_states_its_options(workspace, report):
+    workspace.model("a.obj", FLIPPED)
+    text = workspace.run("check", "a.obj", "-f", report, "--profile", "physics").out
+    assert re.search(r"profile\W+physics", text)
+
+
+def test_a_notebook_gets_a_table_in_which_names_stay_text():
+    table = named("<script>")._repr_html_()
+    assert ("<table" in table, "&lt;script&gt;" in table, "<script>" in table) == (1, 1, 0)
 
 
 def test_github_has_an_annotation_for_each_finding():
     found = annotations(render("github"))
-    assert [level for level, _, _ in found] == ["warning", "error", "warning", "notice", "error"]
+    assert [level for level, _, _ in found] == ["error", "error", "warning", "warning", "notice"]
     assert found[1][1] == {"file": "art/crate 9.obj", "title": "inconsistent-winding"}
 
 
@@ -107,7 +147,7 @@ def test_a_hostile_name_stays_text(text):
     sarif = json.loads(outputs["sarif"])["runs"][0]["results"][0]
     assert sarif["locations"][0]["logicalLocations"][0]["name"] == escape_controls(text)
     assert not re.search(r"[^\\]\]\(|[^{]\{0", sarif["message"]["text"])
-    plugin, fault, unreadable = annotations(outputs["github"])
+    plugin, unreadable, fault = annotations(outputs["github"])
     assert (plugin[2], fault[1]["title"]) == (escape_controls(text), "open-boundary")
     assert unreadable[2] == escape_controls(f"{text}: {text}")
 

@@ -1,7 +1,9 @@
 import signal
+import time
 
 import pytest
 
+from meshclash.cli import console
 from workspace import FLIPPED, HOLED, finish, has_ended, until
 
 
@@ -60,3 +62,20 @@ def test_the_memory_limit_counts_a_process_that_the_reader_started(workspace):
     workspace.write("a.trap", "hoard_in_child")
     outcome = workspace.check("a.trap", "--memory-limit=600MB", "--time-limit=60", workers=True)
     assert "memory" in outcome.files["a.trap"]["error"]
+
+
+def test_the_time_limit_ends_a_process_that_the_reader_started(workspace):
+    workspace.install()
+    workspace.write("a.trap", "wait_in_child")
+    outcome = workspace.check("a.trap", "--time-limit=2", workers=True)
+    assert "time limit" in outcome.files["a.trap"]["error"]
+    child, start = dict(workspace.reads())["child"], time.monotonic()
+    until(lambda: has_ended(child))
+    assert time.monotonic() - start < 30  # Left alone, it would sleep for a minute.
+
+
+def test_the_steps_of_a_slow_reader_are_shown(workspace, monkeypatch):
+    monkeypatch.setattr(console, "_LOG_SECONDS", 0)
+    workspace.install()
+    workspace.write("a.trap", "dawdle")
+    assert "Checking: a.trap: dawdling 25%\n" in workspace.check("a.trap", workers=True).err

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meshclash.cli.console import ExitCode, check_output, print_error, progress
+from meshclash.cli.console import ExitCode, check_output, checking_progress, print_error
 from meshclash.cli.loading import LoadFlags, with_load_flags
 from meshclash.cli.options import RootOption, option
 from meshclash.cli.reporting import (
@@ -100,7 +100,7 @@ def check(
         raise ArgumentError("--update-baseline needs --baseline FILE, or `baseline` in the config")
     for output in outputs or ():
         check_output(output, configs.files())
-    with progress("Checking", len(found.targets)) as advance:
+    with checking_progress(len(found.targets)) as advance:
         result = run(
             found,
             _executor(jobs, scheduler),

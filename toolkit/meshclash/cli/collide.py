@@ -17,6 +17,7 @@ from meshclash.cli.reporting import (
     choose_reports,
     is_on_screen,
     print_notes,
+    print_written,
     publish,
 )
 from meshclash.cli.searching import (
@@ -122,6 +123,8 @@ def collide(
     if not is_on_screen(formats):
         print_notes(scene.notes, all_notes=formats.get(None) not in ("text", "json", "html"))
     publish(formats, result, files, verbose=verbose, touching=touching)
+    if outputs:
+        print_written(result.summary, outputs)
     code = ExitCode.PASSED if result.passed else ExitCode.FAILED
     raise typer.Exit(code if result.complete else ExitCode.ERROR)
 

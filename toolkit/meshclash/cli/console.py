@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from meshclash.errors import ArgumentError
 from meshclash.kernel.storage import write_atomically
@@ -155,20 +155,43 @@ def progress(label: str, total: int | None = None) -> Iterator[Progress]:
 
 def _logged_progress(label: str, total: int | None) -> Progress:
     """Print progress at intervals, for logs that cannot show a bar."""
-    done, last = itertools.count(1), time.monotonic()
+    done, count, last = itertools.count(1), "", time.monotonic()
 
     def describe(step: str) -> None:
         nonlocal last
-        if step and time.monotonic() - last > _LOG_SECONDS:
+        if (count or step) and time.monotonic() - last > _LOG_SECONDS:
             last = time.monotonic()
-            print_status(f"{label}: {step}")
+            print_status(": ".join(filter(None, (label, count, step))))
 
     def advance() -> None:
-        count = next(done)
-        if total and count < total:
-            describe(f"{count:,} of {total:,}")
+        nonlocal count
+        number = next(done)
+        count = f"{number:,} of {total:,}" if total and number < total else ""
+        describe("")
 
     return Progress(advance, describe)
+
+
+class _StepListener(logging.Handler):
+    def __init__(self, line: Progress) -> None:
+        super().__init__()
+        self._line = line
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._line.reading(*cast("tuple[str, float | None]", record.args))
+
+
+@contextlib.contextmanager
+def checking_progress(files: int) -> Iterator[Progress]:
+    """Show the progress of a check, with the steps that the pool logs for its workers' readers."""
+    log = logging.getLogger("meshclash.reading")
+    log.setLevel(logging.DEBUG)
+    with progress("Checking", files) as line:
+        log.addHandler(listener := _StepListener(line))
+        try:
+            yield line
+        finally:
+            log.removeHandler(listener)
 
 
 class _CompileNotice(logging.Handler):

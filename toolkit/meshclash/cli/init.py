@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meshclash.cli.console import ExitCode, emit, print_error, progress, wants_color
+from meshclash.cli.console import ExitCode, checking_progress, emit, print_error, wants_color
 from meshclash.cli.options import option
 from meshclash.cli.reporting import terminal_width
 from meshclash.errors import ArgumentError
@@ -103,7 +103,7 @@ def _check(folder: Path, config: Path, *, update: bool = False) -> "CheckResult"
 
     found = find_targets([str(folder)], Configs())
     found.targets = [t for t in found.targets if t.config.folder.samefile(config.parent)]
-    with progress("Checking", len(found.targets)) as advance:
+    with checking_progress(len(found.targets)) as advance:
         return run(
             found,
             lambda jobs: pool.run_in_processes(jobs, processes=None),

@@ -223,6 +223,14 @@ class ClashResult:
     def passed(self) -> bool:
         return self.complete and not self.faults
 
+    @property
+    def summary(self) -> str:
+        """One line, such as "Failed: 2 clashes, 1 accepted"."""
+        counts = [pluralize(len(self.faults), "clash")]
+        counts += [f"{len(self.accepted):,} accepted"] if self.accepted else []
+        counts += [] if self.complete else ["and not everything could be read"]
+        return f"{'Passed' if self.passed else 'Failed'}: {', '.join(counts)}"
+
     def _repr_html_(self) -> str:
         def length(value: float) -> str:
             return format_length(value, self.scene.units, self.scene.display_units) if value else ""
@@ -240,8 +248,6 @@ class ClashResult:
             )
             for c, decision in zip(listed, map(self.review.__getitem__, listed))
         )
-        outcome = "Passed" if self.passed else "Failed"
-        caption = f"{outcome}: {pluralize(len(self.faults), 'clash')}"
         notes = [*(f"{path} cannot be read" for path in self.unreadable), *self.scene.notes]
         titles = "status", "kind", "depth", "gap", "a", "b", "reason"
-        return html_table(caption, titles, rows, len(listed), notes)
+        return html_table(self.summary, titles, rows, len(listed), notes)

@@ -1,4 +1,7 @@
-"""BCF 2.1, the BIM Collaboration Format: a ZIP with a topic and a viewpoint for each clash."""
+"""BCF 2.1, the BIM Collaboration Format: a ZIP with a topic and a viewpoint for each clash.
+
+It hands over the clashes that fail. If it is verbose, the accepted ones follow as closed topics.
+"""
 
 from __future__ import annotations
 
@@ -49,7 +52,7 @@ class BcfReport:
         _add(version, "DetailedVersion", "2.1")
         documents = {"bcf.version": version}
         date = _date_of(result.paths)
-        for clash in (*result.faults, *result.accepted):
+        for clash in (*result.faults, *(result.accepted if context.verbose else ())):
             topic = uuid.uuid5(_GUID_NAMESPACE, result.review[clash].id)
             view = str(uuid.uuid5(topic, "viewpoint"))
             documents[f"{topic}/markup.bcf"] = _markup(clash, result, str(topic), view, date)

@@ -24,6 +24,7 @@ from meshclash.validation.inspection import Inspection, inspect_scene
 from meshclash.validation.moves import sketch_of
 
 if TYPE_CHECKING:
+    from meshclash.files.context import Progress
     from meshclash.scene.scene import Scene
 
 # A picture shows up to this many faces, edges or points, however few the report lists.
@@ -47,10 +48,10 @@ class Job:
         return FileResult(path=self.path, error=reason)
 
 
-def check_file(job: Job) -> FileResult:
+def check_file(job: Job, progress: Progress | None = None) -> FileResult:
     """Check a file. If it cannot be read or checked, the result's `error` says why."""
     try:
-        scene, bodies, dependencies = _read(job)
+        scene, bodies, dependencies = _read(job, progress)
         result = check_scene(scene, job.path, job.policy, bodies, job.illustrator)
     except MissingExtraError as error:
         return job.failure(f"{NOT_CHECKED}: {error.reason}")
@@ -80,7 +81,7 @@ def needs_bodies(policy: Policy) -> bool:
     return "split" not in policy.loading and any(splits(rules[name]) for name in wanted)
 
 
-def _read(job: Job) -> tuple[Scene, Scene | None, Sequence[Path]]:
+def _read(job: Job, progress: Progress | None) -> tuple[Scene, Scene | None, Sequence[Path]]:
     """Return the scene, the split scene if it is needed and differs, and the dependencies."""
     from meshclash.files.combining import combine
     from meshclash.scene.part import BODY_OF
@@ -93,7 +94,10 @@ def _read(job: Job) -> tuple[Scene, Scene | None, Sequence[Path]]:
             limits=job.policy.limits.reading,
             root=job.root,
             options=options,
+            progress=progress,
         )
+        if progress:
+            progress("", None)
         return combine([model.scene], options), model.dependencies
 
     wanted = needs_bodies(job.policy)

@@ -23,7 +23,7 @@ import psutil
 from meshclash.kernel.threads import thread_count
 from meshclash.plugins.results import FileResult
 from meshclash.validation.run.job import Job
-from meshclash.validation.run.worker import Signal
+from meshclash.validation.run.worker import Signal, Step
 
 DEFAULT_SECONDS = 900.0
 _POLL_SECONDS = 0.02
@@ -31,6 +31,7 @@ _WORKER_COMMAND = "from meshclash.validation.run.worker import serve; serve()"
 
 _compiler_lock = threading.Lock()
 log = logging.getLogger("meshclash.compile")
+_steps = logging.getLogger("meshclash.reading")
 
 
 class _WorkerLost(Exception):
@@ -72,6 +73,8 @@ class _Process:
             pass
         deadline = time.monotonic() + seconds
         while not isinstance(message := self._receive(_POLL_SECONDS), FileResult):
+            if isinstance(message, Step):
+                _steps.debug("reading: %s, %s", *message)
             if message is Signal.WANTS_COMPILER:
                 deadline += self._grant_compiler_lock()
             elif time.monotonic() > deadline:
@@ -99,9 +102,10 @@ class _Process:
         start = time.monotonic()
         with _compiler_lock:
             self._send(True)
-            while self._receive() is Signal.COMPILING:
-                self.fresh = False  # The process keeps the memory that the compiler used.
-                log.info("a worker is compiling")
+            while (message := self._receive()) is not Signal.LEFT_COMPILER:
+                if message is Signal.COMPILING:
+                    self.fresh = False  # The process keeps the memory that the compiler used.
+                    log.info("a worker is compiling")
         return time.monotonic() - start
 
     def _memory(self) -> int:

@@ -7,15 +7,17 @@ import pickle
 import queue
 import sys
 import threading
+import time
 import warnings
 from enum import Enum, auto
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from meshclash.validation.run.job import check_file
 
 # Parsers allocate millions of lists but few cycles, so frequent garbage collection is wasted.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+_STEP_SECONDS = 0.2
 
 
 class Signal(Enum):
@@ -25,6 +27,13 @@ class Signal(Enum):
     WANTS_COMPILER = auto()  # The worker waits until the parent replies.
     COMPILING = auto()
     LEFT_COMPILER = auto()
+
+
+class Step(NamedTuple):
+    """The message that says how far a reader has come. `work` is empty when it is done."""
+
+    work: str
+    share: float | None
 
 
 class _Channel:
@@ -60,6 +69,18 @@ class _CompileRelay(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self._channel.send(Signal.COMPILING)
+
+
+class _StepRelay:
+    """Sends a reader's steps at intervals. A file that is read quickly sends none."""
+
+    def __init__(self, channel: _Channel) -> None:
+        self._channel, self._last, self._has_sent = channel, time.monotonic(), False
+
+    def __call__(self, work: str, share: float | None) -> None:
+        if time.monotonic() - self._last > _STEP_SECONDS if work else self._has_sent:
+            self._last, self._has_sent = time.monotonic(), True
+            self._channel.send(Step(work, share))
 
 
 def _share_compiler_lock(channel: _Channel) -> None:
@@ -108,7 +129,7 @@ def serve() -> NoReturn:
     while True:
         job = channel.messages.get()
         channel.send(Signal.BEGAN)
-        result = check_file(job)
+        result = check_file(job, _StepRelay(channel))
         sys.stdout.flush()
         channel.send(result)
         gc.collect()  # Free a model that is in a reference cycle before the next job.
