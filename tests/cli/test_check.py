@@ -47,12 +47,12 @@ def test_bad_files_are_named_and_the_others_still_checked(workspace):
 def test_a_folder_is_walked_in_order_and_each_file_checked_once(workspace):
     for name in ("b.obj", "A.OBJ", "sub/c.obj", ".git/d.obj", "._e.obj", "node_modules/f.obj"):
         workspace.model(f"art/{name}", CLEAN)
-    workspace.write("art/hero.fbx", "?")
+    workspace.write("art/hero.blend", "?")
     Path("art/sub/loop").symlink_to("..")
     outcome = workspace.check("art", "art/b.obj")
     assert list(outcome.files) == ["art/A.OBJ", "art/b.obj", "art/sub/c.obj"]
-    assert outcome.json["unsupported"] == ["art/hero.fbx"]
-    assert "Left out 1 file with no reader: art/hero.fbx" in workspace.run("check", "art").out
+    assert outcome.json["unsupported"] == ["art/hero.blend"]
+    assert "Left out 1 file with no reader: art/hero.blend" in workspace.run("check", "art").out
 
 
 def test_exact_turns_the_weld_off(workspace):

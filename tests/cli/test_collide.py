@@ -39,17 +39,10 @@ def test_json_has_every_pair_and_the_exit_says_whether_all_only_touch(workspace)
     worst, resting = outcome.json["clashes"]
     assert (outcome.status, outcome.json["version"]) == (1, 1)
     assert outcome.json["parts"] == ["left", "right", "roof"]
-    assert list(worst) == [
-        "a",
-        "b",
-        "kind",
-        "depth",
-        "gap",
-        "tolerance",
-        "point",
-        "paths",
-        "caveat",
-    ]
+    assert set(worst) == {
+        *("a", "b", "kind", "depth", "gap", "tolerance", "point", "paths", "caveat"),
+        *("id", "status", "reason", "faceted", "volume", "places", "related"),
+    }
     assert (worst["depth"], worst["point"][0]) == pytest.approx((0.05, 3.975))
     assert (resting["a"], resting["b"], resting["kind"]) == ("left", "roof", "touching")
     lenient = collide(workspace, "walls.obj", "--tolerance", "0.06")

@@ -125,6 +125,12 @@ def test_every_report_states_its_options(workspace, report):
     assert b"0.0123" in text
 
 
+@pytest.mark.parametrize(("depth", "volume"), [(0.1, "0.1 m³"), (0.0005, "500,000 mm³")])
+def test_a_small_volume_is_shown_in_a_small_unit(workspace, depth, volume):
+    outcome = workspace.run("collide", tin(workspace, depth), "--assume-units", "m", "--verbose")
+    assert f"They share {volume}." in outcome.out
+
+
 def documents(path, ending):
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name.endswith(ending)]
@@ -158,8 +164,8 @@ def test_bcf_hands_over_what_is_not_accepted_and_looks_at_it(workspace):
 
 
 def test_a_notebook_gets_tables_in_which_names_stay_text():
-    scene = mc.Scene([mc.Part("<b>", CUBE), mc.Part("lid", moved(CUBE, 0.5))])
+    scene = mc.Scene([mc.Part("<i>", moved(CUBE, 0)), mc.Part("lid", moved(CUBE, 0.5))])
     (clash,) = clashes = scene.clashes()
     for shown in (clash, ClashResult(paths=(), scene=scene, clashes=clashes)):
         table = shown._repr_html_()
-        assert ("overlapping" in table, "&lt;b&gt;" in table, "<b>" in table) == (1, 1, 0)
+        assert ("overlapping" in table, "&lt;i&gt;" in table, "<i>" in table) == (1, 1, 0)

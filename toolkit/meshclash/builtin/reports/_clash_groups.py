@@ -24,6 +24,8 @@ FACET_REMEDY = (
 )
 UNDECIDED = "undecided"
 _MIN_SIZE_RATIO = 0.5
+_MIN_VOLUME = 1e-3  # A volume below this is shown in a smaller unit.
+_SMALLER_UNITS = {"m": "mm", "cm": "mm", "ft": "in", "yd": "in"}
 
 
 class Groups(NamedTuple):
@@ -73,9 +75,12 @@ def volume(clash: Clash, scene: Scene) -> str:
         return ""
     if not (scene.units and scene.display_units):
         return f"{clash.volume:.3g}"
-    value = clash.volume * unit_factor(scene.units, scene.display_units) ** 3
+    unit = scene.display_units
+    if clash.volume * unit_factor(scene.units, unit) ** 3 < _MIN_VOLUME:
+        unit = _SMALLER_UNITS.get(unit, unit)
+    value = clash.volume * unit_factor(scene.units, unit) ** 3
     digits = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-    return f"{digits} {scene.display_units}\N{SUPERSCRIPT THREE}"
+    return f"{digits} {unit}\N{SUPERSCRIPT THREE}"
 
 
 def places(clash: Clash) -> Sequence[mc.Place]:
