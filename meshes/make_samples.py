@@ -333,7 +333,53 @@ def cell():
     return mc.Scene(parts, units="mm")
 
 
+def prop(name, corners, material):
+    """A model of one part from (n, 3, 3) corners in metres. Up is y."""
+    faces = np.arange(3 * len(corners)).reshape(-1, 3)
+    mesh = mc.Mesh(corners.reshape(-1, 3), faces, materials=[MATERIALS[material]])
+    return mc.Scene([mc.Part(name, mesh)], units="m")
+
+
+def corners_of(*solids):
+    """The triangles of solids that are left to overlap, as an artist leaves them."""
+    meshes = [solid.to_mesh() for solid in solids]
+    return np.concatenate([mesh.vert_properties[:, :3][mesh.tri_verts] for mesh in meshes])
+
+
+def barrel():
+    """It lacks a triangle, and its upper hoop is inside out."""
+    heights = np.linspace(0, 0.9, 7)
+    staves = [(0.26 + 0.07 * np.sin(np.pi * z / 0.9), z) for z in heights]
+    hoops = [slab(disc(0.34, segments=12), z, z + 0.05) for z in (0.18, 0.67)]
+    solids = turned((0, 0), *staves, (0, 0.9), segments=12), *hoops
+    body, lower, upper = (corners_of(solid.rotate((-90, 0, 0))) for solid in solids)
+    front = np.linalg.norm(body.mean(axis=1) - (0.1, 0.5, 0.3), axis=1).argmin()
+    return prop("barrel", np.r_[np.delete(body, front, axis=0), lower, upper[:, ::-1]], "copper")
+
+
+def crate():
+    """One triangle of its lid is flipped, and one of its posts is there twice."""
+    body = corners_of(cuboid((-0.4, 0.02, -0.4), (0.4, 0.78, 0.4)))
+    lid = body[:, :, 1].mean(axis=1).argmax()
+    body[lid] = body[lid, ::-1].copy()
+    feet = [(x, 0, z) for x in (-0.43, 0.33) for z in (-0.43, 0.33)]
+    posts = [cuboid(foot, np.add(foot, (0.1, 0.8, 0.1))) for foot in feet]
+    return prop("crate", np.r_[body, corners_of(*posts, posts[-1])], "amber")
+
+
+def hut():
+    """It has no floor and its chimney goes through the roof, as is usual. One wall is missing."""
+    gable = CrossSection([[(-1.5, 0), (1.5, 0), (1.5, 2), (0, 3), (-1.5, 2)]])
+    walls = corners_of(slab(gable, -2, 2))
+    is_kept = walls[:, :, 1].any(axis=1) & (walls[:, :, 0] < 1.5).any(axis=1)
+    chimney = corners_of(cuboid((0.5, 2, 0.6), (1, 3.3, 1.1)))
+    return prop("hut", np.r_[walls[is_kept], chimney], "teal")
+
+
 def main(folder):
+    (folder / "props").mkdir(exist_ok=True)
+    for make in (barrel, crate, hut):
+        mc.export_glb(make(), folder / "props" / f"{make.__name__}.glb")
     mc.export_glb(hinged_box(), folder / "hinged_box.glb")
     (folder / "cell.3mf").write_bytes(write_3mf(cell(), Path("cell.3mf")).content)
     upper_arm().export(folder / "upper_arm.stl")

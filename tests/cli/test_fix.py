@@ -2,11 +2,12 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import meshclash as mc
 from files.writers import png
-from oracles.faults import box, joined, nudged
+from oracles.faults import box, joined, nudged, of_triangles, pose, scene, triangles
 from workspace import CLEAN, FLIPPED, HOLED, TESTS
 
 
@@ -59,7 +60,7 @@ def test_two_inputs_cannot_share_an_output(workspace):
     ("arguments", "filled"),
     [
         ((), True),
-        (("-p", "game"), False),
+        (("-p", "game", "--ignore", "visible-hole"), False),
         (("--ignore", "open-boundary"), False),
         (("--max-hole", 0), False),
     ],
@@ -69,6 +70,18 @@ def test_holes_are_filled_only_if_they_count_as_faults(workspace, arguments, fil
     assert (
         "filled 1 hole" in workspace.run("fix", "a.obj", "-o", "b.obj", *arguments).out
     ) == filled
+
+
+@pytest.mark.parametrize("ending", ["obj", "glb"])
+def test_a_game_asset_has_only_the_parts_filled_that_a_camera_sees_into(workspace, ending):
+    faces = triangles(box())
+    top, bottom = (np.flatnonzero((faces[:, :, 1] == y).all(axis=1))[0] for y in (1, 0))
+    roofless, floorless = (of_triangles(np.delete(faces, face, axis=0)) for face in (top, bottom))
+    model = scene(roofless=roofless, floorless=(floorless, pose(scale=[-1, 1, 1])))
+    mc.export_glb(model, "a.glb")
+    outcome = workspace.run("fix", "a.glb", "-o", f"b.{ending}", "-p", "game")
+    assert (outcome.status, outcome.out.count("filled")) == (0, 1)
+    assert "roofless: filled 1 hole" in outcome.out
 
 
 def test_the_config_can_spare_a_part(workspace):

@@ -51,10 +51,11 @@ def test_booleans_find_just_the_planted_overlaps():
 
 def test_the_script_makes_them(tmp_path):
     runpy.run_path(str(MESHES / "make_samples.py"))["main"](tmp_path)
-    paths = list(tmp_path.iterdir())
-    assert len(paths) == 6
+    paths = list(tmp_path.rglob("*.*"))
+    assert len(paths) == 9
     for path in paths:
-        for made, kept in zip(mc.load(path), mc.load(MESHES / path.name), strict=True):
+        stored = MESHES / path.relative_to(tmp_path)
+        for made, kept in zip(mc.load(path), mc.load(stored), strict=True):
             assert made.name == kept.name
             assert np.allclose(made.pose, kept.pose)
             assert np.allclose(made.mesh.bounds, kept.mesh.bounds)

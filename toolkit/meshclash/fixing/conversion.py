@@ -75,7 +75,7 @@ class Model:
             raise LoadError(
                 path, f"it was not written, since it was read in part: {'; '.join(lost)}"
             )
-        self._mender = Mender(policy.matched_in(self.scene), sizes, self.scene.units)
+        self._mender = Mender(policy.matched_in(self.scene), sizes, self.scene)
 
     def convert(self, name: Path) -> Converted:
         """Mend the model for a file of this name. If its format has no writer, it may be a GLB."""
