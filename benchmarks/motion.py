@@ -3,11 +3,9 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio
-from scipy.spatial.transform import Rotation
 
 import meshclash as mc
 from harness import CORPUS, Row, race
@@ -18,7 +16,7 @@ DENSE_SAMPLES = 2_000
 
 
 def self_collision(quick: bool) -> Iterator[Row]:
-    robot = _ur5()
+    robot = mc.load(UR5)
     configurations = _random_configurations(robot, 1_000 if quick else 5_000)
     peer = _Pinocchio(robot)
     ours, theirs = race(partial(robot.collides, configurations), partial(peer.run, configurations))
@@ -35,7 +33,7 @@ def self_collision(quick: bool) -> Iterator[Row]:
 
 def first_contact(quick: bool) -> Iterator[Row]:
     """Paths between random configurations, from a start that is clear."""
-    robot, count = _ur5(), 100 if quick else 400
+    robot, count = mc.load(UR5), 100 if quick else 400
     configurations = _random_configurations(robot, 4 * count)
     starts, ends = configurations[~robot.collides(configurations)][:count], configurations[-count:]
     samples = np.linspace(starts, ends, SAMPLES, axis=1).copy()
@@ -74,34 +72,6 @@ def _random_configurations(robot: mc.Scene, count: int) -> np.ndarray:
 def _surfaces_meet(scene: mc.Scene) -> bool:
     pairs = ((scene[a], scene[b]) for a, b in scene.checked_pairs())
     return any(mc.intersects(a.mesh, b.mesh, a.pose, b.pose, solid=False) for a, b in pairs)
-
-
-def _ur5() -> mc.Scene:
-    """The links that have a collision mesh, and the joints between them."""
-    root, frames, joints, movers = ElementTree.parse(UR5).getroot(), {}, [], {}
-    scene = mc.Scene(units="m")
-    for element in root.findall("joint[@type='revolute']"):
-        parent, child = (element.find(end).get("link") for end in ("parent", "child"))
-        frame = frames[child] = frames.setdefault(parent, np.eye(4)) @ _origin(element)
-        axis = frame[:3, :3] @ np.array(element.find("axis").get("xyz").split(), float)
-        name = movers[child] = element.get("name")
-        placed = {"point": frame[:3, 3], "axis": axis, "parent": movers.get(parent)}
-        joints.append(mc.Joint(name, "revolute", moves=child, mounted_on=parent, **placed))
-    for link, frame in frames.items():
-        collision = root.find(f"link[@name='{link}']/collision")
-        path = CORPUS / collision.find("geometry/mesh").get("filename").removeprefix("package://")
-        scene.add(mc.Part(link, mc.load(path).parts[0].mesh, frame @ _origin(collision)))
-    scene.add_joint(*joints)
-    return scene
-
-
-def _origin(element: ElementTree.Element) -> np.ndarray:
-    pose, origin = np.eye(4), element.find("origin")
-    if origin is not None:
-        angles = np.array(origin.get("rpy").split(), float)
-        pose[:3, :3] = Rotation.from_euler("xyz", angles).as_matrix()
-        pose[:3, 3] = origin.get("xyz").split()
-    return pose
 
 
 class _Pinocchio:
