@@ -1,8 +1,10 @@
 import math
+from pathlib import Path
 
 import pytest
 
 import meshclash as mc
+from oracles.clips import Animated
 from oracles.mechanisms import box, lidded_box
 
 
@@ -60,5 +62,34 @@ def test_a_value_beyond_a_limit_is_used_and_noted(workspace, saved):
 )
 def test_bad_values_are_explained(workspace, saved, flags, error):
     outcome = workspace.run("collide", "box.meshclash.json", *(f"--joint={flag}" for flag in flags))
+    assert (outcome.status, outcome.out) == (2, "")
+    assert error in outcome.err
+
+
+@pytest.fixture
+def animated(workspace):
+    """One pyramid passes through another, and is in its place after 1 s."""
+    model = Animated(mover={"translation": [-8, 0, 0]}, post={})
+    return model.channel(0, "translation", [0, 2], [[-8, 0, 0], [8, 0, 0]]).saved(Path())
+
+
+def test_a_clip_poses_the_scene(workspace, animated):
+    assert clashing(workspace, "--clip", "move", file=animated) == []
+    assert clashing(workspace, "--clip", "move", "--time", 1, file=animated) == [("mover", "post")]
+    ray = "--origin", 8.1, 0.1, 9, "--direction", 0, 0, -1
+    outcome = workspace.run("pick", animated, *ray, "--clip", "move", "--time", 3, "-f", "json")
+    assert (outcome.json["hit"]["part"], len(outcome.json["notes"])) == ("mover", 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "error"),
+    [
+        (["--time", 1], "--time goes with --clip"),
+        (["--clip", "mov"], "'move'"),
+        (["--clip", "move", "--time", "nan"], "time must be"),
+    ],
+)
+def test_bad_clips_are_explained(workspace, animated, flags, error):
+    outcome = workspace.run("collide", animated, *flags)
     assert (outcome.status, outcome.out) == (2, "")
     assert error in outcome.err

@@ -10,7 +10,7 @@ import meshclash
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.loading import LoadFlags, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
-from meshclash.cli.posing import JointOption, posed_by_flags
+from meshclash.cli.posing import ClipOption, JointOption, TimeOption, posed_by_flags
 from meshclash.cli.reporting import (
     FormatOption,
     OutputsOption,
@@ -78,6 +78,8 @@ def collide(
         option("--export", "OUT.glb", "Write the clashing parts and their curves for any viewer."),
     ] = None,
     joint: JointOption = None,
+    clip: ClipOption = None,
+    time: TimeOption = None,
     root: RootOption = None,
     format: FormatOption = None,
     outputs: OutputsOption = None,
@@ -101,7 +103,7 @@ def collide(
     options = load_options(loading, split=True)
     with progress("Looking for clashes") as line:
         scene, read, unread = load_files(files, options, root, line)
-        scene = posed_by_flags(scene, joint)
+        scene = posed_by_flags(scene, joint, clip, time)
         search = search_of_flags(scene, tolerance, clearance, parts, against, ignore, allow_facets)
         search = replace(search, hull=hull, related=related)
         clashes = replace(search, related=True).run(scene)

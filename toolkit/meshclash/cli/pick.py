@@ -12,7 +12,7 @@ import meshclash
 from meshclash.cli.console import ExitCode, emit, progress, wants_color
 from meshclash.cli.loading import LoadFlags, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
-from meshclash.cli.posing import JointOption, posed_by_flags
+from meshclash.cli.posing import ClipOption, JointOption, TimeOption, posed_by_flags
 from meshclash.cli.reporting import (
     OutputsOption,
     PlainFormat,
@@ -43,6 +43,8 @@ def pick(
     ] = None,
     outputs: OutputsOption = None,
     joint: JointOption = None,
+    clip: ClipOption = None,
+    time: TimeOption = None,
     root: RootOption = None,
     *,
     loading: LoadFlags,
@@ -58,7 +60,7 @@ def pick(
     formats = choose_formats(format, outputs, {".txt": "text", ".json": "json"}, [file])
     with progress("Picking") as line:
         scene = load_files([file], load_options(loading), root, line).scene
-        scene = posed_by_flags(scene, joint)
+        scene = posed_by_flags(scene, joint, clip, time)
         try:
             found = scene.pick(origin, direction)
         except ArgumentError as error:

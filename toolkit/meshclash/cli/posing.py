@@ -22,12 +22,27 @@ JointOption = Annotated[
         "Set a joint: 90deg, 5mm, or a bare number in radians or the scene's unit. Repeatable.",
     ),
 ]
+ClipOption = Annotated[str | None, option("--clip", "NAME", "Pose the parts by an animation clip.")]
+TimeOption = Annotated[
+    float | None, option("--time", "SECONDS", "The time in that clip; 0 by default.")
+]
 
 
-def posed_by_flags(scene: "Scene", joints: Sequence[str] | None) -> "Scene":
-    """Apply `--joint`. The other joints stay as they are, and a value past a limit gets a note."""
-    if not joints:
-        return scene
+def posed_by_flags(
+    scene: "Scene", joints: Sequence[str] | None, clip: str | None, time: float | None
+) -> "Scene":
+    """Apply `--clip`, `--time` and `--joint`."""
+    if clip is None and time is not None:
+        raise ArgumentError("--time goes with --clip NAME")
+    if clip is not None:
+        values = {name: joint.value for name, joint in scene.joints.items()}
+        with blaming("--clip"), without_limit_warnings():
+            scene = scene.posed(values or None, clip=clip, time=time)
+    return _with_joints_set(scene, joints) if joints else scene
+
+
+def _with_joints_set(scene: "Scene", joints: Sequence[str]) -> "Scene":
+    """Leave the other joints as they are. A value past a limit gets a note."""
     values = {name: joint.value for name, joint in scene.joints.items()}
     notes = list(scene.notes)
     for joint, text in named_joints(scene, joints, "NAME=VALUE"):

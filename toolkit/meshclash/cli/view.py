@@ -13,7 +13,7 @@ import typer
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
 from meshclash.cli.loading import LoadFlags, length_flag, with_load_flags
 from meshclash.cli.options import option
-from meshclash.cli.posing import JointOption, posed_by_flags
+from meshclash.cli.posing import ClipOption, JointOption, TimeOption, posed_by_flags
 from meshclash.cli.reporting import print_notes
 from meshclash.errors import ArgumentError
 
@@ -79,6 +79,8 @@ def view(
     ] = None,
     ortho: Annotated[bool, typer.Option("--ortho", help="Use an orthographic view.")] = False,
     joint: JointOption = None,
+    clip: ClipOption = None,
+    time: TimeOption = None,
     *,
     loading: LoadFlags,
 ) -> None:
@@ -98,7 +100,7 @@ def view(
     from meshclash_viewers import open_editor
 
     with progress("Loading"):
-        posed = partial(posed_by_flags, joints=joint)
+        posed = partial(posed_by_flags, joints=joint, clip=clip, time=time)
         options = {"split": True, **loading}
         editor = open_editor(files or (), profile=profile, arrange=posed, **options)
     print_notes((note for note in editor.scene.notes if not note.lossy), all_notes=True)

@@ -18,7 +18,7 @@ def list_motion(page: Page, result: MotionResult) -> None:
     for line in words.limits(result):
         page.line(("note: ", "bold yellow"), line, hang=2)
     if least := words.least_clearance(result):
-        page.line(least, hang=2)
+        page.line(f"{least}.", hang=2)
     page.line((f"Options: {describe_options(result)}.", "dim"), hang=2)
     page.line((f"{words.headline(result)}.", "bold green" if result.passed else "bold red"), hang=2)
 

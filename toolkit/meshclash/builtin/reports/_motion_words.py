@@ -71,7 +71,7 @@ def least_clearance(result: MotionResult) -> str:
         return ""
     others = " of the pairs that start apart" if result.meeting_at_start else ""
     pair = f"between {least.a} and {least.b}, at {result.motion.describe(least.t)}"
-    return f"The least clearance{others} is {_length(result, least.distance)}, {pair}."
+    return f"The least clearance{others} is {_length(result, least.distance)}, {pair}"
 
 
 def limits(result: MotionResult) -> list[str]:

@@ -63,7 +63,7 @@ class JointPath:
         if joint := self._only_joint:
             return self._shown(joint, t)
         if not self.file:
-            return f"{self.position(t):.6g}%"
+            return f"{self.position(t):.6g}% of the way"
         waypoint = f"waypoint {round(t + 1, 4):.12g}"
         return waypoint if self.seconds is None else f"{self.position(t):.6g} s ({waypoint})"
 

@@ -91,7 +91,7 @@ def _marks(scales: _Scales, result: MotionResult) -> Iterator[str]:
     if clearance := result.search.clearance:
         y = scales.y(clearance)
         yield _line(f"{_LEFT},{y:.1f} {_RIGHT},{y:.1f}", "--bad", 1.5, dashes="6 5")
-        yield _text(_RIGHT, y - 12, "required", "end")
+        yield _text(_RIGHT, 12, "The dashed line is the required clearance", "end")
     for clash in result.clashes:
         if (clash.a, clash.b) in result.closest_pairs[: len(_COLORS)]:
             x = scales.x(result.motion.position(clash.t))

@@ -32,20 +32,20 @@ def motion_page(result: MotionResult) -> str:
         label_title="Status",
         tones=_TONES,
         columns=_COLUMNS,
-        picture_title="Whole and close up",
         rows=rows,
         chart=clearance_chart(result),
     )
+    extent = ", ".join([*result.paths, words.extent(result)])
     notes = [str(note) for note in result.scene.notes if not note.lossy]
     return table.render(
         Heading(
             command="motion",
             passed=result.passed,
             headline=words.headline(result),
-            extent=", ".join([*result.paths, words.extent(result)]),
+            extent=". ".join(filter(None, (extent, words.least_clearance(result)))),
             options=describe_options(result),
             missing=missing_geometry(result),
-            notes=[*notes, *words.limits(result), *filter(None, [words.least_clearance(result)])],
+            notes=[*notes, *words.limits(result)],
         )
     )
 
