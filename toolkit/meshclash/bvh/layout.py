@@ -113,6 +113,12 @@ def vertex_at(vertices: Floats, index: int) -> Vec3:
 
 
 @inlined
+def face_vertices(faces: Indices, face: int) -> tuple[int, int, int]:
+    row = unsigned(face)
+    return faces[row, 0], faces[row, 1], faces[row, 2]
+
+
+@inlined
 def face_corners(vertices: Floats, faces: Indices, face: int) -> Triangle:
     row = unsigned(face)
     return (

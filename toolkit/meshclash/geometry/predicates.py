@@ -102,7 +102,7 @@ def volume(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> float:
     return determinant(difference(b, a), difference(c, a), difference(d, a))
 
 
-@compiled
+@inlined
 def difference(a: Vec3, b: Vec3) -> ExactVector:
     """Return `a - b` exactly."""
     x, y, z = two_sum(a[0], -b[0]), two_sum(a[1], -b[1]), two_sum(a[2], -b[2])
@@ -112,11 +112,18 @@ def difference(a: Vec3, b: Vec3) -> ExactVector:
 @out_of_line
 def determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> float:
     """Return `(u x v) . w` with the exact sign and a relative error below 2**-40."""
-    value = _doubled_determinant(u, v, w)
-    if abs(value) >= 2.0**40 * _DOUBLED_ERROR_3D * _permanent(u.head, v.head, w.head):
+    value, is_accurate = try_determinant(u, v, w)
+    if is_accurate:
         return value
     terms = stack_array(DETERMINANT_TERMS, np.float64)
     return estimate(terms, expand_determinant(terms, u, v, w))
+
+
+@inlined
+def try_determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> tuple[float, bool]:
+    """Evaluate in double-double precision, and return whether that is `determinant`'s value."""
+    value = _doubled_determinant(u, v, w)
+    return value, abs(value) >= 2.0**40 * _DOUBLED_ERROR_3D * _permanent(u.head, v.head, w.head)
 
 
 @out_of_line

@@ -2,11 +2,12 @@
 
 `quick_hit` is a Möller-Trumbore test in float64 with error bounds. Where it cannot be sure,
 `exact_hit` takes the exact signs of the ray against the three edges. Triangles that share an edge
-get the same answer for it, so no ray passes between them. The ray must satisfy `is_castable`.
+get the same answer for it, so no ray passes between them. `doubled_hit` is the part of `exact_hit`
+that needs no branch, for loops that vectorise. The ray must satisfy `is_castable`.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from meshclash.geometry.predicates import (
     difference,
     expand_determinant,
     sign,
+    try_determinant,
 )
 from meshclash.geometry.triangle_triangle import IN_PLANE, sides_of
 from meshclash.kernel.arguments import MAX_MAGNITUDE
@@ -26,7 +28,17 @@ from meshclash.kernel.arrays import Floats
 from meshclash.kernel.instructions import choose
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import ZERO, Triangle, Vec3, cross, dot, lesser, magnitude, sub
+from meshclash.kernel.vectors import (
+    ZERO,
+    Triangle,
+    Vec3,
+    absolute,
+    cross,
+    dot,
+    lesser,
+    magnitude,
+    sub,
+)
 
 # The float64 error of a determinant in `quick_hit`, relative to the product of the infinity norms
 # of its three vectors. Below, u is EPSILON. The determinant has 6 terms. Each has 3 rounded
@@ -51,6 +63,9 @@ _ACCURATE_T_ERROR = 2.0**-37
 _PRODUCT_EXPONENT = 500
 _RATIO_TERMS = 2 * DETERMINANT_TERMS
 
+Point = TypeVar("Point", int, Vec3)
+Corners = tuple[Point, Point, Point]
+
 
 class Ray(NamedTuple):
     origin: Vec3
@@ -63,7 +78,7 @@ class Hit(NamedTuple):
     u: float  # the barycentric coordinates of the second and third vertices
     v: float
     front: bool
-    on_edge: bool  # the hit is on an edge or a vertex
+    edges: int  # bit k is set if the hit is exactly on the edge opposite vertex k
 
 
 @inlined
@@ -111,12 +126,12 @@ def quick_hit(ray: Ray, triangle: Triangle) -> Hit:
     misses = denominator_ok & ((least < -weight_error) | (numerator_ok & (t < 0.0)))
     t, inverse = choose(hits, t, choose(misses, math.inf, math.nan)), 1.0 / abs(denominator)
     u, v = choose(hits, weight_b * inverse, math.nan), choose(hits, weight_c * inverse, math.nan)
-    return Hit(t, u, v, hits & (denominator < 0.0), False)
+    return Hit(t, u, v, hits & (denominator < 0.0), 0)
 
 
 @inlined
 def no_hit() -> Hit:
-    return Hit(math.inf, math.nan, math.nan, False, False)
+    return Hit(math.inf, math.nan, math.nan, False, 0)
 
 
 @inlined
@@ -125,25 +140,64 @@ def surely_before(t: float, other: float) -> bool:
     return t * (1.0 + T_ERROR) < other
 
 
+@inlined
+def doubled_hit(ray: Ray, triangle: Triangle) -> Hit:
+    """Return `exact_hit` if double-double precision proves it, and otherwise a NaN `t`."""
+    a, b, c = triangle
+    weights = _doubled_weight(ray, b, c), _doubled_weight(ray, c, a), _doubled_weight(ray, a, b)
+    volume, proven = try_determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
+    t, u, v, front, edges = _weighted_hit(weights, volume, ray.t_max)
+    proven &= not math.isnan(weights[0] + weights[1] + weights[2])
+    proven &= (t == math.inf) | surely_before(t, ray.t_max)
+    return Hit(choose(proven, t, math.nan), u, v, front, edges)
+
+
+@inlined
+def _doubled_weight(ray: Ray, p: Vec3, q: Vec3) -> float:
+    """Return `_edge_weight`, or NaN. No precision proves a zero, so look for the usual cause."""
+    direction = ExactVector(ray.direction, ZERO)
+    weight, proven = try_determinant(difference(p, ray.origin), difference(q, p), direction)
+    is_zero = _passes_through(ray, p) | _passes_through(ray, q)
+    return float(choose(is_zero, 0.0, choose(proven, weight, math.nan)))
+
+
+@inlined
+def _passes_through(ray: Ray, point: Vec3) -> bool:
+    """Return whether a point is exactly at t = 1, or on the line of a ray along an axis."""
+    offset, rounding = difference(point, ray.origin)
+    is_target = (magnitude(sub(offset, ray.direction)) == 0.0) & (magnitude(rounding) == 0.0)
+    (x, y, z), (dx, dy, dz) = absolute(offset), absolute(ray.direction)
+    return (
+        is_target | (x + y + dx + dy == 0.0) | (y + z + dy + dz == 0.0) | (z + x + dz + dx == 0.0)
+    )
+
+
 @out_of_line
 def exact_hit(ray: Ray, triangle: Triangle) -> Hit:
     """Return `ray_hit` by exact arithmetic alone."""
-    miss = no_hit()
-    u, v, w = _edge_weights(ray, triangle)
-    if (max(u, v, w) > 0.0) == (min(u, v, w) < 0.0):
-        return miss
     a, b, c = triangle
-    numerator = determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
-    denominator = u + v + w
-    t = abs(numerator / denominator)
-    if sign(numerator) * sign(denominator) < 0 or surely_before(ray.t_max, t):
-        return miss
-    if not surely_before(t, ray.t_max) and _exceeds_limit(ray, triangle):
-        return miss
-    on_edge = u == 0.0 or v == 0.0 or w == 0.0
-    return Hit(
-        min(t, ray.t_max), abs(v / denominator), abs(w / denominator), denominator < 0.0, on_edge
-    )
+    volume = determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
+    t, u, v, front, edges = _weighted_hit(_edge_weights(ray, triangle), volume, ray.t_max)
+    if t == math.inf or (not surely_before(t, ray.t_max) and _exceeds_limit(ray, triangle)):
+        return no_hit()
+    return Hit(min(t, ray.t_max), u, v, front, edges)
+
+
+@inlined
+def _weighted_hit(weights: Vec3, volume: float, t_max: float) -> Hit:
+    """Return the hit that the exact signs imply. One within rounding of `t_max` counts as a hit.
+
+    `volume` is the determinant of the triangle seen from the ray's origin: the numerator of t.
+    """
+    a, b, c = weights
+    total = a + b + c
+    t = abs(volume / total)
+    inside = ((a > 0.0) | (b > 0.0) | (c > 0.0)) != ((a < 0.0) | (b < 0.0) | (c < 0.0))
+    ahead = (volume == 0.0) | ((volume > 0.0) == (total > 0.0))
+    hits = inside & ahead & (not surely_before(t_max, t))
+    u, v = choose(hits, abs(b / total), math.nan), choose(hits, abs(c / total), math.nan)
+    edges = (a == 0.0) + 2 * (b == 0.0) + 4 * (c == 0.0)
+    return Hit(choose(hits, t, math.inf), u, v, hits & (total < 0.0), choose(hits, edges, 0))
 
 
 @out_of_line
@@ -157,6 +211,21 @@ def _edge_weights(ray: Ray, triangle: Triangle) -> Vec3:
 def _edge_weight(ray: Ray, p: Vec3, q: Vec3) -> float:
     direction = ExactVector(ray.direction, ZERO)
     return determinant(difference(p, ray.origin), difference(q, p), direction)
+
+
+@inlined
+def shares_hit(edges: int, corners: Corners[Point], others: Corners[Point]) -> bool:
+    """Return whether another triangle has the vertex or the edge of `corners` that was hit.
+
+    If so, the ray meets it at the same point, or lies in its plane. The corners are given as
+    points or as vertex indices, and `edges` is that of the `Hit`.
+    """
+    (a, b, c), (p, q, r) = corners, others
+    return (
+        (bool(edges & 1) | (a == p) | (a == q) | (a == r))
+        & (bool(edges & 2) | (b == p) | (b == q) | (b == r))
+        & (bool(edges & 4) | (c == p) | (c == q) | (c == r))
+    )
 
 
 @compiled

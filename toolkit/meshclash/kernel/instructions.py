@@ -57,9 +57,11 @@ def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
 
 def _select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
     # A tuple is selected item by item, because LLVM vectorises no loop that selects a whole one.
-    if isinstance(a.type, ir.ArrayType):
-        pairs = zip(cgutils.unpack_tuple(builder, a), cgutils.unpack_tuple(builder, b))
-        return cgutils.pack_array(builder, [_select(builder, condition, *pair) for pair in pairs])
+    if isinstance(a.type, ir.Aggregate):
+        for index in range(len(a.type.elements)):
+            items = builder.extract_value(a, index), builder.extract_value(b, index)
+            a = builder.insert_value(a, _select(builder, condition, *items), index)
+        return a
     choice = builder.select(condition, a, b)
     choice.set_metadata("unpredictable", builder.module.add_metadata([]))
     return choice

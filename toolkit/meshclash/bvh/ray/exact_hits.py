@@ -13,16 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import Tree, face_corners, open_tree, prefetch_corners
+from meshclash.bvh.layout import Tree, face_corners, face_vertices, open_tree, prefetch_corners
 from meshclash.bvh.ray.traversal import clip_far, load_ray
 from meshclash.bvh.transform import map_triangle
 from meshclash.geometry.ray_hits import (
     T_ERROR,
     Hit,
     Ray,
+    doubled_hit,
     exact_hit,
     hit_order,
     quick_hit,
+    shares_hit,
     surely_before,
 )
 from meshclash.kernel.arrays import Floats, Indices, Record, Records
@@ -33,7 +35,7 @@ from meshclash.kernel.columns import (
     store_triangle,
     store_vector,
 )
-from meshclash.kernel.instructions import prefetch, unsigned
+from meshclash.kernel.instructions import choose, prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import determinant, load_pose
@@ -48,7 +50,7 @@ HIT = np.dtype(
         ("part", np.int32),
         ("ray", np.int32),
         ("front", np.bool_),
-        ("on_edge", np.bool_),
+        ("edges", np.uint8),
     ],
     align=True,
 )
@@ -63,7 +65,7 @@ _BLOCK = np.dtype(
         *((name, np.float64, (3, COLUMNS)) for name in ("origin", "direction")),
         ("triangle", np.float64, (9, COLUMNS)),
         *((name, np.float64, COLUMNS) for name in ("t_max", "t", "u", "v")),
-        ("front", np.int64, COLUMNS),
+        *((name, np.int64, COLUMNS) for name in ("front", "edges")),
     ],
     align=True,
 )
@@ -104,7 +106,7 @@ def world_triangle(batch: RayBatch, part: int, face: int) -> Triangle:
 
 @inlined
 def store_hit(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
-    row.t, row.u, row.v, row.front, row.on_edge = hit
+    row.t, row.u, row.v, row.front, row.edges = hit
     row.ray, row.part, row.face = ray, part, face
 
 
@@ -137,7 +139,8 @@ def confirm_hits(
             i = unsigned(members[row])
             triangle = world_triangle(batch, states.part[i], faces[row])
             _store_pair(block, column, load_ray(world_rays, members[row]), triangle)
-        _test_block(block)
+        if _test_block(block, size):
+            _retest_block(block)
         for column in range(size):
             row = unsigned(first + column)
             found = _report(
@@ -167,22 +170,46 @@ def _load_pair(block: Record, column: int) -> tuple[Ray, Triangle]:
 
 
 @out_of_line
-def _test_block(block: Record) -> None:
-    """Run the float64 test on every column. It leaves t as NaN where it cannot decide."""
+def _test_block(block: Record, size: int) -> bool:
+    """Run the float64 test on every column. Return whether it left a t as NaN, or undecided."""
+    undecided = False
     for column in range(COLUMNS):
         ray, triangle = _load_pair(block, column)
         hit = quick_hit(ray, triangle)
-        block.t[column], block.u[column], block.v[column], block.front[column], _ = hit
+        _store_result(block, column, hit)
+        undecided |= math.isnan(hit.t) & (column < size)
+    return undecided
+
+
+@out_of_line
+def _retest_block(block: Record) -> None:
+    """Run the double-double test on the undecided columns."""
+    for column in range(COLUMNS):
+        ray, triangle = _load_pair(block, column)
+        hit, known = doubled_hit(ray, triangle), _load_result(block, column)
+        _store_result(block, column, choose(math.isnan(known.t), hit, known))
+
+
+@inlined
+def _store_result(block: Record, column: int, hit: Hit) -> None:
+    i = unsigned(column)
+    block.t[i], block.u[i], block.v[i], block.front[i], block.edges[i] = hit
+
+
+@inlined
+def _load_result(block: Record, column: int) -> Hit:
+    i = unsigned(column)
+    return Hit(block.t[i], block.u[i], block.v[i], block.front[i] != 0, block.edges[i])
 
 
 @inlined
 def _resolve(block: Record, column: int) -> Hit:
     """Return a column's result, by exact arithmetic if float64 could not decide it."""
-    i = unsigned(column)
-    if math.isnan(block.t[i]):
+    hit = _load_result(block, column)
+    if math.isnan(hit.t):
         ray, triangle = _load_pair(block, column)
         return exact_hit(ray, triangle)
-    return Hit(block.t[i], block.u[i], block.v[i], block.front[i] != 0, False)
+    return hit
 
 
 @inlined
@@ -199,7 +226,7 @@ def _report(
     index, part = states.ray[unsigned(member)], states.part[unsigned(member)]
     if len(batch.poses) and determinant(load_pose(batch.poses, part)) < 0.0:
         # A mirror reverses the order of the corners, but a face's front is still its outside.
-        hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.on_edge)
+        hit = Hit(hit.t, hit.u, hit.v, not hit.front, hit.edges)
     if hit.t == math.inf or (batch.mode == FIRST_FRONT and not hit.front):
         return found
     if batch.mode == EVERY:
@@ -224,8 +251,17 @@ def precedes(batch: RayBatch, t: float, part: int, face: int, other: Record) -> 
     """
     if surely_before(other.t, t):
         return False
-    order = exact_order(batch, t, part, face, other)
+    order = 0 if _ties_with(batch, part, face, other) else exact_order(batch, t, part, face, other)
     return order < 0 if order else (part, face) < (other.part, other.face)
+
+
+@inlined
+def _ties_with(batch: RayBatch, part: int, face: int, other: Record) -> bool:
+    """Return whether a face shares, by its indices, the vertex or edge at which another was hit."""
+    faces = open_tree(batch.handles[unsigned(part)]).faces
+    return part == other.part and shares_hit(
+        other.edges, face_vertices(faces, other.face), face_vertices(faces, face)
+    )
 
 
 @out_of_line
@@ -233,4 +269,6 @@ def exact_order(batch: RayBatch, t: float, part: int, face: int, other: Record) 
     """Return -1, 0 or 1 as a hit is before, at or after another hit of the same ray."""
     triangle = world_triangle(batch, part, face)
     other_triangle = world_triangle(batch, other.part, other.face)
+    if shares_hit(other.edges, other_triangle, triangle):
+        return 0
     return hit_order(ray_of(batch, other.ray), t, triangle, other.t, other_triangle)

@@ -71,7 +71,7 @@ def _merge(batch: RayBatch, rows: Ints, start: int, stop: int, kept: int) -> int
                 first_here, hit.t = kept, max(hit.t, last.t)
             else:
                 hit.t = last.t
-        if not (hit.on_edge and _has_neighbour(batch, hit, rows[first_here:kept])):
+        if not (hit.edges and _has_neighbour(batch, hit, rows[first_here:kept])):
             rows[kept], kept = rows[position], kept + 1
     return kept
 
@@ -86,7 +86,7 @@ def _has_neighbour(batch: RayBatch, hit: Record, rows: Ints) -> bool:
     for row in rows:
         other = batch.hits[row]
         if (
-            other.on_edge
+            other.edges
             and classify_intersection(triangle, world_triangle(batch, 0, other.face)) != OVERLAPPING
         ):
             return True
