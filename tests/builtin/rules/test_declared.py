@@ -5,7 +5,7 @@ import pytest
 
 import meshclash as mc
 from oracles.assemblies import CUBE, moved
-from oracles.faults import count
+from oracles.faults import count, joined
 
 
 def declared(mesh, **metadata):
@@ -28,3 +28,10 @@ def test_a_support_may_be_open():
     sheet = mc.Mesh(np.eye(3), [[0, 1, 2]])
     assert count(declared(sheet), "open-boundary") == 3
     assert count(declared(sheet, open="allowed"), "open-boundary") == 0
+
+
+@pytest.mark.parametrize(("kind", "severity"), [("link", "note"), ("IfcWall", "error")])
+def test_the_shapes_of_a_link_may_overlap(kind, severity):
+    shapes = joined(CUBE, moved(CUBE, (0.31, 0.43, 0.62)))
+    findings = mc.check(declared(shapes, **{"class": kind}), "default").findings
+    assert {(each.rule, each.severity) for each in findings} == {("self-intersection", severity)}

@@ -1,4 +1,4 @@
-"""What a file declares about a part's topology, in the part's metadata. 3MF does so."""
+"""What a file declares about a part's topology, in the part's metadata. 3MF and robots do."""
 
 import numpy as np
 
@@ -10,6 +10,11 @@ from meshclash.plugins import RuleContext
 def may_be_open(context: RuleContext) -> bool:
     """Return whether the mesh is a support or a surface, which need not be closed."""
     return all(part.metadata.get("open") == "allowed" for part in context.parts)
+
+
+def is_union(context: RuleContext) -> bool:
+    """Return whether the mesh is a robot's link, which is defined as the union of its shapes."""
+    return all(part.metadata.get("class") == "link" for part in context.parts)
 
 
 def has_indexed_edges(context: RuleContext) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import meshclash as mc
 from meshclash import plugins
 from meshclash.builtin._arrays import Ints
+from meshclash.builtin.rules._declared import is_union
 from meshclash.builtin.rules._faults import Faults, connected, measured
 from meshclash.builtin.rules._tessellation import (
     excuse,
@@ -113,6 +114,8 @@ def _finding(
     where = "between separate shells" if between else "within one shell"
     limits = [TOUCHING] * (kind == "touching") + [SHELLS] * between
     severities = [cast(Severity, context.option(limit)) for limit in limits]
+    if between and is_union(context):
+        severities.append("note")
     return context.finding(
         f"{'' if contacts.complete else 'at least '}{meet} {where}, {in_places(context, faults)}",
         count=count,
