@@ -1,5 +1,8 @@
 """The volume and the places of a clash, against closed forms."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -127,3 +130,17 @@ def test_only_nominal_fits_are_faceted(cad):
         for clash in mc.load(cad / name).clashes():
             is_nominal = clash.a == "seat" or clash.a.endswith("nominal")
             assert clash.passes or clash.faceted == is_nominal
+
+
+def test_a_mesh_that_is_never_freed_leaves_no_warning_at_exit():
+    program = """
+import atexit, gc, meshclash as mc, trimesh
+atexit.register(gc.freeze)
+cube = trimesh.creation.box()
+meshes = [mc.Mesh(cube.vertices + shift, cube.faces) for shift in (0, 0.5)]
+(clash,) = mc.Scene([mc.Part(name, mesh) for name, mesh in zip("ab", meshes)]).clashes()
+print(clash.volume)
+meshes.append(meshes)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stderr, float(done.stdout)) == ("", pytest.approx(0.125))

@@ -4,7 +4,9 @@ The booleans are done in a frame whose origin is near the overlap. manifold3d's 
 relative to the largest coordinate, so far from the origin it would lose the overlap.
 """
 
+import atexit
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from manifold3d import Manifold, Mesh64, OpType
@@ -20,6 +22,10 @@ from meshclash.scene.part import Part
 
 # Shrinking moves a vertex by at most this many times the distance. A sharp tip would need more.
 _MAX_SHIFT = 3.0
+
+# These are not kept on the meshes, since manifold3d prints a warning for each that is left at exit.
+_converted: WeakKeyDictionary[Mesh, dict[object, Manifold]] = WeakKeyDictionary()
+atexit.register(_converted.clear)
 
 
 def is_closed(part: Part) -> bool:
@@ -61,7 +67,10 @@ def _shrunk(solid: Manifold, points: Floats, distance: float) -> Floats:
 
 def _placed(part: Part, origin: Floats, convert: Callable[[Mesh], Manifold]) -> Manifold:
     shift = transformed(part.pose, _centre_of(part.mesh)) - origin
-    return part.mesh._derived(convert).transform(np.column_stack([part.pose[:3, :3], shift]))
+    known = _converted.setdefault(part.mesh, {})
+    if convert not in known:
+        known[convert] = convert(part.mesh)
+    return known[convert].transform(np.column_stack([part.pose[:3, :3], shift]))
 
 
 def _centre_of(mesh: Mesh) -> Floats:
