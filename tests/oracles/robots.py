@@ -161,4 +161,4 @@ def _coal_shape(item):
             return kind, [shape.radius]
         case "cylinder" | "capsule":
             return kind, [shape.radius, shape.halfLength]
-    return "mesh", shape.vertices()
+    return "mesh", shape.points() if kind == "convex" else shape.vertices()

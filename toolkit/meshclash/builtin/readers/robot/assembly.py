@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
@@ -13,6 +13,8 @@ from meshclash.builtin.readers.robot.attributes import listed
 from meshclash.builtin.readers.robot.package import Package
 from meshclash.builtin.readers.robot.shapes import LinkMeshes, Shape
 from meshclash.plugins import Node, ReadContext, build_scene
+
+_OTHER_KIND = {"collision": "visual", "visual": "collision"}
 
 
 @dataclass
@@ -51,9 +53,18 @@ def assemble(
     return _with_mimics_in_place(scene)
 
 
+def geometry_to_read(context: ReadContext, present: Collection[str]) -> str:
+    """Return the kind of shapes that was asked for, unless the robot has only the other kind."""
+    wanted = context.options.geometry
+    if wanted in present or not present:
+        return wanted
+    context.note(f"it has no {wanted} shapes, so its {_OTHER_KIND[wanted]} shapes were read")
+    return _OTHER_KIND[wanted]
+
+
 def _note_links_without_shapes(context: ReadContext, links: Sequence[Link]) -> None:
     wanted = context.options.geometry
-    other = "visual" if wanted == "collision" else "collision"
+    other = _OTHER_KIND[wanted]
     if bare := [link.name for link in links if link.has_other_shapes and not link.shapes]:
         context.note(
             f"links without {wanted} shapes were left out: {listed(bare)}; "

@@ -1,5 +1,6 @@
 """Reading the attributes of a robot's XML elements, with errors that name the line."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,9 +12,19 @@ from meshclash.plugins import ReadContext
 INCLUDED_FROM = "included-from"  # an attribute that we add, with the name of the element's file
 
 _MAX_LISTED = 5
+_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+_PREFIX = re.compile(rb"[<\s]([A-Za-z_]\w*):[A-Za-z_]")
+_DECLARED_PREFIX = re.compile(rb"xmlns:(\w+)")
+_ROOT_TAG = re.compile(rb"<(?:robot|mujoco|mujocoinclude)(?=[\s/>])")
 
 
 def parse_document(context: ReadContext, content: bytes) -> Element:
+    """Parse XML as ROS and MuJoCo do, which allow "--" in comments and undeclared prefixes."""
+    content = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), content)
+    declared = {b"xml", b"xmlns", *_DECLARED_PREFIX.findall(content)}
+    missing = set(_PREFIX.findall(content)) - declared
+    declarations = b"".join(b' xmlns:%b="urn:%b"' % (prefix, prefix) for prefix in missing)
+    content = _ROOT_TAG.sub(lambda tag: tag[0] + declarations, content, count=1)
     try:
         return parse_xml(context, content)
     except ValueError as error:

@@ -88,12 +88,13 @@ class Package:
 
 
 def _package_folder(own: Path) -> Path:
-    """Return the nearest folder with a manifest, or else the one above a folder such as `urdf`."""
+    """Return the nearest folder with a manifest, or else the one that ROS's customs point to."""
     above = [own, *own.parents]
     found = [folder for folder in above if os.path.isfile(folder / _MANIFEST)]  # noqa: PTH113
     if own.name.lower() in _ROBOT_FOLDERS:
         found.append(own.parent)
     elif own.parent.name.lower() == "urdf":
         found.append(own.parent.parent)
+    found += [folder for folder in above if folder.name.endswith("_description")]
     home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
     return next((folder for folder in found if not home.is_relative_to(folder)), own)

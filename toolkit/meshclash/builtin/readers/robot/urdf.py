@@ -10,7 +10,7 @@ from meshclash import ArgumentError, Joint, Scene
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers._xml import Element, tag_of
 from meshclash.builtin.readers.robot import shapes
-from meshclash.builtin.readers.robot.assembly import Link, assemble
+from meshclash.builtin.readers.robot.assembly import Link, assemble, geometry_to_read
 from meshclash.builtin.readers.robot.attributes import (
     invalid,
     listed,
@@ -53,8 +53,10 @@ def read_robot(context: ReadContext, root: Element) -> Scene:
     colors = {
         name: _color(each, {}) for each in _all(root, "material") if (name := each.get("name"))
     }
+    present = [kind for kind in ("collision", "visual") if _all(root, f"link/{{*}}{kind}")]
+    kind = geometry_to_read(context, present)
     for link in links:
-        _add_shapes(context, link, link_elements[link.name], colors)
+        _add_shapes(context, link, link_elements[link.name], kind, colors)
     in_file_order = [joints[element] for element in joint_elements.values()]
     return assemble(context, Package(context), root.get("name", ""), links, in_file_order)
 
@@ -168,10 +170,10 @@ def _joint(context: ReadContext, element: Element, pose: Floats, parent: str | N
 
 
 def _add_shapes(
-    context: ReadContext, link: Link, element: Element, colors: dict[str, Color | None]
+    context: ReadContext, link: Link, element: Element, kind: str, colors: dict[str, Color | None]
 ) -> None:
     """Give a link its shapes. Collision shapes take the colour of its first visual one."""
-    wanted = _all(element, context.options.geometry)
+    wanted = _all(element, kind)
     link.has_other_shapes = len(_all(element, "visual") + _all(element, "collision")) > len(wanted)
     link_color = _color(element.find("{*}visual/{*}material"), colors)
     for each in wanted:

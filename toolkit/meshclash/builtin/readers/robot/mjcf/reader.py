@@ -9,7 +9,7 @@ from meshclash import Joint, Scene
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers._xml import Element, tag_of
 from meshclash.builtin.readers.robot import urdf
-from meshclash.builtin.readers.robot.assembly import Link, assemble
+from meshclash.builtin.readers.robot.assembly import Link, assemble, geometry_to_read
 from meshclash.builtin.readers.robot.attributes import invalid, listed, parse_document, required
 from meshclash.builtin.readers.robot.mjcf.document import MAIN_CLASS, Document
 from meshclash.builtin.readers.robot.mjcf.geoms import Geoms
@@ -50,7 +50,8 @@ class _Tree:
     """A document's links and joints, in MuJoCo's order."""
 
     def __init__(self, context: ReadContext, document: Document) -> None:
-        self._context, self._document, self._geoms = context, document, Geoms(context, document)
+        self._context, self._document = context, document
+        self._geoms: list[tuple[Link, Element, Floats]] = []  # each with its frame on its link
         self._held: list[str] = []
         worlds = document.root.findall("worldbody")
         bodies = [each for world in worlds for each in world.iter("body")]
@@ -62,6 +63,7 @@ class _Tree:
         self.joints: dict[str, Joint] = {}
         for world in worlds:
             self._fill(self.links[_WORLD], world, MAIN_CLASS, 1)
+        self._add_shapes(Geoms(context, document))
         if self._held:
             context.note(f"free and ball joints are held fixed as drawn: {listed(self._held)}")
 
@@ -72,7 +74,7 @@ class _Tree:
         above = link.joint
         for element, frame, defaults in contents:
             if element.tag == "geom":
-                self._add_geom(link, self._document.with_defaults(element, defaults), frame)
+                self._geoms.append((link, self._document.with_defaults(element, defaults), frame))
             elif element.tag != "body":
                 self._add_joint(link, self._document.with_defaults(element, defaults), frame)
         if link.joint == above and link.name != _WORLD:
@@ -99,11 +101,14 @@ class _Tree:
             else:
                 yield element, frame, inherited
 
-    def _add_geom(self, link: Link, geom: Element, frame: Floats) -> None:
-        if self._context.options.geometry not in (kinds := self._geoms.kinds(geom)):
-            link.has_other_shapes |= bool(kinds)
-        elif shape := self._geoms.shape(geom, link.name):
-            link.shapes.append(shape.placed(frame))
+    def _add_shapes(self, reader: Geoms) -> None:
+        kinds = [reader.kinds(geom) for _, geom, _ in self._geoms]
+        wanted = geometry_to_read(self._context, set().union(*kinds))
+        for (link, geom, frame), own in zip(self._geoms, kinds):
+            if wanted not in own:
+                link.has_other_shapes |= bool(own)
+            elif shape := reader.shape(geom, link.name):
+                link.shapes.append(shape.placed(frame))
 
     def _add_joint(self, link: Link, element: Element, frame: Floats) -> None:
         if link.name == _WORLD:
