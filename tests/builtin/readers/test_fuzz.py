@@ -12,6 +12,7 @@ import pytest
 
 import meshclash as mc
 from files import writers
+from oracles.corpus import ROOT
 
 ROUNDS = int(os.environ.get("MESHCLASH_FUZZ_ROUNDS", 100))
 FIXTURES = Path(writers.__file__).with_name("fixtures")
@@ -88,8 +89,17 @@ def rich_gltf():
 RICH_OBJ = (
     b"o a\nvt 0 1\nvn 0 0 1\nusemtl m\n%so b\nf 1/1/1 -2/1/1 3/1/-1 2/1/1 5/1/1\n" % writers.obj()
 )
+MJCF = b"""<mujoco><compiler angle="radian" eulerseq="zyx"/>
+<default><default class="c"><geom size="1 2 3"/><joint range="-1 1"/></default></default>
+<asset><mesh file="tetrahedron.obj" scale="1 2 1"/><mesh name="m" vertex="0 0 0 1 0 0 0 1 0 0 0 1"/>
+</asset><worldbody><geom type="plane" size="1 1 1"/><body childclass="c" euler="1 2 3">
+<joint name="a" ref="1"/><joint name="b" type="slide" axis="1 0 0"/><geom type="mesh" mesh="m"/>
+<geom type="box" fromto="0 0 0 1 1 1"/><geom type="mesh" mesh="tetrahedron" xyaxes="1 0 0 0 1 1"/>
+</body></worldbody><equality><joint joint1="a" joint2="b" polycoef="1 2"/></equality></mujoco>"""
 CASES = {
     **{name: (damaged_bytes, content) for name, content in writers.SAMPLES.items()},
+    "arm.urdf": (damaged_bytes, (ROOT / "meshes" / "arm.urdf").read_bytes()),
+    "mjcf.xml": (damaged_bytes, MJCF),
     "rich.obj": (damaged_bytes, RICH_OBJ),
     "rich.gltf": (damaged_json, rich_gltf()),
     "inside.3mf": (damaged_member, {"3D/3dmodel.model": writers.model_3mf()}),

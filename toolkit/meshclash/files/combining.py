@@ -108,6 +108,8 @@ def _map_placement(info: SceneInfo, common: Georeference | None) -> tuple[Floats
 
 
 def _placed(scene: Scene, frame: Frame, options: LoadOptions) -> Scene:
+    if _has_only_pairs(scene):
+        return scene
     matrix, messages = placement(scene._info, frame, options)
     if not messages and (scene.units, scene.display_units) == (frame.units, frame.display_units):
         return scene
@@ -127,12 +129,16 @@ def _joined(scenes: Sequence[Scene]) -> Scene:
         pair for s, names in zip(scenes, renamings) for pair in _ignored_patterns(s, names, joined)
     }
     for scene in scenes:
-        if scene.ignored and not len(scene):
+        if _has_only_pairs(scene):
             pairs = _pairs_among(scene.ignored, renamings)
             joined.ignored |= pairs
-            message = f"{len(pairs):,} of its {len(scene.ignored):,} disabled pairs are of parts"
-            joined.notes += (Note(scene._info.path or "the scene", f"{message}, left unchecked"),)
+            message = f"the pairs of parts that it disables are not checked: {len(pairs):,} in all"
+            joined.notes += (Note(scene._info.path or "the scene", message),)
     return joined
+
+
+def _has_only_pairs(scene: Scene) -> bool:
+    return bool(scene.ignored) and not len(scene)
 
 
 def _pairs_among(

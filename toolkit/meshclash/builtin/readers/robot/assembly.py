@@ -11,7 +11,7 @@ from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers.robot import srdf
 from meshclash.builtin.readers.robot.attributes import listed
 from meshclash.builtin.readers.robot.package import Package
-from meshclash.builtin.readers.robot.shapes import LinkMeshes, Shape
+from meshclash.builtin.readers.robot.shapes import LinkMeshes, Shape, has_only_intended_borders
 from meshclash.plugins import Node, ReadContext, build_scene
 
 _OTHER_KIND = {"collision": "visual", "visual": "collision"}
@@ -94,6 +94,7 @@ def _nodes(meshes: LinkMeshes, links: Sequence[Link], mounts: Mapping[str, str])
         mesh, chord_error = meshes.of(link.name, link.shapes)
         metadata = {"id": link.name, "class": "link", "relations": " ".join(relations[link.name])}
         metadata["chord_error"] = f"{chord_error * 1e3:.3g}mm" if chord_error else ""
+        metadata["open"] = "allowed" if has_only_intended_borders(link.shapes) else ""
         stated = {key: value for key, value in metadata.items() if value}
         nodes.append(Node(link.name, link.pose, mesh, metadata=stated))
     return nodes

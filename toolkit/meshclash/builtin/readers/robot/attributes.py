@@ -1,5 +1,6 @@
 """Reading the attributes of a robot's XML elements, with errors that name the line."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -82,6 +83,13 @@ def vector(element: Element | None, key: str, default: Sequence[float]) -> Float
 
 def number(element: Element | None, key: str, default: float) -> float:
     return float(vector(element, key, [default])[0])
+
+
+def direction(element: Element, key: str, values: Floats) -> Floats:
+    """Scale values that came from the attribute `key` to unit length."""
+    if not (length := math.hypot(*values)):
+        raise invalid(element, f"has no direction in its {key}")
+    return values / length
 
 
 def listed(names: Sequence[str]) -> str:

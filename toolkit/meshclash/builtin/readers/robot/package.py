@@ -47,6 +47,8 @@ class Package:
         stated = [self._relative(folder / inside) for folder in self._folders_named(name)]
         if stated:
             return next(filter(self.has, stated), stated[0])
+        for folder in (self._own, self._folder, self._context.root or self._own):
+            self.has(self._relative(folder / name / inside))  # the package may appear there later
         # The package was renamed, or only the robot's own folder of it was copied.
         tail = f"/{inside}".rpartition(f"/{self._folder.name}/")[2].lstrip("/")
         for guess in (self._folder / inside, self._folder / tail, self._own / inside):

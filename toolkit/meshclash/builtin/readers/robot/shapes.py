@@ -34,6 +34,12 @@ class Shape:
         return Shape(self.source, matrix @ self.matrix, color or self.color)
 
 
+def has_only_intended_borders(shapes: Sequence[Shape]) -> bool:
+    """Test whether the shapes include a plane, and no mesh that could have a hole."""
+    kinds = {shape.source.kind if isinstance(shape.source, Primitive) else "" for shape in shapes}
+    return "Plane" in kinds and "" not in kinds
+
+
 def scaling(factors: Sequence[float] | Floats) -> Floats:
     return np.diag([*factors, 1.0])
 

@@ -6,7 +6,7 @@ from meshclash import Scene
 from meshclash.builtin.readers._xml import Element, tag_of
 from meshclash.builtin.readers.robot.attributes import invalid, parse_document, required
 from meshclash.builtin.readers.robot.package import Package
-from meshclash.plugins import ReadContext, pluralize
+from meshclash.plugins import ReadContext
 
 Pairs = set[frozenset[str]]
 
@@ -33,7 +33,7 @@ def pairs_beside(context: ReadContext, package: Package, robot: str, links: list
         raise ValueError(f"its SRDF {name!r} is unreadable: {error}") from None
     known = set(links)
     pairs = {pair for pair in disabled if pair <= known}
-    context.note(f"{name} disables {pluralize(len(pairs), 'pair')} of links, left unchecked")
+    context.note(f"the pairs of parts that {name} disables are not checked: {len(pairs):,} in all")
     return pairs
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from trimesh.transformations import euler_matrix
+from trimesh.transformations import euler_matrix, quaternion_matrix
 
 from meshclash import ArgumentError, Joint, Scene
 from meshclash.builtin.readers._arrays import Floats
@@ -12,6 +12,7 @@ from meshclash.builtin.readers._xml import Element, tag_of
 from meshclash.builtin.readers.robot import shapes
 from meshclash.builtin.readers.robot.assembly import Link, assemble, geometry_to_read
 from meshclash.builtin.readers.robot.attributes import (
+    direction,
     invalid,
     listed,
     number,
@@ -137,9 +138,12 @@ def _loop_above(link: str, above: dict[str, Element]) -> list[str]:
 
 def _origin(element: Element) -> Floats:
     origin = element.find("{*}origin")
-    if origin is not None and origin.get("quat_xyzw"):
-        raise invalid(origin, "has quat_xyzw, which meshclash does not read; give rpy")
     matrix: Floats = euler_matrix(*vector(origin, "rpy", (0, 0, 0)), "sxyz")
+    if origin is not None and origin.get("quat_xyzw"):  # since URDF 1.1
+        if origin.get("rpy"):
+            raise invalid(origin, "has both rpy and quat_xyzw")
+        quaternion = direction(origin, "quat_xyzw", numbers(origin, "quat_xyzw", [4]))
+        matrix = quaternion_matrix(np.roll(quaternion, 1))
     matrix[:3, 3] = vector(origin, "xyz", (0, 0, 0))
     return matrix
 

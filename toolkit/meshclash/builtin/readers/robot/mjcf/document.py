@@ -12,7 +12,7 @@ from meshclash.builtin.readers.robot.attributes import (
     parse_document,
     required,
 )
-from meshclash.builtin.readers.robot.mjcf.poses import ALTERNATIVES, Angles
+from meshclash.builtin.readers.robot.mjcf.poses import ORIENTATIONS, Angles
 from meshclash.builtin.readers.robot.package import Package
 from meshclash.plugins import ReadContext
 
@@ -101,10 +101,10 @@ def _places(element: Element, name: str, folder: str = "") -> Iterator[str]:
 
 
 def _overridden(inherited: _Attributes, element: Element) -> _Attributes:
-    """Merge attributes as MuJoCo does, which lets a class's `euler` outrank an element's `quat`."""
+    """Merge attributes as MuJoCo does. An orientation replaces one of any form."""
     merged = dict(inherited)
-    if any(key in element.attrib for key in ALTERNATIVES):
-        merged = {key: text for key, text in merged.items() if key not in ALTERNATIVES}
+    if any(key in element.attrib for key in ORIENTATIONS):
+        merged = {key: text for key, text in merged.items() if key not in ORIENTATIONS}
     merged.update(element.attrib)
     if "size" in inherited:  # a shorter list replaces only the first values
         own = merged["size"].split()

@@ -14,6 +14,7 @@ from meshclash.builtin.readers._xml import Element
 from meshclash.builtin.readers.robot import shapes
 from meshclash.builtin.readers.robot.attributes import (
     choice,
+    direction,
     invalid,
     number,
     numbers,
@@ -128,7 +129,7 @@ def _primitive(kind: str, halves: Floats) -> Shape:
 def _between_points(geom: Element, kind: str) -> tuple[Shape, Floats]:
     """Return the shape and the pose of a geom whose z axis runs between the points of `fromto`."""
     start, end = numbers(geom, "fromto", [6]).reshape(2, 3)
-    rotation = poses.turning_z_to(poses.direction(geom, "fromto", start - end))
+    rotation = poses.turning_z_to(direction(geom, "fromto", start - end))
     halves = np.append(_sizes(geom, 1).repeat(_SIZES[kind] - 1), math.dist(start, end) / 2)
     return _primitive(kind, halves), poses.rigid(rotation, (start + end) / 2)
 

@@ -9,6 +9,7 @@ from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers._xml import Element
 from meshclash.builtin.readers.robot.attributes import (
     choice,
+    direction,
     invalid,
     number,
     numbers,
@@ -16,7 +17,7 @@ from meshclash.builtin.readers.robot.attributes import (
     vector,
 )
 from meshclash.builtin.readers.robot.mjcf.document import Document
-from meshclash.builtin.readers.robot.mjcf.poses import Angles, direction
+from meshclash.builtin.readers.robot.mjcf.poses import Angles
 from meshclash.plugins import ReadContext, pluralize
 
 _IDENTITY = (0.0, 1.0, 0.0, 0.0, 0.0)  # the default coefficients of a joint equality

@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 
 from meshclash.builtin.readers._arrays import Floats
 from meshclash.builtin.readers._xml import Element
-from meshclash.builtin.readers.robot.attributes import choice, invalid, numbers, vector
+from meshclash.builtin.readers.robot.attributes import choice, direction, invalid, numbers, vector
 
-ALTERNATIVES = ("axisangle", "euler", "xyaxes", "zaxis")  # to `quat`
+ORIENTATIONS = ("quat", "axisangle", "euler", "xyaxes", "zaxis")
 
 _PARALLEL = 1e-7  # MuJoCo takes a direction for the z axis if the sine between them is less
 
@@ -46,12 +46,6 @@ def quaternion(element: Element, key: str) -> Floats:
     return np.array(Rotation.from_quat(np.roll(values, -1)).as_matrix())
 
 
-def direction(element: Element, key: str, values: Floats) -> Floats:
-    if not (length := math.hypot(*values)):
-        raise invalid(element, f"has no direction in its {key}")
-    return values / length
-
-
 def turning_z_to(unit: Floats) -> Floats:
     """Return the least rotation that takes the z axis to a unit vector."""
     sine = math.hypot(unit[0], unit[1])
@@ -60,8 +54,8 @@ def turning_z_to(unit: Floats) -> Floats:
 
 
 def _orientation(element: Element, angles: Angles) -> Floats:
-    match [key for key in ALTERNATIVES if element.get(key)]:
-        case []:
+    match [key for key in ORIENTATIONS if element.get(key)]:
+        case [] | ["quat"]:
             return quaternion(element, "quat")
         case ["axisangle" as key]:
             values = numbers(element, key, [4])
