@@ -88,8 +88,9 @@ def _all(element: Element, tag: str) -> list[Element]:
 def _by_name(root: Element, tag: str) -> dict[str, Element]:
     named: dict[str, Element] = {}
     for element in _all(root, tag):
-        if (first := named.setdefault(required(element, "name"), element)) is not element:
-            raise invalid(element, f"has the name of the {tag} on line {first.sourceline}")
+        if (name := required(element, "name")) in named:
+            raise invalid(element, f"has the name of the {tag} on line {named[name].sourceline}")
+        named[name] = element
     return named
 
 
@@ -110,11 +111,10 @@ def _tree(
         for side, link in (("parent", parent), ("child", child)):
             if link not in links:
                 raise invalid(joint, f"has the unknown link {link!r} for its {side}")
-        if (first := above.setdefault(child, joint)) is not joint:
-            raise invalid(
-                joint,
-                f"closes a loop of joints: {child!r} is the child of {first.get('name')!r} too",
-            )
+        if child in above:
+            other = above[child].get("name")
+            raise invalid(joint, f"closes a loop of joints: {child!r} is a child of {other!r} too")
+        above[child] = joint
         below[parent].append(joint)
     reached = [name for name in links if name not in above]
     roots = reached.copy()

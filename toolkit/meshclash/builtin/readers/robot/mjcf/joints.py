@@ -72,7 +72,7 @@ def _mimic(equality: Element, joints: dict[str, Joint]) -> Joint | None:
     names = required(equality, "joint1"), equality.get("joint2")
     if unknown := [name for name in names if name and name not in joints]:
         raise invalid(equality, f"names {unknown[0]!r}, which is no hinge or slide")
-    given = numbers(equality, "polycoef", range(1, 6)) if equality.get("polycoef") else ()
+    given = list(numbers(equality, "polycoef", range(1, 6))) if equality.get("polycoef") else []
     constant, slope, *higher = *given, *_IDENTITY[len(given) :]
     if not names[1] or np.any(higher):
         return None
