@@ -63,6 +63,7 @@ def test_a_joint_without_a_column_is_held_or_noted(read):
         ("hinge,lift\n,1\n", "line 2, column 'hinge': '' is not an angle"),
         ("hinge,lift\ndeg,mm\n0,1\n", "line 2, column 'hinge'"),
         ("hinge,lifts\n0,1\n", "column 2: there is no joint named 'lifts'; did you mean 'lift'?"),
+        ("hinge,lift\n0,1\n#DIV/0!,1\n", "line 3, column 'hinge': '#DIV/0!' is not an angle"),
         ("q1,q2\n0,1\n", "there is no joint named 'q1'"),
         ("hinge,hinge\n0,1\n", "two columns for 'hinge'"),
         ("time\n0\n", "names no joint"),

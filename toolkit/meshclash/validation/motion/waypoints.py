@@ -24,6 +24,7 @@ from meshclash.validation.motion.joint_path import JointPath
 _MAX_BYTES = 2**26
 _TIME_TITLES = ("time", "t", "time_from_start", "timestamp")
 _SECONDS = {"": 1.0, "s": 1.0, "sec": 1.0, "ms": 1e-3}
+_COMMENT = re.compile(r"#+(\s|$)")  # A spreadsheet writes an error as #DIV/0!, with no space.
 _DECIMAL_COMMA = re.compile(r"^([-+]?\d*),(?=\d[^.,]*$)")
 _TITLE_WITH_UNIT = re.compile(r"(.+)[(\[]([^()\[\]]*)[)\]]")
 
@@ -93,7 +94,8 @@ def _split(text: str, scene: Scene) -> tuple[_Row | None, list[_Row]]:
     for row in takewhile(lambda row: not all(map(_is_number, row.cells)), rows):
         if any(_title(cell.lstrip("# "))[0].casefold() in names for cell in row.cells):
             header = row
-    rows = [r for r in rows if r.cells[0][:1] != "#" and r.line > (header.line if header else 0)]
+    first = header.line + 1 if header else 0
+    rows = [row for row in rows if row.line >= first and not _COMMENT.match(row.cells[0])]
     if header and header.cells[0].startswith("#"):  # NumPy writes its header as a comment.
         cells = [header.cells[0].lstrip("# "), *header.cells[1:]]
         header = header._replace(cells=list(filter(None, cells)))
@@ -107,7 +109,7 @@ def _rows(text: str) -> list[_Row]:
     if "\0" in text:
         raise ValueError("it is not a text file; save it as CSV")
     lines = text.replace("\N{MINUS SIGN}", "-").splitlines()
-    last = next((line for line in reversed(lines) if line.strip()[:1] not in ("", "#")), "")
+    last = next((line for line in reversed(lines) if line.strip() and not _COMMENT.match(line)), "")
     delimiter = next((each for each in ";\t," if each in last), ",")
     if delimiter not in last and len(words := last.split()) > 1 and all(map(_is_number, words)):
         lines, delimiter = [" ".join(line.split()) for line in lines], " "
