@@ -10,6 +10,7 @@ from pathlib import Path
 
 ONE_CORE = {
     "meshes": ("build", "rays", "camera", "rays-cad", "ties", "pick", "self"),
+    "refit": ("refit",),
     "points": ("closest", "contains"),
     "pairs": ("touch", "contacts", "distance"),
     "convex": ("gjk", "epa", "warm-start"),

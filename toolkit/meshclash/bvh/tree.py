@@ -15,12 +15,16 @@ from meshclash.bvh.layout import CHILD_REFS, F32_ROUNDOFF, ROOT, ROOT_OFFSET
 from meshclash.bvh.margins.ray import TRAVERSAL_ERROR
 from meshclash.bvh.ray.exact_hits import FIRST
 from meshclash.bvh.ray.queries import as_rays, first_hits
+from meshclash.bvh.refit import corners_in_order, cost, refit
 from meshclash.bvh.validate import validate
 from meshclash.errors import ArgumentError
 from meshclash.geometry.ray_hits import T_ERROR
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, Singles
 from meshclash.kernel.lanes import WIDTH
 from meshclash.kernel.lazy import lazy
+
+# A refitted tree is built anew when a ray would enter this many times the boxes that it first did.
+_MAX_COST_GROWTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,26 @@ class BVH:
     def validate(self) -> None:
         """Check every child ref, box and leaf, and raise a `MeshclashError` if one is wrong."""
         validate(self._storage, self._space)
+
+    def _refitted(self, vertices: Floats, bounds: Floats) -> "BVH":
+        """Return a tree for moved vertices: this one refitted, or a new one if that is slow."""
+        faces, tree = self._storage.faces, object.__new__(BVH)
+        if not len(faces):
+            return BVH(vertices, faces, bounds)
+        tree._space = choose_local_space(vertices, faces, bounds)
+        tree._storage = refit(self._storage, self._corners, vertices, tree._space)
+        tree._handle = tree._storage.handle
+        vars(tree).update(_corners=self._corners, _cost_as_built=self._cost_as_built)
+        is_fast = cost(tree._handle) <= _MAX_COST_GROWTH * self._cost_as_built
+        return tree if is_fast else BVH(vertices, faces, bounds)
+
+    @lazy
+    def _corners(self) -> Indices:
+        return corners_in_order(self._storage)
+
+    @lazy
+    def _cost_as_built(self) -> float:
+        return cost(self._handle)
 
     @lazy
     def _slabs(self) -> Singles:

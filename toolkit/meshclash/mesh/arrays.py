@@ -14,8 +14,8 @@ _CHUNK = 1 << 15
 _INT32_MAX = np.iinfo(np.int32).max
 
 
-def as_vertices(vertices: ArrayLike) -> Floats:
-    return _as_rows(vertices, "vertices", (3,), None)
+def as_vertices(vertices: ArrayLike, count: int | None = None) -> Floats:
+    return _as_rows(vertices, "vertices", (3,), count)
 
 
 def as_faces(faces: ArrayLike, vertex_count: int) -> Indices:

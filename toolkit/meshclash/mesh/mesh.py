@@ -40,6 +40,16 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
+_APART_FROM_VERTICES = (
+    "_faces",
+    "faces",
+    "uv",
+    "colors",
+    "materials",
+    "face_material",
+    "source_face",
+)
+
 
 class Mesh(Frozen):
     """An immutable triangle mesh, exactly as given: nothing is merged, dropped or renumbered.
@@ -120,11 +130,19 @@ class Mesh(Frozen):
     ) -> Mesh:
         """Return a mesh with the same faces, UVs, colours and materials, and these vertices.
 
-        It answers as a new `Mesh` would. The old normals and precision are not kept.
+        It answers as a new `Mesh` would, but its BVH is this one's, refitted on first use. Where
+        that would make queries slow, it is built anew. The old normals and precision are not kept.
         """
-        points = arrays.as_attribute(vertices, "vertices", 3, len(self.vertices))
-        changed = {"vertices": points, "normals": normals, "precision": precision}
-        return Mesh(**self.__getstate__() | changed)
+        count, own = len(self.vertices), vars(self)
+        points, mesh = arrays.as_vertices(vertices, count), object.__new__(Mesh)
+        fields = vars(mesh)
+        fields.update({name: own[name] for name in _APART_FROM_VERTICES if name in own})
+        fields.update(_vertices=points, vertices=read_only(points))
+        fields["normals"] = arrays.as_attribute(normals, "normals", 3, count)
+        if precision is not None:
+            fields["precision"] = as_length(precision, "precision")
+        fields["_refit_from"] = own.get("_refit_from", self)  # so a series is never a chain
+        return mesh
 
     @lazy
     def face_material(self) -> Indices:
@@ -164,6 +182,9 @@ class Mesh(Frozen):
     def bvh(self) -> BVH:
         """The bounding volume hierarchy of the faces, built on first use."""
         self._require_finite()
+        earlier: Mesh | None = vars(self).pop("_refit_from", None)
+        if earlier is not None and earlier._extent.first_invalid < 0:
+            return earlier.bvh._refitted(self._vertices, self._extent.bounds)
         return BVH(self._vertices, self._faces, self._extent.bounds)
 
     @lazy
