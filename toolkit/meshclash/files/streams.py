@@ -2,8 +2,11 @@
 
 import os
 import re
+import shutil
 import tempfile
+import weakref
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -34,7 +37,9 @@ def read_stream(
         format = SCENE_EXTENSION if is_scene_file(label) else Path(label).suffix
     if not (isinstance(format, str) and re.fullmatch(r"[\w.]+", format)):
         raise ArgumentError("a stream needs its format as an extension, such as format='glb'")
-    with tempfile.TemporaryDirectory() as folder:
+    with ExitStack() as cleanup:
+        folder = tempfile.mkdtemp()
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         path = Path(folder, f"{Path(label).stem}.{format.lstrip('.')}")
         try:
             _copy(stream, path, limits)
@@ -43,6 +48,9 @@ def read_stream(
             raise type(error)(label, error.reason) from None
         except (OSError, ValueError) as error:
             raise LoadError(label, str(error)) from None
+        for rig in scene._info.rigs:  # a reader may need the file again for its clips
+            rig.player.path = label
+            weakref.finalize(rig.player, cleanup.pop_all().close)
     scene = scene.with_parts(replace(part, source=None) for part in scene)
     notes = tuple(replace(note, path=label) for note in scene.notes)
     scene._info = replace(scene._info, path=label, notes=notes)

@@ -37,8 +37,7 @@ class Frame(NamedTuple):
 class Player(Protocol):
     """Evaluates the clips of one model."""
 
-    @property
-    def path(self) -> str: ...
+    path: str  # names the model in notes and errors
 
     @property
     def rest(self) -> Frame: ...
@@ -113,6 +112,8 @@ class Rig:
 
 def _changed(part: Part, old: Part, new: Part) -> Part:
     """Change a scene's part as the model's part changes. One that does not is the same object."""
+    if old.visible != new.visible:
+        part = replace(part, visible=new.visible)
     mesh = new.mesh if part.mesh is old.mesh else part.mesh
     if not np.array_equal(old.pose, new.pose):
         return replace(part, mesh=mesh, pose=_placed_like(part, old, new.pose))

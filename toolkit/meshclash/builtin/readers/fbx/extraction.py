@@ -40,19 +40,18 @@ _LEFT_OUT = {
 def extract(content: bytes, limits: Limits) -> Records:
     """Yield the records of a file's scene as it was saved."""
     with opened(content) as scene:
-        yield from scene_records(scene, limits)
+        yield from _scene_records(scene, limits)
 
 
-def scene_records(scene: Element, limits: Limits) -> Records:
-    """Yield the records of a ufbx scene, which may be one that was evaluated at a time."""
+def _scene_records(scene: Element, limits: Limits) -> Records:
     limits.enforce("nodes", len(scene.nodes) - 1)
-    nodes = _depth_first(held(scene.root_node))
+    nodes = depth_first(held(scene.root_node))
     meshes = {mesh.typed_id: mesh for mesh in all_held(scene.meshes) if mesh.num_triangles}
-    records = _node_records(scene, nodes)
+    records = node_records(scene, nodes)
     placed = [record.mesh for record in records if record.mesh is not None]
     limits.enforce("faces", sum(meshes[number].num_triangles for number in placed))
     poses = matrices([node.geometry_to_world for node in nodes])
-    skin_spaces = _skin_spaces(meshes, records, poses)
+    spaces = skin_spaces(meshes, records, poses)
     used = {number for record in records for number in record.materials}
     images: dict[tuple[str, str], ImageRecord] = {}
     yield SceneRecord(
@@ -66,10 +65,10 @@ def scene_records(scene: Element, limits: Limits) -> Records:
         [name for name, field in _OTHER_CONTENT.items() if len(getattr(scene, field))],
     )
     for number in dict.fromkeys(placed):
-        yield number, mesh_record(meshes[number], skin_spaces.get(number, np.eye(4)))
+        yield number, mesh_record(meshes[number], spaces[number])
 
 
-def _depth_first(root: Element) -> list[Element]:
+def depth_first(root: Element) -> list[Element]:
     """Return the nodes below the root in the file's order. ufbx lists them by depth."""
     nodes, stack = [], [root]
     while stack:
@@ -78,7 +77,7 @@ def _depth_first(root: Element) -> list[Element]:
     return nodes[1:]
 
 
-def _node_records(scene: Element, nodes: list[Element]) -> list[NodeRecord]:
+def node_records(scene: Element, nodes: list[Element]) -> list[NodeRecord]:
     index_of = {node.typed_id: index for index, node in enumerate(nodes)}
     groups = _groups(scene)
     records: list[NodeRecord] = []
@@ -107,7 +106,7 @@ def _groups(scene: Element) -> dict[int, dict[str, str]]:
     for group in all_held(scene.lod_groups):
         for parent in all_held(group.instances):
             for level, child in enumerate(all_held(parent.children)):
-                for node in (child, *_depth_first(child)):
+                for node in (child, *depth_first(child)):
                     groups.setdefault(node.typed_id, {})["lod"] = str(level)
     return groups
 
@@ -129,14 +128,14 @@ def _user_properties(node: Element) -> Iterator[tuple[str, str]]:
                     yield each.name, f"{each.value_vec4.x:.15g}"
 
 
-def _skin_spaces(
+def skin_spaces(
     meshes: dict[int, Element], records: list[NodeRecord], poses: Floats
 ) -> dict[int, Floats]:
     """Return the pose of each skinned mesh's first node, which is the one that its skin is for.
 
     A skin ignores its node's pose, so a pose that has no inverse is replaced with the identity.
     """
-    spaces = {}
+    spaces = dict.fromkeys(meshes, np.eye(4))
     for number, mesh in meshes.items():
         if not mesh.skinned_is_local and len(mesh.instances):
             (space,) = matrices([held(mesh.instances[0]).geometry_to_world])

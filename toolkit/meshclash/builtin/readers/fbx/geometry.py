@@ -18,7 +18,7 @@ def mesh_record(mesh: Element, skin_space: Floats) -> MeshRecord:
     rest, indices = rows(mesh.vertices, 3), integers(mesh.vertex_indices)
     stored = {"uv": mesh.vertex_uv, "normals": mesh.vertex_normal, "colors": mesh.vertex_color}
     corners = {name: _per_corner(each) for name, each in stored.items() if each.exists}
-    posed = _posed_vertices(mesh, rest, skin_space)
+    posed = posed_vertices(mesh, rest, skin_space)
     if posed is not None and "normals" in corners:
         corners["normals"] = _posed_normals(mesh, skin_space)
     originals, indices, attributes = _split_vertices(len(rest), indices, corners)
@@ -26,6 +26,7 @@ def mesh_record(mesh: Element, skin_space: Floats) -> MeshRecord:
         mesh.name,
         (rest if posed is None else posed)[originals],
         None if posed is None else rest,
+        originals if is_deformable(mesh) else None,
         attributes,
         indices,
         rows(mesh.faces, 2)[:, 1].astype(np.int64),
@@ -33,9 +34,13 @@ def mesh_record(mesh: Element, skin_space: Floats) -> MeshRecord:
     )
 
 
-def _posed_vertices(mesh: Element, rest: Floats, skin_space: Floats) -> Floats | None:
+def is_deformable(mesh: Element) -> bool:
+    return bool(len(mesh.skin_deformers) or len(mesh.blend_deformers))
+
+
+def posed_vertices(mesh: Element, rest: Floats, skin_space: Floats) -> Floats | None:
     """Return the vertices after blend shapes and skin, or `None` if those leave them in place."""
-    if not (len(mesh.skin_deformers) or len(mesh.blend_deformers)):
+    if not is_deformable(mesh):
         return None
     posed = rows(mesh.skinned_position.values, 3)
     if not mesh.skinned_is_local:

@@ -7,15 +7,16 @@ from importlib.util import find_spec
 import numpy as np
 
 from meshclash import Material, Mesh, Scene
-from meshclash.builtin.readers._arrays import Floats
+from meshclash.builtin.readers._arrays import Array, Floats
 from meshclash.builtin.readers.fbx import container
+from meshclash.builtin.readers.fbx.animation import FbxAnimation
 from meshclash.builtin.readers.fbx.extraction import extract
+from meshclash.builtin.readers.fbx.hierarchy import root_nodes
 from meshclash.builtin.readers.fbx.materials import Materials
 from meshclash.builtin.readers.fbx.meshes import triangulated, with_materials
 from meshclash.builtin.readers.fbx.records import MeshRecord, SceneRecord
-from meshclash.builtin.readers.gltf.metadata import with_unique_ids
 from meshclash.builtin.readers.gltf.precision import translation_error, with_shift
-from meshclash.plugins import Node, ReadContext, build_scene, run_isolated
+from meshclash.plugins import ReadContext, build_scene, run_isolated
 
 # The time that ufbx gets for parsing, and again for each mesh. It needs far less.
 _BASE_SECONDS, _SECONDS_PER_BYTE = 60.0, 2e-6
@@ -30,7 +31,7 @@ def read(context: ReadContext) -> Scene:
     run_isolated(
         extract, content, context.limits, library="ufbx", seconds=seconds, on_yield=builder.add
     )
-    return builder.scene()
+    return builder.scene(content, seconds)
 
 
 class _Builder:
@@ -44,6 +45,7 @@ class _Builder:
         self._materials: dict[int, Material] = {}
         self._users: dict[int, list[int]] = defaultdict(list)  # each mesh's nodes
         self._meshes: dict[int, Mesh] = {}  # by node
+        self._originals: dict[int, Array] = {}  # by mesh
 
     def add(self, record: SceneRecord | tuple[int, MeshRecord]) -> None:
         if isinstance(record, SceneRecord):
@@ -51,7 +53,7 @@ class _Builder:
         else:
             self._add_mesh(*record)
 
-    def scene(self) -> Scene:
+    def scene(self, content: bytes, seconds: float) -> Scene:
         file, context = self._file, self._context
         if not (math.isfinite(file.metres_per_unit) and file.metres_per_unit > 0):
             raise ValueError("its UnitScaleFactor is not a positive number")
@@ -59,8 +61,12 @@ class _Builder:
         allow_empty = is_empty and bool(file.other_content)
         if allow_empty:
             context.note(f"it has no meshes, only {' and '.join(file.other_content)}")
+        animation = None
+        if "animations" in file.other_content:
+            animation = FbxAnimation(content, seconds, file.nodes, self._meshes, self._originals)
+        roots, unit = root_nodes(file.nodes, file.poses, self._meshes), file.metres_per_unit
         return build_scene(
-            context, self._roots(), file.metres_per_unit, up=file.up, allow_empty=allow_empty
+            context, roots, unit, up=file.up, allow_empty=allow_empty, animation=animation
         )
 
     def _begin(self, file: SceneRecord) -> None:
@@ -77,6 +83,8 @@ class _Builder:
     def _add_mesh(self, number: int, record: MeshRecord) -> None:
         """Make a `Mesh` for each list of materials that the mesh's nodes give it."""
         users = self._users[number]
+        if record.originals is not None:
+            self._originals[number] = record.originals
         patch = triangulated(record, self._text)
         patch = with_shift(self._context, patch, self._shifts[users].max())
         variants: dict[tuple[int, ...], Mesh] = {}
@@ -88,21 +96,6 @@ class _Builder:
                 variants[key] = with_materials(patch, record, [self._materials[n] for n in key])
             self._meshes[index] = variants[key]
         self._context.progress("reading meshes", len(self._meshes), self._part_count)
-
-    def _roots(self) -> list[Node]:
-        """Build the hierarchy. Poses are absolute, as FBX has several ways to inherit a scale."""
-        records, top = self._file.nodes, Node()
-        nodes = [Node(record.name) for record in records]
-        metadata = with_unique_ids([record.metadata for record in records])
-        for index, (record, node) in enumerate(zip(records, nodes)):
-            (top if record.parent is None else nodes[record.parent]).children.append(node)
-            if record.mesh is None:
-                continue
-            if not record.visible:  # a hidden `Node` would hide children that the file shows
-                node.children.append(node := Node(visible=False))
-            node.mesh, node.metadata = self._meshes[index], metadata[index]
-            node.matrix, node.absolute = self._file.poses[index], True
-        return top.children
 
 
 def _shifts(file: SceneRecord) -> Floats:

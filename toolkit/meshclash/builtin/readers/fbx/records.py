@@ -25,6 +25,8 @@ class MeshRecord(NamedTuple):
     vertices: Floats
     rest_vertices: Floats | None
     """The vertices as stored, if a deformer has moved them."""
+    originals: Array | None
+    """If it has a deformer, the file's vertex that each of these is a copy of."""
     attributes: dict[str, Floats]
     """Any of "uv", "normals" and "colors", with a row for each vertex."""
     indices: Array
@@ -58,3 +60,21 @@ class SceneRecord(NamedTuple):
     """Each has its text, and whether it is lossy."""
     other_content: list[str]
     """What a file without meshes holds instead, such as "animations"."""
+
+
+class TakeRecord(NamedTuple):
+    """An animation stack, by its name and its number. Times are seconds on the file's timeline."""
+
+    name: str
+    stack: int
+    start: float
+    end: float
+    key_times: list[float]
+
+
+class FrameRecord(NamedTuple):
+    """What a take makes of each node, and of the file's vertices of each mesh with a deformer."""
+
+    poses: Floats
+    visible: list[bool]
+    vertices: dict[int, Floats]

@@ -68,6 +68,13 @@ class Meshes:
         )
 
 
+def original_points(polygons: Polygons, mesh: Mesh) -> Ints:
+    """Return the point that each vertex of the polygons' mesh is a copy of."""
+    originals = np.arange(len(mesh.vertices))  # a point that no face uses keeps its number
+    originals[mesh.faces] = _triangles(polygons).faces
+    return originals
+
+
 def _triangles(polygons: Polygons) -> Triangulation:
     """Triangulate the faces that are drawn. Corners and faces keep the file's numbers."""
     sizes, indices = polygons.sizes, polygons.indices

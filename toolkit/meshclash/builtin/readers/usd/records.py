@@ -57,6 +57,13 @@ class Polygons(NamedTuple):
     face_look: Array | None
 
 
+class Points(NamedTuple):
+    """A Mesh prim in a frame, with the faces that it has at rest. `None` means the same points."""
+
+    prim_path: str
+    points: Array | None
+
+
 class Shape(NamedTuple):
     """A primitive shape around its `axis`, which is 0, 1 or 2."""
 
@@ -110,3 +117,13 @@ class Stage(NamedTuple):
     up: str
     notes: list[tuple[str, bool]]
     may_be_empty: bool
+    may_be_animated: bool
+
+
+class Timeline(NamedTuple):
+    """A stage's range and its keys, in time codes, of which there are `per_second` to a second."""
+
+    start: float
+    end: float
+    per_second: float
+    codes: list[float]

@@ -2,16 +2,17 @@
 
 import math
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from pxr import Pcp, Usd, UsdGeom
 
-from meshclash.builtin.readers.usd.records import Opened, Polygons, Stage
+from meshclash.builtin.readers.usd.records import Opened, Points, Polygons, Stage
 from meshclash.builtin.readers.usd.stage.layers import Layers, tidy
 from meshclash.builtin.readers.usd.stage.prim_count import count_prims
 from meshclash.builtin.readers.usd.stage.remarks import Remarks
+from meshclash.builtin.readers.usd.stage.timeline import may_be_animated
 from meshclash.builtin.readers.usd.stage.traversal import Traversal
 from meshclash.plugins import ReadContext
 
@@ -26,25 +27,35 @@ _HARMLESS_ERRORS = (
 )
 
 
-def read_stage(
-    context: ReadContext, time: float | None
-) -> Generator[Opened | Polygons | None, None, Stage]:
-    layers, remarks = Layers(context), Remarks()
+class Composed(NamedTuple):
+    stage: Any
+    layers: Layers
+
+
+def compose(context: ReadContext) -> Generator[Opened, None, Composed]:
+    layers = Layers(context)
     yield from layers.open_all()
     sys.setrecursionlimit(1000 + _FRAMES_PER_LEVEL * min(context.limits.node_depth, 10_000))
     context.limits.enforce("nodes", count_prims(layers.root))
-    stage = Usd.Stage.Open(layers.root, load=Usd.Stage.LoadAll)
+    return Composed(Usd.Stage.Open(layers.root, load=Usd.Stage.LoadAll), layers)
+
+
+def read_stage(
+    context: ReadContext, composed: Composed, time: float | None, known: Mapping[str, int]
+) -> Generator[Points | Polygons | None, None, Stage]:
+    """Read at a time code, or else at the start. `known` is as in `Traversal`."""
+    (stage, layers), remarks = composed, Remarks()
     _note_errors(stage, layers, remarks)
     _note_other_conventions(stage, remarks)
-    traversal = Traversal(context, layers, remarks, _time_code(stage, time))
+    traversal = Traversal(context, layers, remarks, _time_code(stage, time), known)
     roots = yield from traversal.roots(stage)
-    yield layers.looked_for()
     notes = remarks.notes()
     # A layer of materials, overrides or animation is of use without any geometry.
     may_be_empty = bool(layers.root.rootPrims or layers.root.subLayerPaths) and not (
         traversal.found_geometry or any(lossy for _, lossy in notes)
     )
-    return Stage(roots, _metres_per_unit(stage), _up_axis(stage), notes, may_be_empty)
+    is_timed = time is not None or traversal.has_clips or may_be_animated(stage)
+    return Stage(roots, _metres_per_unit(stage), _up_axis(stage), notes, may_be_empty, is_timed)
 
 
 def _time_code(stage: Any, time: float | None) -> Any:

@@ -37,11 +37,16 @@ def array_of(attribute: Any, time: Any, dtype: type) -> Array:
     return np.zeros(0, dtype) if value is None else np.atleast_1d(np.asarray(value, dtype))
 
 
+def read_points(prim: Any, skin: Skin | None, time: Any) -> Array:
+    points = array_of(UsdGeom.Mesh(prim).GetPointsAttr(), time, np.float32).reshape(-1, 3)
+    return skin.posed(points) if skin and len(points) else points
+
+
 def read_polygons(
     prim: Any, looks: Looks, skin: Skin | None, remarks: Remarks, time: Any
 ) -> Polygons:
     mesh, path = UsdGeom.Mesh(prim), str(prim.GetPath())
-    points = array_of(mesh.GetPointsAttr(), time, np.float32).reshape(-1, 3)
+    points = read_points(prim, skin, time)
     sizes = array_of(mesh.GetFaceVertexCountsAttr(), time, np.int32)
     indices = array_of(mesh.GetFaceVertexIndicesAttr(), time, np.int32)
     holes = array_of(mesh.GetHoleIndicesAttr(), time, np.int32)
@@ -59,7 +64,7 @@ def read_polygons(
     primvars = _Primvars(prim, counts, remarks, time)
     return Polygons(
         path,
-        skin.posed(points) if skin and len(points) else points,
+        points,
         sizes,
         indices,
         holes,

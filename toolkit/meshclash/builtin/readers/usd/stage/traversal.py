@@ -1,15 +1,16 @@
 """Walking a composed stage at one time code. Each prototype is walked once, and then shared."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from pxr import Gf, Sdf, UsdGeom
 
-from meshclash.builtin.readers.usd.records import Instances, Polygons, Prim, Shape, Size
+from meshclash.builtin.readers.usd.records import Instances, Points, Polygons, Prim, Shape, Size
 from meshclash.builtin.readers.usd.stage.geometry import (
     SHAPE_ATTRIBUTES,
     array_of,
+    read_points,
     read_polygons,
     read_shape,
 )
@@ -17,10 +18,11 @@ from meshclash.builtin.readers.usd.stage.layers import Layers
 from meshclash.builtin.readers.usd.stage.looks import Looks, source_path
 from meshclash.builtin.readers.usd.stage.remarks import Remarks
 from meshclash.builtin.readers.usd.stage.skinning import ALL_PRIMS, Skins
+from meshclash.builtin.readers.usd.stage.timeline import has_fixed_faces
 from meshclash.plugins import ReadContext
 
 Result = TypeVar("Result")
-Walk = Generator[Polygons | None, None, Result]
+Walk = Generator[Points | Polygons | None, None, Result]
 
 _PRIMS_PER_HEARTBEAT = 10_000
 _DRAWN_PURPOSES = ("default", "render")
@@ -43,15 +45,26 @@ class _Inherited(NamedTuple):
 
 
 class Traversal:
-    """Its generators yield each distinct mesh when they have read it, or `None` as a heartbeat."""
+    """Its generators yield each distinct mesh when they have read it, or `None` as a heartbeat.
 
-    def __init__(self, context: ReadContext, layers: Layers, remarks: Remarks, time: Any) -> None:
+    `known` has the paths of the meshes that were read before, each with its number of points.
+    """
+
+    def __init__(
+        self,
+        context: ReadContext,
+        layers: Layers,
+        remarks: Remarks,
+        time: Any,
+        known: Mapping[str, int],
+    ) -> None:
+        self._known = known
         self._limits, self._layers, self._remarks = context.limits, layers, remarks
         self._time, self._unpack = time, context.unpack
         self._reads_hidden_colliders = context.options.geometry == "collision"
         self._looks, self._skins = Looks(layers, time), Skins(remarks, time)
         self._transforms = UsdGeom.XformCache(time)
-        self._has_clips = False  # a value clip can give an attribute that no layer has authored
+        self.has_clips = False  # a value clip can give an attribute that no layer has authored
         self._meshes: dict[object, tuple[int, int]] = {}  # each one's position and its triangles
         self._prototypes: dict[object, list[Prim]] = {}
         self._ancestors: set[Any] = set()
@@ -118,7 +131,7 @@ class Traversal:
         authored = prim.GetAuthoredPropertyNames()  # this one call saves several for most prims
         if any(name.startswith(_LOOK_PROPERTIES) for name in authored):
             above = above._replace(may_have_look=True)
-        is_stated = "visibility" in authored or "purpose" in authored or self._has_clips
+        is_stated = "visibility" in authored or "purpose" in authored or self.has_clips
         if is_stated and (imageable := UsdGeom.Imageable(prim)):
             if imageable.GetVisibilityAttr().Get(self._time) == "invisible":
                 above = above._replace(is_visible=False)
@@ -169,6 +182,9 @@ class Traversal:
         key: object = prim.GetPath()
         if prim.IsInstanceProxy() and not skin:
             key = source_path(prim), self._looks.inherited(prim)
+        if key not in self._meshes and (points := self._points_of_known(prim, skin)):
+            self._meshes[key] = len(self._meshes), 0  # the parent counts its faces
+            yield points
         if key not in self._meshes:
             polygons = read_polygons(prim, self._looks, skin, self._remarks, self._time)
             faces = int(np.maximum(polygons.sizes - 2, 0).sum())
@@ -178,6 +194,17 @@ class Traversal:
             self._unpack(polygons.points.nbytes + polygons.indices.nbytes)
             yield polygons
         return self._meshes[key]
+
+    def _points_of_known(self, prim: Any, skin: Any) -> Points | None:
+        """Return a known mesh's points, unless it has to be read anew."""
+        if not self._known or (path := str(prim.GetPath())) not in self._known:
+            return None
+        if not has_fixed_faces(prim):
+            return None
+        if not (skin or UsdGeom.Mesh(prim).GetPointsAttr().ValueMightBeTimeVarying()):
+            return Points(path, None)
+        points = read_points(prim, skin, self._time)
+        return Points(path, points) if len(points) == self._known[path] else None
 
     def _with_instances(self, record: Prim, prim: Any, state: _Inherited) -> Walk[Prim]:
         """Add a point instancer's instances. They are counted before their matrices are made."""
@@ -220,7 +247,7 @@ class Traversal:
     def _note_lost_opinions(self, prim: Any) -> None:
         """Note what OpenUSD does not count as an error of composition."""
         for clip_set in (prim.GetMetadata("clips") or {}).values():
-            self._has_clips = True
+            self.has_clips = True
             self._layers.watch_template(clip_set)
             for clip in self._layers.named_in(str(clip_set)):
                 text = f"it refers to the value clip {clip.written!r}, but {clip.cause}"
