@@ -53,6 +53,8 @@ from .plugins.results import CheckResult as CheckResult
 from .repairs.repair import Repair as Repair
 from .repairs.repair import repair as repair
 from .scene.animation.clip import Clip as Clip
+from .scene.animation.spans import ClashSpan as ClashSpan
+from .scene.animation.spans import ClipClashes as ClipClashes
 from .scene.clash.result import Clash as Clash
 from .scene.clash.result import Place as Place
 from .scene.georeference import Georeference as Georeference

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,7 @@ from meshclash.motion.linkage import Linkage
 from meshclash.motion.paths import as_paths, find_first_contacts
 from meshclash.scene.animation.clip import Clip, joined_by_name, named_clip
 from meshclash.scene.animation.rig import Moment
+from meshclash.scene.animation.spans import ClipClashes, Snapshot, find_spans
 from meshclash.scene.articulation import (
     Articulation,
     CheckedPairs,
@@ -40,7 +41,7 @@ from meshclash.scene.articulation import (
 from meshclash.scene.axes import as_up_axis
 from meshclash.scene.clash.result import Clash, ClashOptions
 from meshclash.scene.clash.search import ClashCache, find_clashes
-from meshclash.scene.clash.selection import Patterns, Selection
+from meshclash.scene.clash.selection import Patterns, Selection, as_lists
 from meshclash.scene.georeference import Georeference
 from meshclash.scene.index import PartIndex, world_boxes
 from meshclash.scene.info import SceneInfo
@@ -353,8 +354,7 @@ class Scene:
 
         Results are cached: after a move, only that part's pairs are classified again.
         """
-        limit = None if tolerance is None else as_length(tolerance, "tolerance")
-        options = ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
+        options = _clash_options(tolerance, clearance, hull)
         selection = Selection(self._matcher, parts, against, ignore, self._ignored_patterns())
         found = find_clashes(self._index, self._clash_cache, options, selection, self.ignored)
         return found if related else [clash for clash in found if not clash.related]
@@ -431,6 +431,36 @@ class Scene:
         scene._clash_cache = self._clash_cache
         return scene
 
+    def clashes_during(
+        self,
+        clip: str,
+        tolerance: float | None = None,
+        clearance: float = 0.0,
+        *,
+        rate: float = 30.0,
+        parts: Patterns | None = None,
+        against: Patterns | None = None,
+        ignore: Iterable[Iterable[str]] = (),
+        hull: bool = False,
+        related: bool = False,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> ClipClashes:
+        """Find when pairs begin and cease to clash over a clip. The options are those of `clashes`.
+
+        The answer rests on frames: `rate` to a second, one at each key, and more where a part could
+        pass through another. `progress` is called with the frames that are done, and their number.
+        """
+        played, options = named_clip(self.clips, clip), _clash_options(tolerance, clearance, hull)
+        # Every frame reads these again, and each may be a generator.
+        choice = as_lists(parts, against, ignore)
+
+        def snapshot_at(time: float) -> Snapshot:
+            scene = self._at(played, time)
+            selection = Selection(scene._matcher, *choice, scene._ignored_patterns())
+            return Snapshot(scene._parts, scene.notes, selection, self.ignored)
+
+        return find_spans(played, snapshot_at, options, related, rate, progress)
+
     def checked_pairs(self, pairs: Pairs | None = None) -> list[tuple[str, str]]:
         """Return the pairs of names that the checks of motion cover, given their `pairs`.
 
@@ -503,6 +533,11 @@ class Scene:
         wanted = None if accuracy is None else as_length(accuracy, "accuracy")
         tolerances = checked.tolerances(tolerance)
         return find_least_clearance(checked.mechanism, path, tolerances, wanted, checked.names)
+
+
+def _clash_options(tolerance: float | None, clearance: float, hull: bool) -> ClashOptions:
+    limit = None if tolerance is None else as_length(tolerance, "tolerance")
+    return ClashOptions(limit, as_length(clearance, "clearance"), bool(hull))
 
 
 def _as_part(part: Part) -> Part:

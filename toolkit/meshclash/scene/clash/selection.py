@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +61,17 @@ class Selection:
             for pattern in _as_list(patterns, argument):
                 chosen[self._matcher.require(pattern)] = True
         return chosen
+
+
+def as_lists(
+    parts: Patterns | None, against: Patterns | None, ignore: Iterable[Iterable[str]]
+) -> tuple[Any, Any, Any]:
+    """Copy the arguments of `Selection`, which may be generators, so that several can be made."""
+    return (
+        None if parts is None else _as_list(parts, "parts"),
+        None if against is None else _as_list(against, "against"),
+        [_as_pair(each) for each in _as_list(ignore, "ignore")],
+    )
 
 
 def _has_one_in_each(pairs: Ints, first: Bools, second: Bools) -> Bools:
