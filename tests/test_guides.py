@@ -1,0 +1,37 @@
+"""The commands of these guides print what the guides show."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from oracles.corpus import ROOT
+
+SESSION = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)", re.MULTILINE)
+
+
+def without_points(text):
+    """An overlap may have many deepest points, and another machine may find another one."""
+    return re.sub(r" at \(.*?\)", "", text)
+
+
+@pytest.mark.parametrize(
+    ("guide", "library"), [("assemblies", "cascadio"), ("buildings", "ifcopenshell")]
+)
+def test_commands_print_what_is_shown(workspace, guide, library):
+    pytest.importorskip(library)
+    shutil.copytree(ROOT / "meshes", "meshes")
+    sessions = SESSION.findall((ROOT / "docs" / "guides" / f"{guide}.md").read_text())
+    commands = COMMAND.findall("".join(sessions))
+    assert len(commands) > 3
+    for command, shown in commands:
+        program, *arguments = shlex.split(command.replace("\\\n", ""))
+        if program == "cp":
+            for source in arguments[:-1]:
+                shutil.copy(source, arguments[-1])
+        else:
+            _, out, err = workspace.run(*arguments)
+            err = re.sub(r"(Compiling|Looking) for .*\n", "", err)
+            assert without_points(err + out) == without_points(shown)
