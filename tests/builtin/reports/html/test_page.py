@@ -220,7 +220,7 @@ def test_a_print_has_every_row_and_unfolds_them(show):
     assert not page.locator("details[open]").count()
 
 
-@pytest.mark.parametrize("width", [390, 1100])
+@pytest.mark.parametrize("width", [390, 1200])
 def test_nothing_is_cut_off(show, width):
     cut_off = """() => [...document.querySelectorAll("body *")].filter((each) => {
         const box = each.getBoundingClientRect(), overflow = each.scrollWidth - each.clientWidth;

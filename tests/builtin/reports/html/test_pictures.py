@@ -120,6 +120,12 @@ def test_a_buried_clash_is_cut_through(matrix):
     assert redness(cut)[20, 20] < -30
 
 
+def test_the_cut_of_a_duplicate_is_filled_by_it():
+    model = scene(part=box(), copy=box())
+    (finding,) = findings(model, "part-clash")
+    assert (redness(pixels(SceneRenderer(model).finding(finding))[:, 400:]) > 150).mean() > 0.15
+
+
 def test_the_cut_shows_a_thin_overlap_or_gap_between_both_parts():
     for shift in (-1e-3, 1e-3):
         model = scene(a=box(), b=(box(-1, 2), pose([2 + shift, 0, 0])))

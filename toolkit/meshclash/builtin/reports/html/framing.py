@@ -103,7 +103,7 @@ def cut_view(plane: Plane, parts: Sequence[Part], overlap: Floats, size: float, 
     near = (offsets.min(axis=1) <= reach).all(axis=1) & (offsets.max(axis=1) >= -reach).all(axis=1)
     ends = np.clip(offsets[near].reshape(-1, 2), -reach, reach)
     low, high = ends.min(axis=0, initial=0), ends.max(axis=0, initial=0)
-    radius = max(0.8 * float((high - low).max()), 2 * size)
+    radius = max(0.8 * float((high - low).max()), min(2 * size, 0.6 * _smallest_diagonal(parts)))
     return View(plane.point + (low + high) / 2 @ axes[:2], axes, radius, cut=True)
 
 
