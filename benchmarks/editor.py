@@ -17,8 +17,8 @@ import large_assembly
 from harness import CORPUS, Row
 from meshclash.editor import Editor, KeyEvent, PointerEvent
 from meshclash_viewers import open_editor
+from meshclash_viewers.files.contents import Subject
 from meshclash_viewers.system import short_pauses
-from meshclash_viewers.workspace import Subject
 
 GEARBOXES = (CORPUS / "cycloidal.3dxml", Path(__file__).parents[1] / "meshes" / "gearbox.glb")
 PICK_BUDGET, FRAME_BUDGET = 0.001, 0.016

@@ -113,7 +113,7 @@ def the_panels_edit_the_scene_and_report_what_fails(folder):
     with Window(editor, SIZE) as window:
         person = Person(window)
         person.press("right")
-        _, _, clearance, x, *_ = person.widgets(gui.TextEdit)
+        _search, _tolerance, clearance, x, *_ = person.widgets(gui.TextEdit)
         person.enter(x, "0.25")
         assert editor.scene["right"].pose[0, 3] == 0.25
         person.enter(clearance, "0.5")

@@ -12,6 +12,7 @@ from meshclash_viewers import theme
 from meshclash_viewers.widgets import STRETCH, Action, Kit, Widget
 
 _LINE_LENGTH = 78
+_KEY_COLUMNS = 3
 
 
 class Dialogs:
@@ -33,10 +34,14 @@ class Dialogs:
 
     def list_keys(self, groups: Mapping[str, Iterable[tuple[str, str]]]) -> None:
         kit = self._kit
-        columns = (kit.column(kit.heading(name), kit.table(dict(groups[name]))) for name in groups)
-        first, *others = columns
-        stacks = [kit.column(*others[start::2], spacing=14) for start in (0, 1)]
-        self._show("Mouse and keys", kit.row(first, *stacks, spacing=24), {"Close": None})
+        columns: list[list[Widget]] = [[] for _ in range(_KEY_COLUMNS)]
+        heights = [0] * _KEY_COLUMNS
+        for name, group in groups.items():
+            keys, shortest = dict(group), heights.index(min(heights))
+            columns[shortest].append(kit.column(kit.heading(name), kit.table(keys)))
+            heights[shortest] += len(keys)
+        stacks = (kit.column(*column, spacing=10) for column in columns)
+        self._show("Mouse and keys", kit.row(*stacks, spacing=16), {"Close": None})
 
     def file_to_open(
         self, title: str, folder: Path, endings: Iterable[str], done: Callable[[Path], object]
@@ -44,7 +49,7 @@ class Dialogs:
         dialog = self._file_dialog(gui.FileDialog.OPEN, title, folder, done)
         # Open3D matches only the last ending of a name.
         dialog.add_filter(
-            " ".join({"." + e.rpartition(".")[2] for e in endings}), "Models and scenes"
+            " ".join({"." + e.rpartition(".")[2] for e in endings}), "Files that can be opened"
         )
         dialog.add_filter("", "All files")
         self._open(dialog)
@@ -63,7 +68,11 @@ class Dialogs:
             else:
                 done(path)
 
-        dialog = self._file_dialog(gui.FileDialog.SAVE, title, default, confirm)
+        self.file_to_use(title, default, confirm)
+
+    def file_to_use(self, title: str, default: Path, done: Callable[[Path], object]) -> None:
+        """Ask for a file, which may or may not exist."""
+        dialog = self._file_dialog(gui.FileDialog.SAVE, title, default, done)
         _enable_all(dialog)  # otherwise Save is disabled until the suggested name is edited
         self._open(dialog)
 

@@ -68,6 +68,9 @@ class Input:
     def __init__(self) -> None:
         self.held: set[str] = set()
 
+    def forget(self) -> None:
+        self.held = set()
+
     def key(self, event: Any) -> KeyEvent | None:
         down = event.type == gui.KeyEvent.Type.DOWN
         printable = ord("!") <= event.key <= ord("~")
@@ -83,8 +86,8 @@ class Input:
         down, modifier = event.is_modifier_down, gui.KeyModifier
         shift, ctrl = down(modifier.SHIFT), down(modifier.CTRL) or down(modifier.META)
         action = _ACTIONS[event.type]
-        if action == "press":  # a key's release is lost if another window has the focus by then
-            self.held = {name for name, held in (("shift", shift), ("ctrl", ctrl)) if held}
+        # A key's release is not reported while another window, or a text field, has the focus.
+        self.held = {name for name, held in (("shift", shift), ("ctrl", ctrl)) if held}
         pressed = [name for name, button in _BUTTONS.items() if event.buttons & int(button)]
         scroll = 0.0
         if action == "scroll":

@@ -7,6 +7,8 @@ from meshclash.editor import Button, Editor, Viewport
 WINDOW_KEYS = {
     "Open": "ctrl+o",
     "Add": "ctrl+shift+o",
+    "Reload": "f5",
+    "Baseline": "ctrl+b",
     "Save": "ctrl+s",
     "Save as": "ctrl+shift+s",
     "Export": "ctrl+e",
@@ -15,8 +17,8 @@ WINDOW_KEYS = {
     "Quit": "ctrl+q",
 }
 GESTURES = (
-    ("Drag, or middle drag", "Orbit"),
-    ("Right drag, or Shift + drag", "Pan"),
+    ("Left or middle drag", "Orbit"),
+    ("Right or Shift drag", "Pan"),
     ("Wheel", "Zoom to the pointer"),
 )
 
@@ -28,6 +30,7 @@ def key_groups(
     groups = {"View": [(key, text) for key, (text, _) in viewport.view_keys().items()]}
     if isinstance(viewport, Editor):
         groups["Editing"] = [(key, text) for key, (text, _) in viewport.shortcuts.items()]
+        groups["Review"] = [(key, text) for key, (text, _) in viewport.review_shortcuts.items()]
         tools = viewport.tools.values()
         groups["Tools"] = [(tool.key, title_of(tool.name)) for tool in tools if tool.key]
         for tool in tools:

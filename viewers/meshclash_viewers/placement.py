@@ -21,6 +21,7 @@ from meshclash.kernel.arrays import Floats
 from meshclash_viewers.labels import Rect
 
 _ON_SURFACE = {Solid: 1.0, Triangles: 0.9999, Lines: 0.9993, Points: 0.997}
+_SEE_THROUGH = 1.0002  # such a solid gives way to an opaque one on its surface, like an overlap
 _ON_TOP = {Triangles: 0.05, Lines: 0.025, Points: 0.012, Label: 0.002}
 _NEAR, _FAR = 0.001, 1000.0  # in units of the camera's distance, as are the next two
 # An orthographic view has a slab of this depth before all that it sees, for the drawings on top.
@@ -34,6 +35,8 @@ _SUN_LUX = 36_000
 
 
 def depth_factor(drawing: Drawing) -> float:
+    if isinstance(drawing, Solid) and drawing.opacity < 1:
+        return _SEE_THROUGH
     return (_ON_TOP if is_on_top(drawing) else _ON_SURFACE)[type(drawing)]
 
 

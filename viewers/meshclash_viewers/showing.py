@@ -7,9 +7,10 @@ from PIL import Image
 
 from meshclash.editor import Viewport
 from meshclash.errors import ArgumentError
+from meshclash_viewers.files.contents import Subject
 from meshclash_viewers.pictures import save_picture
 from meshclash_viewers.system import exclusive_renderer, require_graphics
-from meshclash_viewers.workspace import Subject, open_editor
+from meshclash_viewers.workspace import open_editor
 
 _VALID_SIZES = range(64, 8193)
 

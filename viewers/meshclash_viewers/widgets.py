@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from open3d.visualization import gui
 
 from meshclash.editor import Choice, Color, Slider, Switch
@@ -30,10 +31,11 @@ class Kit:
     replacing a widget from inside its own callback crashes the process.
     """
 
-    def __init__(self, scaling: float, font_ids: fonts.FontIds) -> None:
+    def __init__(self, scaling: float, font_ids: fonts.FontIds, after_typing: Action) -> None:
         self.actions: deque[Action] = deque()
         self.fonts = font_ids
         self.scaling = scaling
+        self._after_typing = after_typing
 
     def pixels(self, points: float) -> int:
         return round(points * self.scaling)
@@ -41,14 +43,19 @@ class Kit:
     def later(self, action: Callable[..., object]) -> Callable[..., None]:
         return lambda *arguments: self.actions.append(partial(action, *arguments))
 
-    def fitted(self, text: str, points: float) -> str:
-        """Shorten `text` to fit. The middle is cut, since names tend to differ at their ends."""
+    def _typed(self, action: Callable[[Any], object]) -> Callable[..., None]:
+        """Make the callback of a widget that keeps the keyboard to itself while it is active."""
+        return self.later(lambda value: (self._after_typing(), action(value)))
+
+    def fitted(self, text: str, points: float, *, keep_end: bool = True) -> str:
+        """Shorten `text` to fit. By default the middle is cut, since names differ at their ends."""
         text = escape_controls(text)
         if fonts.width_of(text[:_MAX_TEXT_LENGTH]) <= points:
             return text
 
         def cut(kept: int) -> str:
-            return f"{text[: kept - kept // 2]}...{text[-(kept // 2) :]}"
+            tail = kept // 2 * keep_end
+            return f"{text[: kept - tail]}...{text[len(text) - tail :]}"
 
         return cut(_longest_fit(cut, min(len(text), _MAX_TEXT_LENGTH), points))
 
@@ -104,8 +111,17 @@ class Kit:
     ) -> Widget:
         field = gui.TextEdit()
         field.placeholder_text, field.tooltip = placeholder, tip
-        field.set_on_value_changed(self.later(action))
+        field.set_on_value_changed(self._typed(action))
         return field
+
+    def slider(
+        self, low: float, high: float, action: Callable[[float], object], *, whole: bool = False
+    ) -> Widget:
+        slider = gui.Slider(gui.Slider.INT if whole else gui.Slider.DOUBLE)
+        slider.set_limits(np.float32(low), np.float32(high))
+        # The slider's float32 value can exceed the true limits.
+        slider.set_on_value_changed(self._typed(lambda to: action(min(max(to, low), high))))
+        return slider
 
     def row(
         self, *children: object, spacing: float = 6, margins: tuple[float, float] = (0, 0)
@@ -143,11 +159,8 @@ class Kit:
             case Switch():
                 return self.checkbox(name, value, assign, control.help)
             case Slider():
-                widget = gui.Slider(gui.Slider.INT if control.whole else gui.Slider.DOUBLE)
-                widget.set_limits(control.low, control.high)
-                widget.double_value = value
-                low, high = control.low, control.high  # the slider's float32 value can exceed these
-                widget.set_on_value_changed(self.later(lambda to: assign(min(max(to, low), high))))
+                widget = self.slider(control.low, control.high, assign, whole=control.whole)
+                set_slider(widget, value)
             case Choice():
                 widget = gui.Combobox()
                 for choice in control.choices:
@@ -192,6 +205,11 @@ class Live:
         self.widget.set_widget(gui.Vert() if built is None else built)
         self.widget.visible = built is not None
         return True
+
+
+def set_slider(slider: Widget, value: float) -> None:
+    """Show a value. Were it not a float32, Open3D would report its rounding as a user's move."""
+    slider.double_value = np.float32(value)
 
 
 def _wrapped(text: str, points: float) -> list[str]:

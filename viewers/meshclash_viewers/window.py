@@ -14,7 +14,7 @@ from meshclash.editor.failures import PLUGIN_ERRORS, explain
 from meshclash_viewers import fonts
 from meshclash_viewers.canvas import Canvas
 from meshclash_viewers.dialogs import Dialogs
-from meshclash_viewers.file_actions import FileActions, take_screenshot
+from meshclash_viewers.files.actions import FileActions, take_screenshot
 from meshclash_viewers.input import CloseRequests, Input
 from meshclash_viewers.keymap import WINDOW_KEYS, key_groups
 from meshclash_viewers.panels.chrome import Chrome, Entry, Menu
@@ -40,8 +40,8 @@ class Window:
         self._app = gui.Application.instance
         font_ids = fonts.start_application()
         self.native = self._app.create_window("meshclash", *size)
-        self._kit = kit = Kit(self.native.scaling, font_ids)
         self._input, self._close_requests = Input(), CloseRequests()
+        self._kit = kit = Kit(self.native.scaling, font_ids, self._input.forget)
         self._pending: PointerEvent | None = None
         self._open = self._stale = True
         # An error that recurs in every frame is reported once, or its dialog would block saving.
@@ -64,7 +64,9 @@ class Window:
             scaling=self.native.scaling,
             budget=_UPLOAD_BUDGET,
         )
-        self.chrome = Chrome(kit, viewport, self._menu, self._input, self.progress)
+        self.chrome = Chrome(
+            kit, viewport, self._menu, self._input, self.progress, self.dialogs, self._files
+        )
         for widget in (self.view, *self.chrome.widgets):
             self.native.add_child(widget)
         self.native.set_on_layout(self._on_layout)
@@ -120,9 +122,9 @@ class Window:
         shoot = partial(take_screenshot, viewport, self.dialogs, self._picture)
         groups: list[dict[str, Action]] = [{"Screenshot": shoot}, {"Keys": self._list_keys}]
         if files:
-            opening = {"Open": files.open, "Add": files.add}
+            opening = {"Open": files.open, "Add": files.add, "Reload": files.reload}
             saving = {"Save": files.save, "Save as": files.save_as, "Export": files.export}
-            groups[0] = {**opening, **saving, **groups[0]}
+            groups[0] = {**opening, **saving, **groups[0], "Baseline": files.choose_baseline}
         menu = [[Entry(name, WINDOW_KEYS[name], group[name]) for name in group] for group in groups]
         if isinstance(viewport, Editor):
             menu.insert(

@@ -1,60 +1,44 @@
 """The editor as users get it: with the installed plugins, and with files to open and save."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import meshclash as mc
-from meshclash.editor import Add, Camera, Editor, Select, SetIgnored, SetStatus
+from meshclash.editor import Document, Editor, Select, SetStatus, SetVisible
 from meshclash.editor.failures import explain
+from meshclash.editor.state.commands import SetScene
 from meshclash.editor.state.history import Snapshot
-from meshclash.editor.worker import Worker, checkpoint
+from meshclash.editor.view.picking import same_mesh_and_pose
+from meshclash.editor.worker import Worker
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import combine
-from meshclash.files.options import LoadOptions
-from meshclash.files.paths import SCENE_EXTENSION, PathName, as_paths
-from meshclash.files.reading import read_model
-from meshclash.plugins import Finding, discovery
+from meshclash.files.paths import SCENE_EXTENSION, PathName
+from meshclash.plugins import discovery
 from meshclash.validation.config.files import Configs, config_from
-from meshclash.validation.config.policy import Change, Config, Layer, Policy
-from meshclash.validation.inspection import inspect_scene
+from meshclash.validation.config.policy import Change, Config, Layer
+from meshclash_viewers.files.contents import Contents, Subject, contents_of, policy_of
+from meshclash_viewers.files.fixed_copy import write_fixed_copy
+from meshclash_viewers.files.watch import FileWatch, stamps_of
 
-Subject = mc.Scene | mc.Part | mc.Mesh | PathName | Iterable[PathName]
 Arrange = Callable[[mc.Scene], mc.Scene]
+_Done = Callable[[Contents], None]
 
-_MAX_DRAWN = 20_000  # faces, edges or points of one finding
+BASELINE_ENDING = ".clashes.json"
+
 # The editor lists clashes itself, so the rule that reports them is turned off.
 _NO_PART_CLASH = Config(layers=(Layer(rules={"part-clash": Change(False)}),))
-
-
-@dataclass(frozen=True)
-class _Contents:
-    """A scene that was opened, with its paths and the rules that apply to it."""
-
-    scene: mc.Scene
-    paths: Sequence[Path]
-    policy: Policy
-    view: CameraView | None = None
-
-    @property
-    def camera(self) -> Camera | None:
-        view = self.view
-        return Camera(view.eye, view.target, view.up, view.field_of_view) if view else None
-
-    def check(self, scene: mc.Scene) -> tuple[Sequence[Finding], Sequence[str]]:
-        settings = replace(self.policy.settings_for(scene), max_listed=_MAX_DRAWN)
-        found = inspect_scene(scene, settings)
-        return found.findings, [f"The {crash}" for crash in found.crashed]
 
 
 class Workspace(Editor):
     """An `Editor` that knows its files. `open_editor` makes one.
 
-    `open` and `add` read in the background, and a file that fails is added to `problems`.
+    `open`, `add` and `reload` read in the background, and a file that fails is added to `problems`.
     """
+
+    _saved: Snapshot
 
     def __init__(
         self,
@@ -65,9 +49,8 @@ class Workspace(Editor):
     ) -> None:
         self._loading = dict(loading or {})
         self._configs = Configs(None, flags.under(_NO_PART_CLASH))
-        contents = self._contents_of(subject)
-        if arrange:
-            contents = replace(contents, scene=arrange(contents.scene))
+        self._arrange = arrange  # a reload applies it again
+        contents = self._contents_of(subject, arrange)
         super().__init__(
             contents.scene,
             tools=discovery.tools().values(),
@@ -75,8 +58,9 @@ class Workspace(Editor):
             checker=contents.check,
             camera=contents.camera,
         )
-        self._reader = Worker(self._failed_to_read)
-        self._mark_saved(contents.paths)
+        self._reader, self._writer = Worker(self._file_failed), Worker(self._file_failed)
+        self._adopt(contents)
+        self._use_default_baseline()
         for failure in discovery.failures():
             self.report(f"The {failure}")
 
@@ -86,15 +70,38 @@ class Workspace(Editor):
         return Snapshot.of(self.document) != self._saved
 
     @property
+    def geometry_modified(self) -> bool:
+        """Whether parts were moved, fixed, added or removed since. A reload would lose that."""
+        parts, saved = self.scene.parts, self._saved.parts
+        return len(parts) != len(saved) or not all(map(same_mesh_and_pose, parts, saved))
+
+    @property
+    def changed_files(self) -> list[Path]:
+        """The files that have changed on disk since they were read, such as a robot's meshes."""
+        return self._watch.changed
+
+    @property
+    def unsaved_fixes(self) -> list[Path]:
+        """The model files that have a fixed part of which `save_fixed` has written no copy."""
+        parts = (part for part in self.mending.fixed_parts if part.mesh not in self._copied)
+        return list(dict.fromkeys(part.source.path for part in parts if part.source))
+
+    def default_path(self, ending: str) -> Path:
+        """Return a path beside the first file that was opened, and named after it."""
+        first = self.paths[0] if self.paths else Path.cwd() / "scene"
+        return first.with_name(Path(first.name.removesuffix(SCENE_EXTENSION)).stem + ending)
+
+    @property
     def busy(self) -> bool:
-        return self._reader.busy or super().busy
+        return self._reader.busy or self._writer.busy or super().busy
 
     @property
     def stoppable(self) -> bool:
         return self._reader.busy or super().stoppable
 
     def progress(self) -> str:
-        return self._reader.progress("Reading") or super().progress()
+        files = self._reader.progress("Reading") or self._writer.progress("Writing")
+        return files or super().progress()
 
     def stop(self) -> None:
         """Stop the background work, and give up any file that is being read."""
@@ -106,19 +113,17 @@ class Workspace(Editor):
 
     def open(self, path: PathName) -> None:
         """Replace the scene with a file's, unless the scene is edited while the file is read."""
-        before = Snapshot.of(self.document)
+        self._read([path], self._unless_edited(self._opened))
 
-        def done(contents: _Contents) -> None:
-            if Snapshot.of(self.document) == before:
-                self._opened(contents)
-            else:
-                self._failed_to_read(mc.LoadError(path, "not opened: the scene has changed since"))
-
-        self._read(path, done)
+    def reload(self) -> None:
+        """Read the files again. The view, the review, and what is hidden or ignored are kept."""
+        if not self.paths:
+            raise mc.ArgumentError("the scene came from no file, so it cannot be reloaded")
+        self._read(self.paths, self._unless_edited(self._reloaded), self._arrange)
 
     def add(self, path: PathName) -> None:
         """Add a file's parts to the scene, as one undo step."""
-        self._read(path, self._added if len(self.scene) else self._opened)
+        self._read([path], self._added if len(self.scene) else self._opened)
 
     def save(self, path: PathName | None = None) -> None:
         """Write a scene file. The default path is `scene_file`, the one last opened or saved."""
@@ -128,6 +133,8 @@ class Workspace(Editor):
         eye, target, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
         mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.field_of_view))
         self._mark_saved([Path(path)])
+        self._watch.include(stamps_of([path]))
+        self._arrange = None
         self.do(SetStatus(f"Saved {path}"))
 
     def export(self, path: PathName) -> None:
@@ -135,37 +142,84 @@ class Workspace(Editor):
         mc.export_glb(self.scene, path)
         self.do(SetStatus(f"Exported {path}"))
 
+    def save_fixed(self, model: Path, path: PathName) -> None:
+        """Write a copy of a model file with the fixes of its parts, in the background."""
+        policy = policy_of(model, self._configs)
+        as_read = Layer(loading={**self._loading, "split": False})
+        policy = replace(policy, layers=(*policy.layers, as_read))
+        fixed = [p for p in self.mending.fixed_parts if p.source and p.source.path == model]
+
+        def done(account: str) -> None:
+            self._copied.update(part.mesh for part in fixed)
+            self.do(SetStatus(account))
+
+        write = partial(write_fixed_copy, model, fixed, Path(path), policy, self._watch.paths)
+        self._writer.submit(write, done)
+
     def advance(self, seconds: float) -> bool:
-        return self._reader.poll() | super().advance(seconds)
+        files = self._reader.poll() | self._writer.poll() | self._watch.advance(seconds)
+        return files | super().advance(seconds)
 
     def wait_until_idle(self) -> None:
         self._reader.finish()
+        self._writer.finish()
+        self._watch.finish()
         super().wait_until_idle()
 
-    def _read(self, path: PathName, done: Callable[[_Contents], None]) -> None:
-        self.do(SetStatus(f"Reading {path}"))
-        self._reader.submit(partial(self._contents_of, path), done)
+    def _read(self, paths: Sequence[PathName], done: _Done, arrange: Arrange | None = None) -> None:
+        self.do(SetStatus(f"Reading {', '.join(map(str, paths))}"))
+        self._reader.submit(partial(self._contents_of, paths, arrange), done)
 
-    def _failed_to_read(self, error: BaseException) -> None:
+    def _unless_edited(self, done: _Done) -> _Done:
+        before = Snapshot.of(self.document)
+
+        def if_unedited(contents: Contents) -> None:
+            if Snapshot.of(self.document) == before:
+                done(contents)
+            else:
+                reason = "not opened: the scene has changed since"
+                self._file_failed(mc.LoadError(contents.paths[0], reason))
+
+        return if_unedited
+
+    def _file_failed(self, error: BaseException) -> None:
         self.do(SetStatus(""))
         self.report(explain(error))
 
-    def _opened(self, contents: _Contents) -> None:
+    def _opened(self, contents: Contents) -> None:
+        self._arrange = None
         self.replace_scene(contents.scene, checker=contents.check, camera=contents.camera)
+        self._adopt(contents)
+        self._use_default_baseline()
+
+    def _reloaded(self, contents: Contents) -> None:
+        scene, as_read = contents.scene, Snapshot.of(Document(contents.scene))
+        SetVisible({p.name: p.visible for p in self.scene if p.name in scene}).apply(
+            Document(scene)
+        )
+        was_ignored, ignored = self._saved.info.ignored, self.scene.ignored
+        scene.ignored -= was_ignored - ignored
+        scene.ignored |= {pair for pair in ignored - was_ignored if all(map(scene.select, pair))}
+        self.revise_scene(scene, checker=contents.check)
+        self._adopt(contents)
+        self._saved = as_read
+        self.do(SetStatus(f"Reloaded {self.title}. The view has not moved; Home frames everything"))
+
+    def _adopt(self, contents: Contents) -> None:
+        self._watch, self.mending.mender_for = FileWatch(contents.stamps), contents.mender_for
+        self._copied: set[mc.Mesh] = set()
         self._mark_saved(contents.paths)
 
-    def _added(self, contents: _Contents) -> None:
+    def _use_default_baseline(self) -> None:
+        if self.paths:
+            self.decisions.try_baseline(self.default_path(BASELINE_ENDING))
+
+    def _added(self, contents: Contents) -> None:
         both = combine([self.scene, contents.scene])
         parts = both.parts[len(self.scene) :]
-        ignored = [SetIgnored(a, b) for a, b in both.ignored - self.scene.ignored]
-        names = [part.name for part in parts]
-        self.do(
-            Add(parts),
-            *ignored,
-            Select(names),
-            SetStatus(f"Added {contents.paths[0]}"),
-            label="add",
-        )
+        selection, status = Select(p.name for p in parts), SetStatus(f"Added {contents.paths[0]}")
+        self.do(SetScene(both), selection, status, label="add")
+        self._watch.include(contents.stamps)
         self.fly_to_all()
 
     def _mark_saved(self, paths: Sequence[Path]) -> None:
@@ -176,27 +230,9 @@ class Workspace(Editor):
         self.title = ", ".join(path.name for path in paths) or "Untitled"
         self._saved = Snapshot.of(self.document)
 
-    def _contents_of(self, subject: Subject) -> _Contents:
-        if isinstance(subject, mc.Mesh):
-            subject = mc.Part("mesh", subject)
-        if isinstance(subject, mc.Part):
-            subject = mc.Scene([subject])
-        if isinstance(subject, mc.Scene):
-            return _Contents(subject, (), self._configs.of(".").policy(None))
-        paths = as_paths(subject, "a Scene, a Part, a Mesh or paths")
-        if not paths:
-            return self._contents_of(mc.Scene())
-        policy = self._configs.of(str(Path(paths[0]).parent)).policy(os.fspath(paths[0]))
-        readers, limits = discovery.readers(), policy.limits.reading
-        options = LoadOptions(**{**policy.loading, **self._loading})
-        read = partial(read_model, readers=readers, limits=limits, options=options)
-        models = [read(path, progress=lambda _, fraction: checkpoint(fraction)) for path in paths]
-        scene = combine([each.scene for each in models], options)
-        for part in scene:
-            _ = part.mesh.bounds  # this calls a kernel, so it is done here, in the background
-        # A saved camera does not fit a scene that was converted or joined to others.
-        camera = models[0].camera if scene is models[0].scene else None
-        return _Contents(scene, [Path(path) for path in paths], policy, camera)
+    def _contents_of(self, subject: Subject, arrange: Arrange | None) -> Contents:
+        contents = contents_of(subject, self._configs, self._loading)
+        return replace(contents, scene=arrange(contents.scene)) if arrange else contents
 
 
 def open_editor(

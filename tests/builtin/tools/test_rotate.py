@@ -50,3 +50,14 @@ def test_a_turn_stops_where_a_corner_hits_the_floor():
     expected = math.asin(0.6 / math.sqrt(0.5)) - math.pi / 4
     assert math.asin(editor.scene["cube"].pose[0, 2]) == pytest.approx(expected, abs=1e-4)
     assert kinds(editor) == {("cube", "floor"): "touching"}
+
+
+def test_a_long_step_cannot_turn_a_blade_through_a_thin_wire():
+    blade, wire = at(0, scale=(1e-3, 1, 4)), at(*around_y(37, 1.9), scale=(1e-3, 3, 1e-3))
+    scene = cubes(blade=blade, wire=wire)
+    editor = editor_of(scene, "rotate", settings={"axis": "y", "stop-at-contact": True})
+    editor.do(Select(["blade"]))
+    ring = 85 * editor.camera.pixel_size((0, 0, 0))
+    drag(editor, around_y(-50, ring), around_y(30, ring))
+    turn = editor.scene["blade"].pose @ np.linalg.inv(blade)
+    assert math.degrees(math.acos(turn[0, 0])) == pytest.approx(37, abs=0.05)

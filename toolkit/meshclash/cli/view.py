@@ -81,6 +81,10 @@ def view(
     joint: JointOption = None,
     clip: ClipOption = None,
     time: TimeOption = None,
+    baseline: Annotated[
+        Path | None,
+        option("--baseline", "FILE", "The review's decisions; NAME.clashes.json by default."),
+    ] = None,
     *,
     loading: LoadFlags,
 ) -> None:
@@ -103,10 +107,12 @@ def view(
         posed = partial(posed_by_flags, joints=joint, clip=clip, time=time)
         options = {"split": True, **loading}
         editor = open_editor(files or (), profile=profile, arrange=posed, **options)
-    print_notes((note for note in editor.scene.notes if not note.lossy), all_notes=True)
+    print_notes(editor.scene.notes, all_notes=True)
     units = editor.scene.units
     allowed = None if tolerance is None else length_flag("--tolerance", tolerance, units)
     editor.set_limits(allowed, length_flag("--clearance", clearance, units))
+    if baseline:
+        editor.decisions.use_baseline(baseline)
     set_overlays(editor, overlay or ())
     editor.set_ortho(ortho)
     if up:

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from meshclash.editor.appearance import Appearance
 from meshclash.editor.controls import ControlValues
-from meshclash.editor.events import Event, KeyEvent, PointerEvent, StartEvent
-from meshclash.editor.failures import PLUGIN_ERRORS, checked_drawings, explain, valid_plugins
+from meshclash.editor.events import Event, KeyEvent, PointerEvent
+from meshclash.editor.failures import valid_plugins
 from meshclash.editor.framing import extent_of, initial_view, view_of
 from meshclash.editor.layers import Layers
+from meshclash.editor.mending import Mending
+from meshclash.editor.outline import Outline
 from meshclash.editor.overlay import Overlay, OverlayContext
+from meshclash.editor.posing import Posing
 from meshclash.editor.preparation import Preparation
 from meshclash.editor.review.background_checks import Checker, Review
+from meshclash.editor.review.decisions import Decisions, needs_review
 from meshclash.editor.review.focus import Focus
 from meshclash.editor.review.issues import Issue, parts_of, point_of
 from meshclash.editor.review.listing import IssueListing
@@ -26,16 +30,18 @@ from meshclash.editor.section.plane import Plane, default_section
 from meshclash.editor.state.commands import Command, Select, SetSection, SetStatus, SetVisible
 from meshclash.editor.state.document import Document, Selection
 from meshclash.editor.state.finite import finite_scene
-from meshclash.editor.state.history import History, Snapshot, Step
+from meshclash.editor.state.history import History, OpenStep, Snapshot, Step
 from meshclash.editor.tool import Tool, ToolContext
+from meshclash.editor.tool_host import ToolHost
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.drawing import Drawing, placed
 from meshclash.editor.view.viewport import Viewport
-from meshclash.errors import NotFoundError
+from meshclash.editor.worker import Worker
 from meshclash.kernel.arguments import as_length
 from meshclash.kernel.arrays import Floats
 
 if TYPE_CHECKING:
+    from meshclash.scene.clash.result import Clash
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
@@ -63,13 +69,14 @@ class Editor(Viewport):
     ) -> None:
         super().__init__(camera)
         self.revision = 0  # incremented whenever anything but the camera changes
-        self.tools: dict[str, Tool] = {t.name: t for t in valid_plugins(tools, Tool, self.report)}
-        self.tool_settings = {name: ControlValues(t.controls) for name, t in self.tools.items()}
-        self.tool: Tool | None = None
-        self._drawing_failed: Tool | None = None
+        self._host = ToolHost(tools, self, self._tool_context)
+        self.tools, self.tool_settings = self._host.tools, self._host.settings
         self.layers = Layers(valid_plugins(overlays, Overlay, self.report), self.report)
         self.preparation = Preparation(self.report)
+        self.outline = Outline(scene)
+        self.reason = ""  # the text with which `accept_focus` accepts a clash
         self._fades = True
+        self._focus: Focus | None = None
         self.shortcuts: dict[str, tuple[str, Callable[[], None]]] = {
             "ctrl+z": ("Undo", self.undo),
             "ctrl+shift+z": ("Redo", self.redo),
@@ -79,11 +86,19 @@ class Editor(Viewport):
             "h": ("Hide the selection", self.hide),
             "i": ("Isolate the selection", self.isolate),
             "shift+h": ("Show all parts", self.show_all),
-            "n": ("Look at the next clash or finding", self.look_at_next),
-            "t": ("Fade or hide the parts around a clash", lambda: self.set_fading(not self.fades)),
+            "n": ("Next clash or finding", self.look_at_next),
+            "t": ("Fade or hide around a clash", lambda: self.set_fading(not self.fades)),
             "u": ("Put another axis up", self._next_up),
-            "escape": ("Cancel the drag, or select nothing", self.cancel),
+            "escape": ("Cancel, or select nothing", self.cancel),
             "ctrl+.": ("Stop the background work", self.stop),
+        }
+        # A tool that has one of these keys, or answers it, comes first.
+        self.review_shortcuts: dict[str, tuple[str, Callable[[], None]]] = {
+            "shift+n": ("Previous clash or finding", partial(self._look_along, -1)),
+            "a": ("Accept, with the typed reason", self.accept_focus),
+            "shift+a": ("Take the acceptance back", self.revoke_focus),
+            "k": ("Preview the fix", self.preview_fix),
+            "enter": ("Apply the fix", lambda: self.mending.apply()),
         }
         self._begin_scene(scene, checker, camera, tolerance, clearance)
 
@@ -93,6 +108,25 @@ class Editor(Viewport):
         """Switch to another scene, and reset the selection, the history and the clash limits."""
         self.layers.clear_drawings()
         self._begin_scene(scene, checker, camera, None, 0.0)
+
+    def revise_scene(self, scene: Scene, *, checker: Checker | None = None) -> None:
+        """Switch to a new revision of the scene, keeping the view, the selection and the review."""
+        old, review, listing, focus = self.document, self.review, self.listing, self._focus
+        baseline, tool = self.decisions.baseline, self.tool
+        limits = (
+            (review.tolerance, review.clearance) if scene.units == old.scene.units else (None, 0)
+        )
+        self.layers.clear_drawings()
+        review.stop()
+        self._begin_scene(scene, checker, self.camera, *limits)
+        self.listing.settings, self.listing.folding = listing.settings, listing.folding
+        self.document.selection = Selection(old.selection.parts).within(scene)
+        self._focus = focus
+        if baseline:
+            self.decisions.try_baseline(baseline.path)
+        if tool and tool.name in self.tools:
+            self._host.choose(tool.name)
+        self.do(SetSection(old.section))
 
     def _begin_scene(
         self,
@@ -105,13 +139,15 @@ class Editor(Viewport):
         self.document = Document(scene)
         self.history = History()
         self.review = Review(checker, self.report)
-        self.listing = IssueListing(self.review, scene)
+        self.decisions = Decisions(scene, self.review, self.report)
+        self.listing = IssueListing(self.review, self.decisions, scene)
+        self.outline.scene = scene
+        self.mending, self.posing = Mending(self), Posing(self)
         self._appearance, self._cutter = Appearance(), Cutter(self.report)
         self._solids: tuple[int, list[Drawing]] = -1, []
-        self._focus: Focus | None = None
-        self._drag_start: Snapshot | None = None
-        self._section_before_drag: Plane | None = None
-        self._finite_scene, self._paused_seconds = finite_scene(scene), 0.0
+        self._focus = None
+        self._open_step: OpenStep | None = None
+        self._finite_scene = finite_scene(scene)
         self.preparation.restart(self._finite_scene)
         self._set_camera(
             replace(camera, size=self.camera.size)
@@ -120,12 +156,20 @@ class Editor(Viewport):
         )
         self._initial_camera = None if camera else self.camera
         self.set_limits(tolerance, clearance)
-        if first := next((name for name, tool in self.tools.items() if not tool.instant), None):
-            self.use_tool(first)
+        self._host.choose_first()
 
     @property
     def scene(self) -> Scene:
         return self.document.scene
+
+    @property
+    def tool(self) -> Tool | None:
+        """The active tool."""
+        return self._host.active
+
+    @tool.setter
+    def tool(self, tool: Tool | None) -> None:
+        self._host.active = tool
 
     @property
     def selection(self) -> Selection:
@@ -147,20 +191,26 @@ class Editor(Viewport):
 
     @property
     def busy(self) -> bool:
-        workers = self.layers.worker, self._cutter.worker, self.preparation.worker
-        return self.review.busy or any(worker.busy for worker in workers)
+        drawing = self.layers.worker, self._cutter.worker
+        return any(worker.busy for worker in (*self._workers(), *drawing))
 
     @property
     def stoppable(self) -> bool:
         """Whether there is background work that `stop` would end."""
-        return self.review.busy
+        return self.review.busy or self.mending.worker.busy or self.posing.worker.busy
 
     def progress(self) -> str:
-        return self.preparation.progress() or self.review.progress()
+        return (
+            self.mending.worker.progress("Working out the fix")
+            or self.posing.worker.progress("Looking for a contact")
+            or self.preparation.progress()
+            or self.review.progress()
+        )
 
     def stop(self) -> None:
-        """Stop the clash search and the check. The next edit, or `review.start`, resumes them."""
-        self.review.stop()
+        """Stop the background work. The next edit, or `review.start`, resumes search and check."""
+        for work in (self.review, self.mending.worker, self.posing.worker):
+            work.stop()
         self._changed(scene=False)
 
     def do(self, *commands: Command, label: str = "edit") -> None:
@@ -173,9 +223,20 @@ class Editor(Viewport):
             before.restore(self.document)
             raise
         after = Snapshot.of(self.document)
-        if self._drag_start is None:
+        step = self._open_step
+        if step and step.ends_at_pause and label != step.label and before != after:
+            self._close_step(before)  # another edit has come before the slider's pause
+        if self._open_step is None:
             self.history.record(Step(label, before, after))
         self._changed(scene=before != after)
+
+    def adjust(self, *commands: Command, label: str) -> None:
+        """Apply commands as a slider does. Calls in a row with one label make one undo step."""
+        if self._open_step is None or self._open_step.label != label:
+            self._close_step()
+            before = Snapshot.of(self.document)
+            self._open_step = OpenStep(label, before, self.section, ends_at_pause=True)
+        self.do(*commands, label=label)
 
     def undo(self) -> None:
         self._step_history(self.history.undo, "undo", "Undid")
@@ -185,18 +246,8 @@ class Editor(Viewport):
 
     def use_tool(self, name: str) -> None:
         """Make a tool the active one, or run it once if it is an instant tool."""
-        if name not in self.tools:
-            raise NotFoundError(f"there is no tool named {name!r}")
-        self._end_drag()
-        try:
-            tool = deepcopy(self.tools[name])
-        except PLUGIN_ERRORS as error:
-            self.report(f"The tool {name!r} cannot be copied: {explain(error)}")
-            return
-        if not tool.instant:
-            self.tool = tool
-            self.do(SetStatus(""))
-        self._run(tool, StartEvent())
+        self._close_step()
+        self._host.choose(name)
 
     def set_limits(self, tolerance: float | None, clearance: float) -> None:
         """Set the tolerance (`None` for the default) and the clearance of the clash search."""
@@ -222,7 +273,7 @@ class Editor(Viewport):
 
     def look_at(self, issue: Issue) -> None:
         """Move the camera and any section to a clash or a finding, and show only its parts."""
-        self._focus = Focus.on(issue, self._finite_scene)
+        self._focus, self.document.message = Focus.on(issue, self._finite_scene), ""
         self.do(SetVisible(dict.fromkeys(parts_of(issue), True)), Select(), label="show")
         if self.section and (point := point_of(issue)) is not None:
             self.do(SetSection(self.section.through(point)))
@@ -230,8 +281,39 @@ class Editor(Viewport):
         self.fly_to(view_of(issue, self.scene, self.camera))
 
     def look_at_next(self) -> None:
-        if (issue := self.listing.after(self.focus)) is not None:
-            self.look_at(issue)
+        self._look_along(1)
+
+    def accept(self, clashes: Sequence[Clash], reason: str) -> None:
+        """Write clashes to the baseline of `decisions`, and look at the next one that is open."""
+        following = self.listing.open_clash_after(self.focus, clashes)
+        self.decisions.accept(clashes, reason)
+        if following and self.focus in clashes:
+            self.look_at(following)
+        subject = (
+            " and ".join(parts_of(clashes[0])) if len(clashes) == 1 else f"{len(clashes):,} clashes"
+        )
+        self.do(SetStatus(f"Accepted {subject}: {reason.strip()}"))
+
+    def accept_focus(self, *, with_group: bool = False) -> None:
+        """Accept the clash in focus with `reason`, and with it the open clashes of its group."""
+        if not needs_review(focus := self.focus):
+            self.do(SetStatus("Choose a clash to accept"))
+        elif not self.reason.strip():
+            self.do(SetStatus("Type the reason why this clash is meant, at the lower right"))
+        else:
+            self.accept(self.listing.open_in_group(focus) if with_group else [focus], self.reason)
+
+    def revoke_focus(self) -> None:
+        """Take the clash in focus out of the baseline."""
+        if needs_review(focus := self.focus) and self.decisions.status(focus) != "new":
+            self.decisions.revoke([focus])
+            self.do(SetStatus(f"{focus.a} and {focus.b} are no longer accepted"))
+        else:
+            self.do(SetStatus("Choose a clash that was accepted"))
+
+    def preview_fix(self) -> None:
+        """Show what `fix` would do to the selected parts, or else the focused ones, or else all."""
+        self.mending.preview(self._selected_or_focused() or [part.name for part in self.scene])
 
     def select_all(self) -> None:
         self.do(Select(part.name for part in self.scene if part.visible))
@@ -253,11 +335,13 @@ class Editor(Viewport):
         self.do(SetVisible({part.name: True for part in self.scene}), label="show all")
 
     def cancel(self) -> None:
-        """Cancel the current drag. If there is none, clear the focus, selection and picks."""
-        if self._drag_start is not None:
-            self._drag_start.restore(self.document)
-            self.document.section = self._section_before_drag
+        """Cancel the drag or the fix. If there is neither, clear the focus, selection and picks."""
+        if self._open_step and not self._open_step.ends_at_pause:
+            self._open_step.before.restore(self.document)
+            self.document.section = self._open_step.section
             self._changed(scene=True)
+        elif self.mending.parts or self.mending.worker.busy:
+            self.mending.discard()
         else:
             self._focus, self.document.picks = None, ()
             self.do(Select())
@@ -272,21 +356,21 @@ class Editor(Viewport):
         if self.tool is None or not self.preparation.ready:
             return False
         if event.action == "press":
-            self._drag_start, self._section_before_drag = Snapshot.of(self.document), self.section
-        elif event.action in ("drag", "release") and self._drag_start is None:
+            self._close_step()
+            self._open_step = OpenStep(self.tool.name, Snapshot.of(self.document), self.section)
+        elif event.action in ("drag", "release") and self._open_step is None:
             return True  # the drag was cancelled, so the rest of the gesture is dropped
-        used = self._run(self.tool, event)
+        used = self._host.send(event)
         if event.action == "release" or (event.action == "press" and not used):
-            self._end_drag()
+            self._close_step()
         return used
 
     def advance(self, seconds: float) -> bool:
-        if self._drag_start is not None:
-            before = self._paused_seconds
-            self._paused_seconds += seconds
-            if before < _PAUSE_SECONDS <= self._paused_seconds:
-                self.review.start(self.scene)
-        reviewed = [worker.poll() for worker in (*self.review.workers, self.preparation.worker)]
+        if step := self._open_step:
+            before, step.paused_seconds = step.paused_seconds, step.paused_seconds + seconds
+            if before < _PAUSE_SECONDS <= step.paused_seconds:
+                self._pause()
+        reviewed = [worker.poll() for worker in self._workers()]
         if any(reviewed):
             self._apply_review()
         drawn = [worker.poll() for worker in (self.layers.worker, self._cutter.worker)]
@@ -296,9 +380,13 @@ class Editor(Viewport):
 
     def wait_until_idle(self) -> None:
         super().wait_until_idle()
-        for worker in (*self.review.workers, self.preparation.worker):
+        self.posing.worker.finish()
+        if self._open_step and self._open_step.ends_at_pause:
+            self._close_step()
+        for worker in self._workers():
             worker.finish()
         self._apply_review()
+        self.decisions.worker.finish()
         self.layers.worker.finish()
         self.layers.refresh(self.revision, self.camera, self._overlay_context)
         self.layers.worker.finish()
@@ -310,7 +398,9 @@ class Editor(Viewport):
         return [
             *(self._draw_uncut() if in_scene is None else in_scene),
             *self.layers.drawings_on_top(self.camera),
-            *placed(self._draw_tool(), self.camera),
+            *self.mending.draw(),
+            *self.posing.draw(),
+            *placed(self._host.draw(), self.camera),
         ]
 
     def status(self) -> str:
@@ -318,6 +408,15 @@ class Editor(Viewport):
 
     def extent(self) -> Floats:
         return extent_of(part for part in self._finite_scene if part.visible)
+
+    def _workers(self) -> list[Worker]:
+        """Return the workers whose results change the editor's state."""
+        owners = self.posing, self.mending, self.preparation, self.decisions
+        return [*(owner.worker for owner in owners), *self.review.workers]
+
+    def _look_along(self, step: int) -> None:
+        if (issue := self.listing.after(self.focus, step)) is not None:
+            self.look_at(issue)
 
     def _draw_uncut(self) -> list[Drawing]:
         if self._solids[0] != self.revision:
@@ -340,41 +439,22 @@ class Editor(Viewport):
         self.do(SetStatus(f"The {axis} axis is up"))
 
     def _handle_key(self, event: KeyEvent) -> bool:
-        chosen = next((name for name, tool in self.tools.items() if tool.key == event.key), None)
         if event.key in self.shortcuts:
             self.shortcuts[event.key][1]()
-        elif chosen:
-            self.use_tool(chosen)
-        else:
-            return self.tool is not None and self._run(self.tool, event)
+        elif name := self._host.name_for_key(event.key):
+            self.use_tool(name)
+        elif not self._host.send(event):
+            if event.key not in self.review_shortcuts:
+                return False
+            self.review_shortcuts[event.key][1]()
         return True
 
-    def _run(self, tool: Tool, event: Event) -> bool:
-        try:
-            if commands := list(tool.handle(self._tool_context(tool, event)) or ()):
-                self.do(*commands, label=tool.name)
-        except PLUGIN_ERRORS as error:
-            self.report(f"The tool {tool.name!r} failed: {explain(error)}")
-            return False
-        return bool(commands)
-
-    def _draw_tool(self) -> list[Drawing]:
-        # A tool whose `draw` failed is not asked again, since it would fail in every frame.
-        if self.tool is None or self.tool is self._drawing_failed:
-            return []
-        try:
-            return checked_drawings(self.tool.draw(self._tool_context(self.tool, None)))
-        except PLUGIN_ERRORS as error:
-            self.report(f"The tool {self.tool.name!r} failed to draw: {explain(error)}")
-            self._drawing_failed = self.tool
-            return []
-
-    def _tool_context(self, tool: Tool, event: Event | None) -> ToolContext:
+    def _tool_context(self, settings: ControlValues, event: Event | None) -> ToolContext:
         return ToolContext(
             scene=self._finite_scene,
             selection=self.selection,
             clashes=self.review.clashes,
-            settings=self.tool_settings[tool.name],
+            settings=settings,
             camera=self.camera,
             event=event,
             focus_point=self._focus_point(),
@@ -411,14 +491,21 @@ class Editor(Viewport):
     def _selected_or_focused(self) -> tuple[str, ...]:
         return self.selection.parts or self._focused()
 
-    def _end_drag(self) -> None:
-        start, self._drag_start = self._drag_start, None
-        if start is not None and self.tool:
-            self.history.record(Step(self.tool.name, start, Snapshot.of(self.document)))
+    def _pause(self) -> None:
+        """Classify the clashes, now that the drag stands still."""
+        if self._open_step and self._open_step.ends_at_pause:
+            self._close_step()
+        self.review.start(self.scene)
+
+    def _close_step(self, after: Snapshot | None = None) -> None:
+        step, self._open_step = self._open_step, None
+        if step is not None:
+            made = Step(step.label, step.before, after or Snapshot.of(self.document))
+            self.history.record(made, merge=step.ends_at_pause)
             self.review.start(self.scene)
 
     def _step_history(self, move: Callable[[Document], Step | None], verb: str, past: str) -> None:
-        self._end_drag()
+        self._close_step()
         step = move(self.document)
         self.document.message = f"{past} {step.label}" if step else f"Nothing to {verb}"
         self._changed(scene=step is not None)
@@ -429,21 +516,24 @@ class Editor(Viewport):
         if scene:
             document = self.document
             document.selection = document.selection.within(self.scene)
-            self._finite_scene, self._paused_seconds = finite_scene(self.scene), 0.0
+            self._finite_scene = finite_scene(self.scene)
             document.picks = tuple(
                 each for each in document.picks if each.lies_on(self._finite_scene)
             )
-            self._update_review()
-            if self._drag_start is None:
+            if self._open_step:
+                self._open_step.paused_seconds = 0.0
+            else:
                 self.review.start(self.scene)
+            self._update_review()
 
     def _apply_review(self) -> None:
         """Take in the results of background work, and drop the focus if its issue is resolved."""
         self.revision += 1
         self._update_review()
-        if self._drag_start is None and not self.review.busy and self.focus is None:
+        if self._open_step is None and not self.review.busy and self.focus is None:
             self._focus = None
 
     def _update_review(self) -> None:
         self.review.finds_pending = self.preparation.ready
         self.review.update(self.scene)
+        self.decisions.refresh()

@@ -7,7 +7,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -60,9 +60,16 @@ class Converted:
 
 
 class Model:
-    """A model that was read whole. `path` is as the user wrote it."""
+    """A model that was read whole. `path` is as the user wrote it. `parts` limits the mending."""
 
-    def __init__(self, path: str, root: str | None, policy: Policy, sizes: Sizes) -> None:
+    def __init__(
+        self,
+        path: str,
+        root: str | None,
+        policy: Policy,
+        sizes: Sizes,
+        parts: Collection[str] | None = None,
+    ) -> None:
         self.path, self._ending = Path(path), Path(path).suffix.lower()
         self._root, self._limits = Path(root) if root else None, policy.limits.reading
         self._options = LoadOptions(**policy.loading)
@@ -75,7 +82,7 @@ class Model:
             raise LoadError(
                 path, f"it was not written, since it was read in part: {'; '.join(lost)}"
             )
-        self._mender = Mender(policy.matched_in(self.scene), sizes, self.scene)
+        self._mender = Mender(policy.matched_in(self.scene), sizes, self.scene, parts)
 
     def convert(self, name: Path) -> Converted:
         """Mend the model for a file of this name. If its format has no writer, it may be a GLB."""

@@ -32,12 +32,15 @@ class Mender:
     policy: Policy
     sizes: Sizes
     scene: Scene
+    parts: Collection[str] | None = None  # if given, a mesh that none of them uses is left alone
     notes: list[str] = field(default_factory=list)  # those of the drafts so far, with part names
 
     def mend(
         self, mesh: Mesh, users: Collection[Part], only: Collection[str] = MENDED_RULES
     ) -> Draft:
         """Mend a mesh that some parts use. A rule applies only if it runs on all of them."""
+        if self.parts is not None and not any(part.name in self.parts for part in users):
+            return Draft.of(mesh)
         running = set.intersection(*(set(self.policy.rules(part.name)) for part in users))
         if "visible-hole" in running and any(part.name in self._holed_parts for part in users):
             running.add("open-boundary")

@@ -9,11 +9,15 @@ from open3d.visualization import gui
 from meshclash.editor import Editor, Viewport
 from meshclash.plugins import escape_controls
 from meshclash_viewers import theme
+from meshclash_viewers.dialogs import Dialogs
+from meshclash_viewers.files.actions import FileActions
 from meshclash_viewers.input import Input
 from meshclash_viewers.keymap import key_title
 from meshclash_viewers.panels.about import About
 from meshclash_viewers.panels.inspector import Inspector
 from meshclash_viewers.panels.issues import IssueList
+from meshclash_viewers.panels.motion import MotionPanel
+from meshclash_viewers.panels.notices import Notices
 from meshclash_viewers.panels.outliner import Outliner
 from meshclash_viewers.panels.overlays import OverlayList
 from meshclash_viewers.panels.toolbar import Toolbar
@@ -21,9 +25,10 @@ from meshclash_viewers.panels.view import ViewOptions
 from meshclash_viewers.widgets import STRETCH, Action, Kit, Live, Widget
 from meshclash_viewers.workspace import Workspace
 
-_LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 220, 350, 38, 28
+_LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 250, 350, 38, 28
+_TITLE_POINTS = 200
 _SMALLEST_VIEW = 64
-_ISSUES_SHARE = 0.5  # the issue list's share of the right panel's height
+_ISSUES_SHARE = 0.48  # the issue list's share of the right panel's height
 
 
 class Entry(NamedTuple):
@@ -49,38 +54,53 @@ class Chrome:
     """
 
     def __init__(
-        self, kit: Kit, viewport: Viewport, menu: Menu, keys: Input, progress: Callable[[], str]
+        self,
+        kit: Kit,
+        viewport: Viewport,
+        menu: Menu,
+        keys: Input,
+        progress: Callable[[], str],
+        dialogs: Dialogs,
+        files: FileActions | None,
     ) -> None:
         self._kit, self._viewport, self._progress = kit, viewport, progress
         self._tabs: dict[str, Panel] = {}
         self._toolbar: Panel | None = None
         self._right: Sequence[Panel] = ()
+        self._notices: Notices | None = None
         if viewport.help or viewport.controls:
             self._tabs["About"] = About(kit, viewport)
         if isinstance(viewport, Editor):
             self._tabs |= {
                 "Parts": Outliner(kit, viewport, keys),
+                "Motion": MotionPanel(kit, viewport),
                 "Overlays": OverlayList(kit, viewport),
                 "View": ViewOptions(kit, viewport),
             }
             self._toolbar = Toolbar(kit, viewport)
-            self._right = IssueList(kit, viewport), Inspector(kit, viewport)
+            self._notices = Notices(kit, viewport, dialogs, files)
+            inspector = Inspector(kit, viewport, self._notices.list_notes)
+            self._right = IssueList(kit, viewport), inspector
         self._tab = next(iter(self._tabs), "")
         self._status_points = 600.0
         name = Live(
-            lambda: self.title, lambda: kit.caption(kit.fitted(self._name, 300), tip=self._name)
+            lambda: self.title,
+            lambda: kit.caption(kit.fitted(self._name, _TITLE_POINTS), tip=self._name),
         )
-        tabs = Live(lambda: self._tab, self._build_tabs)
+        tabs = Live(lambda: (self._tab, self._tabs_offered()), self._build_tabs)
         self._status_line = status = Live(self._status, self._build_status)
         groups = [kit.row(*map(self._menu_button, group), spacing=0) for group in menu]
         brand = kit.label("meshclash", font=kit.fonts.title)
         top = kit.row(brand, *groups[:-1], STRETCH, name.widget, groups[-1], spacing=18)
         self._top = kit.panel(top, color=theme.BAR, margins=(12, 7))
-        self._tab_bar = kit.panel(tabs.widget, margins=(12, 7))
+        self._tab_bar = kit.panel(tabs.widget, margins=(6, 7))
         self._bottom = kit.panel(status.widget, color=theme.BAR, margins=(12, 2))
         panels = [*self._tabs.values(), *self._right, *filter(None, [self._toolbar])]
         self._live = [name, tabs, status, *(live for panel in panels for live in panel.live)]
         self.widgets = [self._top, self._tab_bar, self._bottom, *(p.widget for p in panels)]
+        if self._notices:
+            self._live += self._notices.live
+            self.widgets += self._notices.widgets
         self.refresh()
 
     @property
@@ -119,11 +139,14 @@ class Chrome:
         split = round(height * _ISSUES_SHARE)
         for panel, (y, rows) in zip(self._right, ((0, split), (split, height - split))):
             self._place(panel, gui.Rect(left + width, top + y, right, rows))
+        if self._notices:
+            self._notices.lay_out(left, top, width)
         return gui.Rect(left, top, width, height)
 
     def _place(self, panel: Panel, frame: Any) -> None:
         """Set a panel's frame. If its height has changed, fit its list to that."""
-        if isinstance(panel, Outliner | IssueList) and frame.height != panel.widget.frame.height:
+        resized = frame.height != panel.widget.frame.height
+        if resized and isinstance(panel, Outliner | IssueList | MotionPanel):
             self._kit.later(panel.fit)(frame.height / self._kit.scaling)
         panel.widget.frame = frame
 
@@ -135,10 +158,17 @@ class Chrome:
     def _menu_button(self, entry: Entry) -> Widget:
         return self._kit.button(entry.name, entry.action, theme.BAR, tip=key_title(entry.key))
 
+    def _tabs_offered(self) -> list[str]:
+        tabs = self._tabs.items()
+        return [name for name, panel in tabs if not isinstance(panel, MotionPanel) or panel.wanted]
+
     def _build_tabs(self) -> Widget:
-        buttons = []
+        buttons, offered = [], self._tabs_offered()
+        if offered and self._tab not in offered:
+            self._tab = offered[0]
         for name, panel in self._tabs.items():
             panel.widget.visible = name == self._tab
+        for name in offered:
             color = theme.BUTTON if name == self._tab else theme.PANEL
             buttons.append(self._kit.button(name, partial(setattr, self, "_tab", name), color))
         return self._kit.row(*buttons, STRETCH, spacing=0)

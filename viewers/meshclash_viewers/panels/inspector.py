@@ -5,14 +5,18 @@ from typing import get_args
 
 import meshclash as mc
 from meshclash.editor import Editor, Move, PendingClash, Pick, SetIgnored, headline
+from meshclash.editor.review.decisions import needs_review
+from meshclash.editor.review.issues import Issue
 from meshclash.editor.state.pose_fields import PoseFields, Quantity, with_number
 from meshclash.errors import ArgumentError
 from meshclash.files.units import format_length, format_point, parse_length
 from meshclash.plugins import Finding, coordinates, pluralize
+from meshclash.repairs.repair import MENDED_RULES
 from meshclash.scene.part import Part
 from meshclash_viewers import theme
 from meshclash_viewers.keymap import title_of
-from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
+from meshclash_viewers.panels.decision import DecisionForm
+from meshclash_viewers.widgets import STRETCH, Action, Kit, Live, Widget
 
 _NAME_POINTS, _TITLE_POINTS = 62, 305
 
@@ -20,8 +24,8 @@ _Units = tuple[str | None, str | None]  # the scene's own unit, and the one that
 
 
 class Inspector:
-    def __init__(self, kit: Kit, editor: Editor) -> None:
-        self._kit, self._editor = kit, editor
+    def __init__(self, kit: Kit, editor: Editor, list_notes: Action) -> None:
+        self._kit, self._editor, self._list_notes = kit, editor, list_notes
         # The pose's fields are never rebuilt, so that Tab can move from one to the next.
         self._fields = {
             (quantity, axis): kit.field(partial(self._set_number, quantity, axis))
@@ -29,31 +33,43 @@ class Inspector:
             for axis in range(3)
         }
         self._pose = kit.column(*map(self._pose_row, get_args(Quantity)), spacing=3)
+        decision = DecisionForm(kit, editor)
         self.live = [
+            Live(self._focus_state, self._build_focus_title),
+            decision.live,
             Live(self._focus_state, self._build_focus),
             Live(self._selection_state, self._build_selection),
             Live(lambda: editor.document.picks[-1:], self._build_pick),
         ]
-        focus, selection, pick = (each.widget for each in self.live)
-        self.widget = kit.panel(focus, selection, self._pose, pick, color=theme.RAISED)
+        title, _, focus, selection, pick = (each.widget for each in self.live)
+        self.widget = kit.panel(
+            title, decision.widget, focus, selection, self._pose, pick, color=theme.RAISED
+        )
 
     def _focus_state(self) -> object:
         focus = self._editor.focus
-        return id(focus), focus  # compared by identity, since a clash holds arrays
+        # It is compared by identity, since a clash holds arrays.
+        return id(focus), focus, self._editor.decisions.revision
 
-    def _build_focus(self) -> Widget:
+    def _build_focus_title(self) -> Widget:
         kit, issue = self._kit, self._editor.focus
         if issue is None:
             return None
         summary = headline(issue, *_units(self._editor))
         title = kit.label(title_of(summary.kind), summary.color, font=kit.fonts.title)
         if isinstance(issue, Finding):
-            texts = kit.label(issue.message), kit.label(issue.remedy, theme.QUIET)
-            return kit.column(title, *texts, 6)
+            return kit.row(title, STRETCH, *[self._fix_button()] * (issue.rule in MENDED_RULES))
         ignore = partial(self._editor.do, SetIgnored(issue.a, issue.b), label="ignore")
-        button = kit.button("Ignore this pair", ignore, tip="The clash is intended.", slim=True)
-        facts = _clash_facts(issue, _units(self._editor))
-        return kit.column(kit.row(title, STRETCH, button), kit.table(facts), 6)
+        tip = "Leave the pair out of every search of this scene, however deep it gets."
+        return kit.row(title, STRETCH, kit.button("Ignore this pair", ignore, tip=tip, slim=True))
+
+    def _build_focus(self) -> Widget:
+        kit, issue = self._kit, self._editor.focus
+        if isinstance(issue, Finding):
+            return kit.column(kit.label(issue.message), kit.label(issue.remedy, theme.QUIET), 6)
+        return (
+            None if issue is None else kit.column(kit.table(_clash_facts(self._editor, issue)), 6)
+        )
 
     def _selected(self) -> list[Part]:
         return [self._editor.scene[name] for name in self._editor.selection.parts]
@@ -61,7 +77,8 @@ class Inspector:
     def _selection_state(self) -> object:
         editor = self._editor
         modes = editor.focus is None, editor.preparation.ready
-        return self._selected(), editor.selection, len(editor.scene), modes
+        files = editor.scene.notes, editor.decisions.baseline
+        return self._selected(), editor.selection, len(editor.scene), modes, files
 
     def _build_selection(self) -> Widget:
         kit, editor, parts = self._kit, self._editor, self._selected()
@@ -72,7 +89,18 @@ class Inspector:
             return None
         name = parts[0].name if len(parts) == 1 else pluralize(len(parts), "part")
         title = kit.title(name if parts else "Scene", _TITLE_POINTS)
-        return kit.column(title, kit.table(_part_facts(editor, parts)))
+        return kit.column(title, kit.table(_part_facts(editor, parts)), self._buttons(parts))
+
+    def _buttons(self, selected: list[Part]) -> Widget:
+        kit, scene = self._kit, self._editor.scene
+        buttons = [self._fix_button()] if len(scene) else []
+        if scene.notes and not selected:
+            buttons.append(kit.button(pluralize(len(scene.notes), "note"), self._list_notes))
+        return kit.row(*buttons, STRETCH, spacing=3)
+
+    def _fix_button(self) -> Widget:
+        tip = "Show what fix would do, before anything is changed.  (K)"
+        return self._kit.button("Preview the fix", self._editor.preview_fix, tip=tip)
 
     def _pose_row(self, quantity: Quantity) -> Widget:
         kit = self._kit
@@ -125,6 +153,10 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     faces = sum(len(part.mesh.faces) for part in parts)
     vertices = sum(len(part.mesh.vertices) for part in parts)
     facts = {} if selected else {"Parts": f"{len(parts):,}", "Unit": units[1] or "not stated"}
+    if len(selected) == 1:
+        facts |= _identity_facts(selected[0])
+    elif not selected and (baseline := editor.decisions.baseline):
+        facts |= {"Baseline": baseline.path.name, "Accepted": f"{len(baseline.accepted):,}"}
     facts["Mesh"] = f"{pluralize(faces, 'face')}, {vertices:,} vertices"
     if faces and editor.preparation.ready:  # it computes the bounds in the background
         bounds = mc.Scene(parts).bounds
@@ -136,8 +168,29 @@ def _part_facts(editor: Editor, selected: list[Part]) -> dict[str, str]:
     return facts
 
 
-def _clash_facts(clash: "mc.Clash | PendingClash", units: _Units) -> dict[str, str]:
-    facts = {"Part": clash.a, "Other part": clash.b}
+def _identity_facts(part: Part) -> dict[str, str]:
+    facts = {"Path": "/".join(part.path)}
+    facts |= {
+        key.capitalize(): part.metadata[key] for key in ("id", "class") if key in part.metadata
+    }
+    return facts | ({"File": part.source.path.name} if part.source else {})
+
+
+def _decision_facts(editor: Editor, clash: Issue) -> dict[str, str]:
+    if not needs_review(clash):
+        return {}
+    facts: dict[str, str] = {"Status": editor.decisions.status(clash)}
+    if (decision := editor.decisions.of(clash)) and (was := decision.was):
+        if decision.status == "worse":
+            size = format_length(was.gap if was.kind == "near" else was.depth, *_units(editor))
+            facts["Was"] = f"{was.kind}, {size} {'apart' if was.kind == 'near' else 'deep'}"
+        facts["Reason"] = decision.reason or "none was given"
+    return facts
+
+
+def _clash_facts(editor: Editor, clash: "mc.Clash | PendingClash") -> dict[str, str]:
+    units, (a, b) = _units(editor), (_place_of(editor.scene[name]) for name in (clash.a, clash.b))
+    facts = {"Part": a, "Other part": b, **_decision_facts(editor, clash)}
     if not isinstance(clash, PendingClash):
         measure = {"Gap": clash.gap} if clash.kind == "near" else {"Depth": clash.depth}
         lengths = measure | {"Tolerance": clash.tolerance}
@@ -148,6 +201,10 @@ def _clash_facts(clash: "mc.Clash | PendingClash", units: _Units) -> dict[str, s
         if clash.faceted:
             facts["Facet error"] = format_length(clash.facet_error, *units)
     return facts | {"Contacts": pluralize(len(clash.contacts.pairs), "pair") + " of faces"}
+
+
+def _place_of(part: Part) -> str:
+    return "/".join((*part.path[:-1], part.name))
 
 
 def _pick_facts(pick: Pick, units: _Units) -> dict[str, str]:

@@ -5,15 +5,23 @@ from functools import partial
 
 from meshclash.editor import Colors, Editor, SetIgnored, headline
 from meshclash.editor.review.issues import Headline, Issue, identity
-from meshclash.editor.review.listing import Entry, IgnoredPair, Repeats, Section
+from meshclash.editor.review.listing import (
+    Entry,
+    Group,
+    Heading,
+    IgnoredPair,
+    Repeats,
+    ResolvedPair,
+    Section,
+)
 from meshclash.editor.rows import Row
 from meshclash.files.units import format_length, parse_length
 from meshclash_viewers import fonts, theme
-from meshclash_viewers.panels.paged_list import PagedList
+from meshclash_viewers.panels.paged_list import PagedList, fold_mark
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget
 
 _TEXT_POINTS, _INDENT_POINTS = 286, 14
-_HEADER_POINTS, _ROW_HEIGHT = 30, 25
+_HEADER_POINTS, _ROW_HEIGHT = 60, 25
 
 
 class IssueList:
@@ -26,9 +34,13 @@ class IssueList:
         )
         self.live = [
             Live(lambda: (self._limits(), self._entries), self._build_limits),
+            Live(
+                lambda: (id(editor.listing.settings), editor.listing.settings.choices),
+                lambda: kit.row(*kit.controls(editor.listing.settings)),
+            ),
             self._list.live,
         ]
-        self.widget = kit.panel(self.live[0].widget, self._list.widget)
+        self.widget = kit.panel(self.live[0].widget, self.live[1].widget, self._list.widget)
 
     def fit(self, points: float) -> None:
         self._list.fit(points - _HEADER_POINTS, _ROW_HEIGHT)
@@ -74,12 +86,16 @@ class IssueList:
     def _look(self, row: Row[Entry]) -> object:
         """Return all that a row's widget depends on."""
         editor, item = self._editor, row.node.item
-        if isinstance(item, Section | Repeats | IgnoredPair):
-            return item, row.open, editor.review.busy, editor.review.stopped
+        if isinstance(item, Heading | IgnoredPair | ResolvedPair):
+            states = editor.review.busy, editor.review.stopped, editor.decisions.revision
+            return item, row.open, states, editor.scene.notes
         return row.node.key, row.depth, self._headline(item), item is editor.focus
 
     def _headline(self, issue: Issue) -> Headline:
-        return headline(issue, self._editor.scene.units, self._editor.scene.display_units)
+        editor = self._editor
+        summary = headline(issue, editor.scene.units, editor.scene.display_units)
+        is_worse = editor.decisions.status(issue) == "worse"
+        return summary._replace(kind="worse", color=Colors.ORANGE) if is_worse else summary
 
     def _row(self, row: Row[Entry]) -> Widget:
         item = row.node.item
@@ -87,6 +103,12 @@ class IssueList:
             return self._section_row(row, item)
         if isinstance(item, IgnoredPair):
             return self._ignored_row(item)
+        if isinstance(item, ResolvedPair):
+            text = f"{item.a} and {item.b}"
+            tip = f"{text}. It was accepted: {item.reason}" if item.reason else text
+            return self._kit.caption(self._kit.fitted(text, _TEXT_POINTS), Colors.GREEN, tip=tip)
+        if isinstance(item, Group):
+            return self._group_row(row, item)
         kit, editor = self._kit, self._editor
         issue = item.worst if isinstance(item, Repeats) else item
         summary, look = self._headline(issue), partial(self._look_at, identity(issue))
@@ -94,7 +116,7 @@ class IssueList:
         room = _TEXT_POINTS - indent - fonts.width_of(summary.kind + summary.figure)
         fold = []
         if isinstance(item, Repeats):
-            text = f"{_fold_mark(row)} {item.total:,}"
+            text = f"{fold_mark(row)} {item.total:,}"
             toggle = partial(editor.listing.folding.toggle, row.node)
             fold = [kit.button(text, toggle, tip="The repeats of this issue.", slim=True)]
             room -= fonts.width_of(text) + 10
@@ -114,17 +136,26 @@ class IssueList:
         kit, editor = self._kit, self._editor
         title, states = section.title.upper(), []
         if section.total:
-            title = f"{_fold_mark(row)} {title}  {section.total:,}"
+            title = f"{fold_mark(row)} {title}  {section.total:,}"
+        elif section.total == 0 and any(note.lossy for note in editor.scene.notes):
+            states = [kit.caption("None in what could be read", Colors.YELLOW)]
         elif section.total == 0:
             states = [kit.caption("None", Colors.GREEN)]
         else:
             states = [kit.caption("Looking..." if editor.review.busy else "Not known")]
-        if editor.review.stopped and row.node.key == "Clashes":
+        if editor.review.stopped and row.node is editor.listing.nodes()[0]:
             resume = partial(editor.review.start, editor.scene)
             states.append(kit.button("Stopped: resume", resume, theme.ACCENT, slim=True))
         toggle = partial(editor.listing.folding.toggle, row.node)
         heading = kit.button(title, toggle, theme.BAR, tip=section.help, slim=True)
         return kit.row(heading, *states, STRETCH)
+
+    def _group_row(self, row: Row[Entry], group: Group) -> Widget:
+        kit, count = self._kit, f"{group.total:,}"
+        text = f"{fold_mark(row)} {kit.fitted(group.title, _TEXT_POINTS - fonts.width_of(count))}"
+        toggle = partial(self._editor.listing.folding.toggle, row.node)
+        button = kit.button(text, toggle, tip=group.title, slim=True)
+        return kit.row(button, STRETCH, kit.caption(count))
 
     def _ignored_row(self, pair: IgnoredPair) -> Widget:
         kit, text = self._kit, f"{pair.a} and {pair.b}"
@@ -136,7 +167,3 @@ class IssueList:
         """Look at an issue by its identity, since a search may have replaced its object."""
         if (issue := self._editor.review.find(key)) is not None:
             self._editor.look_at(issue)
-
-
-def _fold_mark(row: Row[Entry]) -> str:
-    return "-" if row.open else "+"

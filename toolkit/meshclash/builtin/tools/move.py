@@ -5,6 +5,7 @@ import numpy as np
 from meshclash.builtin.tools._dragging import Drag, DragTool
 from meshclash.builtin.tools._handles import AXES, drag_offset
 from meshclash.builtin.tools._motions import translation
+from meshclash.builtin.tools._obstacles import Slide
 from meshclash.editor import PointerEvent, ToolContext, arrow
 
 
@@ -21,7 +22,8 @@ class MoveTool(DragTool):
             return
         if drag.obstacles:
             current = drag.motion[:3, 3]
-            offset = current + (offset - current) * drag.obstacles.free_translation(current, offset)
+            free = drag.obstacles.free_fraction(Slide(current, offset))
+            offset = current + (offset - current) * free
         drag.motion = translation(offset)
         if drag.axis is None:
             drag.caption = context.length(float(np.linalg.norm(offset)))

@@ -8,6 +8,7 @@ from meshclash.builtin._arrays import Floats
 from meshclash.builtin.tools._dragging import HANDLE_PIXELS, Drag, DragTool
 from meshclash.builtin.tools._handles import AXES
 from meshclash.builtin.tools._motions import rotation
+from meshclash.builtin.tools._obstacles import Turn
 from meshclash.editor import Camera, PointerEvent, ToolContext, circle
 
 _SNAP_DEGREES = 15
@@ -26,13 +27,9 @@ class RotateTool(DragTool):
             degrees = round(degrees / _SNAP_DEGREES) * _SNAP_DEGREES
         wanted, current = rotation(drag.pivot, axis, degrees), drag.motion
         if drag.obstacles:
-            step_axis, step = _axis_and_angle(wanted[:3, :3] @ current[:3, :3].T)
-
-            def path(fraction: float) -> Floats:
-                return rotation(drag.pivot, step_axis, step * fraction) @ current
-
-            if (free := drag.obstacles.free_fraction(path)) < 1:
-                wanted = path(free)
+            turn = Turn(current, drag.pivot, *_axis_and_angle(wanted[:3, :3] @ current[:3, :3].T))
+            if (free := drag.obstacles.free_fraction(turn)) < 1:
+                wanted = turn.at(free)
                 actual_axis, degrees = _axis_and_angle(wanted[:3, :3])
                 degrees = math.copysign(degrees, actual_axis @ axis)
         drag.motion = wanted

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+import numpy as np
+
 from meshclash.editor.failures import explain
 from meshclash.editor.review.issues import Issue, PendingClash, identity, parts_of
 from meshclash.editor.state.document import Document
@@ -13,6 +15,7 @@ from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import Snapshot
 from meshclash.editor.view.picking import same_mesh_and_pose
 from meshclash.editor.worker import Worker, checkpoint
+from meshclash.scene.relations import belong_together
 from meshclash.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ Checker: TypeAlias = "Callable[[Scene], tuple[Sequence[Finding], Sequence[str]]]
 _MAX_MOVED_PARTS = 32  # if more parts than this have moved, no pending clashes are computed
 # A long search goes through the parts in batches, and can be stopped between two of them.
 _MIN_BATCH, _MAX_BATCHES = 50, 20
+_ROUNDING = 1e-9  # relative poses that differ by less are the same
 
 
 class Review:
@@ -57,6 +61,7 @@ class Review:
         self._finding_result: tuple[dict[str, Part], Sequence[Finding]] | None = None
         self._request: tuple[dict[str, Part], object] = {}, None
         self._stopped = False
+        self._moved: set[str] = set()  # since the latest search
         # What `clashes` and `findings` were last filtered by. During a drag it stays the same.
         self._filtered_by: object = None
         self._ranked: tuple[list[Issue], list[Issue]] = [], []
@@ -75,6 +80,11 @@ class Review:
     def clashes_known(self) -> bool:
         """Whether a clash search has finished. Until then, an empty `clashes` means nothing."""
         return self._clash_result is not None
+
+    @property
+    def clashes_complete(self) -> bool:
+        """Whether `clashes` is the whole result for the scene as it is now."""
+        return self.clashes_known and not (self._moved or self.workers[0].busy or self._stopped)
 
     @property
     def findings_known(self) -> bool:
@@ -127,27 +137,40 @@ class Review:
             self.workers[1].submit(check, partial(self._accept_findings, parts))
         self._request, self._stopped = (parts, options), False
 
+    def use_checker(self, checker: Checker | None) -> None:
+        """Change the rules. The next `start` checks the scene again."""
+        self._checker, self._request = checker, ({}, None)
+
     def update(self, scene: Scene) -> None:
         """Bring the lists up to date with the scene. This is fast enough for each drag step."""
         checked_parts, findings = self._finding_result or ({}, ())
         searched_parts, clashes = self._clash_result or ({}, ())
         unchecked, moved = _changed(checked_parts, scene), _changed(searched_parts, scene)
+        self._moved = moved
         state = findings, clashes, unchecked, moved, list(_by_name(scene)), set(scene.ignored)
         if state != self._filtered_by:
             self._filtered_by = state
             self.findings = list(_still_valid(findings, scene, unchecked))
             self.clashes = list(_still_valid(clashes, scene, moved))
             self._rank()
-        if not (self.clashes_known and self.finds_pending):
-            return
+        self.pending_clashes = []
+        if self.clashes_known and self.finds_pending and 0 < len(moved) <= _MAX_MOVED_PARTS:
+            self.pending_clashes = self._find_pending(finite_scene(scene), searched_parts, clashes)
+
+    def _find_pending(
+        self, scene: Scene, searched: dict[str, Part], clashes: Sequence[Clash]
+    ) -> list[PendingClash]:
+        """List the moved parts' contacts, but not those of touching parts that moved as one."""
+        touching = {identity(c) for c in clashes if c.passes and c.a in self._moved}
         pending: dict[frozenset[str], PendingClash] = {}
-        finite = finite_scene(scene)
-        for name in sorted(moved) if len(moved) <= _MAX_MOVED_PARTS else ():
-            for other, contacts in finite.contacts(name).items():
-                pending.setdefault(frozenset((name, other)), PendingClash(name, other, contacts))
-        self.pending_clashes = [
-            each for each in pending.values() if not scene.ignores(each.a, each.b)
-        ]
+        for name in sorted(self._moved):
+            for other, contacts in scene.contacts(name).items():
+                pair, a, b = frozenset((name, other)), scene[name], scene[other]
+                if pair in pending or belong_together(a, b) or scene.ignores(name, other):
+                    continue
+                if not (pair in touching and _moved_as_one(searched[name], searched[other], a, b)):
+                    pending[pair] = PendingClash(name, other, contacts)
+        return list(pending.values())
 
     def _rank(self) -> None:
         faults = [clash for clash in self.clashes if not clash.passes]
@@ -202,6 +225,11 @@ def _changed(before: dict[str, Part], scene: Scene) -> set[str]:
     return {
         p.name for p in scene if p.name not in before or not same_mesh_and_pose(before[p.name], p)
     }
+
+
+def _moved_as_one(old_a: Part, old_b: Part, a: Part, b: Part) -> bool:
+    before, after = np.linalg.solve([old_a.pose, a.pose], [old_b.pose, b.pose])
+    return bool(np.abs(after - before).max() <= _ROUNDING * np.abs(before).max())
 
 
 def _still_valid(issues: Iterable[AnyIssue], scene: Scene, moved: set[str]) -> Iterable[AnyIssue]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -16,11 +16,14 @@ from numpy.typing import ArrayLike
 
 from meshclash.editor.section.plane import Plane
 from meshclash.editor.state.document import Document, Selection
+from meshclash.editor.state.history import Snapshot
 from meshclash.editor.view.picking import Pick
 from meshclash.errors import ArgumentError
 
 if TYPE_CHECKING:
+    from meshclash.mesh.mesh import Mesh
     from meshclash.scene.part import Part
+    from meshclash.scene.scene import Scene
 
 _PICKS_KEPT = 8
 
@@ -30,16 +33,57 @@ class Command(Protocol):
         """Make the change. If this raises, the editor puts everything back."""
 
 
+class Edits(Protocol):
+    """What the parts of an editor that make changes need of it. `Editor` describes each member."""
+
+    @property
+    def scene(self) -> Scene: ...
+
+    def do(self, *commands: Command, label: str = ...) -> None: ...
+
+    def adjust(self, *commands: Command, label: str) -> None: ...
+
+    def report(self, problem: str) -> None: ...
+
+
 @dataclass(frozen=True)
 class Move:
-    """Give parts new 4x4 poses, by name."""
+    """Give parts new 4x4 poses, by name. A joint follows if all that it carries moves as one."""
 
     poses: Mapping[str, ArrayLike]
 
     def apply(self, document: Document) -> None:
-        for name, pose in self.poses.items():
-            if not np.array_equal(document.scene[name].pose, pose):
-                document.scene.move(name, pose)
+        scene = document.scene
+        former = {name: scene[name].pose for name in self.poses}
+        former = {n: pose for n, pose in former.items() if not np.array_equal(pose, self.poses[n])}
+        for name in former:
+            scene.move(name, self.poses[name])
+        if scene.all_joints:
+            # Imported here, since it loads Numba and every command loads the tools.
+            from meshclash.editor.state.carried_joints import carry_joints
+
+            carry_joints(scene, former)
+
+
+@dataclass(frozen=True)
+class SetMesh:
+    """Give parts new meshes, by name."""
+
+    meshes: Mapping[str, Mesh]
+
+    def apply(self, document: Document) -> None:
+        for name, mesh in self.meshes.items():
+            document.scene.replace(replace(document.scene[name], mesh=mesh))
+
+
+@dataclass(frozen=True)
+class SetScene:
+    """Make the scene equal to another, with its joints, notes and ignored pairs."""
+
+    scene: Scene
+
+    def apply(self, document: Document) -> None:
+        Snapshot.of(Document(self.scene)).restore_scene(document.scene)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from meshclash.editor.section.plane import Plane
 from meshclash.editor.state.document import Document, Selection
 
 if TYPE_CHECKING:
@@ -53,6 +54,17 @@ class Step(NamedTuple):
     after: Snapshot
 
 
+@dataclass
+class OpenStep:
+    """A step that is still being made, by a drag in the view or on a slider."""
+
+    label: str
+    before: Snapshot
+    section: Plane | None
+    ends_at_pause: bool = False  # a slider does not say when it is released
+    paused_seconds: float = 0.0
+
+
 class History:
     """The stacks of steps that can be undone and redone."""
 
@@ -60,11 +72,14 @@ class History:
         self.done: list[Step] = []
         self.undone: list[Step] = []
 
-    def record(self, step: Step) -> None:
-        """Add a step, unless it left the scene as it was."""
-        if step.before != step.after:
-            self.done.append(step)
-            self.undone.clear()
+    def record(self, step: Step, *, merge: bool = False) -> None:
+        """Add a step, unless it changed nothing. With `merge`, it extends a last one like it."""
+        if step.before == step.after:
+            return
+        if merge and self.done and not self.undone and self.done[-1].label == step.label:
+            step = step._replace(before=self.done.pop().before)
+        self.done.append(step)
+        self.undone.clear()
 
     def undo(self, document: Document) -> Step | None:
         if not self.done:

@@ -1,6 +1,7 @@
-"""The open, add, save, export and screenshot actions, with the dialogs that they need."""
+"""The actions that read or write a file, with the dialogs that they need."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PIL.Image import Image
@@ -8,11 +9,12 @@ from PIL.Image import Image
 from meshclash.editor import Editor, SetStatus, Viewport
 from meshclash.files.paths import SCENE_EXTENSION
 from meshclash.files.reading import supported_extensions
+from meshclash.files.writers.formats import FORMATS
 from meshclash.plugins import discovery
 from meshclash_viewers.dialogs import Dialogs
 from meshclash_viewers.pictures import save_picture
 from meshclash_viewers.widgets import Action
-from meshclash_viewers.workspace import Workspace
+from meshclash_viewers.workspace import BASELINE_ENDING, Workspace
 
 
 class FileActions:
@@ -24,6 +26,28 @@ class FileActions:
 
     def add(self) -> None:
         self._choose_model("Add a file", self._workspace.add)
+
+    def reload(self) -> None:
+        workspace = self._workspace
+        if not (workspace.geometry_modified and workspace.paths):
+            workspace.reload()
+            return
+        text = "Parts were moved, fixed, added or removed. Reloading undoes that."
+        self._dialogs.ask("Drop the edits?", text, {"Reload": workspace.reload, "Cancel": None})
+
+    def choose_baseline(self) -> None:
+        dialogs, decisions = self._dialogs, self._workspace.decisions
+        path, text = self._workspace.default_path(BASELINE_ENDING), "There is no baseline yet."
+        if decisions.baseline:
+            path = decisions.baseline.path
+            text = f"Accepted clashes go to {path}, which `meshclash collide --baseline` reads."
+        use = decisions.use_baseline
+        answers: dict[str, Action | None] = {
+            "Open another": lambda: dialogs.file_to_open("Open", path.parent, [".json"], use),
+            "Start a new one": lambda: dialogs.file_to_use("New baseline", path, use),
+            "Close": None,
+        }
+        dialogs.ask("The baseline", text, answers)
 
     def save(self, then: Action = lambda: None) -> None:
         if self._workspace.scene_file is None:
@@ -43,6 +67,12 @@ class FileActions:
     def export(self) -> None:
         default = default_path(self._workspace, "-export.glb")
         self._dialogs.file_to_write("Export as GLB", default, ".glb", self._workspace.export)
+
+    def save_fixed(self, model: Path) -> None:
+        ending = model.suffix.lower() if model.suffix.lower() in FORMATS else ".glb"
+        default = model.with_name(f"{model.stem}-fixed{ending}")
+        write = partial(self._workspace.save_fixed, model)
+        self._dialogs.file_to_write("Save a fixed copy", default, ending, write)
 
     def when_saved(self, then: Action) -> None:
         """Call `then` once the changes are saved or discarded, but not if saving fails."""
@@ -69,10 +99,6 @@ def take_screenshot(viewport: Viewport, dialogs: Dialogs, picture: Callable[[], 
 
 
 def default_path(viewport: Viewport, ending: str) -> Path:
-    """Return a path beside the first file that was opened, and named after it."""
-    first = (
-        viewport.paths[0]
-        if isinstance(viewport, Workspace) and viewport.paths
-        else Path.cwd() / "scene"
-    )
-    return first.with_name(Path(first.name.removesuffix(SCENE_EXTENSION)).stem + ending)
+    if isinstance(viewport, Workspace):
+        return viewport.default_path(ending)
+    return Path.cwd() / f"scene{ending}"

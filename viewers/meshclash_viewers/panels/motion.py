@@ -1,0 +1,80 @@
+"""A slider for each joint, and a timeline for the clips."""
+
+import math
+from functools import partial
+
+from meshclash.editor import Editor
+from meshclash.files.units import unit_factor
+from meshclash_viewers import theme
+from meshclash_viewers.panels.paged_list import PagedList
+from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget, set_slider
+
+_NAME_POINTS = 105
+_JOINT_HEIGHT = 54
+_SLIDER_HELP = "Ctrl + click to type a value."
+
+
+class MotionPanel:
+    """A slider is rebuilt only with its page, since that would interrupt its drag."""
+
+    def __init__(self, kit: Kit, editor: Editor) -> None:
+        self._kit, self._editor = kit, editor
+        self._sliders: dict[str, Widget] = {}
+        self._joints = PagedList(
+            kit, lambda: list(editor.scene.joints), self._joint_row, lambda _: None, self._look
+        )
+        self.live = [self._joints.live, Live(self._values, self._show_values)]
+        # In a panel that scrolls, a slider's track would be invisible.
+        self.widget = kit.column(self._joints.widget, margins=(12, 8))
+        self.widget.background_color = theme.as_gui(theme.PANEL)
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self._editor.scene.joints)
+
+    def fit(self, points: float) -> None:
+        self._joints.fit(points, _JOINT_HEIGHT)
+
+    def _look(self, name: str) -> object:
+        joint = self._editor.scene.joints[name]
+        return name, joint.lower, joint.upper, self._unit(name)
+
+    def _unit(self, name: str) -> tuple[str, float]:
+        """Return the unit of a joint's slider, and how many of it make one of the joint's."""
+        scene = self._editor.scene
+        if scene.joints[name].turns:
+            return "deg", math.degrees(1)
+        if scene.units and scene.display_units:
+            unit = "mm" if scene.display_units == "m" else scene.display_units  # it has 3 decimals
+            return unit, unit_factor(scene.units, unit)
+        return "", 1.0
+
+    def _joint_row(self, name: str) -> Widget:
+        kit, posing, (unit, factor) = self._kit, self._editor.posing, self._unit(name)
+        low, high = posing.range_of(name)
+        slider = self._sliders[name] = kit.slider(
+            low * factor, high * factor, lambda to: posing.set_joint(name, to / factor)
+        )
+        set_slider(slider, self._editor.scene.joints[name].value * factor)
+        slider.tooltip = _SLIDER_HELP
+        buttons = (
+            kit.button(
+                text,
+                partial(posing.move_to_contact, name, upward=upward),
+                tip=f"Move towards the {end} limit, as far as the first contact.",
+                slim=True,
+            )
+            for text, upward, end in (("|< Hit", False, "lower"), ("Hit >|", True, "upper"))
+        )
+        title = kit.caption(kit.fitted(name, _NAME_POINTS), theme.TEXT, tip=name)
+        heading = kit.row(title, kit.caption(unit), STRETCH, *buttons, spacing=3)
+        return kit.column(heading, slider, 3, spacing=2)
+
+    def _values(self) -> dict[str, float]:
+        return {name: joint.value for name, joint in self._editor.scene.joints.items()}
+
+    def _show_values(self) -> None:
+        """Make the sliders follow an undo or a jump."""
+        for name, value in self._values().items():
+            if name in self._sliders:
+                set_slider(self._sliders[name], value * self._unit(name)[1])
