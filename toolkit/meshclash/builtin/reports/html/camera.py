@@ -36,6 +36,10 @@ class GBuffer(NamedTuple):
         misses = np.full(shape, np.inf, np.float32), np.full(shape, -1, np.int32)
         return cls(*misses, np.zeros(shape, np.uint8))
 
+    @property
+    def layers(self) -> tuple[NDArray[Any], ...]:
+        return self.depth, self.face, self.light
+
     def borders(self) -> Bools:
         """Mark the pixels at which one face gives way to another."""
         return _changes(self.face, 0)
@@ -74,7 +78,7 @@ class View:
     def frame(self) -> Floats:
         """The four corners of the visible region, in the plane through its centre."""
         signs = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-        return self.centre + self.radius * signs @ self.axes[:2]
+        return np.asarray(self.centre + self.radius * signs @ self.axes[:2])
 
     def render(self, part: Part) -> GBuffer:
         """Draw a part by adaptive sampling: a sketch, and then the other pixels along its edges."""
@@ -82,9 +86,9 @@ class View:
         edges = _doubled(_has_edge(sketch))
         edges[::2, ::2] = False
         pixels = np.flatnonzero(edges)
-        buffer = GBuffer(*map(_doubled, sketch))
+        buffer = GBuffer(*map(_doubled, sketch.layers))
         samples = self._cast(part, _pixel_centres().reshape(-1, 3).take(pixels, axis=0))
-        for layer, values in zip(buffer, samples):
+        for layer, values in zip(buffer.layers, samples.layers):
             layer.ravel()[pixels] = values
         return buffer
 
@@ -100,7 +104,7 @@ class View:
                 region = np.s_[top:bottom, left:right]
                 samples = self._cast(part, _pixel_centres()[::2, ::2][region])
                 nearer = samples.depth < buffer.depth[region]
-                for layer, values in zip(buffer, samples):
+                for layer, values in zip(buffer.layers, samples.layers):
                     np.copyto(layer[region], values, where=nearer)
         return buffer
 

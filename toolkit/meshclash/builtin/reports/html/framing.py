@@ -121,7 +121,7 @@ def _cluster_radius(marks: Marks, focus: Floats) -> float:
 def _own_axes(parts: Sequence[Part]) -> Floats:
     """Return the unit x, y and z axes of each part, in the world."""
     axes = np.concatenate([part.pose[:3, :3].T for part in parts])
-    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
+    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
 def _smallest_diagonal(parts: Sequence[Part]) -> float:
