@@ -163,6 +163,8 @@ def test_colour_only_where_it_is_wanted(workspace, monkeypatch):
 def test_the_samples(workspace):
     files = workspace.check(SAMPLES).json["files"]
     statuses = {Path(file["path"]).name: file["status"] for file in files}
+    for prop in (SAMPLES / "props").glob("*.glb"):  # these have planted faults
+        del statuses[prop.name]
     assert statuses.pop("defects.obj") == "failed"
     assert set(statuses.values()) == {"passed"}
     assert {"gearbox.glb", "vase.glb", "arm.urdf"} < statuses.keys()

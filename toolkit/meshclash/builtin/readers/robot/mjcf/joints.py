@@ -73,7 +73,7 @@ def _mimic(equality: Element, joints: dict[str, Joint]) -> Joint | None:
     if unknown := [name for name in names if name and name not in joints]:
         raise invalid(equality, f"names {unknown[0]!r}, which is no hinge or slide")
     given = list(numbers(equality, "polycoef", range(1, 6))) if equality.get("polycoef") else []
-    constant, slope, *higher = *given, *_IDENTITY[len(given) :]
+    constant, slope, *higher = given + list(_IDENTITY[len(given) :])
     if not names[1] or np.any(higher):
         return None
     follower, leader = joints[names[0]], joints[names[1]]
