@@ -6,7 +6,7 @@ import numpy as np
 
 from meshclash import plugins
 from meshclash.builtin._arrays import Floats, Ints
-from meshclash.builtin.rules._faults import connected
+from meshclash.builtin.rules._faults import Integers, connected
 from meshclash.builtin.rules._triangles import lengths
 
 
@@ -31,7 +31,7 @@ class Loops(NamedTuple):
         return cls(half_edges, ends, loop, centre, _sums(loop, np.cross(end, start)) / 2, perimeter)
 
 
-def _loop_labels(ends: Ints) -> Ints:
+def _loop_labels(ends: Integers) -> Ints:
     """Label (n, 2) edges. A loop that touches others in more than one vertex is joined to them."""
     is_junction = np.bincount(ends.ravel())[ends] > 2
     # Cut the boundary at its junctions, by giving each edge a vertex of its own there.

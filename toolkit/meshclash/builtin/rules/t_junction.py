@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meshclash.builtin._arrays import Bools, Floats, Ints
+from meshclash.builtin._arrays import Bools, Floats
 from meshclash.builtin.rules._boxes import box_overlaps
-from meshclash.builtin.rules._faults import measured
+from meshclash.builtin.rules._faults import Integers, measured
 from meshclash.builtin.rules._tessellation import skip_if_tessellated
 from meshclash.builtin.rules._triangles import dots, lengths, normalised
 from meshclash.builtin.rules._wording import how_many
@@ -77,7 +77,7 @@ class TJunction:
             raise Skipped("the mesh has too many long open edges to search")
 
 
-def _in_order(values: Ints) -> Ints:
+def _in_order(values: Integers) -> Integers:
     """Drop the repeats, and keep the order."""
     return values[np.sort(np.unique(values, return_index=True)[1])]
 
