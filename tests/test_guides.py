@@ -18,7 +18,8 @@ def without_points(text):
 
 
 @pytest.mark.parametrize(
-    ("guide", "library"), [("assemblies", "cascadio"), ("buildings", "ifcopenshell")]
+    ("guide", "library"),
+    [("assemblies", "cascadio"), ("buildings", "ifcopenshell"), ("game-assets", "meshclash")],
 )
 def test_commands_print_what_is_shown(workspace, guide, library):
     pytest.importorskip(library)
@@ -28,10 +29,14 @@ def test_commands_print_what_is_shown(workspace, guide, library):
     assert len(commands) > 3
     for command, shown in commands:
         program, *arguments = shlex.split(command.replace("\\\n", ""))
-        if program == "cp":
+        if arguments[0] == "-r":
+            shutil.copytree(*arguments[1:])
+        elif program == "cp":
             for source in arguments[:-1]:
                 shutil.copy(source, arguments[-1])
         else:
             _, out, err = workspace.run(*arguments)
             err = re.sub(r"(Compiling|Looking) for .*\n", "", err)
-            assert without_points(err + out) == without_points(shown)
+            pieces = without_points(shown).split("...\n")  # Such a line stands for any others.
+            pattern = "(.*\n)+".join(map(re.escape, pieces))
+            assert re.fullmatch(pattern, without_points(err + out)), err + out
