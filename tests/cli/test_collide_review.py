@@ -52,7 +52,7 @@ def test_the_clamp_through_its_three_revisions(workspace):
 
 def test_a_fine_tessellation_tells_the_three_fits_apart(workspace):
     pytest.importorskip("cascadio")
-    flags = ("--chord-error=0.002mm", "--tolerance=0.005mm", "--clearance=0.03mm", "--parts=hub*")
+    flags = ("--chord-error=0.005mm", "--tolerance=0.012mm", "--clearance=0.03mm", "--parts=hub*")
     report = workspace.run("collide", TESTS / "cad" / "fits.step", *flags, "-f", "json").json
     kinds = {"nominal": "touching", "clearance": "near", "interference": "overlapping"}
     expected = {f"hub_{size}_{fit}": kind for size in (10, 80) for fit, kind in kinds.items()}

@@ -38,7 +38,7 @@ class CsvReport:
         options = describe_options(result)
         if isinstance(result, ClashResult):
             return _table(_CLASH_COLUMNS, _clash_rows(result, context.touching), options)
-        return _table(_FINDING_COLUMNS, _finding_rows(result), options)
+        return _table(_FINDING_COLUMNS, _finding_rows(context.check), options)
 
 
 def _table(columns: Sequence[str], rows: Iterable[_Row], options: str) -> str:
