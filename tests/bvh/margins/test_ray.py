@@ -55,14 +55,15 @@ def run_filters(states, world_rays, poses, origins, directions, nodes, leaves, o
         traversal.init_stack(state, 0, 1)
         traversal.init_ray(state, world_rays[0], 0, transform)
         outcome.entered = traversal.visit_node(state, 0, nodes, index) != 0
-        outcome.kept = bits(traversal.filter_leaf(state, 0, leaves, leaf)) != 0
+        rows = traversal.leaf_rows(state, 0, leaves, leaf)
+        outcome.kept = bits(traversal.filter_leaf(state, 0, rows)) & 1
         outcome.error_bound = state.error_bound[0]
         for axis in range(3):
             enter, leave = traversal.slab_interval(state, 0, nodes, index * NODE_WORDS, axis)
             outcome.enter_z[axis], outcome.exit_z[axis] = lane(enter, 0), lane(leave, 0)
             outcome.rate[axis] = state.rate[axis, 0]
         for which in range(2):
-            corners = traversal.sheared_corners(state, 0, leaves, leaf, which)
+            corners = traversal.sheared_corners(state, 0, rows, which)
             outcome.sheared[which] = lane(corners[0], 0)
 
 

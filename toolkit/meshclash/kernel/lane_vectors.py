@@ -45,3 +45,11 @@ def least_lane(lanes: Lanes) -> Lanes:
     lanes = minimum(lanes, shuffle(lanes, lanes, "45670123"))
     lanes = minimum(lanes, shuffle(lanes, lanes, "23016745"))
     return minimum(lanes, shuffle(lanes, lanes, "10325476"))
+
+
+@inlined
+def greatest_lane(lanes: Lanes) -> Lanes:
+    """Return the maximum of the eight lanes, broadcast to every lane."""
+    lanes = maximum(lanes, shuffle(lanes, lanes, "45670123"))
+    lanes = maximum(lanes, shuffle(lanes, lanes, "23016745"))
+    return maximum(lanes, shuffle(lanes, lanes, "10325476"))

@@ -50,6 +50,16 @@ d = 2 eta + 6 u, and its size R is at most 4. `edge_function_error` needs 4 d + 
 holds if e >= 2 eta + 6.4 u.
 
 Both filters use e = 2 eta + 9 u.
+
+**A bundle** (`ray/bundles.py`) takes the node test for one line, whose offset and slope are float32
+numbers. Along a minor axis, a member's line is at most |its offset - that offset| + |its slope -
+that slope| away, since |z| <= 1. Its *reach* is that sum plus its e. With the greatest reach r as
+the margin, the analysis of the node test holds, but for these further errors, in u:
+
+    1.5   the member's offset and slope were rounded to float32
+    3 r   the reach is rounded: each term has a difference and two sums
+    2 r   the margin is rounded to float32, and so is its product with the rate
+    3 r   the offset may exceed 2 by r, and the shift by 2 r; each is rounded
 """
 
 from meshclash.bvh.layout import F32_ROUNDOFF
@@ -68,6 +78,12 @@ BOX_ENTRY_FACTOR = 1.0 + 4 * EPSILON
 def ray_error(mapping_error: float) -> float:
     """Return e, the margin of both filters in local units, given a bound on eta."""
     return TRAVERSAL_ERROR + 2.0 * mapping_error
+
+
+@inlined
+def bundle_error(reach: float) -> float:
+    """Return the margin of a bundle's node test, given the greatest reach of its rays."""
+    return reach + (2.0 + 9.0 * reach) * F32_ROUNDOFF
 
 
 @inlined

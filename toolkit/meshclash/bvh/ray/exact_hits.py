@@ -1,9 +1,9 @@
 """The exact tests on the faces that pass a ray's float32 leaf filter.
 
 Candidates are tested in blocks by `quick_hit`, in float64 with an error bound, on the mesh's own
-vertices in world space. The few that it cannot decide go to `exact_hit`. Both are in
-`geometry/ray_hits.py`. Hits whose rounded t are too close to order are compared exactly too, so the
-result does not depend on the order of traversal.
+vertices in world space. A block in which that leaves some undecided goes to `doubled_hit`, and the
+few that remain to `exact_hit`. All three are in `geometry/ray_hits.py`. Hits whose rounded t are
+too close to order are compared exactly too, so the result does not depend on the traversal.
 
 A *part* is one posed tree of a scene. A cast against a single mesh has only part 0, and no pose.
 """
@@ -13,8 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import Tree, face_corners, face_vertices, open_tree, prefetch_corners
-from meshclash.bvh.ray.traversal import clip_far, load_ray
+from meshclash.bvh.layout import (
+    Leaf,
+    Tree,
+    face_corners,
+    face_vertices,
+    filled_lanes,
+    open_tree,
+    prefetch_corners,
+)
+from meshclash.bvh.ray.traversal import MAX_WAVEFRONT, clip_far, load_ray
 from meshclash.bvh.transform import map_triangle
 from meshclash.geometry.ray_hits import (
     T_ERROR,
@@ -37,6 +45,7 @@ from meshclash.kernel.columns import (
 )
 from meshclash.kernel.instructions import choose, prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
+from meshclash.kernel.lanes import WIDTH, Mask, append, load, splat, store
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import determinant, load_pose
 from meshclash.kernel.vectors import Triangle, load3
@@ -58,6 +67,8 @@ HIT = np.dtype(
 # The modes of a cast: the first hit, the first on a front face, any one hit, or every hit. The
 # first three keep a ray's hit in its own row of `hits`. `EVERY` appends hits in no order.
 FIRST, FIRST_FRONT, ANY, EVERY = range(4)
+
+MAX_CANDIDATES = MAX_WAVEFRONT * WIDTH + WIDTH
 
 # Pairs of a ray and a triangle with their results, one to a column, so that the test vectorises.
 _BLOCK = np.dtype(
@@ -81,6 +92,13 @@ class RayBatch(NamedTuple):
     limits: Floats  # each ray's t_max
     mode: int
     hits: Records
+
+
+class Candidates(NamedTuple):
+    """Pairs of a member and a face that have passed the leaf filter. A member's are adjacent."""
+
+    members: Indices
+    faces: Indices
 
 
 @inlined
@@ -110,32 +128,95 @@ def store_hit(row: Record, hit: Hit, ray: int, part: int, face: int) -> None:
     row.ray, row.part, row.face = ray, part, face
 
 
-@out_of_line
+@inlined
+def add_candidates(
+    candidates: Candidates, count: int, member: int, tree: Tree, leaf: Leaf, chosen: Mask
+) -> int:
+    store(candidates.members, count, splat(member))
+    faces = load(tree.order, leaf.first)
+    return append(candidates.faces, count, faces, filled_lanes(leaf) & chosen)
+
+
+@inlined
 def confirm_hits(
     batch: RayBatch,
     states: Record,
     world_rays: Record,
-    members: Indices,
-    primitives: Indices,
+    candidates: Candidates,
+    count: int,
     found: int,
 ) -> int:
-    """Test each member's ray against its primitive, and return `found` plus the hits appended.
-
-    `primitives` is overwritten with face indices.
-    """
-    block, faces, count = stack_array(1, _BLOCK)[0], primitives, len(primitives)
-    # A corner takes three dependent loads: the face index, the vertex index and the vertex. Each is
-    # made for many candidates before the next, so that their cache misses overlap.
+    """Test the first `count` candidates, and return `found` plus the hits appended."""
     for row in range(count):
-        tree = _tree_of(batch, states, members[row])
-        faces[row] = face = tree.order[unsigned(primitives[row])]
-        prefetch(tree.faces, 3 * face + 1)  # the middle one of the face's three vertex indices
+        tree = tree_of(batch, states, candidates.members[row])
+        prefetch(tree.faces, 3 * candidates.faces[row] + 1)  # the middle of its three indices
+    if not states.expects_ties:
+        return _test_all(batch, states, world_rays, candidates, count, found)
+    # A ray through a vertex has all the faces around it as candidates, and the lowest one wins. So
+    # that one is tested first, and its hit may then rule out the others.
+    lowest = Candidates(stack_array(MAX_WAVEFRONT, np.int32), stack_array(MAX_WAVEFRONT, np.int32))
+    others = Candidates(
+        stack_array(MAX_CANDIDATES, np.int32), stack_array(MAX_CANDIDATES, np.int32)
+    )
+    rays = _separate_lowest(candidates, count, lowest, others)
+    for waiting, size in ((lowest, rays), (others, count - rays)):
+        kept = _drop_losers(batch, states, waiting, size, candidates)
+        _test_all(batch, states, world_rays, candidates, kept, found)
+    return found
+
+
+@inlined
+def _separate_lowest(
+    candidates: Candidates, count: int, lowest: Candidates, others: Candidates
+) -> int:
+    """Copy each member's lowest face to one list and its others to another. Count the members."""
+    rays, previous, least = 0, -1, 0
+    for row in range(count):
+        member, face = candidates.members[row], candidates.faces[row]
+        _put(others, row - rays, member, max(face, least))  # overwritten if it is a member's first
+        least = choose(member == previous, min(face, least), face)
+        rays, previous = rays + (member != previous), member
+        _put(lowest, rays - 1, member, least)
+    return rays
+
+
+@inlined
+def _drop_losers(
+    batch: RayBatch, states: Record, candidates: Candidates, count: int, kept: Candidates
+) -> int:
+    """Copy all but the faces that could only tie with a lower face's hit. Return their number."""
+    size = 0
+    for row in range(count):
+        member, face = candidates.members[row], candidates.faces[row]
+        i = unsigned(member)
+        best = batch.hits[unsigned(states.ray[i])]
+        _put(kept, size, member, face)
+        size += not ((face > best.face) & _ties_with(batch, states.part[i], face, best))
+    return size
+
+
+@inlined
+def _put(candidates: Candidates, row: int, member: int, face: int) -> None:
+    candidates.members[unsigned(row)], candidates.faces[unsigned(row)] = member, face
+
+
+@out_of_line
+def _test_all(
+    batch: RayBatch,
+    states: Record,
+    world_rays: Record,
+    candidates: Candidates,
+    count: int,
+    found: int,
+) -> int:
+    """Test in blocks. The next block's vertices are prefetched, so their cache misses overlap."""
+    block, (members, faces) = stack_array(1, _BLOCK)[0], candidates
     for first in range(0, count, COLUMNS):
         size = min(COLUMNS, count - first)
         for column in range(size):
             row = unsigned(first + column)
-            later = unsigned(min(first + column + COLUMNS, count - 1))  # in the next block
-            prefetch_corners(_tree_of(batch, states, members[later]), faces[later])
+            later = unsigned(min(first + column + COLUMNS, count - 1))
+            prefetch_corners(tree_of(batch, states, members[later]), faces[later])
             i = unsigned(members[row])
             triangle = world_triangle(batch, states.part[i], faces[row])
             _store_pair(block, column, load_ray(world_rays, members[row]), triangle)
@@ -150,7 +231,7 @@ def confirm_hits(
 
 
 @inlined
-def _tree_of(batch: RayBatch, states: Record, member: int) -> Tree:
+def tree_of(batch: RayBatch, states: Record, member: int) -> Tree:
     return open_tree(batch.handles[unsigned(states.part[unsigned(member)])])
 
 
@@ -204,7 +285,7 @@ def _load_result(block: Record, column: int) -> Hit:
 
 @inlined
 def _resolve(block: Record, column: int) -> Hit:
-    """Return a column's result, by exact arithmetic if float64 could not decide it."""
+    """Return a column's result, by exact arithmetic if the block's tests could not decide it."""
     hit = _load_result(block, column)
     if math.isnan(hit.t):
         ray, triangle = _load_pair(block, column)
@@ -238,6 +319,8 @@ def _report(
         batch.mode != ANY and precedes(batch, hit.t, part, face, best)
     ):
         store_hit(best, hit, index, part, face)
+        if hit.edges:
+            states.expects_ties = True
     # One hit settles the mode `ANY`, and a far limit of -inf ends that ray's traversal.
     clip_far(states, world_rays, member, -math.inf if batch.mode == ANY else best.t)
     return found
@@ -259,9 +342,9 @@ def precedes(batch: RayBatch, t: float, part: int, face: int, other: Record) -> 
 def _ties_with(batch: RayBatch, part: int, face: int, other: Record) -> bool:
     """Return whether a face shares, by its indices, the vertex or edge at which another was hit."""
     faces = open_tree(batch.handles[unsigned(part)]).faces
-    return part == other.part and shares_hit(
-        other.edges, face_vertices(faces, other.face), face_vertices(faces, face)
-    )
+    same_part = part == other.part
+    hit_vertices = face_vertices(faces, choose(same_part, other.face, face))
+    return same_part & shares_hit(other.edges, hit_vertices, face_vertices(faces, face))
 
 
 @out_of_line

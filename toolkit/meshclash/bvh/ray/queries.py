@@ -2,16 +2,21 @@
 
 `wavefront.py` traverses the tree with the float32 tests of `traversal.py`. `exact_hits.py` then
 tests the remaining faces exactly, and `sort_hits.py` orders the hits where all are wanted.
+`bundles.py` takes the wavefront's place for a large batch that `coherence.py` finds fit for it.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from meshclash.bvh.ray.bundles import trace_bundles
+from meshclash.bvh.ray.coherence import find_coherence
 from meshclash.bvh.ray.exact_hits import ANY, EVERY, HIT
 from meshclash.bvh.ray.sort_hits import sort_and_merge
+from meshclash.bvh.ray.traversal import RAY_STATES
 from meshclash.bvh.ray.wavefront import trace
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
@@ -40,6 +45,9 @@ class Rays(NamedTuple):
         )
 
 
+_Tracer = Callable[[Rays, int, Records], int]  # takes rays, a mode and the hits to fill
+
+
 def as_rays(
     origins: ArrayLike, directions: ArrayLike, t_max: ArrayLike
 ) -> tuple[tuple[int, ...], Rays]:
@@ -60,21 +68,36 @@ def first_hits(handle: Records, rays: Rays, count: int, mode: int) -> Records:
     """Return one `HIT` for each ray. A miss has an infinite t and the face -1."""
     hits = np.empty(count, HIT)
     if count > _CHUNK:
-
-        def work(start: int, stop: int) -> None:
-            trace(handle, _UNPOSED, *rays.cut(start, stop), mode, hits[start:stop])
-
-        run_chunks(work, count, _CHUNK)
+        tracer, chunk = _choose_tracer(handle, rays)
+        run_chunks(lambda a, b: tracer(rays.cut(a, b), mode, hits[a:b]), count, chunk)
     elif count:
         trace(handle, _UNPOSED, *rays.cut(0, count), mode, hits)
     return hits
 
 
 def any_hits(handle: Records, rays: Rays, count: int) -> Bools:
-    def work(start: int, stop: int) -> Bools:
-        return first_hits(handle, rays.cut(start, stop), stop - start, ANY)["face"] >= 0
+    tracer, chunk = _choose_tracer(handle, rays)
 
-    return np.concatenate(run_chunks(work, count, _CHUNK))
+    def work(start: int, stop: int) -> Bools:
+        tracer(rays.cut(start, stop), ANY, hits := np.empty(stop - start, HIT))
+        return hits["face"] >= 0
+
+    return np.concatenate(run_chunks(work, count, chunk))
+
+
+def _choose_tracer(handle: Records, rays: Rays) -> tuple[_Tracer, int]:
+    """Return the quicker way to trace a batch, and the number of rays to give it at a time."""
+    coherence = find_coherence(handle, rays.origins, rays.directions)
+    if coherence is None:
+        return lambda chunk, mode, hits: trace(handle, _UNPOSED, *chunk, mode, hits), _CHUNK
+    sequence, max_width = coherence
+
+    def in_bundles(chunk: Rays, mode: int, hits: Records) -> int:
+        count, scratch = len(chunk.origins), np.empty(1, RAY_STATES)
+        own = sequence if count == len(sequence) else sequence[sequence < count]
+        return trace_bundles(handle, _UNPOSED, *chunk, mode, hits, own, max_width, scratch)
+
+    return in_bundles, len(sequence)
 
 
 def every_hit(handle: Records, rays: Rays, count: int) -> Records:

@@ -28,8 +28,7 @@ from meshclash.bvh.layout import (
     NODE_WORDS,
     UPPER,
     Leaf,
-    filled_lanes,
-    leaf_row,
+    row_start,
 )
 from meshclash.bvh.margins.ray import edge_function_error, ray_error
 from meshclash.bvh.margins.transform import point_error
@@ -61,10 +60,12 @@ from meshclash.kernel.poses import map_point, map_vector
 from meshclash.kernel.vectors import ZERO, Vec3, absolute, along, greater, magnitude, scaled
 
 MAX_WAVEFRONT = 384  # rays
+MAX_BUNDLE = 2 * WIDTH  # rays; see `bundles.py`
 POP_AGAIN = 2**31 - 1  # returned by `pop` instead of a child ref; no node has this index
 
 _STACK_ENTRIES = 1 << 15  # for all rays; twice as many would overrun a thread's stack of 512 kB
-_ROW = MAX_WAVEFRONT + WIDTH  # padded, so that the rows do not compete for the same cache sets
+# Rows are padded for loads at their end, and so that they do not compete for the same cache sets.
+_ROW = MAX_WAVEFRONT + MAX_BUNDLE
 _TWO_ROWS, _THREE_ROWS = (2, _ROW), (3, _ROW)
 
 # A wavefront is a structure of arrays, so that the compiler can vectorise a loop over `init_ray`.
@@ -94,7 +95,7 @@ RAY_STATES = np.dtype(
         ("rate", np.float32, _THREE_ROWS),
         ("near_shift", np.float32, _THREE_ROWS),
         ("far_shift", np.float32, _THREE_ROWS),
-        ("near_row", np.uint32, _THREE_ROWS),
+        ("near_row", np.int32, _THREE_ROWS),
         # The range of z in which hits are still wanted.
         ("near", np.float32, _ROW),
         ("far", np.float32, _ROW),
@@ -107,6 +108,7 @@ RAY_STATES = np.dtype(
         ("top", np.int32, _ROW),
         ("stacked_refs", np.int32, _STACK_ENTRIES),
         ("stacked_z", np.float32, _STACK_ENTRIES),
+        ("expects_ties", np.bool_),  # set once a ray's first hit is on an edge or a vertex
     ],
     align=True,
 )
@@ -117,10 +119,17 @@ _Z_BIAS = 8.0  # makes every z in the tree positive
 _NO_KEY = 2**31 - 1  # sorts after every child's key
 
 
-class _Children(NamedTuple):
+class Children(NamedTuple):
     refs: Lanes
     entry_z: Lanes
     wanted: Mask
+
+
+class LeafRows(NamedTuple):
+    """A leaf's coordinates along a ray's axes. Each has a row for each corner."""
+
+    major: Vectors
+    minor: tuple[Vectors, Vectors]
 
 
 @inlined
@@ -179,9 +188,9 @@ def init_ray(states: Record, world_rays: Record, member: int, transform: BvhTran
     slope, major = scaled(direction, 1.0 / z_per_t), _major_axis(direction)
     origin_z = _component(origin, major) * _component(slope, major)  # that slope is 1 or -1
     offset = along(origin, slope, -origin_z)  # the line's point at z = 0
-    _init_slab(states, member, 0, offset[0], slope[0], error_bound)
-    _init_slab(states, member, 1, offset[1], slope[1], error_bound)
-    _init_slab(states, member, 2, offset[2], slope[2], error_bound)
+    init_slab(states, member, 0, offset[0], slope[0], error_bound)
+    init_slab(states, member, 1, offset[1], slope[1], error_bound)
+    init_slab(states, member, 2, offset[2], slope[2], error_bound)
     _init_shear(states, member, 0, major, offset, slope)
     _init_shear(states, member, 1, major, offset, slope)
     states.major[i], states.error_bound[i] = major, error_bound
@@ -215,7 +224,7 @@ def _init_shear(
 
 
 @inlined
-def _init_slab(
+def init_slab(
     states: Record, member: int, axis: int, offset: float, slope: float, error_bound: float
 ) -> None:
     i, nonzero_slope = unsigned(member), np.float32(slope + math.copysign(_MIN_SLOPE, slope))
@@ -244,14 +253,25 @@ def _z_beyond(t: float, origin_z: float, z_per_t: float, error_bound: float) -> 
 @inlined
 def visit_node(states: Record, member: int, nodes: Singles, node: int) -> int:
     """Return the ref of the nearest child that the ray enters, or 0, and push the other ones."""
+    refs = reinterpret(load(nodes, node * NODE_WORDS + CHILD_REFS))
+    entry_z, entered = enter_children(states, member, nodes, node)
+    return descend(states, member, Children(refs, entry_z, entered))
+
+
+@inlined
+def enter_children(states: Record, member: int, nodes: Singles, node: int) -> tuple[Lanes, Mask]:
+    """Return the z at which the ray enters each child's box, and whether it does."""
     i, first = unsigned(member), node * NODE_WORDS
     enter_0, exit_0 = slab_interval(states, member, nodes, first, 0)
     enter_1, exit_1 = slab_interval(states, member, nodes, first, 1)
     enter_2, exit_2 = slab_interval(states, member, nodes, first, 2)
     entry = maximum(maximum(enter_0, enter_1), maximum(enter_2, states.near[i]))
-    entered = entry <= minimum(minimum(exit_0, exit_1), minimum(exit_2, states.far[i]))
-    refs = reinterpret(load(nodes, first + CHILD_REFS))
-    return _take_nearest(states, member, states.top[i], _Children(refs, entry, entered), 0)
+    return entry, entry <= minimum(minimum(exit_0, exit_1), minimum(exit_2, states.far[i]))
+
+
+@inlined
+def descend(states: Record, member: int, children: Children) -> int:
+    return _take_nearest(states, member, states.top[unsigned(member)], children, 0)
 
 
 @inlined
@@ -281,11 +301,11 @@ def pop(states: Record, member: int) -> int:
     refs, entry_z = load(states.stacked_refs, first), load(states.stacked_z, first)
     in_range = (lane_numbers() < top - first) & (entry_z <= states.far[i])
     fallback = choose(first > bottom, POP_AGAIN, 0)
-    return _take_nearest(states, member, first, _Children(refs, entry_z, in_range), fallback)
+    return _take_nearest(states, member, first, Children(refs, entry_z, in_range), fallback)
 
 
 @inlined
-def _take_nearest(states: Record, member: int, top: int, children: _Children, fallback: int) -> int:
+def _take_nearest(states: Record, member: int, top: int, children: Children, fallback: int) -> int:
     """Return the nearest wanted child's ref, or `fallback`. Stack the others from `top` upward."""
     refs, entry_z, wanted = children
     # Positive floats sort as their bits do. The lowest three bits are replaced by the lane's
@@ -299,33 +319,44 @@ def _take_nearest(states: Record, member: int, top: int, children: _Children, fa
 
 
 @inlined
-def filter_leaf(states: Record, member: int, leaves: Singles, leaf: Leaf) -> Mask:
-    """Return the lanes of a leaf whose triangles the ray's line may hit.
+def leaf_rows(states: Record, member: int, leaves: Singles, leaf: Leaf) -> LeafRows:
+    i = unsigned(member)
+    first, second = states.minor[0, i], states.minor[1, i]
+    minor = _along_axis(leaves, leaf, first), _along_axis(leaves, leaf, second)
+    return LeafRows(_along_axis(leaves, leaf, states.major[i]), minor)
+
+
+@inlined
+def _along_axis(leaves: Singles, leaf: Leaf, axis: int) -> Vectors:
+    a, corner_words = row_start(leaf, 0, axis), 3 * leaf.size
+    return load(leaves, a), load(leaves, a + corner_words), load(leaves, a + 2 * corner_words)
+
+
+@inlined
+def filter_leaf(states: Record, member: int, rows: LeafRows) -> Mask:
+    """Return the lanes of a leaf whose triangles the ray's line may hit. Unused lanes may be set.
 
     The corners are sheared so that the line becomes the origin of a plane. The line misses a
     triangle if one of its three edge functions is certainly negative and another certainly
     positive. The ray's limits on z are left to the exact test.
     """
     error_bound = splat(states.error_bound[unsigned(member)])
-    ax, bx, cx = sheared_corners(states, member, leaves, leaf, 0)
-    ay, by, cy = sheared_corners(states, member, leaves, leaf, 1)
+    ax, bx, cx = sheared_corners(states, member, rows, 0)
+    ay, by, cy = sheared_corners(states, member, rows, 1)
     u = multiply_add(bx, cy, -(by * cx))
     v = multiply_add(cx, ay, -(cy * ax))
     w = multiply_add(ax, by, -(ay * bx))
     radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
     disagreement = minimum(-least_of(u, v, w), greatest_of(u, v, w))  # positive if the signs differ
-    return filled_lanes(leaf) & (disagreement <= edge_function_error(radius, error_bound))
+    return disagreement <= edge_function_error(radius, error_bound)
 
 
 @inlined
-def sheared_corners(
-    states: Record, member: int, leaves: Singles, leaf: Leaf, which: int
-) -> Vectors:
+def sheared_corners(states: Record, member: int, rows: LeafRows, which: int) -> Vectors:
     """Return the three corners' distances from the line, along the first or second minor axis."""
-    i = unsigned(member)
-    major, minor = states.major[i], states.minor[which, i]
+    i, major, minor = unsigned(member), rows.major, rows.minor[which]
     shear, offset = states.shear[which, i], states.offset[which, i]
-    a = multiply_add(leaf_row(leaves, leaf, 0, major), shear, leaf_row(leaves, leaf, 0, minor))
-    b = multiply_add(leaf_row(leaves, leaf, 1, major), shear, leaf_row(leaves, leaf, 1, minor))
-    c = multiply_add(leaf_row(leaves, leaf, 2, major), shear, leaf_row(leaves, leaf, 2, minor))
+    a = multiply_add(major[0], shear, minor[0])
+    b = multiply_add(major[1], shear, minor[1])
+    c = multiply_add(major[2], shear, minor[2])
     return a - offset, b - offset, c - offset
