@@ -3,6 +3,9 @@
 README.md beside this script says what is planted in each.
 """
 
+import base64
+import json
+import struct
 import sys
 from pathlib import Path
 
@@ -313,6 +316,32 @@ def hinged_box():
     return mc.Scene(parts, units="mm")
 
 
+def with_opening_clip(glb):
+    """Give the hinged box the clip "open", in which its lid turns by 90 degrees and back."""
+    (length,) = struct.unpack_from("<I", glb, 12)
+    document, binary = json.loads(glb[20 : 20 + length]), glb[20 + length :]
+    half_angles = np.radians([0, -45, 0])
+    turns = np.column_stack([np.sin(half_angles), np.zeros((3, 2)), np.cos(half_angles)])
+    first = len(document["accessors"])
+    for kind, values in ("SCALAR", np.float32([0, 1, 2])), ("VEC4", np.float32(turns)):
+        uri = "data:application/octet-stream;base64," + base64.b64encode(values).decode()
+        size, view = {"byteLength": values.nbytes}, len(document["bufferViews"])
+        document["bufferViews"].append({"buffer": len(document["buffers"]), **size})
+        document["buffers"].append({"uri": uri, **size})
+        accessor = {"bufferView": view, "componentType": 5126, "count": 3, "type": kind}
+        document["accessors"].append(accessor)
+    document["accessors"][first] |= {"min": [0], "max": [2]}
+    lid = next(n for n, node in enumerate(document["nodes"]) if node.get("name") == "lid")
+    document["nodes"][lid]["scale"] = document["nodes"][lid].pop("matrix")[:11:5]
+    channel = {"sampler": 0, "target": {"node": lid, "path": "rotation"}}
+    sampler = {"input": first, "output": first + 1}
+    document["animations"] = [{"name": "open", "channels": [channel], "samplers": [sampler]}]
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    header = struct.pack("<4s3I4s", b"glTF", 2, 20 + len(text) + len(binary), len(text), b"JSON")
+    return header + text + binary
+
+
 def upper_arm():
     """The one mesh of arm.urdf, in millimetres: a tapered link with a boss at each end."""
     outline = (disc(50) + disc(40, (0, 350))).hull()
@@ -381,6 +410,8 @@ def main(folder):
     for make in (barrel, crate, hut):
         mc.export_glb(make(), folder / "props" / f"{make.__name__}.glb")
     mc.export_glb(hinged_box(), folder / "hinged_box.glb")
+    animated = with_opening_clip((folder / "hinged_box.glb").read_bytes())
+    (folder / "opening_box.glb").write_bytes(animated)
     (folder / "cell.3mf").write_bytes(write_3mf(cell(), Path("cell.3mf")).content)
     upper_arm().export(folder / "upper_arm.stl")
     mc.export_glb(gearbox(), folder / "gearbox.glb")

@@ -52,7 +52,7 @@ def test_booleans_find_just_the_planted_overlaps():
 def test_the_script_makes_them(tmp_path):
     runpy.run_path(str(MESHES / "make_samples.py"))["main"](tmp_path)
     paths = list(tmp_path.rglob("*.*"))
-    assert len(paths) == 9
+    assert len(paths) == 10
     for path in paths:
         stored = MESHES / path.relative_to(tmp_path)
         for made, kept in zip(mc.load(path), mc.load(stored), strict=True):
