@@ -8,7 +8,7 @@ it again. That distance is an estimate from the two frames, so the answer is not
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ _RESOLUTION = 1e-4  # seconds; bisection ends there
 # Where both halves of an interval stay in doubt, the parts slide along each other, and bisection
 # would not end the doubt. It forks only this often.
 _MAX_FORKS = 3
+_KEPT_GAPS = 64  # enough for one bisection, which asks for each several times
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ class _Search:
         self, snapshot_at: Callable[[float], Snapshot], options: ClashOptions, related: bool
     ) -> None:
         self._snapshot_at, self._options, self._related = snapshot_at, options, related
-        self._cache = ClashCache()
+        self._cache, self._gap = ClashCache(), lru_cache(_KEPT_GAPS)(self._measure_gap)
         self._latest: tuple[float, Snapshot, dict[Pair, Clash]] | None = None
         self._open: dict[Pair, int] = {}  # where in `spans` each pair that clashes now is
         self.spans: list[ClashSpan] = []
@@ -203,14 +204,12 @@ class _Search:
         reach = relative_travel(start.parts, end.parts)
         if start.clash and reach <= start.clash.tolerance:  # they touch, and move as one
             return False
-        return self._gap(start, reach) + self._gap(end, reach) < reach
+        return self._gap(*start.parts) + self._gap(*end.parts) < reach
 
-    def _gap(self, sample: _Sample, reach: float) -> float:
-        """Return how far a pair is from clashing, or infinity if that is beyond `reach`."""
-        (a, b), clearance = sample.parts, self._options.clearance
+    def _measure_gap(self, a: Part, b: Part) -> float:
+        """Return how far two parts are from clashing."""
         shape_a, shape_b = (p.mesh.convex_hull if self._options.hull else p.mesh for p in (a, b))
-        found = distance(shape_a, shape_b, a.pose, b.pose, max_distance=reach + clearance)
-        return float(found.distance) - clearance
+        return float(distance(shape_a, shape_b, a.pose, b.pose).distance) - self._options.clearance
 
     def _record(self, pair: Pair, sample: _Sample) -> None:
         time, clash = sample.time, sample.clash
