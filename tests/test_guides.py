@@ -9,6 +9,7 @@ import pytest
 from oracles.corpus import ROOT
 
 SESSION = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SAVED_FILE = re.compile(r"Save [^`]* as `([^`]*)`[^`]*```csv\n([^`]*)```")
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)", re.MULTILINE)
 
 
@@ -19,12 +20,20 @@ def without_points(text):
 
 @pytest.mark.parametrize(
     ("guide", "library"),
-    [("assemblies", "cascadio"), ("buildings", "ifcopenshell"), ("game-assets", "meshclash")],
+    [
+        ("assemblies", "cascadio"),
+        ("buildings", "ifcopenshell"),
+        ("game-assets", "meshclash"),
+        ("robots", "meshclash"),
+    ],
 )
 def test_commands_print_what_is_shown(workspace, guide, library):
     pytest.importorskip(library)
     shutil.copytree(ROOT / "meshes", "meshes")
-    sessions = SESSION.findall((ROOT / "docs" / "guides" / f"{guide}.md").read_text())
+    text = (ROOT / "docs" / "guides" / f"{guide}.md").read_text()
+    for name, content in SAVED_FILE.findall(text):
+        workspace.write(name, content)
+    sessions = SESSION.findall(text)
     commands = COMMAND.findall("".join(sessions))
     assert len(commands) > 3
     for command, shown in commands:
@@ -36,7 +45,7 @@ def test_commands_print_what_is_shown(workspace, guide, library):
                 shutil.copy(source, arguments[-1])
         else:
             _, out, err = workspace.run(*arguments)
-            err = re.sub(r"(Compiling|Looking) for .*\n", "", err)
+            err = re.sub(r"(Compiling for|Looking for|Sampling:) .*\n", "", err)
             pieces = without_points(shown).split("...\n")  # Such a line stands for any others.
             pattern = "(.*\n)+".join(map(re.escape, pieces))
             assert re.fullmatch(pattern, without_points(err + out)), err + out

@@ -1,17 +1,19 @@
 import math
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from lxml import etree
 
 import meshclash as mc
+from oracles.clips import Animated
 from oracles.corpus import ROOT
 from oracles.mechanisms import box, lidded_box
 
 BOX = "box.meshclash.json"
-ARM, CELL = (ROOT / "meshes" / name for name in ("arm.urdf", "cell.3mf"))
+ARM = ROOT / "meshes" / "arm.urdf"
 WIRE = mc.Part("wire", box([40, -10, 70], [40.1, 70, 70.1]))
 # The lid's top face, 1 from the axis, meets the wire's edge at (40.1, 70).
 STRIKE = math.degrees(math.atan2(70, 40.1) - math.asin(1 / math.hypot(40.1, 70)))
@@ -144,7 +146,7 @@ def test_lost_geometry_never_passes(workspace):
     for flags in (["--joint", "waist"], ["--matrix", "-o", "arm.srdf"]):
         outcome = workspace.run("motion", "arm.urdf", *flags)
         assert (outcome.status, "upper_arm.stl" in outcome.err) == (2, True)
-        assert not (workspace.cache.parent / "work/arm.srdf").exists()
+        assert not Path("arm.srdf").exists()
 
 
 def test_the_page_plots_the_clearance_and_pictures_the_contact(workspace):
@@ -157,6 +159,21 @@ def test_the_page_plots_the_clearance_and_pictures_the_contact(workspace):
     ticks = {text.text: float(text.get("x")) for text in chart.iter("text")}
     share = (float(chart.find("circle").get("cx")) - ticks["0"]) / (ticks["80"] - ticks["0"])
     assert 80 * share == pytest.approx(STRIKE, abs=0.02)
+
+
+def test_a_clip_says_when_parts_clash_and_that_it_was_sampled(workspace):
+    model = Animated(mover={}, post={})
+    file = model.channel(0, "translation", [0, 2], [[-8, 0, 0], [8, 0, 0]]).saved(Path())
+    width = np.ptp(mc.load(file)["post"].bounds[:, 0])
+    outcome = workspace.run("motion", file, "--clip", "move", "--rate", 12, "-f", "json")
+    (clash,) = outcome.json["clashes"]
+    assert (outcome.status, outcome.json["sampled"], outcome.json["rate"]) == (1, True, 12)
+    assert clash["t"] == pytest.approx(1 - width / 8, abs=1e-3)
+    assert clash["until"]["t"] == pytest.approx(1 + width / 8, abs=1e-3)
+    passing = workspace.run("motion", file, "--clip", "move", "--ignore", "mover,post")
+    assert (passing.status, "at 30 frames a second" in passing.out) == (0, True)
+    assert "<circle" in workspace.run("motion", file, "--clip", "move", "-f", "html").out
+    assert "--clip and one of move" in workspace.run("motion", file).err
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import typer
 from meshclash.cli.console import ExitCode, progress
 from meshclash.cli.loading import LoadFlags, load_files, load_options, with_load_flags
 from meshclash.cli.options import RootOption, option
-from meshclash.cli.posing import without_limit_warnings
+from meshclash.cli.posing import posed_by_flags, without_limit_warnings
 from meshclash.cli.reporting import (
     FormatOption,
     OutputsOption,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
 
 _SAMPLES = 10_000
+_RATE = 30.0
 _REQUIRED = {"--hinge": ("--point", "--axis", "--range"), "--slide": ("--axis", "--range")}
 _OWNERS = {
     "--point": ("--hinge", "--slide"),
@@ -120,6 +121,7 @@ def motion(
         return _run_matrix(files, samples or _SAMPLES, root, format, outputs or (), loading)
 
     from meshclash.cli.motion_flags import NewJoint, path_of_flags
+    from meshclash.validation.motion.clip_check import check_clip
     from meshclash.validation.motion.path_check import check_path
 
     inputs = [*files, *filter(None, [path])]
@@ -130,11 +132,13 @@ def motion(
         search = search_of_flags(scene, tolerance, clearance, parts, against, ignore, allow_facets)
         if not (joint or way):
             raise _no_motion(scene)
-        new = None
-        if axis and range is not None:
-            name = "hinge" if hinge else "slide"
-            new = NewJoint(name, hinge or slide or (), point or ("0", "0", "0"), axis, range)
-        result = check_path(path_of_flags(scene, joint or (), new, path), search)
+        if clip is not None:
+            held = posed_by_flags(scene, joint, None, None)
+            result = check_clip(held, clip, search, _RATE if rate is None else rate, line.describe)
+        else:
+            name, moved = ("hinge", hinge) if hinge else ("slide", slide)
+            new = NewJoint(name, moved, point, axis, range or "") if moved and axis else None
+            result = check_path(path_of_flags(scene, joint or (), new, path), search)
         result = replace(result, paths=read, unreadable=unread, loading=options)
     if not is_on_screen(formats):
         shown = formats.get(None) in ("text", "json", "html")
@@ -164,6 +168,8 @@ def _no_motion(scene: "Scene") -> ArgumentError:
     ways = ["--hinge PART --point X Y Z --axis X Y Z --range 0:90deg", "--slide"]
     if scene.joints:
         ways = [f"--joint NAME=FROM:TO for any of {', '.join(scene.joints)}", "--path", "--matrix"]
+    if scene.clips:
+        ways.insert(0, f"--clip and one of {', '.join(scene.clips)}")
     return ArgumentError(f"say what moves, with {'; or '.join(ways)}")
 
 

@@ -26,7 +26,7 @@ class NewJoint(NamedTuple):
 
     name: str  # "hinge" or "slide"
     parts: Sequence[str]
-    point: Sequence[str]
+    point: Sequence[str] | None  # a slide needs none
     axis: Sequence[float]
     range: str
 
@@ -86,11 +86,12 @@ def _with_shared_unit(texts: Sequence[str]) -> list[str]:
 
 def _make_joint(new: NewJoint, scene: Scene) -> Joint:
     """Make the joint. If others move its parts already, the last of them carries it."""
-    point = [parse_length(text, scene.units) for text in _with_shared_unit(new.point)]
+    texts = _with_shared_unit(new.point or ("0", "0", "0"))
+    point = [parse_length(text, scene.units) for text in texts]
     (name,) = unused_names([new.name], scene.all_joints)
     kind: JointKind = "revolute" if new.name == "hinge" else "prismatic"
     joint = Joint(name, kind, moves=new.parts, point=point, axis=new.axis)
-    if joint.turns and not any(map(unit_in, new.point)):
+    if joint.turns and not any(map(unit_in, texts)):
         _require_axis_nearby(joint, scene)
     moved = {name for pattern in new.parts for name in scene.select(pattern)}
     movers = [other for other in scene.all_joints.values() if moved.intersection(other.moves)]

@@ -125,6 +125,8 @@ class MotionResult:
     """How many frames of a clip were judged, if its verdict rests on frames."""
     rate: float | None = None
     """The least number of those frames in a second."""
+    deforming: Sequence[str] = ()
+    """The parts whose meshes the clip changes."""
     paths: Sequence[str] = ()
     unreadable: Sequence[str] = ()
     loading: LoadOptions | None = None

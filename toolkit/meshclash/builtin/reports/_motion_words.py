@@ -99,6 +99,10 @@ def limits(result: MotionResult) -> list[str]:
             f"The clip was checked frame by frame, at {result.rate:g} frames a second or more "
             f"({result.frames:,} in all). A clash between two frames can be missed."
         )
+    if result.deforming:
+        first, *others = result.deforming
+        parts = f"{first} and {len(others):,} more deform" if others else f"{first} deforms"
+        lines.append(f"{parts}. A part that runs into itself is not found.")
     return lines
 
 

@@ -124,6 +124,7 @@ def _motion(result: MotionResult) -> dict[str, Any]:
         "motion": {name: getattr(motion, name) for name in ("summary", "duration", "measure")},
         **{name: getattr(result, name) for name in ("pairs", "sampled", "frames", "rate")},
         "clashes": [event(vars(clash), "until", "seen_at") for clash in result.clashes],
+        "deforming": result.deforming,
         "truncated": result.truncated,
         "least_clearance": least and event(least._asdict()),
         "meeting_at_start": [
