@@ -10,11 +10,14 @@ import gc
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from llvmlite.binding import Linkage
-from numba.core import codegen, compiler, cpu, types
+from numba.core import cgutils, codegen, compiler, cpu, types
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
+
+from meshclash.kernel.pipeline import Pipeline
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -50,7 +53,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         passes.run(self._final_module, builder)
 
 
-class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+class KernelCompiler(Pipeline):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
@@ -78,10 +81,30 @@ def register_helper(function: Callable[..., Any], attribute: str | None) -> None
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         helper = specialise(signature.args)
         context.add_linking_libs(helper.library.with_callees())
-        return context.call_internal(builder, helper.fndesc, signature, arguments)
+        return _emit_call(context, builder, helper.fndesc, arguments)
 
     templates.infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(call)
+
+
+def _emit_call(context: Any, builder: Any, callee: Any, arguments: Any) -> Any:
+    """Call a helper, and pass on its error, if any, in a tenth of Numba's instructions.
+
+    A function takes a pointer to its result and one to an exception, and returns 0 for success.
+    """
+    convention = context.call_conv
+    function = builder.module.globals.get(callee.mangled_name) or ir.Function(
+        builder.module,
+        convention.get_function_type(callee.restype, callee.argtypes),
+        callee.mangled_name,
+    )
+    result = cgutils.alloca_once(builder, convention.get_return_type(callee.restype).pointee)
+    exception = convention._get_excinfo_argument(builder.function)
+    flattened = context.get_arg_packer(callee.argtypes).as_arguments(builder, arguments)
+    status = builder.call(function, [result, exception, *flattened])
+    with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
+        builder.ret(status)
+    return context.get_returned_value(builder, callee.restype, builder.load(result))
 
 
 def _widened(kind: Any) -> Any:
@@ -100,7 +123,9 @@ def _compile_helper(
     flags.error_model = "numpy"
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _HelperLibrary(target.codegen(), function.__qualname__)
-    helper = compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    helper = Pipeline(typing, target, library, arguments, None, flags, {}).compile_extra(function)
+    if isinstance(helper.signature.return_type, types.Optional):
+        raise TypeError(f"{function.__name__} must return a value on all its paths, or on none")
     if attribute:
         library.get_function(helper.fndesc.llvm_func_name).add_function_attribute(attribute)
     return helper
