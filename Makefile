@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PREBUILT := toolkit/meshclash/prebuilt
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
 # Open3D's libraries and a software Vulkan driver; then a virtual screen, a mouse and a browser.
@@ -15,7 +16,7 @@ BOUNDS_TESTS := $(addprefix tests/, kernel/test_compiler.py geometry/test_exact.
 	mesh/test_topology.py mesh/test_welding.py mesh/pair/test_queries.py \
 	scene/test_picking.py scene/clash/test_classify.py)
 
-.PHONY: run view test test-bounds lint bench lock viewer-packages
+.PHONY: run view test test-bounds lint bench wheel lock viewer-packages
 
 # The samples have planted faults, so both commands are meant to end with status 1.
 run: $(VENV)/core
@@ -43,6 +44,13 @@ lint: $(VENV)/test
 
 bench: $(VENV)/bench viewer-packages
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+# The wheel brings its kernels, compiled for this Python and Numba and for common CPUs.
+wheel: $(VENV)/core
+	rm -rf $(PREBUILT)
+	MESHCLASH_CACHE_DIR=$(PREBUILT) $(BIN)/meshclash compile --portable
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	rm -rf $(PREBUILT)
 
 lock: $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet uv

@@ -17,9 +17,22 @@ from typing import Annotated, NoReturn, TextIO
 import typer
 
 import meshclash
-from meshclash.cli import check, collide, demo, fix, init, motion, pick, plugins, rules, view
+from meshclash.cli import (
+    check,
+    collide,
+    compile,
+    demo,
+    fix,
+    init,
+    motion,
+    pick,
+    plugins,
+    rules,
+    view,
+)
 from meshclash.cli.console import ExitCode, announcing_compilation, emit, final_code, print_error
 from meshclash.errors import MeshclashError
+from meshclash.warmup.processes import compiling_ahead
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
@@ -31,16 +44,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(check.check)
+# On a first run, spare cores compile the kernels that a command comes to last.
+app.command()(compiling_ahead("shared_regions", "topology")(check.check))
 app.command()(init.init)
 app.command()(fix.fix)
-app.command()(collide.collide)
+app.command()(compiling_ahead("distances", "contacts")(collide.collide))
 app.command()(motion.motion)
 app.command()(pick.pick)
 app.command()(view.view)
 app.command()(demo.demo)
 app.command()(rules.rules)
 app.command()(plugins.plugins)
+app.command("compile")(compile.compile_kernels)
 
 
 def _show_version(asked: bool) -> None:

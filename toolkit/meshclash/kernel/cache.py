@@ -3,8 +3,11 @@
 Numba's own cache misses a change in a callee's file. This one names each entry by a hash of every
 source file that the kernel's module imports, directly or not, so an entry cannot go stale. An entry
 is machine code, so one that fails its checksum is compiled again and never loaded.
+
+A wheel brings entries of its own, in `PREBUILT`. They are named and checked in the same way.
 """
 
+import contextlib
 import functools
 import hashlib
 import logging
@@ -16,14 +19,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
+from llvmlite import binding
 from numba.core import caching, compiler, serialize
 
 from meshclash.kernel.storage import cache_folder, read_cache_entry, write_cache_entry
+from meshclash.kernel.targets import Target, target_of, usable_targets
 
 log = logging.getLogger("meshclash.compile")
 
 _PACKAGE = Path(__file__).parents[1]
+PREBUILT = _PACKAGE / "prebuilt"
+_LONGEST_WAIT_SECONDS = 300
 _IMPORT = re.compile(rb"^from meshclash((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -32,32 +40,50 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        # Holds the lock of the entry that is being compiled. Whoever compiles must close it.
+        self.locks = contextlib.ExitStack()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        stored = read_cache_entry(self._path(signature, context.codegen()))
+        names = [self._name(signature, target) for target in usable_targets(context.codegen())]
+        paths = [folder / name for name in names for folder in (cache_folder(), PREBUILT)]
+        stored = next(filter(None, map(read_cache_entry, paths)), None)
         if stored is None:
             log.info("compiling %s", self._function.__name__)
-            return None
+            self._lock(paths[0])
+            if (stored := read_cache_entry(paths[0])) is None:
+                return None
         return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # The code holds addresses of this process.
             return
-        write_cache_entry(self._path(signature, result.codegen), serialize.dumps(result._reduce()))
+        path = cache_folder() / self._name(signature, target_of(result.codegen))
+        write_cache_entry(path, serialize.dumps(result._reduce()))
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _lock(self, entry: Path) -> None:
+        """Wait for any process that is compiling this entry, and make later ones wait."""
+        from filelock import FileLock
+
+        # Without the lock, the worst that happens is that two processes do the same work.
+        with contextlib.suppress(OSError, NotImplementedError):
+            lock = FileLock(entry.with_name(f".{entry.name}.lock"), timeout=_LONGEST_WAIT_SECONDS)
+            self.locks.enter_context(lock)
+
+    def _name(self, signature: Any, target: Target) -> Path:
         source = Path(self._function.__code__.co_filename)
         build = (
             self._function.__module__,
             str(signature),
-            codegen.magic_tuple(),
+            binding.get_process_triple(),
+            target,
             numba.__version__,
+            llvmlite.__version__,
             numba.config.BOUNDSCHECK,
             sys.implementation.cache_tag,
         )
         variant = hashlib.sha256(repr(build).encode()).hexdigest()[:16]
-        folder = cache_folder() / "kernels" / f"{source.stem}-{source_hash(source)}"
-        return folder / f"{self._function.__name__}-{variant}"
+        folder = f"{source.stem}-{source_hash(source)}"
+        return Path("kernels", folder, f"{self._function.__name__}-{variant}")
 
 
 @functools.cache

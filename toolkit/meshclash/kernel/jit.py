@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
 from meshclash.kernel.cache import KernelCache
 from meshclash.kernel.compiler import KernelCompiler, register_helper
@@ -32,7 +33,14 @@ def kernel(function: F) -> F:
         pipeline_class=KernelCompiler,
         _nrt=False,
     )
-    dispatcher._cache = KernelCache(function)
+    cache = dispatcher._cache = KernelCache(function)
+    load_or_compile = dispatcher.compile
+
+    def compile_and_unlock(signature: Any) -> Any:
+        with global_compiler_lock, cache.locks:
+            return load_or_compile(signature)
+
+    dispatcher.compile = compile_and_unlock
     return cast(F, dispatcher)
 
 

@@ -29,7 +29,6 @@ DEFAULT_SECONDS = 900.0
 _POLL_SECONDS = 0.02
 _WORKER_COMMAND = "from meshclash.validation.run.worker import serve; serve()"
 
-_compiler_lock = threading.Lock()
 log = logging.getLogger("meshclash.compile")
 _steps = logging.getLogger("meshclash.reading")
 
@@ -75,8 +74,8 @@ class _Process:
         while not isinstance(message := self._receive(_POLL_SECONDS), FileResult):
             if isinstance(message, Step):
                 _steps.debug("reading: %s, %s", *message)
-            if message is Signal.WANTS_COMPILER:
-                deadline += self._grant_compiler_lock()
+            if message is Signal.ENTERED_COMPILER:
+                deadline += self._wait_for_compiler()
             elif time.monotonic() > deadline:
                 raise _TimedOut(f"checking it ran past the time limit of {seconds:g} s")
             elif limits.memory and self._memory() > limits.memory:
@@ -97,15 +96,13 @@ class _Process:
         with contextlib.suppress(OSError):
             self._popen.stdin.close()
 
-    def _grant_compiler_lock(self) -> float:
-        """Let the worker load or compile kernels while no other does. Return the seconds spent."""
+    def _wait_for_compiler(self) -> float:
+        """Wait while the worker loads or compiles kernels. Return the seconds spent."""
         start = time.monotonic()
-        with _compiler_lock:
-            self._send(True)
-            while (message := self._receive()) is not Signal.LEFT_COMPILER:
-                if message is Signal.COMPILING:
-                    self.fresh = False  # The process keeps the memory that the compiler used.
-                    log.info("a worker is compiling")
+        while (message := self._receive()) is not Signal.LEFT_COMPILER:
+            if message is Signal.COMPILING:
+                self.fresh = False  # The process keeps the memory that the compiler used.
+                log.info("a worker is compiling")
         return time.monotonic() - start
 
     def _memory(self) -> int:

@@ -24,7 +24,7 @@ class Signal(Enum):
     """The messages that a worker sends besides its results."""
 
     BEGAN = auto()  # The imports are done, so the file's time limit starts.
-    WANTS_COMPILER = auto()  # The worker waits until the parent replies.
+    ENTERED_COMPILER = auto()  # The time limit pauses until `LEFT_COMPILER`.
     COMPILING = auto()
     LEFT_COMPILER = auto()
 
@@ -83,12 +83,8 @@ class _StepRelay:
             self._channel.send(Step(work, share))
 
 
-def _share_compiler_lock(channel: _Channel) -> None:
-    """Extend Numba's compiler lock over all workers, so that each kernel is compiled only once.
-
-    Numba holds the lock from the lookup of a kernel on disk until it has saved the kernel, so a
-    worker that had to wait finds it there.
-    """
+def _report_compilation(channel: _Channel) -> None:
+    """Tell the parent while Numba holds the lock under which it loads or compiles a kernel."""
     from numba.core import event
 
     class LockListener(event.Listener):  # type: ignore[misc]
@@ -99,8 +95,7 @@ def _share_compiler_lock(channel: _Channel) -> None:
             self.lock.acquire()
             self.depth += 1
             if self.depth == 1:
-                channel.send(Signal.WANTS_COMPILER)
-                channel.messages.get()
+                channel.send(Signal.ENTERED_COMPILER)
 
         def on_end(self, _: object) -> None:
             self.depth -= 1
@@ -125,7 +120,7 @@ def serve() -> NoReturn:
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
-    _share_compiler_lock(channel)
+    _report_compilation(channel)
     while True:
         job = channel.messages.get()
         channel.send(Signal.BEGAN)
