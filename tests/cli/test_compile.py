@@ -9,7 +9,7 @@ def test_it_fills_the_cache_for_this_cpu(workspace, monkeypatch, tmp_path):
     monkeypatch.setenv("MESHCLASH_CACHE_DIR", str(tmp_path / "kernels here"))
     monkeypatch.setattr(queries, "WARM_UPS", {"topology": queries.WARM_UPS["topology"]})
     done = workspace.run("compile")
-    assert (done.code, "kernels here" in done.out) == (0, True)
+    assert (done.status, "kernels here" in done.out) == (0, True)
     assert list((tmp_path / "kernels here").rglob("_find_near-*"))
 
 
@@ -17,7 +17,7 @@ def test_a_cache_that_cannot_be_written_is_an_error(workspace, monkeypatch, tmp_
     (tmp_path / "taken").write_text("")
     monkeypatch.setenv("MESHCLASH_CACHE_DIR", str(tmp_path / "taken"))
     done = workspace.run("compile")
-    assert (done.code, "taken" in done.err and "MESHCLASH_CACHE_DIR" in done.err) == (2, True)
+    assert (done.status, "taken" in done.err and "MESHCLASH_CACHE_DIR" in done.err) == (2, True)
 
 
 def test_a_process_that_fails_is_an_error():

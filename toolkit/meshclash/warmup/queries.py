@@ -118,6 +118,7 @@ def _self_intersections() -> None:
     rim = np.stack([np.cos(angles), np.sin(angles), np.ones_like(angles)], axis=1)
     cone = Mesh([(0, 0, 0), *rim], [(0, side, side + 1) for side in range(1, len(rim))])
     cone.self_intersections()
+    _ = cone.with_vertices(2 * cone.vertices).bvh
 
 
 def _topology() -> None:
