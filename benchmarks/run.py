@@ -4,6 +4,7 @@ import argparse
 import importlib
 import json
 import os
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -36,17 +37,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"default: all of {', '.join(MODULE_OF)}")
     parser.add_argument("--quick", action="store_true", help="fewer and smaller models")
+    parser.add_argument("--runs", type=int, default=1, help="show the median and range of so many")
     parser.add_argument("--save", type=Path, help="add the rows to this file, as JSON lines")
     parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(MODULE_OF):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
     if options.here:
-        return run_here(options.workloads, options.quick, options.save)
+        return run_here(options.workloads, options.quick, options.runs, options.save)
     print("| Workload | Input | meshclash | Peer | Its time | Ratio | Answers |")
     print("|---|---|--:|---|--:|--:|---|", flush=True)
     flags = [
         "--here",
+        f"--runs={options.runs}",
         *["--quick"] * options.quick,
         *[f"--save={options.save}"] * bool(options.save),
     ]
@@ -65,19 +68,20 @@ def main() -> None:
     sys.exit(failed)
 
 
-def run_here(workloads: list[str], quick: bool, save: Path | None) -> None:
+def run_here(workloads: list[str], quick: bool, runs: int, save: Path | None) -> None:
     for name in workloads:
-        for row in importlib.import_module(MODULE_OF[name]).WORKLOADS[name](quick):
+        workload = importlib.import_module(MODULE_OF[name]).WORKLOADS[name]
+        for repeats in zip(*(list(workload(quick)) for _ in range(runs)), strict=True):
+            ratios = [row.theirs / row.ours for row in repeats]
+            row = repeats[ratios.index(statistics.median_low(ratios))]
+            ratio = f"{row.theirs / row.ours:.2f}x"
+            if runs > 1:
+                ratio += f" ({min(ratios):.2f} to {max(ratios):.2f})"
             cells = row.workload, row.model, duration(row.ours), row.peer, duration(row.theirs)
-            print(
-                "|",
-                " | ".join((*cells, f"{row.theirs / row.ours:.2f}x", row.answers)),
-                "|",
-                flush=True,
-            )
+            print("|", " | ".join((*cells, ratio, row.answers)), "|", flush=True)
             if save:
                 with save.open("a") as file:
-                    print(json.dumps(row._asdict()), file=file)
+                    print(json.dumps(row._asdict() | {"ratios": ratios}), file=file)
 
 
 def duration(seconds: float) -> str:
