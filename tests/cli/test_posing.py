@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import meshclash as mc
+from meshclash.cli import view
 from oracles.clips import Animated
 from oracles.mechanisms import box, lidded_box
 
@@ -93,3 +94,12 @@ def test_bad_clips_are_explained(workspace, animated, flags, error):
     outcome = workspace.run("collide", animated, *flags)
     assert (outcome.status, outcome.out) == (2, "")
     assert error in outcome.err
+
+
+def test_view_opens_the_posed_scene(workspace, saved, monkeypatch):
+    pytest.importorskip("meshclash_viewers.workspace")
+    opened = []
+    monkeypatch.setattr(view, "prepare", lambda *arguments: (640, 480))
+    monkeypatch.setattr(view, "present", lambda editor, *rest: opened.append(editor))
+    assert workspace.run("view", "box.meshclash.json", "--joint", "lift=5").status == 0
+    assert opened[0].scene["shelf"].bounds[1, 2] == 100

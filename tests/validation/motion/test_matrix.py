@@ -33,3 +33,13 @@ def test_a_slide_needs_limits():
     scene.add_joint(mc.Joint("lift", "prismatic", moves="base", axis=[0, 0, 1]))
     with pytest.raises(mc.ArgumentError, match="limits of the prismatic joint 'lift'"):
         verdicts(scene, 3)
+
+
+def test_limits_of_many_turns_are_proved_by_one():
+    scene = mc.Scene(
+        [mc.Part("fan", box([1, 0, 0], [2, 1, 1])), mc.Part("hub", box([0] * 3, [0.5] * 3))]
+    )
+    scene.add_joint(
+        mc.Joint("spin", "revolute", moves="fan", axis=[0, 0, 1], lower=-1e16, upper=1e16)
+    )
+    assert verdicts(scene, 3) == {("fan", "hub"): ("never", False)}

@@ -6,6 +6,7 @@ and each path's record says where the next call goes on.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -101,14 +102,16 @@ def find_first_contacts(
     windows = _count_windows(mechanism.links, paths)
     meeting = find_collisions(mechanism, paths.starts, each_pair=True)
     contacts = np.full(len(meeting), _NO_CONTACT)
-    bodies = mechanism.links, mechanism.bodies, mechanism.boundings, mechanism.handles
-    pairs = mechanism.poses, mechanism.pairs, tolerances, clearance, _WORK
+    bodies = mechanism.bodies, mechanism.boundings, mechanism.handles, mechanism.poses
+    search_rows = partial(
+        _search_paths, mechanism.links, *bodies, mechanism.pairs, tolerances, clearance, _WORK
+    )
 
     def search_paths(start: int, stop: int) -> None:
-        scratch = np.empty(len(mechanism.links), STEP), np.empty((_LIST_ROWS, 2), np.int32)
+        steps, lists = np.empty(len(mechanism.links), STEP), np.empty((_LIST_ROWS, 2), np.int32)
         span = slice(start, stop)
         rows = paths.starts[span], paths.ends[span], windows[span], meeting[span], contacts[span]
-        while not _search_paths(*bodies, *pairs, *scratch, *rows):
+        while not search_rows(steps, lists, *rows):
             pass
 
     run_chunks(search_paths, len(contacts), _PATH_CHUNK)

@@ -38,7 +38,7 @@ def collision_matrix(scene: Scene, samples: int, progress: Callable[[str], None]
     adjacent = {frozenset(pair) for pairs in joined for pair in pairs}
     everything = list(combinations((part.name for part in scene), 2))
     pairs = [pair for pair in everything if frozenset(pair) not in adjacent]
-    lower, upper = np.transpose([_range(joint) for joint in scene.joints.values()])
+    lower, upper = np.transpose([_range(joint, scene) for joint in scene.joints.values()])
     rng, counts = np.random.default_rng(0), np.zeros(len(pairs), int)
     for done in range(0, samples, _CHUNK):
         progress(f"{done:,} of {samples:,} configurations")
@@ -51,9 +51,11 @@ def collision_matrix(scene: Scene, samples: int, progress: Callable[[str], None]
     return [entries.get(pair) or Entry(*pair, "adjacent") for pair in everything]
 
 
-def _range(joint: Joint) -> tuple[float, float]:
-    """Return the values that a joint can take. Without limits, that is one turn."""
-    if math.isfinite(joint.upper - joint.lower):
+def _range(joint: Joint, scene: Scene) -> tuple[float, float]:
+    """Return the values to try. One turn shows every pose, unless another joint mimics this one."""
+    span = joint.upper - joint.lower
+    repeats = joint.turns and span > 2 * math.pi and not _is_mimicked(joint, scene)
+    if math.isfinite(span) and not repeats:
         return joint.lower, joint.upper
     if not joint.turns:
         raise ArgumentError(f"--matrix needs the limits of the prismatic joint {joint.name!r}")
@@ -77,7 +79,10 @@ def _classify(
 
 
 def _outruns_range(scene: Scene, name: str) -> bool:
-    """Test whether a joint's second turn can differ from its first, through a mimic."""
+    """Test whether a joint has poses beyond the range that is tried."""
     joint = scene.joints[name]
-    is_mimicked = any(other.mimic == name for other in scene.all_joints.values())
-    return is_mimicked and math.isinf(joint.upper - joint.lower)
+    return _is_mimicked(joint, scene) and math.isinf(joint.upper - joint.lower)
+
+
+def _is_mimicked(joint: Joint, scene: Scene) -> bool:
+    return any(other.mimic == joint.name for other in scene.all_joints.values())

@@ -35,7 +35,7 @@ class _Row(NamedTuple):
 
 
 class _Column(NamedTuple):
-    index: int
+    place: int
     title: str
     unit: str = ""
     joint: Joint | None = None  # `None` for the time
@@ -160,7 +160,7 @@ def _named_columns(header: _Row, scene: Scene, notes: list[str]) -> list[_Column
 def _values(column: _Column, rows: Sequence[_Row], scene: Scene) -> Floats:
     values = []
     for line, cells in rows:
-        cell = cells[column.index]
+        cell = cells[column.place]
         try:
             if not column.joint:
                 values.append(_parse_time(cell, column.unit))

@@ -43,7 +43,8 @@ def clearance_chart(result: MotionResult) -> str:
         return ""
     curves = [motion.distances(a, b, times) for a, b in pairs]
     finite = (each for curve in curves for each in curve if math.isfinite(each))
-    highest = max(max(finite, default=0), result.search.clearance) or 1.0
+    if not (highest := max(max(finite, default=0), result.search.clearance)):
+        return ""
     scales = _Scales(positions[0], positions[-1], highest)
     shapes = [*_position_axis(scales, motion.measure), *_distance_axis(scales, result)]
     for row, ((a, b), curve, color) in enumerate(zip(pairs, curves, _COLORS)):

@@ -56,14 +56,12 @@ def _row(clash: MotionClash, label: str, result: MotionResult, *, drawn: bool) -
         renderer = SceneRenderer(result.motion.posed(clash.seen_at))
         picture = renderer.pair(clash.a, clash.b, clash.point, size=clash.depth or clash.gap)
     when = Cell(words.when(clash, result), clash.t)
-    verb = "are" if clash.depth or clash.gap else "meet"
+    subject = "The overlap is" if clash.depth else "They are" if clash.gap else "They meet"
     return Row(
         key=(clash.a, clash.b, clash.kind),
         label=label,
         cells=(Cell(clash.kind), Cell(clash.a), Cell(clash.b), when),
-        message=". ".join(
-            filter(None, (f"They {verb} {words.where(clash, result)}", clash.caveat))
-        ),
+        message=". ".join(filter(None, (f"{subject} {words.where(clash, result)}", clash.caveat))),
         remedy=words.remedy([clash]) if label == "fails" else "",
         picture=picture,
     )
