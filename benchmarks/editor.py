@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -31,11 +31,11 @@ def opened(subject: Subject) -> Editor:
     return editor
 
 
-def timed(editor: Editor, event: PointerEvent) -> float:
+def timed(editor: Editor, event: PointerEvent | Callable[[], None]) -> float:
     """Time what the window's thread does for one event, up to handing drawings to Open3D."""
     with short_pauses():  # as in a window
         start = time.perf_counter()
-        editor.send(event)
+        event() if callable(event) else editor.send(event)
         editor.tick(0)
         editor.draw()
         seconds = time.perf_counter() - start
@@ -124,6 +124,27 @@ def editor_section(quick: bool) -> Iterator[Row]:
     )
 
 
+def editor_joint(quick: bool) -> Iterator[Row]:
+    """Time the median step of a slider, contacts included, as 30 parts swing through others."""
+    editor, times, contacts = large_editor(), [], 0
+    for value in np.linspace(0, 3, 31 if quick else 151)[1:]:
+        step = functools.partial(editor.posing.set_joint, large_assembly.JOINT, value)
+        times.append(timed(editor, step))
+        contacts += sum(
+            not (each.a.endswith(".0") and each.b.endswith(".0"))
+            for each in editor.review.pending_clashes
+        )
+    editor.undo()
+    editor.wait_until_idle()
+    if not contacts:
+        raise AssertionError("the swinging machine never met another")
+    answers = f"median of {len(times)} steps, with {contacts / len(times):.1f} contacts in each"
+    step_time = statistics.median(times)
+    yield Row(
+        "editor-joint", large_assembly.NAME, "50 ms budget", step_time, LARGE_STEP_BUDGET, answers
+    )
+
+
 def editor_hold(quick: bool) -> Iterator[Row]:
     """Time the longest hold of the window's thread, with its updates of geometry and panels."""
     display = [] if "DISPLAY" in os.environ or sys.platform != "linux" else ["xvfb-run", "-a"]
@@ -143,5 +164,6 @@ WORKLOADS = {
     "editor-pick": editor_pick,
     "editor-drag": editor_drag,
     "editor-section": editor_section,
+    "editor-joint": editor_joint,
     "editor-hold": editor_hold,
 }

@@ -20,6 +20,8 @@ from meshclash.editor import KeyEvent, PointerEvent
 from meshclash_viewers import open_editor
 
 NAME = "nested.step x100"
+JOINT = "swing"
+SEARCHES = "b", "bo", "bolt*", "machine/gear*", ""
 
 
 def assembly() -> mc.Scene:
@@ -34,10 +36,16 @@ def assembly() -> mc.Scene:
             np.multiply(cell, np.linalg.norm(high - low)) - pose[:3, :3] @ (low + high) / 2
         )
         parts += [replace(p, name=f"{p.name}.{number}", pose=pose @ p.pose) for p in machine]
-    return mc.Scene(parts, units=machine.units)
+    scene = mc.Scene(parts, units=machine.units)
+    # The joint swings one machine from a corner of the stack through those that are diagonal to it.
+    pivot, moved = (np.linalg.norm(high - low) * 2, 0, 0), [p.name for p in parts[: len(machine)]]
+    scene.add_joint(
+        mc.Joint(JOINT, "revolute", moves=moved, point=pivot, axis=(0, 0, -1), lower=0, upper=3)
+    )
+    return scene
 
 
-def longest_holds() -> dict[str, tuple[float, float]]:
+def longest_holds(folder: Path) -> dict[str, tuple[float, float]]:
     """Return each action's longest hold: by the clock, and in the thread's processor time."""
     from meshclash_viewers.window import Window
 
@@ -45,12 +53,13 @@ def longest_holds() -> dict[str, tuple[float, float]]:
     with Window(editor, (1000, 600)) as window:
 
         def measure(name, *events):
-            """Send an event in each frame, and go on until the camera and all work are at rest."""
+            """Do one event or action in each frame, and go on until everything is at rest."""
             queue, longest, camera = list(events), holds.get(name, (0, 0)), None
             while queue or editor.busy or window.progress() or editor.camera is not camera:
                 camera = editor.camera
                 if queue:
-                    window.queue(partial(editor.send, queue.pop(0)))
+                    step = queue.pop(0)
+                    window.queue(step if callable(step) else partial(editor.send, step))
                 start = np.array([time.perf_counter(), time.thread_time()])
                 window.update()
                 longest = np.maximum(longest, [time.perf_counter(), time.thread_time()] - start)
@@ -69,6 +78,13 @@ def longest_holds() -> dict[str, tuple[float, float]]:
         measure("open")
         measure("orbit", *dragged(5, 300))
         measure("next clash", *keys("n", "n", "n"))
+        editor.decisions.use_baseline(folder / "baseline.json")
+        editor.reason = "meant"
+        measure("accept", *keys("a"))
+        measure("accept a group", partial(editor.accept_focus, with_group=True))
+        if len(editor.decisions.baseline.accepted) < 100:
+            raise AssertionError("the group was not accepted")
+        measure("regroup", partial(editor.listing.settings.__setitem__, "group", "subassembly"))
         measure("drag a part", *keys("g"), *dragged(*editor.camera.project(editor.focus.point)))
         if not editor.modified:
             raise AssertionError("the drag moved nothing")
@@ -82,9 +98,16 @@ def longest_holds() -> dict[str, tuple[float, float]]:
         if editor.section is plane:
             raise AssertionError("the drag did not move the plane")
         measure("select all", *keys("o", "ctrl+a"))
+        measure("search", *keys("escape"), *(partial(editor.outline.search, t) for t in SEARCHES))
+        measure("joint", *(partial(editor.posing.set_joint, JOINT, n / 20) for n in range(10)))
+        measure("first contact", partial(editor.posing.move_to_contact, JOINT, upward=True))
+        measure("preview a fix", *keys("escape", "k"))
+        measure("save", partial(editor.save, folder / "scene.meshclash.json"))
+        measure("export", partial(editor.export, folder / "scene.glb"))
+        measure("reload", editor.reload)
         window.view.visible = False  # closing draws a last frame
     return holds
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(json.dumps(longest_holds()))
+    Path(sys.argv[1]).write_text(json.dumps(longest_holds(Path(sys.argv[1]).parent)))

@@ -3,7 +3,7 @@
 import textwrap
 from bisect import bisect
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -114,6 +114,20 @@ class Kit:
         field.set_on_value_changed(self._typed(action))
         return field
 
+    def choice(
+        self,
+        choices: Sequence[str],
+        chosen: str,
+        action: Callable[[str], object],
+        points: float = _VALUE_POINTS,
+    ) -> Widget:
+        box = gui.Combobox()
+        for each in choices:
+            box.add_item(self.fitted(each, points))
+        box.selected_index = choices.index(chosen)
+        box.set_on_selection_changed(self.later(lambda _, index: action(choices[index])))
+        return box
+
     def slider(
         self, low: float, high: float, action: Callable[[float], object], *, whole: bool = False
     ) -> Widget:
@@ -162,11 +176,7 @@ class Kit:
                 widget = self.slider(control.low, control.high, assign, whole=control.whole)
                 set_slider(widget, value)
             case Choice():
-                widget = gui.Combobox()
-                for choice in control.choices:
-                    widget.add_item(escape_controls(choice))
-                widget.selected_index = control.choices.index(value)
-                widget.set_on_selection_changed(self.later(lambda _, i: assign(control.choices[i])))
+                widget = self.choice(control.choices, value, assign)
         widget.tooltip = escape_controls(control.help)
         return self.row(self.caption(name), widget)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from meshclash.editor.review.focus import Focus
 from meshclash.editor.state.document import Document
@@ -32,10 +34,12 @@ _PALETTE: tuple[Color, ...] = (
 
 
 class Appearance:
-    """Turns parts into solids. A mesh keeps its palette colour when other parts are edited."""
+    """Turns parts into solids. A part keeps its palette colour when it is deformed or mended."""
 
     def __init__(self) -> None:
-        self._colors: dict[Mesh, Color | None] = {}
+        self._colors: WeakKeyDictionary[Mesh, Color] = WeakKeyDictionary()
+        self._palette = cycle(_PALETTE)
+        self._latest_colors: dict[str, Color | None] = {}
         # The solids of each part by their style, for as long as its mesh and pose stay the same.
         self._solids: dict[str, tuple[Part, dict[tuple[Color | None, float], Solid]]] = {}
 
@@ -46,7 +50,7 @@ class Appearance:
         focused = focus.parts if focus else ()
         pair = dict(zip(focused, (_SMALLER, _LARGER))) if len(focused) == 2 else {}
         for part in document.scene:
-            color, opacity = self._color(part.mesh), 1.0
+            color, opacity = self._color(part), 1.0
             if not part.visible:
                 continue
             if part.name in pair:
@@ -70,8 +74,9 @@ class Appearance:
             known[1][color, opacity] = Solid(part.mesh, color, pose=part.pose, opacity=opacity)
         return known[1][color, opacity]
 
-    def _color(self, mesh: Mesh) -> Color | None:
-        if mesh not in self._colors:
-            plain = mesh.colors is None and not mesh.materials
-            self._colors[mesh] = _PALETTE[len(self._colors) % len(_PALETTE)] if plain else None
-        return self._colors[mesh]
+    def _color(self, part: Part) -> Color | None:
+        mesh = part.mesh
+        if (color := self._colors.get(mesh)) is None and mesh.colors is None and not mesh.materials:
+            color = self._colors[mesh] = self._latest_colors.get(part.name) or next(self._palette)
+        self._latest_colors[part.name] = color
+        return color

@@ -18,7 +18,8 @@ from meshclash.editor.layers import Layers
 from meshclash.editor.mending import Mending
 from meshclash.editor.outline import Outline
 from meshclash.editor.overlay import Overlay, OverlayContext
-from meshclash.editor.posing import Posing
+from meshclash.editor.posing.joints import Posing
+from meshclash.editor.posing.timeline import Timeline
 from meshclash.editor.preparation import Preparation
 from meshclash.editor.review.background_checks import Checker, Review
 from meshclash.editor.review.decisions import Decisions, needs_review
@@ -99,6 +100,7 @@ class Editor(Viewport):
             "shift+a": ("Take the acceptance back", self.revoke_focus),
             "k": ("Preview the fix", self.preview_fix),
             "enter": ("Apply the fix", lambda: self.mending.apply()),
+            "space": ("Play or pause the clip", lambda: self.timeline.toggle()),
         }
         self._begin_scene(scene, checker, camera, tolerance, clearance)
 
@@ -143,6 +145,7 @@ class Editor(Viewport):
         self.listing = IssueListing(self.review, self.decisions, scene)
         self.outline.scene = scene
         self.mending, self.posing = Mending(self), Posing(self)
+        self.timeline = Timeline(self, self.review)
         self._appearance, self._cutter = Appearance(), Cutter(self.report)
         self._solids: tuple[int, list[Drawing]] = -1, []
         self._focus = None
@@ -197,19 +200,20 @@ class Editor(Viewport):
     @property
     def stoppable(self) -> bool:
         """Whether there is background work that `stop` would end."""
-        return self.review.busy or self.mending.worker.busy or self.posing.worker.busy
+        return any(work.busy for work in self._stoppable_work())
 
     def progress(self) -> str:
         return (
             self.mending.worker.progress("Working out the fix")
             or self.posing.worker.progress("Looking for a contact")
+            or self.timeline.searcher.progress("Looking for clashes in the clip")
             or self.preparation.progress()
             or self.review.progress()
         )
 
     def stop(self) -> None:
         """Stop the background work. The next edit, or `review.start`, resumes search and check."""
-        for work in (self.review, self.mending.worker, self.posing.worker):
+        for work in self._stoppable_work():
             work.stop()
         self._changed(scene=False)
 
@@ -356,6 +360,7 @@ class Editor(Viewport):
         if self.tool is None or not self.preparation.ready:
             return False
         if event.action == "press":
+            self.timeline.stop()  # a frame would cut a drag in two
             self._close_step()
             self._open_step = OpenStep(self.tool.name, Snapshot.of(self.document), self.section)
         elif event.action in ("drag", "release") and self._open_step is None:
@@ -366,6 +371,7 @@ class Editor(Viewport):
         return used
 
     def advance(self, seconds: float) -> bool:
+        self.timeline.advance(seconds)
         if step := self._open_step:
             before, step.paused_seconds = step.paused_seconds, step.paused_seconds + seconds
             if before < _PAUSE_SECONDS <= step.paused_seconds:
@@ -380,7 +386,8 @@ class Editor(Viewport):
 
     def wait_until_idle(self) -> None:
         super().wait_until_idle()
-        self.posing.worker.finish()
+        for worker in (self.posing.worker, self.timeline.searcher, self.timeline.poser):
+            worker.finish()
         if self._open_step and self._open_step.ends_at_pause:
             self._close_step()
         for worker in self._workers():
@@ -412,7 +419,11 @@ class Editor(Viewport):
     def _workers(self) -> list[Worker]:
         """Return the workers whose results change the editor's state."""
         owners = self.posing, self.mending, self.preparation, self.decisions
-        return [*(owner.worker for owner in owners), *self.review.workers]
+        timeline = self.timeline.searcher, self.timeline.poser
+        return [*timeline, *(owner.worker for owner in owners), *self.review.workers]
+
+    def _stoppable_work(self) -> list[Review | Worker]:
+        return [self.review, self.mending.worker, self.posing.worker, self.timeline.searcher]
 
     def _look_along(self, step: int) -> None:
         if (issue := self.listing.after(self.focus, step)) is not None:
@@ -505,6 +516,7 @@ class Editor(Viewport):
             self.review.start(self.scene)
 
     def _step_history(self, move: Callable[[Document], Step | None], verb: str, past: str) -> None:
+        self.timeline.stop()
         self._close_step()
         step = move(self.document)
         self.document.message = f"{past} {step.label}" if step else f"Nothing to {verb}"

@@ -25,7 +25,7 @@ from meshclash_viewers.panels.view import ViewOptions
 from meshclash_viewers.widgets import STRETCH, Action, Kit, Live, Widget
 from meshclash_viewers.workspace import Workspace
 
-_LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 250, 350, 38, 28
+_LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 250, 350, 38, 30
 _TITLE_POINTS = 200
 _SMALLEST_VIEW = 64
 _ISSUES_SHARE = 0.48  # the issue list's share of the right panel's height

@@ -9,8 +9,8 @@ from meshclash_viewers import theme
 from meshclash_viewers.panels.paged_list import PagedList
 from meshclash_viewers.widgets import STRETCH, Kit, Live, Widget, set_slider
 
-_NAME_POINTS = 105
-_JOINT_HEIGHT = 54
+_NAME_POINTS, _CLIP_POINTS = 105, 150
+_JOINT_HEIGHT, _TIMELINE_HEIGHT = 54, 95
 _SLIDER_HELP = "Ctrl + click to type a value."
 
 
@@ -23,21 +23,56 @@ class MotionPanel:
         self._joints = PagedList(
             kit, lambda: list(editor.scene.joints), self._joint_row, lambda _: None, self._look
         )
-        self.live = [self._joints.live, Live(self._values, self._show_values)]
+        self._time_slider: Widget | None = None
+        clip, buttons = (
+            Live(self._clip_state, self._build_clip),
+            Live(
+                lambda: (editor.timeline, editor.timeline.playing, list(editor.scene.clips)),
+                self._build_buttons,
+            ),
+        )
+        values = Live(lambda: (self._values(), editor.timeline.moment), self._show_values)
+        self.live = [clip, buttons, self._joints.live, values]
         # In a panel that scrolls, a slider's track would be invisible.
-        self.widget = kit.column(self._joints.widget, margins=(12, 8))
+        self.widget = kit.column(clip.widget, buttons.widget, self._joints.widget, margins=(12, 8))
         self.widget.background_color = theme.as_gui(theme.PANEL)
 
     @property
     def wanted(self) -> bool:
-        return bool(self._editor.scene.joints)
+        return bool(self._editor.scene.joints or self._editor.scene.clips)
 
     def fit(self, points: float) -> None:
-        self._joints.fit(points, _JOINT_HEIGHT)
+        self._joints.fit(points - _TIMELINE_HEIGHT, _JOINT_HEIGHT)
+
+    def _clip_state(self) -> object:
+        timeline = self._editor.timeline
+        return (moment := timeline.moment) and (timeline, moment.clip, self._editor.scene.clips)
+
+    def _build_clip(self) -> Widget:
+        kit, clips, moment = self._kit, self._editor.scene.clips, self._editor.timeline.moment
+        self._time_slider = None
+        if moment is None:
+            return None
+        show = self._editor.timeline.show
+        choice = kit.choice(list(clips), moment.clip, show, _CLIP_POINTS)
+        slider = kit.slider(0, clips[moment.clip].duration, partial(show, moment.clip))
+        self._time_slider, slider.tooltip = slider, f"In seconds. {_SLIDER_HELP}"
+        set_slider(slider, moment.time)
+        return kit.column(kit.row(kit.caption("Clip"), choice), slider)
+
+    def _build_buttons(self) -> Widget:
+        kit, editor = self._kit, self._editor
+        if not editor.scene.clips:
+            return None
+        text = "Pause" if editor.timeline.playing else "Play"
+        play = kit.button(text, editor.timeline.toggle, tip="Space")
+        tip = "Go to the next time at which two parts begin to clash."
+        jump = kit.button("Next clash >|", editor.timeline.move_to_clash, tip=tip)
+        return kit.column(kit.row(play, STRETCH, jump), 6)
 
     def _look(self, name: str) -> object:
         joint = self._editor.scene.joints[name]
-        return name, joint.lower, joint.upper, self._unit(name)
+        return self._editor.posing, name, joint.lower, joint.upper, self._unit(name)
 
     def _unit(self, name: str) -> tuple[str, float]:
         """Return the unit of a joint's slider, and how many of it make one of the joint's."""
@@ -75,6 +110,8 @@ class MotionPanel:
 
     def _show_values(self) -> None:
         """Make the sliders follow an undo or a jump."""
+        if self._time_slider and (moment := self._editor.timeline.moment):
+            set_slider(self._time_slider, moment.time)
         for name, value in self._values().items():
             if name in self._sliders:
                 set_slider(self._sliders[name], value * self._unit(name)[1])

@@ -1,0 +1,1 @@
+"""Posing the scene: by its joints, and by its clips."""
