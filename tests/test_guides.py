@@ -3,14 +3,19 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 
+from meshclash_viewers import open_editor
 from oracles.corpus import ROOT
 
 SESSION = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SAVED_FILE = re.compile(r"Save [^`]* as `([^`]*)`[^`]*```csv\n([^`]*)```")
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)", re.MULTILINE)
+EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+PROGRAMMERS = (ROOT / "docs" / "guides" / "programmers.md").read_text()
 
 
 def without_points(text):
@@ -49,3 +54,26 @@ def test_commands_print_what_is_shown(workspace, guide, library):
             pieces = without_points(shown).split("...\n")  # Such a line stands for any others.
             pattern = "(.*\n)+".join(map(re.escape, pieces))
             assert re.fullmatch(pattern, without_points(err + out)), err + out
+
+
+def test_the_programmers_examples_print_what_is_shown(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    examples, names = EXAMPLE.findall(PROGRAMMERS), {}
+    assert len(examples) > 3
+    for code, shown in examples:
+        exec(code, names)
+        assert capsys.readouterr().out == shown
+
+
+def test_the_programmers_plugin_installs(workspace, tmp_path):
+    (module,) = (code for code, _ in EXAMPLE.findall(PROGRAMMERS) if "class Thickness" in code)
+    workspace.write("wall-gauge/wall_gauge.py", module)
+    workspace.write("wall-gauge/pyproject.toml", PROGRAMMERS.split("```toml")[1].split("```")[0])
+    offline = "--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"
+    install = sys.executable, "-m", "pip", "install", "--quiet", "--no-cache-dir", *offline
+    subprocess.run([*install, "--target", tmp_path / "site", "./wall-gauge"], check=True)
+    workspace.install(tmp_path / "site")
+
+    (session,) = SESSION.findall(PROGRAMMERS)
+    assert session.split("...\n")[1] in workspace.run("plugins").out
+    assert open_editor().tools["thickness"].key == "w"
