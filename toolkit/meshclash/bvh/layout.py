@@ -45,6 +45,7 @@ NO_CHILD = 0  # a child ref
 ROOT = 1
 ROOT_OFFSET = 0
 FACE_WORDS = 9
+ORIENTED_WORDS = 12 * WIDTH  # the oriented boxes of a node's children
 
 MAX_FACES = 1 << 27  # so that child offsets and child refs fit in an int32
 MAX_DEPTH = 48
@@ -57,6 +58,7 @@ F32_ROUNDOFF = 2.0**-24  # the largest relative error of one rounding to float32
 HANDLE = np.dtype(
     [
         *((address, np.int64) for address in ("nodes", "leaves", "order", "vertices", "faces")),
+        ("oriented_boxes", np.int64),  # an address too, or 0 if the tree has none
         *((count, np.int64) for count in ("node_count", "face_count", "vertex_count", "depth")),
         ("centre", np.float64, 3),
         ("scale", np.float64),
@@ -78,6 +80,7 @@ class Tree(NamedTuple):
     vertices: Floats
     faces: Indices
     space: LocalSpace
+    oriented_boxes: Singles  # empty unless the faces are long slivers (`oriented/`)
 
 
 class Leaf(NamedTuple):
@@ -89,6 +92,7 @@ class Leaf(NamedTuple):
 def open_tree(handle: Record) -> Tree:
     """Return the arrays behind a handle. The compiler removes those that the caller doesn't use."""
     words, count = (handle.node_count * NODE_WORDS,), handle.face_count
+    oriented_nodes = handle.node_count * (handle.oriented_boxes != 0)
     return Tree(
         array_at(handle.nodes, words, np.float32),
         array_at(handle.nodes, words, np.int32),
@@ -97,6 +101,7 @@ def open_tree(handle: Record) -> Tree:
         array_at(handle.vertices, (handle.vertex_count, 3), np.float64),
         array_at(handle.faces, (count, 3), np.int32),
         LocalSpace((handle.centre[0], handle.centre[1], handle.centre[2]), handle.scale),
+        array_at(handle.oriented_boxes, (oriented_nodes * ORIENTED_WORDS,), np.float32),
     )
 
 

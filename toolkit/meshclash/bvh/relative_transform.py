@@ -7,14 +7,15 @@ Boxes", 1990). All functions take eight boxes or triangles at once, with coordin
 import numpy as np
 
 from meshclash.bvh.margins.collide import relative_error
+from meshclash.bvh.oriented.boxes import OrientedBoxes
 from meshclash.bvh.sat_filters import Boxes, boxes_separated
 from meshclash.bvh.transform import BvhTransform, infinity_norm
 from meshclash.kernel.arrays import Record
 from meshclash.kernel.jit import inlined, out_of_line
-from meshclash.kernel.lane_vectors import Triangles, Vectors
+from meshclash.kernel.lane_vectors import Triangles, Vectors, splat3
 from meshclash.kernel.lanes import Lanes, Mask, multiply_add, splat
 from meshclash.kernel.poses import compose
-from meshclash.kernel.vectors import absolute, add, magnitude, scaled, sub
+from meshclash.kernel.vectors import ZERO, absolute, add, magnitude, scaled, sub
 
 RELATIVE_TRANSFORM = np.dtype(
     [
@@ -53,6 +54,17 @@ def map_boxes(relative: Record, boxes: Boxes) -> Boxes:
     extents, error = sub(boxes[1], boxes[0]), splat(relative.error_bound)
     half_extents = _multiply_add(relative.half_absolute, extents, (error, error, error))
     return sub(centre, half_extents), add(centre, half_extents)
+
+
+@inlined
+def map_oriented_boxes(relative: Record, boxes: OrientedBoxes) -> OrientedBoxes:
+    zero = splat3(ZERO)
+    return OrientedBoxes(
+        _map_points(relative, boxes.centre),
+        _multiply_add(relative.linear, boxes.length, zero),
+        _multiply_add(relative.linear, boxes.width, zero),
+        _multiply_add(relative.linear, boxes.height, zero),
+    )
 
 
 @inlined

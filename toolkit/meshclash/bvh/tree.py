@@ -13,6 +13,7 @@ from meshclash.bvh.build.parallel import build
 from meshclash.bvh.distance.oriented_slabs import build_slabs
 from meshclash.bvh.layout import CHILD_REFS, F32_ROUNDOFF, ROOT, ROOT_OFFSET
 from meshclash.bvh.margins.ray import TRAVERSAL_ERROR
+from meshclash.bvh.oriented.fitting import attach_oriented_boxes
 from meshclash.bvh.ray.exact_hits import FIRST
 from meshclash.bvh.ray.queries import as_rays, first_hits
 from meshclash.bvh.refit import corners_in_order, cost, refit
@@ -48,6 +49,7 @@ class BVH:
         self._space = choose_local_space(vertices, faces, bounds)
         self._storage = build(vertices, faces, self._space)
         self._handle = self._storage.handle
+        self._oriented_boxes = attach_oriented_boxes(self._storage)
 
     def __repr__(self) -> str:
         return f"<BVH: {len(self._storage.faces)} faces, depth {self.depth}>"
@@ -61,6 +63,7 @@ class BVH:
     def statistics(self) -> BVHStatistics:
         storage = self._storage
         size = storage.nodes.nbytes + storage.leaves.nbytes + storage.order.nbytes
+        size += 0 if self._oriented_boxes is None else self._oriented_boxes.nbytes
         leaves = int(np.count_nonzero(self._child_refs() < 0))
         return BVHStatistics(
             len(storage.faces), len(storage.nodes) - ROOT, leaves, self.depth, size
@@ -97,6 +100,7 @@ class BVH:
         tree._space = choose_local_space(vertices, faces, bounds)
         tree._storage = refit(self._storage, self._corners, vertices, tree._space)
         tree._handle = tree._storage.handle
+        tree._oriented_boxes = attach_oriented_boxes(tree._storage)
         vars(tree).update(_corners=self._corners, _cost_as_built=self._cost_as_built)
         is_fast = cost(tree._handle) <= _MAX_COST_GROWTH * self._cost_as_built
         return tree if is_fast else BVH(vertices, faces, bounds)

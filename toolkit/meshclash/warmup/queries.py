@@ -114,7 +114,7 @@ def _points() -> None:
 
 
 def _self_intersections() -> None:
-    angles = np.linspace(0, 6, 1000)
+    angles = np.linspace(0, 6, 6000)  # enough for fans and for oriented boxes
     rim = np.stack([np.cos(angles), np.sin(angles), np.ones_like(angles)], axis=1)
     cone = Mesh([(0, 0, 0), *rim], [(0, side, side + 1) for side in range(1, len(rim))])
     cone.self_intersections()

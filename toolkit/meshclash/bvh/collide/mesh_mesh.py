@@ -40,9 +40,15 @@ from meshclash.bvh.layout import (
     store_leaf,
 )
 from meshclash.bvh.margins.collide import margin_along
+from meshclash.bvh.oriented.boxes import (
+    child_oriented_boxes,
+    oriented_box_at,
+    oriented_boxes_separated,
+)
 from meshclash.bvh.relative_transform import (
     RELATIVE_TRANSFORM,
     init_relative_transform,
+    map_oriented_boxes,
     map_triangles,
     separated_in_target,
 )
@@ -60,7 +66,7 @@ from meshclash.bvh.sat_filters import (
 from meshclash.bvh.transform import make_transform
 from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records, Singles
 from meshclash.kernel.instructions import unsigned
-from meshclash.kernel.jit import inlined, kernel
+from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.lane_vectors import Triangles, bounds_of
 from meshclash.kernel.lanes import WIDTH, Lanes, Mask, append, bits, lane_numbers, splat, store
 from meshclash.kernel.memory import stack_array
@@ -166,7 +172,8 @@ def _process_batch(
 def _overlapping_children(handles: Records, maps: Records, descent: Record) -> Mask:
     """Return the children of the descent's node that may overlap the other box.
 
-    Only the six face axes are tested. The nine edge-edge axes cost more time than they save.
+    Only the six face axes are tested. The nine edge-edge axes cost more time than they save,
+    except on long slivers, which have oriented boxes.
     """
     own, opposite = unsigned(descent.tree), unsigned(1 - descent.tree)
     tree = open_tree(handles[own])
@@ -174,7 +181,16 @@ def _overlapping_children(handles: Records, maps: Records, descent: Record) -> M
     other = box_at(open_tree(handles[opposite]).nodes, descent.other)
     separated = separated_in_target(maps[own], children, other)
     separated |= separated_in_target(maps[opposite], other, children)
+    if handles[0].oriented_boxes | handles[1].oriented_boxes:
+        separated |= _oriented_separated(handles[own], handles[opposite], maps[own], descent)
     return (child_refs_of(tree, descent.node) != NO_CHILD) & ~separated
+
+
+@out_of_line
+def _oriented_separated(own: Record, opposite: Record, relative: Record, descent: Record) -> Mask:
+    children = map_oriented_boxes(relative, child_oriented_boxes(open_tree(own), descent.node))
+    other = oriented_box_at(open_tree(opposite), descent.other)
+    return oriented_boxes_separated(children, other, splat(relative.error_bound))
 
 
 @inlined

@@ -46,6 +46,12 @@ from meshclash.bvh.layout import (
     open_tree,
 )
 from meshclash.bvh.margins.collide import margin_along, storage_error
+from meshclash.bvh.margins.oriented import ONE_TREE_ERROR
+from meshclash.bvh.oriented.boxes import (
+    child_oriented_boxes,
+    oriented_box_at,
+    oriented_boxes_separated,
+)
 from meshclash.bvh.sat_filters import (
     Boxes,
     VertexIds,
@@ -123,6 +129,8 @@ def find_within(
         for index in range(batch.descent_count):
             which, parent, other = descents[index].tree, descents[index].node, descents[index].other
             separated = boxes_separated(child_boxes(tree.nodes, parent), box_at(tree.nodes, other))
+            if len(tree.oriented_boxes):
+                separated |= _oriented_separated(tree, parent, other)
             top = push(stack, top, which, parent, ~separated, other)
         row_count = 0
         for index in range(batch.leaf_pair_count):
@@ -156,6 +164,12 @@ def _cull_fans(tree: Tree, fans: Records, stack: Indices, top: int) -> tuple[int
         set_pair(stack, kept, a, b)
         kept += not fans_separated(fans, tree.vertices, a, b)
     return kept, kept - first
+
+
+@out_of_line
+def _oriented_separated(tree: Tree, node: int, other: int) -> Mask:
+    children, box = child_oriented_boxes(tree, node), oriented_box_at(tree, other)
+    return oriented_boxes_separated(children, box, splat(ONE_TREE_ERROR))
 
 
 @inlined

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshclash.bvh.distance.box_box import axis_cosines, guess_axis, slab_bounds, slabs_of
+from meshclash.bvh.distance.oriented_pairs import oriented_lower_bounds, oriented_pairs
 from meshclash.bvh.distance.pair_space import (
     BoxPair,
     PairSpace,
@@ -53,6 +54,7 @@ from meshclash.bvh.layout import (
     store_leaf,
 )
 from meshclash.bvh.margins.distance import PROJECTION_ERROR
+from meshclash.bvh.oriented.boxes import either_is_oriented
 from meshclash.bvh.sat_filters import projections
 from meshclash.bvh.transform import make_transform, map_triangle
 from meshclash.kernel.arrays import Floats, Record, Records, Singles
@@ -183,6 +185,9 @@ def _child_bounds(query: _Query, children: ChildPairs, offset_a: int, offset_b: 
     mapped = pair_boxes(query.space, boxes[0], boxes[1])
     axis = guess_axis(query.space, query.cosines, mapped)
     bounds = slab_bounds(query.space, boxes, slabs, mapped.between, axis)
+    if either_is_oriented(query.a, query.b):
+        a, b = oriented_pairs(query.a, query.b, query.space, children)
+        bounds = maximum(oriented_lower_bounds(a, b), bounds)
     return maximum(bounds, -_FAR)  # a NaN must not prune
 
 

@@ -27,12 +27,13 @@ from meshclash.bvh.layout import (
     open_tree,
 )
 from meshclash.bvh.margins.distance import SLAB_PADDING
-from meshclash.bvh.sat_filters import Boxes, normals, projections
+from meshclash.bvh.sat_filters import Boxes, normals
+from meshclash.bvh.subtrees import next_leaf, projected_range, start_at
 from meshclash.kernel.arrays import Indices, Records, Singles
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel
-from meshclash.kernel.lane_vectors import Vectors, dots, greatest_of, least_lane, least_of, splat3
-from meshclash.kernel.lanes import WIDTH, Lanes, lane, load, maximum, minimum, select, splat
+from meshclash.kernel.lane_vectors import Vectors, dots, splat3
+from meshclash.kernel.lanes import WIDTH, Lanes, lane, load, minimum, select, splat
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import ZERO, Vec3, absolute, add, along, dot, sub, unit
@@ -98,7 +99,7 @@ def _fit_slabs(handle: Records, slabs: Singles, start: int, stop: int) -> None:
         for child in range(node * NODE_WORDS, node * NODE_WORDS + WIDTH):
             if child_ref_at(tree.child_refs, child):
                 normal = _mean_normal(tree, stack, child)
-                low, high = _projected_range(tree, stack, child, normal)
+                low, high = projected_range(tree, stack, child, normal)
                 box = float64_box_at(tree, child)
                 offset = (low + high - dot(normal, add(box[0], box[1]))) / 2
                 for row, value in enumerate(normal + (offset, (high - low) / 2 + SLAB_PADDING)):
@@ -111,9 +112,9 @@ def _mean_normal(tree: Tree, stack: Indices, child: int) -> Vec3:
 
     Each normal is flipped to agree with the sum so far, or a thin plate's two sides would cancel.
     """
-    sums, top = splat3(ZERO), _start_at(tree, stack, child)
+    sums, top = splat3(ZERO), start_at(tree, stack, child)
     while top:
-        top, ref = _next_leaf(tree, stack, top)
+        top, ref = next_leaf(tree, stack, top)
         normal = normals(leaf_triangles(tree.leaves, leaf_at(ref)))
         sign = select(dots(normal, sums) < 0.0, -1.0, 1.0)
         sums = along(sums, normal, select(filled_lanes(leaf_at(ref)), sign, 0.0))
@@ -122,35 +123,3 @@ def _mean_normal(tree: Tree, stack: Indices, child: int) -> Vec3:
         term = lane(sums[0], index), lane(sums[1], index), lane(sums[2], index)
         total = along(total, term, math.copysign(1.0, dot(total, term)))
     return unit(total)
-
-
-@inlined
-def _projected_range(tree: Tree, stack: Indices, child: int, normal: Vec3) -> tuple[float, float]:
-    """Return the least and the greatest projection on `normal` of the vertices under a child."""
-    low, high, top = splat(math.inf), splat(-math.inf), _start_at(tree, stack, child)
-    while top:
-        top, ref = _next_leaf(tree, stack, top)
-        leaf = leaf_at(ref)
-        a, b, c = projections(splat3(normal), leaf_triangles(tree.leaves, leaf))
-        low = select(filled_lanes(leaf), minimum(low, least_of(a, b, c)), low)
-        high = select(filled_lanes(leaf), maximum(high, greatest_of(a, b, c)), high)
-    return lane(least_lane(low), 0) * 1.0, lane(least_lane(-high), 0) * -1.0
-
-
-@inlined
-def _start_at(tree: Tree, stack: Indices, child: int) -> int:
-    """Start a stack of child refs for `_next_leaf`, and return its top."""
-    stack[0] = child_ref_at(tree.child_refs, child)
-    return 1
-
-
-@inlined
-def _next_leaf(tree: Tree, stack: Indices, top: int) -> tuple[int, int]:
-    """Descend until a leaf is on top of the stack. Pop it, and return the top and its ref."""
-    while stack[top - 1] > 0:
-        top -= 1
-        first = stack[top] * NODE_WORDS
-        for child in range(first, first + WIDTH):
-            stack[top] = child_ref_at(tree.child_refs, child)
-            top += stack[top] != 0
-    return top - 1, stack[top - 1]

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from meshclash.bvh.distance.pair_space import BoxPair, PairSpace, radii_along
 from meshclash.bvh.margins.collide import error_along
+from meshclash.bvh.margins.oriented import EXTRA_SWEEP_ERROR
+from meshclash.bvh.oriented.boxes import OrientedBoxes, radius, separating_axes
 from meshclash.bvh.sat_filters import normals, projections
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of, splat3
@@ -41,6 +43,19 @@ def box_toi_interval(space: PairSpace, boxes: BoxPair, motion: Motion) -> ToiInt
             for axis in (edge, cross(edge, motion.direction)):
                 centre, radii = dots(splat3(axis), boxes.between), radii_along(space, boxes, axis)
                 interval = _clip(interval, splat3(axis), centre - radii, centre + radii, motion)
+    return interval
+
+
+@inlined
+def oriented_toi_interval(
+    interval: ToiInterval, a: OrientedBoxes, b: OrientedBoxes, motion: Motion
+) -> ToiInterval:
+    """Narrow an interval by two oriented boxes."""
+    direction = splat3(motion.direction)
+    motion = Motion(motion.direction, motion.travel, motion.margin + EXTRA_SWEEP_ERROR)
+    for axis in separating_axes(a, b) + (cross(a.length, direction), cross(b.length, direction)):
+        centre, radii = dots(axis, sub(b.centre, a.centre)), radius(a, axis) + radius(b, axis)
+        interval = _clip(interval, axis, centre - radii, centre + radii, motion)
     return interval
 
 

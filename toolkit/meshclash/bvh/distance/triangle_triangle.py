@@ -50,7 +50,7 @@ def edge_axis(a: Triangles, b: Triangles) -> Vectors:
     axis, least = splat3(ZERO), splat(math.inf)
     for p, q in ((a[0], a[1]), (a[1], a[2]), (a[2], a[0])):
         for r, s in ((b[0], b[1]), (b[1], b[2]), (b[2], b[0])):
-            vector = _between_edges(sub(r, p), sub(q, p), sub(s, r))
+            vector = between_segments(sub(r, p), sub(q, p), sub(s, r))
             shorter, least = dots(vector, vector) < least, minimum(dots(vector, vector), least)
             axis = select3(shorter, vector, axis)
     return axis
@@ -83,7 +83,7 @@ def _separation_along(axis: Vectors, a: Triangles, b: Triangles) -> Lanes:
 
 
 @inlined
-def _between_edges(offset: Vectors, u: Vectors, v: Vectors) -> Vectors:
+def between_segments(offset: Vectors, u: Vectors, v: Vectors) -> Vectors:
     """Return the shortest vector from the segment `s * u` to the segment `offset + t * v`.
 
     The result only serves as an axis, so it need not be accurate.

@@ -12,8 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshclash.bvh.distance.oriented_pairs import oriented_pairs
 from meshclash.bvh.distance.pair_space import PairSpace, make_pair_space, pair_boxes, to_pair_space
-from meshclash.bvh.distance.swept_sat import Motion, box_toi_interval, triangle_toi_interval
+from meshclash.bvh.distance.swept_sat import (
+    Motion,
+    box_toi_interval,
+    oriented_toi_interval,
+    triangle_toi_interval,
+)
 from meshclash.bvh.distance.traversal import (
     PAIR_STACK,
     are_leaves,
@@ -36,6 +42,7 @@ from meshclash.bvh.layout import (
     store_leaf,
 )
 from meshclash.bvh.margins.distance import PLANE_ERROR, sweep_margin
+from meshclash.bvh.oriented.boxes import either_is_oriented
 from meshclash.bvh.transform import infinity_norm, make_transform, map_triangle
 from meshclash.convex.bodies import Body, default_tolerance, triangle_body
 from meshclash.convex.casts import TimeOfImpact, cast
@@ -171,6 +178,9 @@ def _search(query: _Query, best: Record) -> None:
         children = descend_larger(a, b, offset_a, offset_b, space.ratio)
         boxes = pair_boxes(space, children.boxes_a, children.boxes_b)
         interval = box_toi_interval(space, boxes, motion)
+        if either_is_oriented(a, b):
+            oriented_a, oriented_b = oriented_pairs(a, b, space, children)
+            interval = oriented_toi_interval(interval, oriented_a, oriented_b, motion)
         may_touch = children.present & (interval.enter <= interval.exit)
         top = push(stack, top, interval.enter, children.offsets_a, children.offsets_b, may_touch)
 
