@@ -14,6 +14,7 @@ ONE_CORE = {
     "refit": ("refit",),
     "points": ("closest", "contains"),
     "pairs": ("touch", "contacts", "distance"),
+    "manager": ("manager", "manager-calls"),
     "convex": ("gjk", "epa", "warm-start"),
     "broadphase": ("boxes", "box-rays", "pairs", "drift"),
     "scenes": ("gearbox", "parts", "scene-pick"),

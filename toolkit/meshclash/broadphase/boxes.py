@@ -10,7 +10,8 @@ from meshclash.geometry.batch import require_boxes
 from meshclash.kernel.arguments import MAX_MAGNITUDE, as_stack
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel
-from meshclash.kernel.vectors import Vec3, highest, load3, lowest, sub
+from meshclash.kernel.poses import Pose
+from meshclash.kernel.vectors import ZERO, Vec3, add, highest, length, load3, lowest, sub
 
 
 class Box(NamedTuple):
@@ -51,6 +52,29 @@ def _all_valid(boxes: Floats) -> bool:
 def load_box(boxes: Floats, index: int) -> Box:
     corners = boxes[index]
     return Box(load3(corners, 0), load3(corners, 1))
+
+
+@inlined
+def posed_box(box: Box, pose: Pose) -> Box:
+    """Return the box round a posed box, by Arvo's method.
+
+    The terms are summed as in a world coordinate, and rounding is monotonic, so it needs no margin.
+    """
+    x, y, z = _span_along(box, pose.x), _span_along(box, pose.y), _span_along(box, pose.z)
+    return Box(add((x[0], y[0], z[0]), pose.shift), add((x[1], y[1], z[1]), pose.shift))
+
+
+@inlined
+def _span_along(box: Box, axis: Vec3) -> tuple[float, float]:
+    first = axis[0] * box.low[0], axis[1] * box.low[1], axis[2] * box.low[2]
+    second = axis[0] * box.high[0], axis[1] * box.high[1], axis[2] * box.high[2]
+    low, high = lowest(first, second), highest(first, second)
+    return low[0] + low[1] + low[2], high[0] + high[1] + high[2]
+
+
+@inlined
+def distance_between(a: Box, b: Box) -> float:
+    return length(highest(highest(sub(a.low, b.high), sub(b.low, a.high)), ZERO))
 
 
 @inlined

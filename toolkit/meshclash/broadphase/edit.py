@@ -22,20 +22,25 @@ def insert_leaves(nodes: Records, root: int, free: Ints, boxes: Floats, first_id
     """Insert boxes. `free` has two unused nodes for each: its leaf, and the leaf's new parent."""
     for index in range(len(boxes)):
         set_leaf(nodes[free[index, 0]], load_box(boxes, index), first_id + index)
-        root = _attach(nodes, root, free[index, 0], free[index, 1])
+        root = attach_leaf(nodes, root, free[index, 0], free[index, 1])
     return root
 
 
 @kernel
 def move_leaves(nodes: Records, root: int, leaves: Ints, boxes: Floats) -> int:
     for index, leaf in enumerate(leaves):
-        box = load_box(boxes, index)
-        moved = box != box_of(nodes[leaf])
-        set_box(nodes[leaf], box)
-        if moved:
-            branch = int(nodes[leaf].parent)
-            root = _attach(nodes, _detach(nodes, leaf), leaf, branch)
+        root = move_leaf(nodes, root, leaf, load_box(boxes, index))
     return root
+
+
+@inlined
+def move_leaf(nodes: Records, root: int, leaf: int, box: Box) -> int:
+    moved = box != box_of(nodes[leaf])
+    set_box(nodes[leaf], box)
+    if not moved:
+        return root
+    branch = int(nodes[leaf].parent)
+    return attach_leaf(nodes, _detach(nodes, leaf), leaf, branch)
 
 
 @kernel
@@ -45,7 +50,7 @@ def remove_leaf(nodes: Records, leaf: int) -> int:
 
 
 @out_of_line
-def _attach(nodes: Records, root: int, leaf: int, branch: int) -> int:
+def attach_leaf(nodes: Records, root: int, leaf: int, branch: int) -> int:
     if root == NONE:
         nodes[leaf].parent = NONE
         return leaf

@@ -2,48 +2,21 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from collections.abc import Callable, Hashable
+from typing import Any
+from weakref import WeakValueDictionary, ref
 
-import numpy as np
 from numpy.typing import ArrayLike
 from trimesh import Scene, Trimesh
 
-from meshclash.broadphase.pairs import overlapping_pairs
-from meshclash.compat.data import ContactData, DistanceData, Names
-from meshclash.compat.objects import (
-    CollisionObject,
-    Geometry,
-    collide,
-    contacts_of,
-    distance_within,
-    make_object,
-)
+from meshclash.compat.data import ContactData, Names
+from meshclash.compat.group import Group, Pair
+from meshclash.compat.objects import CollisionObject, Geometry, contacts_of
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import as_pose
-from meshclash.kernel.arrays import Floats
 from meshclash.mesh.conversion import require_trimesh
 from meshclash.mesh.mesh import Mesh
 
 _EXTERNAL = "__external"  # the name, in the data, of a mesh that is not in the manager
-
-_Pair = tuple[CollisionObject, CollisionObject]
-
-
-class _Group(NamedTuple):
-    """A manager's objects and their (n, 2, 3) bounding boxes."""
-
-    objects: list[CollisionObject]
-    bounds: Floats
-
-    def box_distances(self, other: CollisionObject) -> Floats:
-        """Return the distance from each object's box to the box of `other`."""
-        low, high = other.bounds
-        apart = np.maximum(np.maximum(self.bounds[:, 0] - high, low - self.bounds[:, 1]), 0)
-        distances: Floats = np.linalg.norm(apart, axis=1)
-        return distances
 
 
 class CollisionManager:
@@ -55,25 +28,32 @@ class CollisionManager:
 
     def __init__(self, *, solid: bool = False) -> None:
         self._solid = solid
-        self._objects: dict[Hashable, CollisionObject] = {}
-        self._group: _Group | None = None
+        self._group = Group()
         self._geometries: WeakValueDictionary[int, Geometry] = WeakValueDictionary()
-        # This reference keeps the latest mesh's BVH alive, in case it is queried again.
-        self._last: Geometry | None = None
+        # A mesh that was queried will likely be queried again. These references keep its BVH alive
+        # while the Trimesh with that id lives, and that of the latest mesh in any case.
+        self._queried: dict[int, tuple[ref[Trimesh], Geometry]] = {}
+        self._latest: Geometry | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_solid": self._solid, "_group": self._group}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        CollisionManager.__init__(self)
+        vars(self).update(state)
 
     def add_object(
         self, name: Hashable, mesh: Trimesh, transform: ArrayLike | None = None
     ) -> CollisionObject:
         """Add a Trimesh as it is now, replacing any object of that name."""
-        return self._put(self._make(name, mesh, transform))
+        return self._group.add(name, self._geometry_of(mesh), transform)
 
     def remove_object(self, name: Hashable) -> None:
-        del self._objects[self._named(name).name]
-        self._group = None
+        self._group.remove(name)
 
     def set_transform(self, name: Hashable, transform: ArrayLike) -> None:
         """Replace an object's 4x4 transform."""
-        self._put(make_object(name, self._named(name).geometry, as_pose(transform, "transform")))
+        self._group.move(name, transform)
 
     def in_collision_single(
         self,
@@ -83,25 +63,26 @@ class CollisionManager:
         return_data: bool = False,
     ) -> Any:
         """Test whether a mesh hits any object. The flags append the names and the `ContactData`."""
-        pairs = _candidate_pairs(self._all(), [self._make(_EXTERNAL, mesh, transform)])
-        names, data = _collisions(pairs, return_names, return_data)
-        return _answer(bool(names), {name for name, _ in names}, data, return_names, return_data)
+        pairs = self._group.collisions(self._alone(mesh, transform), return_names or return_data)
+        names = {a.name for a, _ in pairs} if return_names else None
+        data = _contacts(pairs, _by_second) if return_data else None
+        return _answer(bool(pairs), names, data, return_names, return_data)
 
     def in_collision_internal(self, return_names: bool = False, return_data: bool = False) -> Any:
         """Test whether any two objects collide. The names are a set of sorted pairs."""
-        objects, bounds = self._all()
-        pairs = ((objects[i], objects[j]) for i, j in overlapping_pairs(bounds).tolist())
-        names, data = _collisions(pairs, return_names, return_data)
-        in_order = set(map(_sorted, names)) if return_names else None
-        return _answer(bool(names), in_order, data, return_names, return_data)
+        pairs = self._group.collisions(None, return_names or return_data)
+        names = {_sorted((a.name, b.name)) for a, b in pairs} if return_names else None
+        data = _contacts(pairs, _by_first) if return_data else None
+        return _answer(bool(pairs), names, data, return_names, return_data)
 
     def in_collision_other(
         self, other_manager: CollisionManager, return_names: bool = False, return_data: bool = False
     ) -> Any:
         """Test whether any object hits one of another manager. Each pair names this one's first."""
-        pairs = _candidate_pairs(self._all(), _require_manager(other_manager)._all().objects)
-        names, data = _collisions(pairs, return_names, return_data)
-        return _answer(bool(names), set(names), data, return_names, return_data)
+        pairs = self._group.collisions(_group_of(other_manager), return_names or return_data)
+        names = {(a.name, b.name) for a, b in pairs} if return_names else None
+        data = _contacts(pairs, _by_second) if return_data else None
+        return _answer(bool(pairs), names, data, return_names, return_data)
 
     def min_distance_single(
         self,
@@ -111,15 +92,14 @@ class CollisionManager:
         return_data: bool = False,
     ) -> Any:
         """Find the distance to the nearest object. The flags append its name and `DistanceData`."""
-        names, data = _nearest(self._all(), [self._make(_EXTERNAL, mesh, transform)])
+        names, data = self._group.nearest(self._alone(mesh, transform))
         return _answer(data.distance, names[0], data, return_name, return_data)
 
     def min_distance_internal(
         self, name: Hashable = None, return_names: bool = False, return_data: bool = False
     ) -> Any:
         """Find the least distance between any two objects, or from the named one to any other."""
-        others = self._all().objects if name is None else [self._named(name)]
-        names, data = _nearest(self._all(), others, internal=True)
+        names, data = self._group.nearest(None, name)
         in_order = _sorted(names) if return_names else None
         return _answer(data.distance, in_order, data, return_names, return_data)
 
@@ -127,33 +107,25 @@ class CollisionManager:
         self, other_manager: CollisionManager, return_names: bool = False, return_data: bool = False
     ) -> Any:
         """Find the least distance between an object of this manager and one of the other."""
-        names, data = _nearest(self._all(), _require_manager(other_manager)._all().objects)
+        names, data = self._group.nearest(_group_of(other_manager))
         return _answer(data.distance, names, data, return_names, return_data)
 
-    def _make(self, name: Hashable, mesh: Trimesh, transform: ArrayLike | None) -> CollisionObject:
+    def _geometry_of(self, mesh: Trimesh) -> Geometry:
         content = hash(require_trimesh(mesh, "mesh"))  # trimesh hashes the vertices and faces
         if (geometry := self._geometries.get(content)) is None:
             own = Mesh(mesh.vertices, mesh.faces)
             own._require_finite()
             convex = bool(mesh.is_convex)
             geometry = self._geometries[content] = Geometry(own, convex, convex or self._solid)
-        self._last = geometry
-        return make_object(name, geometry, as_pose(transform, "transform"))
+        self._latest = geometry
+        return geometry
 
-    def _put(self, item: CollisionObject) -> CollisionObject:
-        self._objects[item.name], self._group = item, None
-        return item
-
-    def _named(self, name: Hashable) -> CollisionObject:
-        if name not in self._objects:
-            raise ArgumentError(f"the collision manager has no object named {name!r}")
-        return self._objects[name]
-
-    def _all(self) -> _Group:
-        if self._group is None:
-            objects = list(self._objects.values())
-            self._group = _Group(objects, np.reshape([item.bounds for item in objects], (-1, 2, 3)))
-        return self._group
+    def _alone(self, mesh: Trimesh, transform: ArrayLike | None) -> Group:
+        """Return a group that has only this mesh."""
+        group, geometry, queried, key = Group(), self._geometry_of(mesh), self._queried, id(mesh)
+        queried[key] = ref(mesh, lambda _: queried.pop(key, None)), geometry
+        group.add(_EXTERNAL, geometry, transform)
+        return group
 
 
 def scene_to_collision(scene: Scene) -> tuple[CollisionManager, dict[Hashable, CollisionObject]]:
@@ -162,54 +134,19 @@ def scene_to_collision(scene: Scene) -> tuple[CollisionManager, dict[Hashable, C
     for node in scene.graph.nodes_geometry:
         transform, geometry = scene.graph[node]
         manager.add_object(node, scene.geometry[geometry], transform)
-    return manager, dict(manager._objects)
+    return manager, dict(manager._group.objects)
 
 
-def _candidate_pairs(group: _Group, others: list[CollisionObject]) -> Iterator[_Pair]:
-    """Yield the pairs whose bounding boxes overlap (the broad phase)."""
-    for other in others:
-        for index in np.flatnonzero(group.box_distances(other) == 0):
-            yield group.objects[index], other
+def _contacts(pairs: list[Pair], order: Callable[[Pair], tuple[int, int]]) -> list[ContactData]:
+    return [contact for a, b in sorted(pairs, key=order) for contact in contacts_of(a, b)]
 
 
-def _collisions(
-    pairs: Iterable[_Pair], every: bool, data: bool
-) -> tuple[list[Names], list[ContactData]]:
-    """Return the names of the pairs that collide and, if `data` is set, their contacts.
-
-    The search stops at the first collision unless `every` or `data` is set.
-    """
-    names, contacts = [], []
-    for a, b in pairs:
-        if collide(a, b):
-            names.append((a.name, b.name))
-            if data:
-                contacts += contacts_of(a, b)
-            elif not every:
-                break
-    return names, contacts
+def _by_first(pair: Pair) -> tuple[int, int]:
+    return pair[0].rank, pair[1].rank
 
 
-def _nearest(
-    group: _Group, others: list[CollisionObject], internal: bool = False
-) -> tuple[Names, DistanceData]:
-    """Find the closest pair. Try the nearest boxes first, and skip any beyond the best so far."""
-    names: Names = (None, None)
-    best = DistanceData(names, (-1, -1), [np.full(3, np.nan)] * 2, sys.float_info.max)
-    index_of = {id(item): index for index, item in enumerate(group.objects) if internal}
-    tried = np.zeros(len(group.objects), np.bool_)  # within one manager, a pair comes up twice
-    for other in others:
-        if internal:
-            tried[index_of[id(other)]] = True
-        distances = np.where(tried, np.inf, group.box_distances(other))
-        near = np.flatnonzero(distances <= max(best.distance, 0.0))
-        for index in near[np.argsort(distances[near], kind="stable")]:
-            if distances[index] > (bound := max(best.distance, 0.0)):
-                break
-            found = distance_within(group.objects[index], other, bound)
-            if found.distance < best.distance:
-                names, best = (group.objects[index].name, other.name), found
-    return names, best
+def _by_second(pair: Pair) -> tuple[int, int]:
+    return pair[1].rank, pair[0].rank
 
 
 def _sorted(names: tuple[Any, Any]) -> Names:
@@ -218,12 +155,13 @@ def _sorted(names: tuple[Any, Any]) -> Names:
 
 def _answer(value: Any, names: Any, data: Any, return_names: bool, return_data: bool) -> Any:
     """Build trimesh's return value: `value` alone, or a tuple with the requested extras."""
-    extras = [names] * bool(return_names) + [data] * bool(return_data)
-    return (value, *extras) if extras else value
+    if return_names:
+        return (value, names, data) if return_data else (value, names)
+    return (value, data) if return_data else value
 
 
-def _require_manager(other: object) -> CollisionManager:
+def _group_of(other: object) -> Group:
     if not isinstance(other, CollisionManager):
         kind = f"{type(other).__module__}.{type(other).__name__}"
         raise ArgumentError(f"other_manager must be meshclash's CollisionManager, not {kind}")
-    return other
+    return other._group

@@ -8,13 +8,18 @@ Names = tuple[Hashable, Hashable]
 
 
 class _PairData:
-    def __init__(self, names: Names, faces: Sequence[int]) -> None:
-        self.names = set(names)
-        self._faces = dict(zip(names, faces))
+    """A query may return thousands of these, so each only stores its arguments."""
+
+    _names: Names
+    _faces: Sequence[int]
+
+    @property
+    def names(self) -> set[Hashable]:
+        return set(self._names)
 
     def index(self, name: Hashable) -> int:
         """Return the named object's face, or -1 if the result concerns the solid as a whole."""
-        return self._faces[name]
+        return dict(zip(self._names, self._faces))[name]
 
 
 class ContactData(_PairData):
@@ -23,7 +28,7 @@ class ContactData(_PairData):
     def __init__(
         self, names: Names, faces: Sequence[int], point: Floats, normal: Floats, depth: float
     ) -> None:
-        super().__init__(names, faces)
+        self._names, self._faces = names, faces
         self.point, self.normal, self.depth = point, normal, depth
 
 
@@ -33,10 +38,8 @@ class DistanceData(_PairData):
     def __init__(
         self, names: Names, faces: Sequence[int], points: Sequence[Floats], distance: float
     ) -> None:
-        super().__init__(names, faces)
-        self.distance = distance
-        self._points = dict(zip(names, points))
+        self._names, self._faces, self._points, self.distance = names, faces, points, distance
 
     def point(self, name: Hashable) -> Floats:
         """Return the named object's closest point, in world space."""
-        return self._points[name]
+        return dict(zip(self._names, self._points))[name]

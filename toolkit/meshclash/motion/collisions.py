@@ -8,17 +8,15 @@ rare, the kernel marks the pair, and `mesh/pair/containment.py` decides.
 import numpy as np
 from numpy.typing import NDArray
 
-from meshclash.bvh.collide.mesh_mesh import find_at_poses
-from meshclash.bvh.layout import HANDLE
+from meshclash.broadphase.boxes import Box, load_box, overlap, posed_box
 from meshclash.kernel.arrays import Bools, Floats, Ints, Record, Records
 from meshclash.kernel.jit import inlined, kernel, out_of_line
-from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, compose, load_pose
 from meshclash.kernel.threads import run_chunks
-from meshclash.kernel.vectors import greater, lesser, load3, magnitude
-from meshclash.mesh.pair.containment import all_within, find_enclosed
-from meshclash.mesh.pair.inverse_map import invert_pose
+from meshclash.kernel.vectors import load3, store3
+from meshclash.mesh.pair.containment import find_enclosed, may_contain
 from meshclash.mesh.pair.operands import Operand
+from meshclash.mesh.pair.surfaces import surfaces_meet
 from meshclash.motion.kinematics import GROUND, identities, move_links, store_pose
 from meshclash.motion.mechanism import Mechanism
 
@@ -90,10 +88,10 @@ def _test_pairs(
             if row == 0 or bodies[index].link != GROUND:
                 pose = compose(load_pose(motions, bodies[index].link), load_pose(poses, index))
                 store_pose(moved, index, pose)
-                _store_world_box(boxes[index], bodies[index].bounds, pose)
+                _store_world_box(boxes, index, bodies[index].bounds, pose)
         for pair in range(len(pairs)):
             a, b = pairs[pair, 0], pairs[pair, 1]
-            if _boxes_overlap(boxes[a], boxes[b]):
+            if overlap(load_box(boxes, a), load_box(boxes, b)):
                 verdicts[row, pair] = verdict = _test_pair(bodies, handles, probes, moved, a, b)
                 undecided |= verdict == _MAY_CONTAIN
                 if verdict == _SURFACES_MEET and not each_pair:
@@ -102,25 +100,10 @@ def _test_pairs(
 
 
 @inlined
-def _store_world_box(box: Floats, bounds: Floats, pose: Pose) -> None:
-    """Store the box round posed `bounds`, by Arvo's method.
-
-    The terms are summed as in a world coordinate, and rounding is monotonic, so it needs no margin.
-    """
-    for axis, row in enumerate((pose.x, pose.y, pose.z)):
-        low = high = 0.0
-        for column in range(3):
-            first, second = row[column] * bounds[0, column], row[column] * bounds[1, column]
-            low, high = low + lesser(first, second), high + greater(first, second)
-        box[0, axis], box[1, axis] = low + pose.shift[axis], high + pose.shift[axis]
-
-
-@inlined
-def _boxes_overlap(a: Floats, b: Floats) -> bool:
-    overlap = True
-    for axis in range(3):
-        overlap &= (a[0, axis] <= b[1, axis]) & (b[0, axis] <= a[1, axis])
-    return overlap
+def _store_world_box(boxes: Floats, index: int, bounds: Floats, pose: Pose) -> None:
+    low, high = posed_box(Box(load3(bounds, 0), load3(bounds, 1)), pose)
+    store3(boxes[index], 0, low)
+    store3(boxes[index], 1, high)
 
 
 @out_of_line
@@ -129,9 +112,8 @@ def _test_pair(
 ) -> int:
     if not (handles[a].face_count and handles[b].face_count):
         return _APART
-    both, pose_a, pose_b = stack_array(2, HANDLE), load_pose(poses, a), load_pose(poses, b)
-    both[0], both[1] = handles[a], handles[b]
-    if find_at_poses(both, (pose_a, pose_b), True, 0, stack_array(1, np.int64), 0):
+    pose_a, pose_b = load_pose(poses, a), load_pose(poses, b)
+    if surfaces_meet(handles[a], handles[b], pose_a, pose_b):
         return _SURFACES_MEET
     if _may_contain(bodies[a], pose_a, bodies[b], pose_b, probes):
         return _MAY_CONTAIN
@@ -142,10 +124,5 @@ def _test_pair(
 def _may_contain(
     outer: Record, outer_pose: Pose, inner: Record, inner_pose: Pose, probes: Floats
 ) -> bool:
-    """Test whether a component of the inner body may lie within the outer one's bounds."""
-    low, high = load3(outer.bounds, 0), load3(outer.bounds, 1)
-    to_outer = invert_pose(outer_pose, max(magnitude(low), magnitude(high)))
-    for component in range(inner.first_probe, inner.last_probe):
-        if all_within(probes[component], inner_pose, to_outer, low, high):
-            return True
-    return False
+    own_probes = probes[inner.first_probe : inner.last_probe]
+    return may_contain(outer.bounds, outer_pose, own_probes, inner_pose)

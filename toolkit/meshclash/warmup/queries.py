@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
+from trimesh import Trimesh
 
 from meshclash import geometry
 from meshclash.broadphase.pairs import overlapping_pairs
 from meshclash.broadphase.tree import AABBTree
 from meshclash.bvh.collide.pair_list import FacePairs
+from meshclash.compat.collision import CollisionManager
 from meshclash.convex import queries as gjk
 from meshclash.convex.shapes import Box, Hull
 from meshclash.files.building.ear_clipping import clip_ears
@@ -49,6 +51,13 @@ def _motion() -> None:
     scene.add_joint(Joint("turn", "continuous", moves="d", axis=(0, 0, 1)))
     scene.collides([[0.0]])
     _ = scene.first_contact([0], [1]).point, scene.least_clearance([0], [1])
+
+
+def _manager() -> None:
+    manager, mesh = CollisionManager(), Trimesh(_CORNERS, _FACES[1:], process=False)
+    manager.add_object("a", mesh)
+    manager.in_collision_single(mesh, _shifted(0.5), return_data=True)
+    manager.min_distance_single(mesh, _shifted(3))
 
 
 def _distances() -> None:
@@ -179,6 +188,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
         _clashes,
         _convex,
         _motion,
+        _manager,
         _mesh_and_convex,
         _mesh_pairs,
         _primitives,

@@ -130,19 +130,26 @@ def find_distances(
     stop: int,
 ) -> None:
     """Fill `rows[start:stop]` with the closest pair at each pose, if it is nearer than `bound`."""
-    a, b = open_tree(handle_a[0]), open_tree(handle_b[0])
+    trees = open_tree(handle_a[0]), open_tree(handle_b[0])
     for row in range(start, stop):
-        pose_a = load_pose(poses_a, row_of(poses_a, row))
-        pose_b = load_pose(poses_b, row_of(poses_b, row))
-        best = ClosestPair(bound, NOWHERE, NOWHERE, -1, -1)
-        if len(a.faces) and len(b.faces):
-            space = make_pair_space(
-                make_transform(a.space, pose_a), make_transform(b.space, pose_b), ZERO
-            )
-            query = _Query(a, b, slabs_a, slabs_b, pose_a, pose_b, space, axis_cosines(space))
-            best = _search(query, best)
+        poses = load_pose(poses_a, row_of(poses_a, row)), load_pose(poses_b, row_of(poses_b, row))
+        best = closest_at_poses(trees, (slabs_a, slabs_b), poses, bound)
         store_distance(rows[row], best)
         rows[row].distance = best.distance if best.face_a >= 0 else math.inf
+
+
+@inlined
+def closest_at_poses(
+    trees: tuple[Tree, Tree], slabs: tuple[Singles, Singles], poses: tuple[Pose, Pose], bound: float
+) -> ClosestPair:
+    """Return the closest pair of faces. If none is nearer than `bound`, the faces are -1."""
+    (a, b), (pose_a, pose_b) = trees, poses
+    best = ClosestPair(bound, NOWHERE, NOWHERE, -1, -1)
+    if not (len(a.faces) and len(b.faces)):
+        return best
+    space = make_pair_space(make_transform(a.space, pose_a), make_transform(b.space, pose_b), ZERO)
+    query = _Query(a, b, slabs[0], slabs[1], pose_a, pose_b, space, axis_cosines(space))
+    return _search(query, best)
 
 
 @inlined

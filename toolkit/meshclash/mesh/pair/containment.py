@@ -133,6 +133,17 @@ def _find_in_bounds(
 
 
 @inlined
+def may_contain(bounds: Floats, outer_pose: Pose, probes: Floats, inner_pose: Pose) -> bool:
+    """Test whether all the probes of some component may lie within the outer mesh's `bounds`."""
+    low, high = load3(bounds, 0), load3(bounds, 1)
+    outer = invert_pose(outer_pose, max(magnitude(low), magnitude(high)))
+    for component in range(len(probes)):
+        if all_within(probes[component], inner_pose, outer, low, high):
+            return True
+    return False
+
+
+@inlined
 def all_within(points: Floats, inner: Pose, outer: InverseMap, low: Vec3, high: Vec3) -> bool:
     """Test whether the posed points may all lie within a box in the outer mesh's coordinates."""
     for index in range(len(points)):
