@@ -98,7 +98,7 @@ def test_an_orthographic_section_shows_a_buried_overlap_at_its_true_size(tmp_pat
     ("fault", "remedy"),
     [
         ("no display", "--screenshot"),
-        ("no Open3D", "pip install 'meshclash[viewers]'"),
+        ("no Open3D", '"open3d'),
         ("no library", "apt install libgl1"),
         pytest.param("no driver", "mesa-vulkan-drivers", marks=needs_open3d),
     ],

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator
 
 from meshclash.errors import MeshclashError
+from meshclash.files.extras import install_command
 
 _INSTANCE_CREATE_INFO = 1  # VkStructureType
 _CPU_DEVICE = 4  # VkPhysicalDeviceType
@@ -79,7 +80,7 @@ def _require_open3d() -> None:
     except (ImportError, OSError) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "open3d":
             raise ViewerError(
-                "the viewers need Open3D, which is not installed: pip install 'meshclash[viewers]'"
+                f"the viewers need Open3D, which is not installed; run {install_command('viewers')}"
             ) from error
         raise ViewerError(
             f"Open3D does not load: {error}. It needs some system libraries "

@@ -116,4 +116,4 @@ def test_no_scheduler_or_no_dask(workspace, monkeypatch):
         flags = ("--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
         assert "cannot reach the Dask scheduler" in workspace.check("a.obj", *flags).err
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "pip install 'meshclash[cluster]'" in workspace.check("a.obj", *flags).err
+        assert '"distributed>=' in workspace.check("a.obj", *flags).err

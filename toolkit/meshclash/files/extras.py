@@ -2,7 +2,9 @@
 
 import os
 import shlex
+import subprocess
 import sys
+from importlib.util import find_spec
 
 from meshclash.errors import LoadError
 
@@ -25,5 +27,7 @@ def install_command(extra: str, distribution: str = "meshclash") -> str:
     marker = f"extra == '{extra}'"
     libraries = [name for name, _, when in requirements if marker in when.replace('"', "'")]
     quoted = " ".join(f'"{name.strip()}"' for name in libraries or [f"{distribution}[{extra}]"])
-    python = sys.executable if os.name == "nt" else shlex.quote(sys.executable)
-    return f"{python} -m pip install {quoted}"
+    python = (subprocess.list2cmdline if os.name == "nt" else shlex.join)([sys.executable])
+    if find_spec("pip"):
+        return f"{python} -m pip install {quoted}"
+    return f"uv pip install --python {python} {quoted}"  # uv makes environments without pip.
