@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+OLDEST := $(VENV)/oldest
 PREBUILT := toolkit/meshclash/prebuilt
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
@@ -16,7 +17,7 @@ BOUNDS_TESTS := $(addprefix tests/, kernel/test_compiler.py geometry/test_exact.
 	mesh/test_topology.py mesh/test_welding.py mesh/pair/test_queries.py \
 	scene/test_picking.py scene/clash/test_classify.py)
 
-.PHONY: run view test test-bounds lint bench wheel lock viewer-packages
+.PHONY: run view test test-bounds test-oldest lint bench wheel lock viewer-packages
 
 # The samples have planted faults, so both commands are meant to end with status 1.
 run: $(VENV)/core
@@ -35,6 +36,18 @@ test: $(VENV)/test viewer-packages
 test-bounds: $(VENV)/test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile \
 		-k "not corpus and not _real_" $(BOUNDS_TESTS) $(ARGS)
+
+# The lowest versions that pyproject.toml admits, in an environment of their own. They have wheels
+# for Python 3.11 and 3.12. The test tools are installed second, so that they raise none of them.
+test-oldest: viewer-packages | $(VENV)/pyvenv.cfg
+	@.ci/apt $(TEST_PACKAGES)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --all-extras \
+		pyproject.toml -o $(OLDEST)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --constraint $(OLDEST)/versions.txt \
+		--editable ".[all]" --group test
+	$(OLDEST)/bin/pytest --quiet --numprocesses auto --dist loadfile $(ARGS)
 
 lint: $(VENV)/test
 	$(BIN)/ruff check

@@ -31,7 +31,7 @@ def test_an_accessor_skips_by_offset_stride_and_unnamed_parameters(read, offset,
 
 @pytest.mark.parametrize("seed", range(6))
 def test_holes_in_any_plane_and_either_direction(read, seed):
-    turn = Rotation.random(rng=seed)
+    turn = Rotation.random(random_state=np.random.default_rng(seed))
     rings = [SQUARE + [9, 0, 0], 4 * SQUARE, SQUARE + [2, 0, 0], SQUARE - [2, 1, 0]]
     holed = "<ph><p>4 5 6 7</p><h>8 9 10 11</h><h>15 14 13 12</h></ph>"
     polygons = f'<polygons count="2">{CORNERS}{holed}<p>0 1 2 3</p></polygons>'

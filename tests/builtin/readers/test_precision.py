@@ -26,7 +26,10 @@ def printed(points, form):
 
 
 def tilted(size=1.0, centre=0.0, seed=0, shape=BOX):
-    return Rotation.random(rng=seed).apply(shape.vertices + 0.1) * size + centre
+    return (
+        Rotation.random(random_state=np.random.default_rng(seed)).apply(shape.vertices + 0.1) * size
+        + centre
+    )
 
 
 @pytest.fixture
@@ -133,7 +136,10 @@ def test_a_text_ply_float_is_float32_only_if_that_keeps_its_digits(read):
 
 @pytest.mark.parametrize(("overlap", "kind"), [(0, "touching"), (2e-5, "overlapping")])
 def test_six_decimals_neither_invent_nor_hide_a_clash(read, overlap, kind):
-    turn, step = Rotation.random(rng=1), np.array([0.005 - overlap, 0.0007, 0.0004])
+    turn, step = (
+        Rotation.random(random_state=np.random.default_rng(1)),
+        np.array([0.005 - overlap, 0.0007, 0.0004]),
+    )
     cubes = (printed(turn.apply(BOX.vertices * 0.005 + n * step), "{:.6f}") for n in range(6))
     content = b"".join(b"o cube\n" + writers.obj(each, BOX.faces - 9) for each in cubes)
     assert [clash.kind for clash in read("a.obj", content).scene.clashes()] == [kind] * 5

@@ -122,7 +122,7 @@ def facing_pairs(rng, space):
     b = stored(rng.uniform(-1, 1, (WIDTH, 1, 3))).repeat(3, axis=1)
     normal = np.cross(a[:, 1] - a[:, 0], a[:, 2] - a[:, 0])
     normal = stored(normal / np.linalg.norm(normal, axis=1, keepdims=True))
-    distances = np.vecdot(a - (a.min(axis=1) + a.max(axis=1))[:, None] / 2, normal[:, None])
+    distances = ((a - (a.min(axis=1) + a.max(axis=1))[:, None] / 2) * normal[:, None]).sum(axis=2)
     offset = stored(distances.mean(axis=1))
     half_thickness = stored(abs(distances - offset[:, None]).max(axis=1) * 1.001)
     axis = stored(np.linalg.solve(matrix_of(space.a).astype(float), normal.T).T)

@@ -19,7 +19,7 @@ def area(triangles):
 def test_both_halves_with_their_caps_are_closed_and_hold_the_whole_volume(seed):
     rng = np.random.default_rng(seed)
     pose = at(*rng.normal(size=3), scale=rng.uniform(0.5, 2, 3))
-    pose[:3, :3] = Rotation.random(rng=rng).as_matrix() @ pose[:3, :3]
+    pose[:3, :3] = Rotation.random(random_state=rng).as_matrix() @ pose[:3, :3]
     soup = mc.Mesh(TORUS.triangles.reshape(-1, 3), np.arange(TORUS.faces.size).reshape(-1, 3))
     plane, volume = Plane(pose[:3, 3] + rng.normal(size=3) / 9, rng.normal(size=3)), 0
     for side in (plane, plane.flipped()):

@@ -24,6 +24,13 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """The unoptimised LLVM IR of one helper, without its callees."""
 
     _linking_libraries: list[Any]
+    attribute: str | None = None
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if self.attribute and function.blocks and not function.linkage:  # the helper itself
+                function.attributes.add(self.attribute)
+        super().add_ir_module(module)
 
     def finalize(self) -> None:
         self._linking_libraries = list(dict.fromkeys(self._linking_libraries))
@@ -123,9 +130,8 @@ def _compile_helper(
     flags.error_model = "numpy"
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _HelperLibrary(target.codegen(), function.__qualname__)
+    library.attribute = attribute
     helper = Pipeline(typing, target, library, arguments, None, flags, {}).compile_extra(function)
     if isinstance(helper.signature.return_type, types.Optional):
         raise TypeError(f"{function.__name__} must return a value on all its paths, or on none")
-    if attribute:
-        library.get_function(helper.fndesc.llvm_func_name).add_function_attribute(attribute)
     return helper

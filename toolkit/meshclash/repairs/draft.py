@@ -36,7 +36,7 @@ class Draft:
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
-        count, blend = len(mesh.faces), sparse.eye_array(len(mesh.vertices), format="csr")
+        count, blend = len(mesh.faces), sparse.csr_array(sparse.identity(len(mesh.vertices)))
         flags = np.zeros((3, count), np.bool_)
         return cls(mesh, mesh._topology.faces, mesh._faces, blend, np.arange(count), *flags)
 

@@ -7,6 +7,7 @@ import numpy as np
 from lxml import etree
 
 from meshclash.builtin.readers._arrays import Array
+from meshclash.builtin.readers._numbers import parse_words
 from meshclash.builtin.readers._text import note_encoding, standard_nans
 from meshclash.plugins import ReadContext, decode_text
 
@@ -60,7 +61,7 @@ def parse_numbers(text: str | None, dtype: type[np.generic] = np.float64) -> Arr
     if not text or text.isspace():
         return np.empty(0, dtype)
     try:
-        return np.fromstring(standard_nans(text.encode()), dtype, sep=" ")
+        return parse_words(standard_nans(text.encode()), dtype)
     except ValueError:
         if re.search(r"\d,\d", text):
             raise ValueError("has a decimal comma; export the file with decimal points") from None

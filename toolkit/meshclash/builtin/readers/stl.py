@@ -8,6 +8,7 @@ import numpy as np
 
 from meshclash import Mesh, Scene
 from meshclash.builtin.readers._arrays import Array
+from meshclash.builtin.readers._numbers import parse_words
 from meshclash.builtin.readers._precision import Rounding, detect_rounding
 from meshclash.builtin.readers._text import Lines, decode_name, normalize_text, note_encoding
 from meshclash.plugins import Node, ReadContext, build_scene
@@ -124,7 +125,7 @@ def _coordinates(facets: bytes) -> tuple[Array, bytes]:
     lines = [rest.partition(b"\n")[0] for rest in facets.split(b"vertex")[1:]]
     text = b" ".join(lines)
     try:
-        vertices = np.fromstring(text, sep=" ").reshape(-1, 3)
+        vertices = parse_words(text).reshape(-1, 3)
     except ValueError:
         raise _BadFacetError from None
     ends = facets.count(b"endfacet") or facets.count(b"end facet")

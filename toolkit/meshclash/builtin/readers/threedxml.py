@@ -16,6 +16,7 @@ from trimesh.exchange.threedxml import load_3DXML
 from meshclash import Material, Scene
 from meshclash.builtin.readers._archive import Archive, pack_archive
 from meshclash.builtin.readers._arrays import Floats
+from meshclash.builtin.readers._numbers import refusing_bad_numbers
 from meshclash.builtin.readers._precision import detect_rounding
 from meshclash.builtin.readers._xml import Element
 from meshclash.plugins import Node, Patch, ReadContext, build_scene
@@ -97,7 +98,8 @@ def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict
             structure.append(_SHAPE.format(number))
     members["structure"] = "".join([*structure, "</ProductStructure></Model>"]).encode()
     try:
-        loaded = load_3DXML(pack_archive(members))["geometry"] if numbered else {}
+        with refusing_bad_numbers():
+            loaded = load_3DXML(pack_archive(members))["geometry"] if numbered else {}
     except (ValueError, AssertionError) as error:
         raise ValueError(f"a shape's numbers are not valid: {error}") from None
     return shapes | {key: _patch(loaded[number]) for number, key in numbered.items()}

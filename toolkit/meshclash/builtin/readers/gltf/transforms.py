@@ -39,7 +39,7 @@ class Transforms:
             inverses = read_accessor(gltf, skin["inverseBindMatrices"], "inverseBindMatrices")
             if len(inverses) < len(matrices) or inverses.shape[1] != 16:
                 raise ValueError("a skin has fewer inverse bind matrices than joints")
-            matrices = matrices @ inverses[: len(matrices)].reshape(-1, 4, 4).mT
+            matrices = matrices @ inverses[: len(matrices)].reshape(-1, 4, 4).swapaxes(1, 2)
         return Skin(matrices, self._world[index])
 
     def shift(self, index: int) -> float:

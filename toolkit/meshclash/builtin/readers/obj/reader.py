@@ -16,6 +16,7 @@ from trimesh.exchange.obj import load_obj
 
 from meshclash import Mesh, Scene
 from meshclash.builtin.readers._arrays import Array, Ints, group_rows, interleave, offsets
+from meshclash.builtin.readers._numbers import parse_words, refusing_bad_numbers
 from meshclash.builtin.readers._precision import detect_rounding
 from meshclash.builtin.readers._text import Lines, decode_name, normalize_text, note_encoding
 from meshclash.builtin.readers.obj.mtl import read_materials
@@ -148,7 +149,7 @@ class _Faces:
 def _vertex_indices(lines: Lines, rows: Rows, faces: Ints, sizes: Ints) -> Ints:
     """Return the number that the file gives to the vertex of each corner of these faces."""
     text = re.sub(rb"/\S*", b"", lines.text(faces).translate(None, b"fF"))
-    indices = np.fromstring(text, np.int64, sep=" ")
+    indices = parse_words(text, np.int64)
     following = np.repeat(np.searchsorted(rows[b"v"], faces) + 1, sizes)
     return np.where(indices < 0, following + indices, indices)
 
@@ -226,8 +227,10 @@ def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
         text += [b"o %d\n" % number, _batched(_without_zeros(each, rows) if has_zeros else each)]
     stream = io.BytesIO(b"".join(text))
     del text, texts, each
-    loaded = load_obj(stream, skip_materials=True, split_objects=True, group_material=False)
-    pieces = [loaded["geometry"][str(number)] for number in range(len(groups))]
+    with refusing_bad_numbers():
+        loaded = load_obj(stream, skip_materials=True, split_objects=True, group_material=False)
+    objects = loaded.get("geometry", {"0": loaded})  # Before 4.6, trimesh returns a lone one bare.
+    pieces = [objects[str(number)] for number in range(len(groups))]
     patches = [
         _vertices(piece, lines[faces[group[0]]], rows) for piece, group in zip(pieces, groups)
     ]

@@ -10,6 +10,7 @@ import numpy as np
 
 from meshclash import Scene
 from meshclash.builtin.readers._arrays import Array, interleave
+from meshclash.builtin.readers._numbers import parse_words
 from meshclash.builtin.readers._precision import detect_rounding, stored_precision
 from meshclash.builtin.readers._text import Lines, normalize_text, strip_bom
 from meshclash.builtin.readers.ply.layout import (
@@ -145,7 +146,7 @@ def _binary_columns(properties: list[Property], group: RecordGroup, order: ByteO
 
 
 def _text_columns(properties: list[Property], group: RecordGroup) -> Columns:
-    records = np.fromstring(bytes(group.data), sep=" ").reshape(len(group.rows), -1)
+    records = parse_words(bytes(group.data)).reshape(len(group.rows), -1)
     columns, start = {}, 0
     for name, kind, length_type in properties:
         start, length = (start + 1, int(records[0, start])) if length_type else (start, 1)
