@@ -19,7 +19,7 @@ def picture(width=1.0):
 
 
 def coherence_of(mesh, origins, directions):
-    return find_coherence(mesh.bvh._handle, np.atleast_2d(origins), np.atleast_2d(directions))
+    return find_coherence(mesh.bvh._as_target, np.atleast_2d(origins), np.atleast_2d(directions))
 
 
 def cast_both_ways(mesh, origins, directions, t_max=np.inf, cull=False):

@@ -16,6 +16,7 @@ from meshclash.bvh.margins.ray import TRAVERSAL_ERROR
 from meshclash.bvh.oriented.fitting import attach_oriented_boxes
 from meshclash.bvh.ray.exact_hits import FIRST
 from meshclash.bvh.ray.queries import as_rays, first_hits
+from meshclash.bvh.ray.upright import Target, Upright, build_upright
 from meshclash.bvh.refit import corners_in_order, cost, refit
 from meshclash.bvh.validate import validate
 from meshclash.errors import ArgumentError
@@ -26,6 +27,9 @@ from meshclash.kernel.lazy import lazy
 
 # A refitted tree is built anew when a ray would enter this many times the boxes that it first did.
 _MAX_COST_GROWTH = 1.5
+# A face takes about as long to build as an upright tree saves on two rays.
+_RAYS_PER_FACE = 2
+_MIN_RAYS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class BVH:
         shape, rays = as_rays(origin, direction, math.inf)
         if shape:
             raise ArgumentError(f"origin and direction must have shape (3,), not {(*shape, 3)}")
-        far = first_hits(self._handle, rays, 1, FIRST)["t"][0] * (1.0 + T_ERROR)
+        far = first_hits(self._as_target, rays, 1, FIRST)["t"][0] * (1.0 + T_ERROR)
         levels = self._entered_boxes(rays.origins[0], rays.directions[0], far)
         return np.concatenate([np.empty((0, 2, 3)), *levels])
 
@@ -104,6 +108,19 @@ class BVH:
         vars(tree).update(_corners=self._corners, _cost_as_built=self._cost_as_built)
         is_fast = cost(tree._handle) <= _MAX_COST_GROWTH * self._cost_as_built
         return tree if is_fast else BVH(vertices, faces, bounds)
+
+    def _target_for(self, ray_count: int) -> Target:
+        """Return the tree to cast rays at: an upright one, if so many repay building it."""
+        is_many = ray_count >= _MIN_RAYS and ray_count >= _RAYS_PER_FACE * len(self._storage.faces)
+        return self._upright.target if is_many and self._upright else self._as_target
+
+    @lazy
+    def _as_target(self) -> Target:
+        return Target(self._handle)
+
+    @lazy
+    def _upright(self) -> Upright | None:
+        return build_upright(self._storage)
 
     @lazy
     def _corners(self) -> Indices:

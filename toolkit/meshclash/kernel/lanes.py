@@ -27,6 +27,7 @@ Lanes = Any  # lanes of float32 or int32
 Mask = Any  # lanes of booleans
 
 _I32 = ir.IntType(32)
+_RANGE_MAX_ABSOLUTE = 0b1011  # asks VRANGEPS for the greater magnitude, with its sign cleared
 _ELEMENTS = {types.float32: ir.FloatType(), types.int32: _I32, types.boolean: ir.IntType(1)}
 
 
@@ -215,6 +216,21 @@ def _extreme(name: str, symbol: str, builder: Any, a: Any, b: Any) -> Any:
     return builder.select(_compare(builder, symbol, a, b), a, b)
 
 
+@primitive
+def greater_magnitude(typing: Any, a: Any, b: Any) -> Any:
+    """Return the greater absolute value in each lane. Neither may be NaN."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        if _cpu_has("avx512dq") and _cpu_has("avx512vl"):
+            operation, all_lanes = _I32(_RANGE_MAX_ABSOLUTE), ir.IntType(WIDTH)(-1)
+            name = "llvm.x86.avx512.mask.range.ps.256"
+            return call_llvm(builder, name, a.type, a, b, operation, a, all_lanes)
+        magnitudes = (call_llvm(builder, "llvm.fabs.v8f32", a.type, x) for x in (a, b))
+        return _extreme("max", ">", builder, *magnitudes)
+
+    return _lanewise(emit, a, b)
+
+
 def _cpu_has(feature: str) -> bool:
     return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
@@ -310,17 +326,27 @@ def compress(typing: Any, lanes: Any, mask: Any) -> Any:
         if _cpu_has("avx512vl"):
             name = "llvm.x86.avx512.mask.compress.v8i32"
             packed = call_llvm(builder, name, ints.type, ints, ints, arguments[1])
-        elif _cpu_has("avx2"):
-            order = _packing_order(builder, arguments[1])
-            packed = call_llvm(builder, "llvm.x86.avx2.permd", ints.type, ints, order)
         else:
-            packed, order = ints, _packing_order(builder, arguments[1])
-            for index in map(_I32, range(WIDTH)):
-                value = builder.extract_element(ints, builder.extract_element(order, index))
-                packed = builder.insert_element(packed, value, index)
+            packed = _permute(builder, ints, _packing_order(builder, arguments[1]))
         return builder.bitcast(packed, _vector(lanes))
 
     return lanes(lanes, _MASK), generate
+
+
+@primitive
+def permute(typing: Any, ints: Any, order: Any) -> Any:
+    """Fill each lane from the lane of `ints` that the lowest three bits of `order` name there."""
+    return _lanewise(_permute, ints, order)
+
+
+def _permute(builder: Any, ints: Any, order: Any) -> Any:
+    if _cpu_has("avx2"):
+        return call_llvm(builder, "llvm.x86.avx2.permd", ints.type, ints, order)
+    result, order = ints, builder.and_(order, _constant([WIDTH - 1] * WIDTH))
+    for index in map(_I32, range(WIDTH)):
+        value = builder.extract_element(ints, builder.extract_element(order, index))
+        result = builder.insert_element(result, value, index)
+    return result
 
 
 @inlined

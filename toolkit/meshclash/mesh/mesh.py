@@ -208,7 +208,8 @@ class Mesh(Frozen):
         """Find each ray's exact first hit from t = 0 to `t_max`. The lowest face wins a tie."""
         shape, rays = as_rays(origins, directions, t_max)
         wanted = FIRST_FRONT if cull_backfaces else FIRST
-        rows = first_hits(self.bvh._handle, rays, math.prod(shape), wanted)
+        count = math.prod(shape)
+        rows = first_hits(self.bvh._target_for(count), rays, count, wanted)
         return RayHits(rows, shape, {0: (self, None)})
 
     def raycast_all(
@@ -219,7 +220,8 @@ class Mesh(Frozen):
         A hit on a shared edge or vertex counts once. Coincident faces each get their own hit.
         """
         shape, rays = as_rays(origins, directions, t_max)
-        rows = every_hit(self.bvh._handle, rays, math.prod(shape))
+        count = math.prod(shape)
+        rows = every_hit(self.bvh._target_for(count), rays, count)
         return AllRayHits(rows, rows.shape, {0: (self, None)})
 
     def occluded(
@@ -227,7 +229,8 @@ class Mesh(Frozen):
     ) -> BoolOrArray:
         """Test whether each ray hits anything from t = 0 to `t_max`."""
         shape, rays = as_rays(origins, directions, t_max)
-        return in_kind(any_hits(self.bvh._handle, rays, math.prod(shape)), shape)
+        count = math.prod(shape)
+        return in_kind(any_hits(self.bvh._target_for(count), rays, count), shape)
 
     def closest_point(self, points: ArrayLike, *, max_distance: float = math.inf) -> ClosestPoints:
         """Find the closest surface point within `max_distance`. The lowest face wins a tie."""

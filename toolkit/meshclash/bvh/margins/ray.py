@@ -18,6 +18,9 @@ terms of eta, besides r, are:
 
 The sum is 27 eps N S + 15 eps N |o|, so eta <= `vertex_error` + `point_error`.
 
+A tree of `ray/upright.py` is built on turned vertices. Its pose, rounded as in that analysis, takes
+them to within a measured *drift* of the mesh's own. That adds N times the drift to eta.
+
 **The node test** widens each slab by the error bound e. The box holds p, so |p| and |z| are at most
 1 and |offset| is at most 2. (What eta adds to these sizes is a term of second order.) The z at a
 plane is computed as `plane * rate + shift`. Measured along the slab's axis, its errors are, in u:
@@ -78,6 +81,12 @@ BOX_ENTRY_FACTOR = 1.0 + 4 * EPSILON
 def ray_error(mapping_error: float) -> float:
     """Return e, the margin of both filters in local units, given a bound on eta."""
     return TRAVERSAL_ERROR + 2.0 * mapping_error
+
+
+@inlined
+def drift_error(inverse_norm: float, drift: float) -> float:
+    """Return what a drift adds to eta. It was rounded, and so are the norm and this product."""
+    return inverse_norm * drift * (1.0 + 8 * EPSILON)
 
 
 @inlined

@@ -35,10 +35,16 @@ from meshclash.bvh.ray.exact_hits import (
     RayBatch,
     add_candidates,
     confirm_hits,
+    prefetch_faces,
 )
 from meshclash.bvh.ray.queues import QUEUE_WORDS, Queue, make_queues, pop_all, requeue
-from meshclash.bvh.ray.wavefront import enter_tree, load_member, prefetch_leaf
-from meshclash.bvh.transform import identity, make_transform
+from meshclash.bvh.ray.wavefront import (
+    enter_tree,
+    frame_transform,
+    load_member,
+    prefetch_leaf,
+    prefetch_ray,
+)
 from meshclash.kernel.arrays import Floats, Indices, Record, Records, Singles
 from meshclash.kernel.instructions import lowest_bit, unsigned
 from meshclash.kernel.jit import inlined, kernel
@@ -59,6 +65,7 @@ from meshclash.kernel.lanes import (
 )
 from meshclash.kernel.memory import stack_array
 
+_PREFETCH_AHEAD = 4096  # rays: past the strip of a picture that is being traced
 _MAX_STARTS = traversal.MAX_WAVEFRONT + 1
 
 
@@ -71,7 +78,8 @@ class _Bundles(NamedTuple):
 @kernel
 def trace_bundles(
     handles: Records,
-    no_poses: Floats,
+    frame: Floats,
+    drift: float,
     origins: Floats,
     directions: Floats,
     limits: Floats,
@@ -85,16 +93,17 @@ def trace_bundles(
 
     `scratch` is one `RAY_STATES`, since the stack has no room for a second.
     """
-    batch = RayBatch(handles, no_poses, origins, directions, limits, mode, hits)
+    batch = RayBatch(handles, frame[:0], origins, directions, limits, mode, hits)
     rays = stack_array(1, traversal.RAY_STATES)[0]
     world_rays = stack_array(1, traversal.WORLD_RAYS)[0]
     bundles = _Bundles(rays, scratch[0], stack_array(_MAX_STARTS, np.int32))
-    transform = make_transform(open_tree(handles[0]).space, identity())
+    transform = frame_transform(handles[0], frame, drift)
     size, found, rays.expects_ties = traversal.wavefront_size(handles[0].depth), 0, False
     for first in range(0, len(origins), size):
         count = min(size, len(origins) - first)
         for member in range(count):
             load_member(batch, rays, world_rays, member, sequence[unsigned(first + member)])
+            prefetch_ray(batch, first + member + _PREFETCH_AHEAD)
         for member in range(count):
             traversal.init_ray(rays, world_rays, member, transform)
         found = _traverse(batch, bundles, world_rays, _gather(bundles, count, max_width), found)
@@ -194,8 +203,9 @@ def _traverse(
         at_node, at_leaf, to_pop = requeue(
             queues, queues.at_node, at_node, NO_CHILD, 0, at_leaf, to_pop
         )
-        if at_leaf > at_node:
+        if at_leaf > 2 * at_node:
             passed = _visit_leaves(bundles, tree, queues.at_leaf, at_leaf, candidates)
+            prefetch_faces(batch, bundles.rays, candidates, passed)
             found = confirm_hits(batch, bundles.rays, world_rays, candidates, passed, found)
             for row in range(at_leaf):
                 bundle = queues.to_pop.members[unsigned(to_pop + row)] = queues.at_leaf.members[row]

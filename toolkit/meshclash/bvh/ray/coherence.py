@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.kernel.arrays import Floats, Indices, Ints, Records
+from meshclash.bvh.ray.upright import Target
+from meshclash.kernel.arrays import Floats, Indices, Ints
 
 # Rays are neighbours within this many times the side of a typical face, which is taken to be
 # 1 / sqrt(faces) in local space. Farther apart, they share too few nodes for bundles to pay.
@@ -24,7 +25,7 @@ class Coherence(NamedTuple):
     max_width: float  # of a bundle, in local space
 
 
-def find_coherence(handle: Records, origins: Floats, directions: Floats) -> Coherence | None:
+def find_coherence(target: Target, origins: Floats, directions: Floats) -> Coherence | None:
     """Return how to bundle a batch, or None if it is small or most of its rays are far apart.
 
     If the rays come in rows, strips of a few rows are traced column by column, so that
@@ -33,20 +34,21 @@ def find_coherence(handle: Records, origins: Floats, directions: Floats) -> Cohe
     count = max(len(origins), len(directions))
     if count < _CHUNK:
         return None
-    limit = _MAX_SPACING / math.sqrt(handle["face_count"][0] + 1)
+    limit = _MAX_SPACING / math.sqrt(target.handle["face_count"][0] + 1)
     lines = np.broadcast_arrays(origins, directions)
     samples = np.linspace(0, count - 2, _SAMPLES).astype(np.int64)
-    if np.count_nonzero(_spacing(handle, lines, samples, samples + 1) < limit) <= _SAMPLES // 2:
+    if np.count_nonzero(_spacing(target, lines, samples, samples + 1) < limit) <= _SAMPLES // 2:
         return None
-    from_first = _spacing(handle, lines, np.zeros(1, np.int64), _ROW_LENGTHS)
+    from_first = _spacing(target, lines, np.zeros(1, np.int64), _ROW_LENGTHS)
     row = int(_ROW_LENGTHS[from_first.argmin()]) if from_first.min() < limit else 1
     strips = np.arange(math.ceil(_CHUNK / (_TILE * row)) * _TILE * row, dtype=np.int32)
     return Coherence(strips.reshape(-1, _TILE, row).transpose(0, 2, 1).ravel(), _TILE * limit)
 
 
-def _spacing(handle: Records, lines: tuple[Floats, ...], rays: Ints, others: Ints) -> Floats:
+def _spacing(target: Target, lines: tuple[Floats, ...], rays: Ints, others: Ints) -> Floats:
     """Estimate how far apart pairs of rays are as they cross the tree, in local space."""
-    (origins, directions), centre, scale = lines, handle["centre"], handle["scale"]
+    (origins, directions), scale = lines, target.handle["scale"]
+    centre = target.frame[0, :3] @ np.append(target.handle["centre"], 1.0)
     with np.errstate(all="ignore"):
         distance = np.maximum(_lengths(origins[rays] - centre) * scale, 1.0)
         ours, theirs = directions[rays], directions[others]

@@ -117,7 +117,7 @@ def clipped_ray(batch: RayBatch, index: int) -> Ray:
 @inlined
 def world_triangle(batch: RayBatch, part: int, face: int) -> Triangle:
     """Return a face's corners under its part's pose."""
-    tree = open_tree(batch.handles[unsigned(part)])
+    tree = _tree_of_part(batch, part)
     corners = face_corners(tree.vertices, tree.faces, face)
     return map_triangle(load_pose(batch.poses, part), corners) if len(batch.poses) else corners
 
@@ -138,6 +138,13 @@ def add_candidates(
 
 
 @inlined
+def prefetch_faces(batch: RayBatch, states: Record, candidates: Candidates, count: int) -> None:
+    for row in range(count):
+        tree = tree_of(batch, states, candidates.members[row])
+        prefetch(tree.faces, 3 * candidates.faces[row] + 1)  # the middle of its three indices
+
+
+@inlined
 def confirm_hits(
     batch: RayBatch,
     states: Record,
@@ -147,9 +154,6 @@ def confirm_hits(
     found: int,
 ) -> int:
     """Test the first `count` candidates, and return `found` plus the hits appended."""
-    for row in range(count):
-        tree = tree_of(batch, states, candidates.members[row])
-        prefetch(tree.faces, 3 * candidates.faces[row] + 1)  # the middle of its three indices
     if not states.expects_ties:
         return _test_all(batch, states, world_rays, candidates, count, found)
     # A ray through a vertex has all the faces around it as candidates, and the lowest one wins. So
@@ -211,6 +215,8 @@ def _test_all(
 ) -> int:
     """Test in blocks. The next block's vertices are prefetched, so their cache misses overlap."""
     block, (members, faces) = stack_array(1, _BLOCK)[0], candidates
+    for row in range(min(count, COLUMNS)):
+        prefetch_corners(tree_of(batch, states, members[row]), faces[row])
     for first in range(0, count, COLUMNS):
         size = min(COLUMNS, count - first)
         for column in range(size):
@@ -232,7 +238,13 @@ def _test_all(
 
 @inlined
 def tree_of(batch: RayBatch, states: Record, member: int) -> Tree:
-    return open_tree(batch.handles[unsigned(states.part[unsigned(member)])])
+    return _tree_of_part(batch, states.part[unsigned(member)])
+
+
+@inlined
+def _tree_of_part(batch: RayBatch, part: int) -> Tree:
+    """Open a part's tree. In a cast at a single mesh, the compiler drops the look-up of `part`."""
+    return open_tree(batch.handles[unsigned(choose(len(batch.poses) > 0, part, 0))])
 
 
 @inlined
@@ -341,7 +353,7 @@ def precedes(batch: RayBatch, t: float, part: int, face: int, other: Record) -> 
 @inlined
 def _ties_with(batch: RayBatch, part: int, face: int, other: Record) -> bool:
     """Return whether a face shares, by its indices, the vertex or edge at which another was hit."""
-    faces = open_tree(batch.handles[unsigned(part)]).faces
+    faces = _tree_of_part(batch, part).faces
     same_part = part == other.part
     hit_vertices = face_vertices(faces, choose(same_part, other.face, face))
     return same_part & shares_hit(other.edges, hit_vertices, face_vertices(faces, face))

@@ -3,6 +3,7 @@
 `wavefront.py` traverses the tree with the float32 tests of `traversal.py`. `exact_hits.py` then
 tests the remaining faces exactly, and `sort_hits.py` orders the hits where all are wanted.
 `bundles.py` takes the wavefront's place for a large batch that `coherence.py` finds fit for it.
+`upright.py` builds a better tree for a large batch at a tilted CAD part.
 """
 
 import math
@@ -17,10 +18,12 @@ from meshclash.bvh.ray.coherence import find_coherence
 from meshclash.bvh.ray.exact_hits import ANY, EVERY, HIT
 from meshclash.bvh.ray.sort_hits import sort_and_merge
 from meshclash.bvh.ray.traversal import RAY_STATES
+from meshclash.bvh.ray.upright import Target
 from meshclash.bvh.ray.wavefront import trace
 from meshclash.errors import ArgumentError
 from meshclash.kernel.arguments import as_floats, as_stack, broadcast
 from meshclash.kernel.arrays import Bools, Floats, Records
+from meshclash.kernel.memory import aligned_empty
 from meshclash.kernel.threads import run_chunks
 
 _CHUNK = 1 << 13
@@ -64,19 +67,19 @@ def as_rays(
     return shape, Rays(*arrays)
 
 
-def first_hits(handle: Records, rays: Rays, count: int, mode: int) -> Records:
+def first_hits(target: Target, rays: Rays, count: int, mode: int) -> Records:
     """Return one `HIT` for each ray. A miss has an infinite t and the face -1."""
     hits = np.empty(count, HIT)
     if count > _CHUNK:
-        tracer, chunk = _choose_tracer(handle, rays)
+        tracer, chunk = _choose_tracer(target, rays)
         run_chunks(lambda a, b: tracer(rays.cut(a, b), mode, hits[a:b]), count, chunk)
     elif count:
-        trace(handle, _UNPOSED, *rays.cut(0, count), mode, hits)
+        trace(*target, *rays.cut(0, count), mode, hits)
     return hits
 
 
-def any_hits(handle: Records, rays: Rays, count: int) -> Bools:
-    tracer, chunk = _choose_tracer(handle, rays)
+def any_hits(target: Target, rays: Rays, count: int) -> Bools:
+    tracer, chunk = _choose_tracer(target, rays)
 
     def work(start: int, stop: int) -> Bools:
         tracer(rays.cut(start, stop), ANY, hits := np.empty(stop - start, HIT))
@@ -85,31 +88,31 @@ def any_hits(handle: Records, rays: Rays, count: int) -> Bools:
     return np.concatenate(run_chunks(work, count, chunk))
 
 
-def _choose_tracer(handle: Records, rays: Rays) -> tuple[_Tracer, int]:
+def _choose_tracer(target: Target, rays: Rays) -> tuple[_Tracer, int]:
     """Return the quicker way to trace a batch, and the number of rays to give it at a time."""
-    coherence = find_coherence(handle, rays.origins, rays.directions)
+    coherence = find_coherence(target, rays.origins, rays.directions)
     if coherence is None:
-        return lambda chunk, mode, hits: trace(handle, _UNPOSED, *chunk, mode, hits), _CHUNK
+        return lambda chunk, mode, hits: trace(*target, *chunk, mode, hits), _CHUNK
     sequence, max_width = coherence
 
     def in_bundles(chunk: Rays, mode: int, hits: Records) -> int:
-        count, scratch = len(chunk.origins), np.empty(1, RAY_STATES)
+        count, scratch = len(chunk.origins), aligned_empty(1, RAY_STATES)
         own = sequence if count == len(sequence) else sequence[sequence < count]
-        return trace_bundles(handle, _UNPOSED, *chunk, mode, hits, own, max_width, scratch)
+        return trace_bundles(*target, *chunk, mode, hits, own, max_width, scratch)
 
     return in_bundles, len(sequence)
 
 
-def every_hit(handle: Records, rays: Rays, count: int) -> Records:
+def every_hit(target: Target, rays: Rays, count: int) -> Records:
     """Return all hits, sorted by ray, then t, then face."""
 
     def work(start: int, stop: int) -> Records:
         chunk, hits = rays.cut(start, stop), np.empty(4 * (stop - start), HIT)
-        if (found := trace(handle, _UNPOSED, *chunk, EVERY, hits)) > len(hits):
-            trace(handle, _UNPOSED, *chunk, EVERY, hits := np.empty(found, HIT))
+        if (found := trace(*target, *chunk, EVERY, hits)) > len(hits):
+            trace(*target, *chunk, EVERY, hits := np.empty(found, HIT))
         hits = hits[:found]
         rows = np.lexsort((hits["face"], hits["t"], hits["ray"]))
-        hits = hits[rows[: sort_and_merge(handle, _UNPOSED, *chunk, hits, rows)]]
+        hits = hits[rows[: sort_and_merge(target.handle, _UNPOSED, *chunk, hits, rows)]]
         hits["ray"] += start
         return hits
 

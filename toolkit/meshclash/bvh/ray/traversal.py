@@ -25,6 +25,7 @@ import numpy as np
 from meshclash.bvh.layout import (
     AXIS_WORDS,
     CHILD_REFS,
+    LINE_WORDS,
     NODE_WORDS,
     UPPER,
     Leaf,
@@ -45,12 +46,14 @@ from meshclash.kernel.lanes import (
     Mask,
     append,
     compress,
+    greater_magnitude,
     lane,
     lane_numbers,
     load,
     maximum,
     minimum,
     multiply_add,
+    permute,
     reinterpret,
     select,
     splat,
@@ -59,7 +62,7 @@ from meshclash.kernel.lanes import (
 from meshclash.kernel.poses import map_point, map_vector
 from meshclash.kernel.vectors import ZERO, Vec3, absolute, along, greater, magnitude, scaled
 
-MAX_WAVEFRONT = 384  # rays
+MAX_WAVEFRONT = 288  # rays
 MAX_BUNDLE = 2 * WIDTH  # rays; see `bundles.py`
 POP_AGAIN = 2**31 - 1  # returned by `pop` instead of a child ref; no node has this index
 
@@ -134,8 +137,9 @@ class LeafRows(NamedTuple):
 
 @inlined
 def wavefront_size(tree_depth: int) -> int:
-    """Return how many rays' stacks fit in a wavefront, rounded down to a multiple of eight."""
-    return min(MAX_WAVEFRONT, _STACK_ENTRIES // (WIDTH * _stack_size(tree_depth)) * WIDTH)
+    """Return how many rays' stacks fit in a wavefront, rounded down to whole bundles."""
+    bundles = _STACK_ENTRIES // (MAX_BUNDLE * _stack_size(tree_depth))
+    return min(MAX_WAVEFRONT, bundles * MAX_BUNDLE)
 
 
 @inlined
@@ -145,8 +149,11 @@ def _stack_size(tree_depth: int) -> int:
     `pop` may take the lowest of the top eight entries. Seven others then remain from its position
     upward, and up to seven of its children go above them. So a child is at most 13 entries above
     where its parent was. The root's children need only the eight entries that one store writes.
+
+    That is rounded up to an odd number of cache lines. Most stacks then stay within their first
+    line, and those lines are spread over all the cache's sets.
     """
-    return (2 * WIDTH - 3) * tree_depth
+    return (((2 * WIDTH - 3) * tree_depth + LINE_WORDS - 1) // LINE_WORDS | 1) * LINE_WORDS
 
 
 @inlined
@@ -315,7 +322,7 @@ def _take_nearest(states: Record, member: int, top: int, children: Children, fal
     others = wanted & (key != nearest)
     store(states.stacked_z, top, compress(entry_z, others))
     states.top[unsigned(member)] = append(states.stacked_refs, top, refs, others)
-    return int(lane(select(wanted, refs, fallback), lane(nearest, 0) & (WIDTH - 1)))
+    return int(lane(permute(select(wanted, refs, fallback), nearest), 0))
 
 
 @inlined
@@ -346,7 +353,8 @@ def filter_leaf(states: Record, member: int, rows: LeafRows) -> Mask:
     u = multiply_add(bx, cy, -(by * cx))
     v = multiply_add(cx, ay, -(cy * ax))
     w = multiply_add(ax, by, -(ay * bx))
-    radius = maximum(greatest_of(abs(ax), abs(bx), abs(cx)), greatest_of(abs(ay), abs(by), abs(cy)))
+    radius = maximum(greater_magnitude(ax, ay), greater_magnitude(bx, by))
+    radius = maximum(radius, greater_magnitude(cx, cy))
     disagreement = minimum(-least_of(u, v, w), greatest_of(u, v, w))  # positive if the signs differ
     return disagreement <= edge_function_error(radius, error_bound)
 

@@ -1,4 +1,4 @@
-"""Wavefront traversal: up to 384 rays go through a BVH together.
+"""Wavefront traversal: up to 288 rays go through a BVH together.
 
 A single ray would stall at each step, on a cache miss or on the branch between a node and a leaf.
 Here each ray waits in a queue for its next step. Each queue runs as one loop without such branches,
@@ -31,6 +31,7 @@ from meshclash.bvh.layout import (
     leaf_at,
     open_tree,
 )
+from meshclash.bvh.margins.ray import drift_error
 from meshclash.bvh.ray import traversal
 from meshclash.bvh.ray.exact_hits import (
     EVERY,
@@ -40,6 +41,7 @@ from meshclash.bvh.ray.exact_hits import (
     add_candidates,
     clipped_ray,
     confirm_hits,
+    prefetch_faces,
     ray_of,
     store_hit,
     tree_of,
@@ -54,7 +56,7 @@ from meshclash.bvh.ray.queues import (
     pop_all,
     requeue,
 )
-from meshclash.bvh.transform import identity, make_transform
+from meshclash.bvh.transform import BvhTransform, make_transform
 from meshclash.geometry.ray_hits import no_hit
 from meshclash.kernel.arrays import Floats, Indices, Record, Records
 from meshclash.kernel.instructions import prefetch, unsigned
@@ -64,38 +66,46 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import load_pose
 
 _LEAF_LINES = LEAF_WORDS // LINE_WORDS + 1
-_CACHED_WORDS = 1 << 18  # nodes up to this total stay in the cache, so prefetching them only costs
+_CACHED_WORDS = 1 << 15  # nodes up to this total stay in the cache, so prefetching them only costs
 
 
 @kernel
 def trace(
     handles: Records,
-    no_poses: Floats,
+    frame: Floats,
+    drift: float,
     origins: Floats,
     directions: Floats,
     limits: Floats,
     mode: int,
     hits: Records,
 ) -> int:
-    """Cast rays at one tree in its mesh's own coordinates. The arguments form a `RayBatch`.
+    """Cast rays at one tree, which is given by the fields of an `upright.Target`.
 
-    `no_poses` is an empty array, which the caller supplies because a kernel cannot allocate one.
     In the mode `EVERY`, return the number of hits, which may be more than `hits` has room for.
     """
-    batch = RayBatch(handles, no_poses, origins, directions, limits, mode, hits)
+    batch = RayBatch(handles, frame[:0], origins, directions, limits, mode, hits)
     states = stack_array(1, traversal.RAY_STATES)[0]
     world_rays = stack_array(1, traversal.WORLD_RAYS)[0]
-    transform = make_transform(open_tree(handles[0]).space, identity())
+    transform = frame_transform(handles[0], frame, drift)
     depth, found, states.expects_ties = handles[0].depth, 0, False
     for first in range(0, len(origins), traversal.wavefront_size(depth)):
         count = min(traversal.wavefront_size(depth), len(origins) - first)
         for member in range(count):
             load_member(batch, states, world_rays, member, first + member)
-            _prefetch_ray(batch, first + member + count)  # for the next wavefront
+            prefetch_ray(batch, first + member + count)  # for the next wavefront
         for member in range(count):  # a loop of its own, which the compiler vectorises
             traversal.init_ray(states, world_rays, member, transform)
         found = _traverse(batch, states, world_rays, count, depth, found)
     return found
+
+
+@inlined
+def frame_transform(handle: Record, frame: Floats, drift: float) -> BvhTransform:
+    to_world, to_local, norm, size, error, mirrored = make_transform(
+        open_tree(handle).space, load_pose(frame, 0)
+    )
+    return BvhTransform(to_world, to_local, norm, size, error + drift_error(norm, drift), mirrored)
 
 
 @inlined
@@ -149,14 +159,17 @@ def _traverse(
     )
     at_node, at_leaf, to_pop = enter_tree(states, queues, count, depth, ROOT), 0, 0
     while at_node + at_leaf + to_pop:
+        passed = 0
+        if at_leaf > 2 * at_node:  # leaves wait until there are many, since a long loop is quicker
+            passed = _visit_leaves(batch, states, queues, at_leaf, to_pop, candidates)
+            at_leaf, to_pop = 0, to_pop + at_leaf
+            prefetch_faces(batch, states, candidates, passed)  # they arrive during the node queue
         _visit_nodes(batch, states, queues.at_node, at_node)
         at_node, at_leaf, to_pop = requeue(
             queues, queues.at_node, at_node, NO_CHILD, 0, at_leaf, to_pop
         )
-        if at_leaf > at_node:  # leaves wait until there are many, since a long loop is quicker
-            passed = _visit_leaves(batch, states, queues, at_leaf, to_pop, candidates)
+        if passed:
             found = confirm_hits(batch, states, world_rays, candidates, passed, found)
-            at_leaf, to_pop = 0, to_pop + at_leaf
         at_node, at_leaf, to_pop = pop_all(states, queues, at_node, at_leaf, to_pop)
     return found
 
@@ -206,7 +219,7 @@ def _visit_leaves(
 
 
 @inlined
-def _prefetch_ray(batch: RayBatch, index: int) -> None:
+def prefetch_ray(batch: RayBatch, index: int) -> None:
     prefetch(batch.origins, 3 * index)
     prefetch(batch.directions, 3 * index)
     prefetch(batch.hits, index)
