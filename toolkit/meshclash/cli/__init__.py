@@ -31,6 +31,7 @@ from meshclash.cli import (
     view,
 )
 from meshclash.cli.console import ExitCode, announcing_compilation, emit, final_code, print_error
+from meshclash.cli.options import with_files_expanded
 from meshclash.errors import MeshclashError
 from meshclash.warmup.processes import compiling_ahead
 
@@ -77,16 +78,20 @@ def _options(
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit. With `MESHCLASH_DEBUG` set, an error shows its traceback."""
     sys.stdout, sys.stderr = sys.stdout or _closed_stream(), sys.stderr or _closed_stream()
+    # Windows would write to a file or a pipe in its code page, but the reports declare UTF-8.
+    encoding = "utf-8" if os.name == "nt" and not os.environ.get("PYTHONIOENCODING") else None
     for stream in (sys.stdout, sys.stderr):
         # A name may have characters that the stream's encoding lacks.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # With the defaults, garbage collection during imports and at exit takes a quarter of a run.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     debugging = bool(os.environ.get("MESHCLASH_DEBUG"))
     if not debugging:  # Libraries log tracebacks that contain users' unescaped text.
         logging.lastResort = logging.NullHandler()
+    if arguments is None and os.name == "nt":
+        arguments = with_files_expanded(app, sys.argv[1:])
     sys.exit(final_code(_run(arguments, debugging)))
 
 

@@ -1,7 +1,6 @@
 """`meshclash compile`."""
 
 import os
-import tempfile
 from typing import Annotated
 
 import typer
@@ -30,7 +29,9 @@ def compile_kernels(
     folder = cache_folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # On Windows, `tempfile` would try new names without end in a folder that denies access.
+        (probe := folder / f".probe-{os.urandom(8).hex()}").touch()
+        probe.unlink()
     except OSError as error:
         raise MeshclashError(
             f"{folder}: {error.strerror}. Set MESHCLASH_CACHE_DIR to a folder that can be written."

@@ -4,6 +4,7 @@ Pass any text that came from a user, such as a path or a part's name, through `e
 """
 
 import contextlib
+import errno
 import itertools
 import logging
 import os
@@ -54,10 +55,16 @@ def _write(stream: TextIO, content: str | bytes) -> None:
         # Python flushes the stream again at exit, which must not fail.
         with contextlib.suppress(OSError), Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if not _is_closed_pipe(error):
             _failed_streams.append(stream)
             if stream is sys.stdout:
                 print_error(f"cannot write to stdout: {error.strerror or error}")
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Return whether a write failed because its reader has gone. Windows says so with EINVAL."""
+    on_windows = os.name == "nt" and error.errno == errno.EINVAL
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def final_code(code: int | str | None) -> int | str | None:
@@ -80,6 +87,10 @@ def wants_color(output: Path | None = None) -> bool:
     if output is not None or os.environ.get("NO_COLOR"):
         return False
     terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    if terminal and os.name == "nt":
+        from rich.console import detect_legacy_windows
+
+        terminal = not detect_legacy_windows()  # The old console would print the escape codes.
     return terminal or bool(os.environ.get("FORCE_COLOR"))
 
 

@@ -15,7 +15,7 @@ import sys
 import threading
 import time
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any
 
 import psutil
@@ -27,6 +27,7 @@ from meshclash.validation.run.worker import Signal, Step
 
 DEFAULT_SECONDS = 900.0
 _POLL_SECONDS = 0.02
+_WINDOWS_EXCEPTIONS = 0xC0000000  # A crash ends a process with such a status, not with a signal.
 _WORKER_COMMAND = "from meshclash.validation.run.worker import serve; serve()"
 
 log = logging.getLogger("meshclash.compile")
@@ -58,7 +59,9 @@ class _Process:
                 "MESHCLASH_THREADS": str(threads),
                 "OPENBLAS_NUM_THREADS": "1",
             },
-            start_new_session=True,  # Only the parent gets Ctrl-C. It then kills its workers.
+            # Only the parent gets Ctrl-C. It then kills its workers.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # on Windows
         )
         self._process_info = psutil.Process(self._popen.pid)
         threading.Thread(target=self._listen, args=[self._popen.stdout], daemon=True).start()
@@ -86,7 +89,12 @@ class _Process:
 
     def kill(self) -> None:
         """End the worker, and the processes that its reader started."""
-        if sys.platform != "win32" and self._popen.returncode is None:
+        if sys.platform == "win32":
+            with contextlib.suppress(psutil.Error):
+                for child in self._process_info.children(recursive=True):
+                    with contextlib.suppress(psutil.Error):
+                        child.kill()
+        elif self._popen.returncode is None:
             # Until the worker has been waited for, no other process group can have its id.
             with contextlib.suppress(OSError):
                 os.killpg(self._popen.pid, signal.SIGKILL)
@@ -139,6 +147,8 @@ class _Process:
 
 
 def _describe_exit(code: int) -> str:
+    if code >= _WINDOWS_EXCEPTIONS:
+        return f"crashed (exception 0x{code:X})"
     if code >= 0:
         return f"ended with status {code}"
     if -code == signal.SIGKILL:
@@ -197,7 +207,14 @@ def run_in_processes(
     watchers = ThreadPoolExecutor(count, "meshclash-watcher")
     try:
         futures = {watchers.submit(pool.check, job): job for job in jobs}
-        for future in as_completed(futures):
+        finished: queue.SimpleQueue[Future[FileResult]] = queue.SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        while futures:
+            try:  # On Windows, Ctrl-C does not end a wait that has no timeout.
+                future = finished.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
             yield futures.pop(future), future.result()
     finally:
         watchers.shutdown(wait=False, cancel_futures=True)

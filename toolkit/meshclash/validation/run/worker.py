@@ -51,7 +51,7 @@ class _Channel:
         try:
             self._outbox.write(pickle.dumps(message))
             self._outbox.flush()
-        except BrokenPipeError:
+        except OSError:  # On Windows, a closed pipe is no `BrokenPipeError`.
             os._exit(0)
 
     def _listen(self) -> None:
