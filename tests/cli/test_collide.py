@@ -156,7 +156,7 @@ def test_the_ending_of_the_output_chooses_the_report(workspace, tmp_path):
         (["--export", "out.obj"], "must end in .glb"),
         (["--export", "out.glb", "-o", "nowhere/r.txt"], "no folder nowhere"),
         (["-o", "a.obj"], "one of the inputs"),
-        (["--format", "sarif"], "use text, json, html"),
+        (["--format", "junit"], "use text, json, html"),
     ],
 )
 def test_a_mistake_is_named(workspace, arguments, message):

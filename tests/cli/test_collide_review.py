@@ -169,3 +169,37 @@ def test_a_notebook_gets_tables_in_which_names_stay_text():
     for shown in (clash, ClashResult(paths=(), scene=scene, clashes=clashes)):
         table = shown._repr_html_()
         assert ("overlapping" in table, "&lt;i&gt;" in table, "<i>" in table) == (1, 1, 0)
+
+
+def sarif(workspace, *arguments):
+    (run,) = workspace.run("collide", *arguments, "-f", "sarif").json["runs"]
+    return run
+
+
+def uris(locations):
+    return [each["physicalLocation"]["artifactLocation"]["uri"] for each in locations]
+
+
+def test_sarif_has_the_clashes_that_fail_and_keeps_their_fingerprints(workspace):
+    run = sarif(workspace, tin(workspace))
+    (new,) = run["results"]
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == [new["ruleId"]]
+    assert (new["ruleId"], uris(new["locations"])) == ("clash-overlapping", ["tin.obj"])
+    assert new["properties"]["depth"] == pytest.approx(0.1)
+    workspace.run("collide", "tin.obj", *WITH, "--accept", "tin,lid", "--reason", "snap fit")
+    assert sarif(workspace, "tin.obj", *WITH)["results"] == []
+    (worse,) = sarif(workspace, tin(workspace, depth=0.3, shift=5.0), *WITH)["results"]
+    assert "snap fit" in worse["message"]["text"]
+    assert worse["partialFingerprints"] == new["partialFingerprints"]
+
+
+def test_sarif_names_both_files_of_a_clash_and_a_file_that_was_not_read(workspace):
+    workspace.model("a b.obj", box((0, 0, 0), (1, 1, 1)))
+    workspace.model("c.obj", box((0, 0, 0.9), (1, 1, 2)))
+    workspace.write("bad.obj", "v 1")
+    run = sarif(workspace, "c.obj", "a b.obj", "bad.obj")
+    ((result,), (invocation,)) = run["results"], run["invocations"]
+    assert uris(result["locations"] + result["relatedLocations"]) == ["a%20b.obj", "c.obj"]
+    errors = [n for n in invocation["toolExecutionNotifications"] if n["level"] == "error"]
+    assert [uris(each["locations"]) for each in errors] == [["bad.obj"]]
+    assert not invocation["executionSuccessful"]

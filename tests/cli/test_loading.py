@@ -102,7 +102,7 @@ def test_a_place_at_map_coordinates_keeps_its_digits(workspace, command):
     [
         (["check"], ["text", "json", "html", "junit", "sarif", "github"]),
         (["check", "--select", "size"], ["text", "json", "html", "junit", "sarif", "github"]),
-        (["collide"], ["text", "json", "html"]),
+        (["collide"], ["text", "json", "html", "sarif"]),
         (["pick", *RAY], ["text", "json"]),
     ],
 )

@@ -19,6 +19,12 @@ from meshclash.plugins import (
 if TYPE_CHECKING:
     from meshclash import Clash, Scene
 
+REMEDIES = {
+    "duplicate": "A duplicate is the same surface in the same place. Delete one of the two.",
+    "enclosed": "An enclosed part lies in the other's material. Make room for it, or move it out.",
+    "overlapping": "Move overlapping parts apart, or cut one back.",
+    "near": "Move near parts apart, until the gap reaches the clearance.",
+}
 FACET_REMEDY = (
     "If these fits are meant, --allow-facets passes them. A finer --chord-error would tell."
 )

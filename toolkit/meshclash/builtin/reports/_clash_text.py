@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from meshclash.builtin.reports._clash_groups import (
     FACET_REMEDY,
+    REMEDIES,
     UNDECIDED,
     change,
     group_clashes,
@@ -32,12 +33,6 @@ _STYLES = {
 }
 _MAX_PLACES = 10
 _TITLES = "status", "kind", "depth", "gap", "pairs"
-_REMEDIES = {
-    "duplicate": "A duplicate is the same surface in the same place. Delete one of the two.",
-    "enclosed": "An enclosed part lies in the other's material. Make room for it, or move it out.",
-    "overlapping": "Move overlapping parts apart, or cut one back.",
-    "near": "Move near parts apart, until the gap reaches the clearance.",
-}
 _ACCEPT = "If a clash is meant, {}--accept A,B --reason TEXT accepts it."
 _FACETED = "No deeper than the facets of their round surfaces, as exact fits would be"
 
@@ -51,7 +46,7 @@ def list_clashes(page: Page, result: ClashResult, *, touching: bool, verbose: bo
     kinds = dict.fromkeys(worst.kind for worst, *_ in plain)
     accept = _ACCEPT.format("" if result.baseline else "--baseline FILE ")
     sections = [
-        ("", plain, [*(_REMEDIES[kind] for kind in kinds), accept]),
+        ("", plain, [*(REMEDIES[kind] for kind in kinds), accept]),
         ("Cannot be judged, and so do not pass", undecided, []),
         (_FACETED, faceted, [FACET_REMEDY]),
         ("Accepted", accepted, []),
