@@ -45,3 +45,9 @@ def test_every_page_is_listed():
     for page in PAGES[1:]:
         index = PAGES[0] if page.parent == ROOT / "docs" else page.parent.with_suffix(".md")
         assert page in {index.parent / path for path, _ in LINK.findall(index.read_text())}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_no_install_command_looks_for_meshclash_on_an_index(page):
+    by_name = r"""install (-\S+ )*["']?meshclash(?!(\[\S+])? @)"""
+    assert not re.search(f"(pip|pipx|tool) {by_name}", page.read_text())
