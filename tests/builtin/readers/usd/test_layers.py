@@ -191,6 +191,16 @@ def test_a_changed_byte_in_a_package_is_refused(refusal, tmp_path):
     assert "damaged" in refusal("a.usdz", content.replace(b"(1,1,1)", b"(1,1,2)"))
 
 
+def test_a_package_that_lacks_a_stretch_is_refused(refusal, tmp_path):
+    content = pack(tmp_path / "b.usdz", {"a.usda": asset(), "a.png": bytes(9999)}).read_bytes()
+    assert "truncated or damaged" in refusal("a.usdz", content[:2000] + content[3000:])
+
+
+def test_a_parse_error_has_no_names_from_the_library(refusal):
+    message = refusal("a.usda", b'#usda 1.0\ndef Cube "a" {\n string b = "cut')
+    assert "a.usda:3" in message and "pxr" not in message
+
+
 def test_a_damaged_binary_layer_is_read_or_refused_quietly(read, tmp_path, capfd):
     content, choose, refused = crate(tmp_path, asset()), random.Random(0), 0
     for _ in range(20):

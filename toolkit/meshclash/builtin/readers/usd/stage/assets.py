@@ -84,6 +84,8 @@ class Assets:
             content = self.read(location)
             try:
                 package = zipfile.ZipFile(io.BytesIO(content))
+                if any(member.header_offset < 0 for member in package.infolist()):
+                    raise zipfile.BadZipFile  # Bytes are missing before its directory.
                 if any(member.compress_type for member in package.infolist()):
                     raise ValueError("its files are compressed, which USDZ does not allow")
                 self._context.unpack(sum(member.file_size for member in package.infolist()))

@@ -154,6 +154,7 @@ def describe(error: Exception, path: str = "") -> str:
     """Return the cause of a `Tf.ErrorException`, without the places in OpenUSD's own source."""
     causes = [each.commentary for each in error.args if hasattr(each, "commentary")]
     cause = (causes[0] if causes else str(error)).replace(path, Path(path).name)
+    cause = re.sub(r"(?<=parse error) matching pxr.*", "", cause, flags=re.DOTALL)  # C++ names
     return f"it is truncated, damaged or not USD: {tidy(cause)}"
 
 
