@@ -114,6 +114,38 @@ def test_the_proof_takes_over_once_a_resting_pair_has_parted(workspace):
     assert report["meeting_at_start"][0]["parted"]["position"] < 0.01
 
 
+@pytest.mark.parametrize("flipped", [slice(0), slice(None), slice(None, None, 2)])
+@pytest.mark.parametrize(("height", "stopped"), [(4, True), (-1, False)])
+def test_a_drawer_on_its_rail_meets_a_stop_between_samples(workspace, flipped, height, stopped):
+    rail, stop = box([0, 0, -5], [600, 10, 0]), box([103.5, 4, -6], [103.6, 5, height])
+    vertices = np.vstack([rail.vertices, stop.vertices])
+    frame = mc.Mesh(vertices, np.vstack([rail.faces, stop.faces + 8]))
+    drawer = box([0, 0, 0], [1, 10, 10])
+    faces = drawer.faces.copy()
+    faces[flipped] = faces[flipped, ::-1]
+    scene = mc.Scene([mc.Part("frame", frame), mc.Part("drawer", mc.Mesh(drawer.vertices, faces))])
+    report = motion(workspace, scene, "--slide", "drawer", "--axis", 1, 0, 0, "--range", "0:500")
+    positions = [clash["position"] for clash in report["clashes"]]
+    assert positions == pytest.approx([102.5] * stopped, abs=1e-3)
+
+
+def test_a_pass_names_the_kinds_of_pairs_that_were_left_out(workspace):
+    def left_out(*arguments):
+        lines = workspace.run("motion", *arguments).out.splitlines()
+        return [line.split()[0] for line in lines if "were not checked" in line]
+
+    for obstacles, kinds in [((), []), ((WIRE,), ["Parts"])]:
+        mc.save(lidded_box(*obstacles), BOX)
+        assert left_out(BOX, "--joint", "hinge=0:5deg") == kinds
+    assert "Links" in left_out(ARM, "--joint", "waist=0:5deg")
+
+
+def test_the_verdict_is_shown_when_the_report_goes_to_a_file(workspace):
+    mc.save(lidded_box(WIRE), BOX)
+    outcome = workspace.run("motion", BOX, "--joint", "hinge", "-o", "motion.json")
+    assert "Failed: 1 clash. The report is in motion.json" in outcome.err
+
+
 def test_an_overlap_at_the_start_fails(workspace):
     report = motion(workspace, lidded_box(WIRE), "--joint", "hinge=60:90deg")
     assert faults(report) == [("overlapping", "lid", "wire")]
@@ -170,6 +202,7 @@ def test_a_clip_says_when_parts_clash_and_that_it_was_sampled(workspace):
     assert (outcome.status, outcome.json["sampled"], outcome.json["rate"]) == (1, True, 12)
     assert clash["t"] == pytest.approx(1 - width / 8, abs=1e-3)
     assert clash["until"]["t"] == pytest.approx(1 + width / 8, abs=1e-3)
+    assert "mover and post overlap at" in workspace.run("motion", file, "--clip", "move").out
     passing = workspace.run("motion", file, "--clip", "move", "--ignore", "mover,post")
     assert (passing.status, "at 30 frames a second" in passing.out) == (0, True)
     assert "<circle" in workspace.run("motion", file, "--clip", "move", "-f", "html").out

@@ -17,6 +17,7 @@ from meshclash.cli.reporting import (
     choose_reports,
     is_on_screen,
     print_notes,
+    print_written,
     publish,
 )
 from meshclash.cli.searching import (
@@ -145,6 +146,8 @@ def motion(
         print_notes(result.scene.notes, all_notes=not shown)
     with without_limit_warnings():
         publish(formats, result, inputs)
+    if outputs:
+        print_written(result.summary, outputs)
     code = ExitCode.PASSED if result.passed else ExitCode.FAILED
     raise typer.Exit(code if result.complete else ExitCode.ERROR)
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from meshclash.plugins.text import pluralize
+
 if TYPE_CHECKING:
     from meshclash.files.clash_baseline.search import ClashSearch
     from meshclash.files.options import LoadOptions
@@ -149,3 +151,11 @@ class MotionResult:
     @property
     def passed(self) -> bool:
         return self.complete and not self.clashes
+
+    @property
+    def summary(self) -> str:
+        """One line, such as "Failed: 2 clashes"."""
+        counts = [pluralize(len(self.clashes), "clash")]
+        counts += ["partly sampled"] if self.sampled else []
+        counts += [] if self.complete else ["and not everything could be read"]
+        return f"{'Passed' if self.passed else 'Failed'}: {', '.join(counts)}"

@@ -6,7 +6,6 @@ from meshclash.builtin.reports._wording import describe_options
 from meshclash.plugins import MotionResult, Page
 
 _MAX_CLASHES = 50
-_FIXED = "Parts that are fixed to each other were not checked; `meshclash collide` checks them."
 
 
 def list_motion(page: Page, result: MotionResult) -> None:
@@ -20,8 +19,8 @@ def list_motion(page: Page, result: MotionResult) -> None:
         page.line(("note: ", "bold yellow"), line, hang=2)
     if least := words.least_clearance(result):
         page.line(f"{least}.", hang=2)
-    if result.pairs is not None and result.passed:
-        page.line((_FIXED, "dim"), hang=2)
+    for line in words.unchecked(result) if result.passed else ():
+        page.line((line, "dim"), hang=2)
     page.line((f"Options: {describe_options(result)}.", "dim"), hang=2)
     page.line((f"{words.headline(result)}.", "bold green" if result.passed else "bold red"), hang=2)
 

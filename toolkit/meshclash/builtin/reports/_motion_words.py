@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from itertools import product
 
 from meshclash.builtin.reports._clash_groups import FACET_REMEDY
 from meshclash.plugins import MotionClash, MotionResult, format_length, format_point, pluralize
 
 _MAX_NAMED = 10
+_FIXED = "Parts that are fixed to each other were not checked; `meshclash collide` checks them."
+_JOINED = "Links that share a joint were not checked; `meshclash collide --related` checks a pose."
 _FAULTS = {
     "contact": "come into contact",
     "overlapping": "overlap",
@@ -25,7 +29,10 @@ def chief_fault(result: MotionResult) -> MotionClash:
 def headline(result: MotionResult) -> str:
     if result.clashes:
         first = chief_fault(result)
-        verb = _FAULTS.get(first.kind) or f"come within {_length(result, result.search.clearance)}"
+        # Parts that coincide or enclose each other at their worst began by overlapping.
+        grew = first.kind in ("enclosed", "duplicate") and first.seen_at != first.t
+        kind = "overlapping" if grew else first.kind
+        verb = _FAULTS.get(kind) or f"come within {_length(result, result.search.clearance)}"
         text = f"{first.a} and {first.b} {verb} at {result.motion.describe(first.t)}"
     elif result.frames is not None:
         text = f"No clashes in {pluralize(result.frames, 'frame')}"
@@ -74,11 +81,23 @@ def least_clearance(result: MotionResult) -> str:
     return f"The least clearance{others} is {_length(result, least.distance)}, {pair}"
 
 
+def unchecked(result: MotionResult) -> list[str]:
+    """List the kinds of pairs that a path of joints leaves out, and how to check them."""
+    if result.pairs is None:
+        return []
+    scene = result.scene
+    joined = [pair for j in scene.all_joints.values() for pair in product(j.mounted_on, j.moves)]
+    others = scene.ignored.union(map(frozenset, [*joined, *scene.checked_pairs()]))
+    return [_FIXED] * (len(others) < math.comb(len(scene), 2)) + [_JOINED] * bool(joined)
+
+
 def limits(result: MotionResult) -> list[str]:
     """List what was not proved."""
     lines = []
-    failed = {(clash.a, clash.b) for clash in result.clashes}
-    for a, b, samples, parted, rigid in result.meeting_at_start[:_MAX_NAMED]:
+    failed = {(clash.a, clash.b): clash.t for clash in result.clashes}
+    # A pair that fails at the very start is among the faults, and needs no note.
+    meetings = [each for each in result.meeting_at_start if failed.get((each.a, each.b)) != 0]
+    for a, b, samples, parted, rigid in meetings[:_MAX_NAMED]:
         judged = f"judged at {pluralize(samples, 'sample')}"
         if parted is not None:
             rest = f"They were {judged} until they part, at {result.motion.describe(parted)}, "
@@ -90,7 +109,7 @@ def limits(result: MotionResult) -> list[str]:
         else:
             rest = f"They never part, so they were only {judged}; nothing is proved between those."
         lines.append(f"{a} and {b} meet at the start. {rest}")
-    if (more := len(result.meeting_at_start) - _MAX_NAMED) > 0:
+    if (more := len(meetings) - _MAX_NAMED) > 0:
         lines.append(f"The JSON report has {more:,} more that meet at the start.")
     if result.truncated:
         lines.append("There are later contacts, which are not listed.")

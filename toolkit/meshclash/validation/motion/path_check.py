@@ -2,9 +2,11 @@
 
 The proof needs a pair to be apart where it begins. A pair that meets at the start is therefore
 judged as `collide` would, at samples, until it has parted. From there the proof takes over.
+Between those samples, `intrusion.py` searches for a thin obstacle.
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -16,6 +18,7 @@ from meshclash.files.clash_baseline.search import ClashSearch
 from meshclash.kernel.arrays import Floats
 from meshclash.plugins.motion_result import Approach, Meeting, MotionClash, MotionResult
 from meshclash.scene.clash.result import Clash
+from meshclash.validation.motion.intrusion import with_part_shrunk
 from meshclash.validation.motion.joint_path import JointPath
 
 Pair = tuple[str, str]
@@ -26,6 +29,7 @@ _SAMPLES = 128  # over the whole path; a shorter stretch has its share of them
 _MIN_SAMPLES = 8
 _ZOOMS = 4  # each narrows the time at which a pair parts to one of `_MIN_SAMPLES` steps
 _BISECTIONS = 16
+_HALVINGS = 12  # of a sample's step, for the times that are judged after an intrusion
 _PARTED = 2  # tolerances, so that the proof is sure to find the pair apart
 
 
@@ -151,13 +155,35 @@ def _follow(path: JointPath, pair: Pair, search: ClashSearch) -> tuple[Meeting, 
     end = parted or path.duration
     count = 0 if rigid else max(math.ceil(_SAMPLES * end / path.duration), _MIN_SAMPLES)
     times = np.linspace(0, end, count + 1).tolist()
+    allowed = 0.0
     for index, t in enumerate(times):
-        if fault := _fault_at(alone, t, search):
+        if (clash := _clash_at(alone, t, search)) and _fails(clash, search):
             onset = _onset(alone, times[index - 1], t, search) if index else t
-            clash = MotionClash.of(fault, t=onset, seen_at=t)
-            return Meeting(*pair, samples=index + 1, rigid=rigid), clash
+            fault = MotionClash.of(clash, t=onset, seen_at=t)
+            return Meeting(*pair, samples=index + 1, rigid=rigid), fault
+        allowed = max(allowed, clash.depth if clash else 0.0)
+    if not rigid and (intrusion := _intrusion(alone, pair, times, allowed, search)):
+        return Meeting(*pair, samples=len(times)), intrusion
     later = _contacts(alone, [pair], search.tolerance, start=end)
     return Meeting(*pair, len(times), parted, rigid), next(later, None)
+
+
+def _intrusion(
+    path: JointPath, pair: Pair, passed: Sequence[float], allowed: float, search: ClashSearch
+) -> MotionClash | None:
+    """Look for a fault between the samples that passed, whose deepest overlap is `allowed`."""
+    tolerance = float(path.scene._checked([pair]).tolerances(search.tolerance)[0])
+    shrunk = with_part_shrunk(path, allowed + _PARTED * tolerance)
+    contact = next(_contacts(shrunk, [pair], tolerance / _PARTED), None)
+    if contact is None or contact.t >= passed[-1]:
+        return None
+    following = bisect_right(passed, contact.t)
+    times = contact.t + (passed[following] - contact.t) / 2.0 ** np.arange(1, _HALVINGS + 1)
+    judged = ((_clash_at(path, t, search), t) for t in times.tolist())
+    if not (faults := [(clash, t) for clash, t in judged if clash and _fails(clash, search)]):
+        return None
+    clash, t = max(faults, key=lambda fault: fault[0].depth)
+    return MotionClash.of(clash, t=_onset(path, passed[following - 1], t, search), seen_at=t)
 
 
 def _time_of_parting(path: JointPath, pair: Pair, tolerance: float | None) -> float | None:
@@ -175,18 +201,20 @@ def _time_of_parting(path: JointPath, pair: Pair, tolerance: float | None) -> fl
     return parted
 
 
-def _fault_at(path: JointPath, t: float, search: ClashSearch) -> Clash | None:
-    """Return the clash of a scene of two parts, unless it passes."""
-    for clash in path.posed(t).clashes(search.tolerance, related=True):
-        if not (clash.passes or (search.allow_facets and clash.faceted)):
-            return clash
-    return None
+def _clash_at(path: JointPath, t: float, search: ClashSearch) -> Clash | None:
+    """Return the clash of a scene of two parts, even if they only touch."""
+    return next(iter(path.posed(t).clashes(search.tolerance, related=True)), None)
+
+
+def _fails(clash: Clash, search: ClashSearch) -> bool:
+    return not (clash.passes or (search.allow_facets and clash.faceted))
 
 
 def _onset(path: JointPath, passing: float, failing: float, search: ClashSearch) -> float:
     """Bisect for the time at which a fault begins."""
     for _ in range(_BISECTIONS):
-        if _fault_at(path, middle := (passing + failing) / 2, search):
+        middle = (passing + failing) / 2
+        if (clash := _clash_at(path, middle, search)) and _fails(clash, search):
             failing = middle
         else:
             passing = middle
