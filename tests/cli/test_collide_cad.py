@@ -54,3 +54,14 @@ def test_a_file_that_has_lost_a_solid_does_not_pass(workspace):
     outcome = collide(workspace, "damaged.step")
     assert (outcome.status, "key" in outcome.out, "key" in outcome.err) == (2, True, True)
     assert workspace.run("check", TESTS / "cad" / "damaged.step").status == 1
+
+
+@pytest.mark.parametrize("flag", ["--tolerance", "--clearance", "--chord-error"])
+def test_a_bare_length_on_a_model_in_millimetres_is_noted(workspace, flag):
+    def notes(*flags):
+        return collide(workspace, "intact.step", flag, *flags, "-f", "json").json["notes"]
+
+    (note,) = notes("0.2")
+    assert (note["path"], note["lossy"]) == (flag, False)
+    assert "in metres: 200 mm" in note["message"]
+    assert notes("0.2mm") == notes("0.2", "--units", "mm") == []

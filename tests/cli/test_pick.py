@@ -30,6 +30,15 @@ def test_a_textured_model_gives_uv_and_colour(workspace):
     assert all(0 <= channel <= 1 for channel in outcome.json["hit"]["color"])
 
 
+def test_the_origin_may_have_a_unit(workspace):
+    workspace.model("a.obj", box())
+    flags = "--assume-units", "cm", "--units", "m", "-f", "json"
+    hit = pick(workspace, "a.obj", (5, 5, "30mm"), (0, 0, -1), *flags).json["hit"]
+    assert hit["point"] == pytest.approx([0.005, 0.005, 0.01])
+    (note,) = pick(workspace, "a.obj", (5, 5, 30), (0, 0, -1), *flags).json["notes"]
+    assert note["message"].startswith("30 has no unit, so it is in metres")
+
+
 def test_a_miss_is_an_answer(workspace):
     workspace.model("a.obj", box())
     outcome = pick(workspace, "a.obj", (0, 0, 5), (0, 0, 1), "--format", "json")

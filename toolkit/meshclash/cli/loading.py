@@ -12,8 +12,9 @@ from meshclash.cli.options import option
 from meshclash.errors import ArgumentError, LoadError
 from meshclash.files.options import LoadOptions
 from meshclash.files.reading import read_model
-from meshclash.files.units import parse_length
+from meshclash.files.units import format_length, parse_length, unit_in
 from meshclash.plugins import discovery
+from meshclash.scene.note import Note
 
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
@@ -106,7 +107,9 @@ def load_files(
             notes = (note.message for note in scene.notes)
             print_error("; ".join([f"{file}: it holds no parts", *notes]))
         raise typer.Exit(ExitCode.ERROR)
-    return Loaded(combine(scenes, options), read, unreadable)
+    scene = combine(scenes, options)
+    scene.notes += bare_length_notes(scene, {"--chord-error": options.chord_error})
+    return Loaded(scene, read, unreadable)
 
 
 def length_flag(flag: str, text: str, units: str | None) -> float:
@@ -118,3 +121,18 @@ def length_flag(flag: str, text: str, units: str | None) -> float:
     if length < 0:
         raise ArgumentError(f"{flag} must be 0 or more, not {text}")
     return length
+
+
+def bare_length_notes(scene: "Scene", flags: Mapping[str, str | float | None]) -> tuple[Note, ...]:
+    """Note each length without a unit, if the scene is in metres but people are shown another.
+
+    Whoever drew a STEP file in millimetres may well mean 0.2mm by 0.2.
+    """
+    shown, notes = scene.display_units, []
+    if scene.units != "m" or shown in (None, "m"):
+        return ()
+    for flag, text in flags.items():
+        if unit_in(str(text)) == "" and (length := parse_length(str(text), "m")):
+            taken = f"{text} has no unit, so it is in metres: {format_length(length, 'm', shown)}"
+            notes.append(Note(flag, f"{taken}; if you meant {text}{shown}, write that"))
+    return tuple(notes)

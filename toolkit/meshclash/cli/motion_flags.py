@@ -10,7 +10,7 @@ import numpy as np
 from meshclash.cli.posing import blaming, named_joints
 from meshclash.errors import ArgumentError
 from meshclash.files.joint_values import beyond_limits, parse_joint_value
-from meshclash.files.units import format_length, parse_length, unit_in
+from meshclash.files.units import format_length, parse_length, unit_in, with_shared_unit
 from meshclash.motion.joint import Joint, JointKind
 from meshclash.scene.names import unused_names
 from meshclash.scene.note import Note
@@ -74,19 +74,13 @@ def _parse_range(text: str, joint: Joint, scene: Scene) -> tuple[float, float]:
         return joint.lower, joint.upper
     if len(ends := text.split(":")) > 2:
         raise ArgumentError(f"a range is FROM:TO, not {text!r}")
-    values = [parse_joint_value(end, joint, scene) for end in _with_shared_unit(ends)]
+    values = [parse_joint_value(end, joint, scene) for end in with_shared_unit(ends)]
     return values[0], values[-1]
-
-
-def _with_shared_unit(texts: Sequence[str]) -> list[str]:
-    """Give bare numbers the unit of the others, so that 30:120deg starts at 30 degrees."""
-    unit = next(filter(None, map(unit_in, reversed(texts))), "")
-    return [text + unit if unit_in(text) == "" else text for text in texts]
 
 
 def _make_joint(new: NewJoint, scene: Scene) -> Joint:
     """Make the joint. If others move its parts already, the last of them carries it."""
-    texts = _with_shared_unit(new.point or ("0", "0", "0"))
+    texts = with_shared_unit(new.point or ("0", "0", "0"))
     point = [parse_length(text, scene.units) for text in texts]
     (name,) = unused_names([new.name], scene.all_joints)
     kind: JointKind = "revolute" if new.name == "hinge" else "prismatic"

@@ -10,9 +10,15 @@ import typer
 
 import meshclash
 from meshclash.cli.console import ExitCode, emit, progress, wants_color
-from meshclash.cli.loading import LoadFlags, load_files, load_options, with_load_flags
+from meshclash.cli.loading import (
+    LoadFlags,
+    bare_length_notes,
+    load_files,
+    load_options,
+    with_load_flags,
+)
 from meshclash.cli.options import RootOption, option
-from meshclash.cli.posing import ClipOption, JointOption, TimeOption, posed_by_flags
+from meshclash.cli.posing import ClipOption, JointOption, TimeOption, blaming, posed_by_flags
 from meshclash.cli.reporting import (
     OutputsOption,
     PlainFormat,
@@ -21,7 +27,13 @@ from meshclash.cli.reporting import (
     print_notes,
 )
 from meshclash.errors import ArgumentError
-from meshclash.files.units import format_length, format_point
+from meshclash.files.units import (
+    format_length,
+    format_point,
+    parse_length,
+    unit_in,
+    with_shared_unit,
+)
 from meshclash.plugins.page import Page
 from meshclash.plugins.text import coordinates
 
@@ -32,7 +44,8 @@ Vector = tuple[float, float, float]
 def pick(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A model or a scene file.")],
     origin: Annotated[
-        Vector, typer.Option(metavar="X Y Z", help="Where the ray starts, in the scene's unit.")
+        tuple[str, str, str],
+        option("--origin", "X Y Z", "Where the ray starts: 0 0 90mm, or in the scene's unit."),
     ],
     direction: Annotated[
         Vector, typer.Option(metavar="X Y Z", help="The ray's direction, of any nonzero length.")
@@ -53,19 +66,23 @@ def pick(
 
     Exits with 0 on a miss too, and with 2 if some of the file's geometry could not be read.
     """
-    if not all(map(math.isfinite, origin)):
-        raise ArgumentError(f"--origin must be finite, not {origin}")
+    if None in map(unit_in, origin):
+        raise ArgumentError(f"--origin must be finite lengths, not {' '.join(origin)}")
     if not all(map(math.isfinite, direction)) or not any(direction):
         raise ArgumentError(f"--direction must be finite and not zero, not {direction}")
     formats = choose_formats(format, outputs, {".txt": "text", ".json": "json"}, [file])
     with progress("Picking") as line:
         scene = load_files([file], load_options(loading), root, line).scene
         scene = posed_by_flags(scene, joint, clip, time)
+        with blaming("--origin"):
+            start = [parse_length(text, scene.units) for text in with_shared_unit(origin)]
         try:
-            found = scene.pick(origin, direction)
+            found = scene.pick(start, direction)
         except ArgumentError as error:
             raise ArgumentError(f"{file}: {error}") from error
         hit = _fields(found, scene) if found.hit else None
+    if hit is None and not any(map(unit_in, origin)):
+        scene.notes += bare_length_notes(scene, {"--origin": f"{max(start, key=abs):g}"})
     if not is_on_screen(formats):
         print_notes(scene.notes, all_notes=bool(outputs))
     for output, name in formats.items():

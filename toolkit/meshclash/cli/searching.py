@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from meshclash.cli.loading import length_flag
+from meshclash.cli.loading import bare_length_notes, length_flag
 from meshclash.cli.options import option
 from meshclash.errors import ArgumentError
 from meshclash.files.clash_baseline.search import ClashSearch
@@ -49,6 +49,8 @@ def search_of_flags(
     ignore: Sequence[str] | None,
     allow_facets: bool,
 ) -> ClashSearch:
+    """Return the search. The scene gets a note for each length that may be misread."""
+    scene.notes += bare_length_notes(scene, {"--tolerance": tolerance, "--clearance": clearance})
     return ClashSearch(
         tolerance=None if tolerance is None else length_flag("--tolerance", tolerance, scene.units),
         clearance=length_flag("--clearance", clearance, scene.units),

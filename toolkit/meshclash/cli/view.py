@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
-from meshclash.cli.loading import LoadFlags, length_flag, with_load_flags
+from meshclash.cli.loading import LoadFlags, bare_length_notes, length_flag, with_load_flags
 from meshclash.cli.options import option
 from meshclash.cli.posing import ClipOption, JointOption, TimeOption, posed_by_flags
 from meshclash.cli.reporting import print_notes
@@ -107,7 +107,8 @@ def view(
         posed = partial(posed_by_flags, joints=joint, clip=clip, time=time)
         options = {"split": True, **loading}
         editor = open_editor(files or (), profile=profile, arrange=posed, **options)
-    print_notes(editor.scene.notes, all_notes=True)
+    lengths = {"--tolerance": tolerance, "--clearance": clearance, "--section": position}
+    print_notes(editor.scene.notes + bare_length_notes(editor.scene, lengths), all_notes=True)
     units = editor.scene.units
     allowed = None if tolerance is None else length_flag("--tolerance", tolerance, units)
     editor.set_limits(allowed, length_flag("--clearance", clearance, units))

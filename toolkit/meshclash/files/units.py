@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from meshclash.errors import ArgumentError
@@ -19,6 +19,7 @@ __all__ = [
     "unit_in",
     "unit_of_size",
     "unit_symbol",
+    "with_shared_unit",
 ]
 
 _RADIANS = {"rad": 1.0, "radians": 1.0}
@@ -57,6 +58,12 @@ def unit_in(text: str) -> str | None:
     """Return the unit that a quantity is written with, "" if it is bare, and `None` for a word."""
     match = _QUANTITY.fullmatch(text.strip())
     return match and match[2]
+
+
+def with_shared_unit(texts: Sequence[str]) -> list[str]:
+    """Give bare numbers the unit of the others, so that 30:120deg starts at 30 degrees."""
+    unit = next(filter(None, map(unit_in, reversed(texts))), "")
+    return [text + unit if unit_in(text) == "" else text for text in texts]
 
 
 def format_length(value: float, units: str | None, display_units: str | None = None) -> str:
