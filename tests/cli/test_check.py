@@ -192,3 +192,12 @@ def test_the_pre_commit_hook(workspace):
         workspace.model(f"{folder}/a.obj", FLIPPED)
     assert workspace.run(*command, "wip/a.obj").status == 0
     assert workspace.run(*command, "wip/a.obj", "art/a.obj").status == 1
+
+
+def test_a_finding_about_a_whole_model_gives_no_place(workspace):
+    Path("c.toml").write_text(
+        'select = ["triangle-budget"]\n[rules.triangle-budget]\nmax-faces = 5'
+    )
+    outcome = workspace.run("check", SAMPLES / "vase.glb", "--config", "c.toml")
+    (line,) = (line for line in outcome.out.splitlines() if "triangles, over" in line)
+    assert line.endswith("over its budget of 5")

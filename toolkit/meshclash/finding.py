@@ -44,6 +44,8 @@ class Finding:
     """How big the largest of its faults is, as a length in the world. Some faults have no size."""
     subkind: str = ""
     """A label that tells findings of one `kind` apart, such as "shells". Most have none."""
+    whole: bool = False
+    """Whether it is about a whole part or file, so that `point` is only somewhere to look."""
 
 
 def by_importance(finding: Finding) -> tuple[int, float]:

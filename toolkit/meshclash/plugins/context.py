@@ -138,13 +138,15 @@ class RuleContext:
         other: Part | None = None,
         size: float | None = None,
         subkind: str = "",
+        whole: bool = False,
     ) -> Finding:
         """Make a finding of this rule. Long lists are truncated, and the message gets face numbers.
 
         `faces` are indices into the part's own mesh, in any shape; repeats are dropped. `edges`,
         (n, 2, 3), and `points`, (n, 3), are in that mesh's coordinates, but a scene rule gives them
         in world space. Put the worst first. `at_most` caps the severity of a minor fault.
-        `size` is that of the largest fault, as a length in the world.
+        `size` is that of the largest fault, as a length in the world. With `whole`, the fault has
+        no place of its own: `points` says where to look, and no message prints it.
         """
         if size is not None and not 0 <= size < math.inf:
             raise ValueError(f"size must be a finite length from 0 up, not {size!r}")
@@ -185,6 +187,7 @@ class RuleContext:
             cut_short=not complete or longest > limit,
             size=None if size is None else float(size),
             subkind=subkind,
+            whole=bool(whole),
         )
 
     def _subject(self, part: Part | None) -> Part | None:

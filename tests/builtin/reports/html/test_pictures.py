@@ -104,7 +104,7 @@ def test_only_the_fault_is_marked():
 
 def test_a_finding_about_a_whole_part_marks_nothing():
     middle = (0.5, 0.5, 0.5)
-    budget = fault(part="part", points=(middle,), point=middle)
+    budget = fault(part="part", points=(middle,), point=middle, whole=True)
     assert redness(pixels(SceneRenderer(scene(part=box())).finding(budget))).max() < 10
 
 

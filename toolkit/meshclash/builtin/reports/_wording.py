@@ -28,7 +28,7 @@ def subject(finding: Finding) -> str:
 
 
 def location(finding: Finding, file: FileResult) -> str:
-    if finding.point is None:
+    if finding.point is None or finding.whole:
         return ""
     return f" at {format_point(finding.point, file.units, file.display_units)}"
 

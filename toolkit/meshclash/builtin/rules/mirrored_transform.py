@@ -27,4 +27,4 @@ class MirroredTransform:
     def check(self, context: RuleContext) -> Iterator[Finding]:
         if is_mirror(context.part.pose):
             middle = context.mesh.bounds.mean(axis=0)
-            yield context.finding("the part's transform is a mirror", points=middle)
+            yield context.finding("the part's transform is a mirror", points=middle, whole=True)

@@ -41,4 +41,5 @@ class MissingTexture:
                 kind=image,
                 points=parts[0].bounds.mean(axis=0),
                 part=parts[0],
+                whole=True,
             )

@@ -58,4 +58,5 @@ def _finding(
         points=heaviest.bounds.mean(axis=0),
         at_most="error" if stored > budget else "note",
         part=part,
+        whole=True,
     )

@@ -41,7 +41,7 @@ class SceneRenderer:
         names = [name for name in (finding.part, finding.other) if name is not None]
         if not names and finding.point is not None:
             names = [part.name for part in self._nearest(np.array(finding.point))[:1]]
-        if names and self._concerns_whole_part(finding, names[0]):
+        if names and finding.whole:
             return self._picture(names, Marks(), None, 0.0)
         size = (finding.size or 0.0) if finding.other is not None else 0.0
         return self._picture(names, self._marks(finding), finding.point, size)
@@ -72,12 +72,6 @@ class SceneRenderer:
         if finding.points and not set(finding.points).difference(vertices):
             return marks
         return marks._replace(triangles=triangles)
-
-    def _concerns_whole_part(self, finding: Finding, name: str) -> bool:
-        """Whether a finding only points to a part's middle, as one about its face count does."""
-        if finding.faces or finding.edges or finding.other or len(finding.points) != 1:
-            return False
-        return finding.point == tuple(self._scene[name].bounds.mean(axis=0))
 
     def _picture(
         self, names: Sequence[str], marks: Marks, point: ArrayLike | None, size: float
