@@ -37,9 +37,9 @@ def classified(monkeypatch):
     """The pairs that are classified, and not found in the cache."""
     log, call = [], classify.SurfaceClassifier.__call__
 
-    def spy(self, a, b):
-        log.append((a.name, b.name))
-        return call(self, a, b)
+    def spy(self, index):
+        log.append(tuple(body.part.name for body in self._pairs[index]))
+        return call(self, index)
 
     monkeypatch.setattr(classify.SurfaceClassifier, "__call__", spy)
     return log

@@ -25,7 +25,7 @@ def without_buried_faces(pair: Pair, *, is_duplicate: bool = False) -> Pair:
         else body
         for body in (pair.a, pair.b)
     )
-    return pair if a is pair.a and b is pair.b else Pair(a, b, pair.tolerances)
+    return pair if a is pair.a and b is pair.b else Pair(a, b, pair.tolerances, pair.boxes)
 
 
 def _is_in_the_way(pair: Pair, body: Body, crowding: Crowding) -> bool:

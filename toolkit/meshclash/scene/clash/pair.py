@@ -23,7 +23,9 @@ from meshclash.kernel.vectors import NOWHERE, Vec3
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.solid.solid import Solid, solid_of
+from meshclash.scene.clash.boxes import ERROR_PER_NOISE, BoxBounds
 from meshclash.scene.clash.depth.bodies import BODY
+from meshclash.scene.clash.depth.holes import UNDETECTED_PROTRUSION
 from meshclash.scene.clash.depth.regions import ANYWHERE, BEHIND, IN_FRONT, INSIDE, ON
 from meshclash.scene.clash.depth.search import largest_ball
 from meshclash.scene.clash.thin_parts import PosedSolid, depth_through
@@ -51,6 +53,7 @@ class Extent(NamedTuple):
 
 
 NO_EXTENT = Extent(0.0, NOWHERE)
+_NO_BOUNDS = BoxBounds()
 
 
 class Seeds(NamedTuple):
@@ -64,19 +67,24 @@ class Seeds(NamedTuple):
 
 
 class Body:
-    """A part and its solid, with the bytes of its `BODY` record for the depth search."""
+    """A part and its solid."""
 
     def __init__(self, part: Part, scale: PartScale, solid: Solid) -> None:
         if solid.displacement > part.mesh.precision:  # closing a crack moved the surface further
             stretch = np.hypot.reduce(part.pose[:3, :3]).max()
             scale = scale._replace(rounding=float(stretch * solid.displacement))
         self.part, self.scale, self.solid = part, scale, solid
-        record = np.zeros((), BODY)
-        record["solid"], record["pose"] = solid.material._interior.handle[0], part.pose
+        self.poses = part.pose[None].copy()  # as the queries on BVHs take it
+
+    @lazy
+    def record(self) -> bytes:
+        """The bytes of a `BODY` record, for the depth search."""
+        solid, record = self.solid, np.zeros((), BODY)
+        record["solid"], record["pose"] = solid.material._interior.handle[0], self.poses
         record["boundary"] = solid.boundary.bvh._handle[0]
         record["has_slits"] = solid.boundary is not solid.material
         record["material_sides"] = address_of(solid.boundary._derived(_material_sides))
-        self.record = record.tobytes()
+        return record.tobytes()
 
 
 def named_solid(part: Part) -> Solid:
@@ -93,8 +101,11 @@ def _material_sides(boundary: Mesh) -> NDArray[np.int8]:
 class Pair:
     """Two bodies. Each measurement is made only when it is asked for."""
 
-    def __init__(self, a: Body, b: Body, tolerances: Tolerances) -> None:
-        self.a, self.b, self.tolerances = a, b, tolerances
+    def __init__(
+        self, a: Body, b: Body, tolerances: Tolerances, boxes: BoxBounds = _NO_BOUNDS
+    ) -> None:
+        self.a, self.b, self.tolerances, self.boxes = a, b, tolerances, boxes
+        self._box_error = ERROR_PER_NOISE * tolerances.noise
         # A generous tolerance from the user must not make the measurements coarser.
         self._finer_tolerance = min(tolerances.default, tolerances.depth)
         self._min_radius = max(
@@ -102,6 +113,33 @@ class Pair:
             _MIN_RADIUS_PER_NOISE * tolerances.noise,
         )
         self._body_size = max(tolerances.diagonal, self._min_radius)
+
+    @property
+    def is_separated(self) -> bool:
+        """Whether a plane separates the parts, but for a film too thin for any trial ball."""
+        return self.boxes.penetration + self._box_error < self._min_radius / 2
+
+    def sticks_out(self, body: Body) -> bool:
+        """Return whether a body is sure to leave the other's box by more than the tolerance."""
+        extent = self.boxes.a_sticks_out if body is self.a else self.boxes.b_sticks_out
+        return extent - self._box_error > max(self.tolerances.depth, self._min_radius)
+
+    def fills_boxes(self, ball: Extent) -> bool:
+        """Return whether a ball is well over the tolerance, and the boxes allow no larger one."""
+        is_closed = all(body.solid.material._interior.is_closed for body in (self.a, self.b))
+        share = 1.0 if is_closed else 1.0 - UNDETECTED_PROTRUSION
+        return ball.length >= share * self._widest - 2 * self.tolerances.noise
+
+    @lazy
+    def _widest(self) -> float:
+        """The diameter at which a ball fills the boxes' overlap, so that a search can stop.
+
+        It is infinite for a sheet, and where stopping short by a rounding error could matter.
+        """
+        widest = self.boxes.width - self._box_error
+        is_deep = widest > 2 * max(self.tolerances.depth, self._box_error)
+        has_sheet = self.a.solid.is_sheet or self.b.solid.is_sheet
+        return widest if is_deep and not has_sheet else math.inf
 
     @lazy
     def contacts(self) -> Seeds:
@@ -112,9 +150,18 @@ class Pair:
     def find_contacts(self) -> Contacts:
         """Find the intersecting faces of the two boundaries."""
         a, b = self.a.solid.boundary, self.b.solid.boundary
-        poses_a, poses_b = self.a.part.pose[None].copy(), self.b.part.pose[None].copy()
+        poses_a, poses_b = self.a.poses, self.b.poses
         found = pairs_between(a.bvh._handle, b.bvh._handle, poses_a, poses_b)
         return Contacts(found, posed(a, poses_a), posed(b, poses_b))
+
+    @lazy
+    def overlap(self) -> Extent:
+        """The thickness, from every seed. Where boxes overlap, one start is enough to find it."""
+        if self._widest < math.inf:
+            ball = self.thickness(Seeds(starts=np.array([self.boxes.middle])))
+            if self.fills_boxes(ball):
+                return ball
+        return self.thickness()
 
     def thickness(self, seeds: Seeds | None = None) -> Extent:
         """Measure the largest ball inside two solids, or how far a sheet extends into a solid."""
@@ -123,7 +170,7 @@ class Pair:
             return NO_EXTENT
         if a.solid.is_sheet or b.solid.is_sheet:
             return self._largest_radius(a if a.solid.is_sheet else b, (ON, INSIDE), seeds)
-        radius, centre = self._largest_radius(a, (INSIDE, INSIDE), seeds)
+        radius, centre = self._largest_radius(a, (INSIDE, INSIDE), seeds, self._widest / 2)
         return Extent(2 * radius, centre)
 
     def depth(self, thickness: Extent, seeds: Seeds | None = None) -> Extent:

@@ -1,6 +1,6 @@
-"""Find the separate overlaps of two parts, and measure each one.
+"""Find where two parts meet: the middle of a contact, and each separate overlap.
 
-For two solids, these are the connected pieces of their boolean intersection. A sheet has no volume,
+For two solids, overlaps are the connected pieces of their boolean intersection. A sheet has no volume,
 so there they are the connected curves in which the surfaces cross. The depth search then runs on
 the parts themselves, from seeds in one piece at a time.
 """
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshclash.kernel.arrays import Floats, Indices, Ints
+from meshclash.kernel.transforms import transformed
 from meshclash.mesh.measures import measure
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.solid.patches import sample
@@ -18,6 +19,9 @@ from meshclash.mesh.topology import connected_groups
 from meshclash.mesh.welding import weld_within
 from meshclash.scene.clash.overlap import overlap_mesh
 from meshclash.scene.clash.pair import Extent, Pair, Seeds
+from meshclash.scene.clash.tolerances import scales_of
+from meshclash.scene.index import world_boxes
+from meshclash.scene.part import Part
 
 # In each piece, this many points are ranked by their distance from its surface, and the best few
 # start an ascent. Both numbers are heuristics.
@@ -26,6 +30,22 @@ _SAMPLES, _STARTS = 24, 3
 _STEP_PER_SIZE = 1 / 16
 # Shrinking moves both sides of a gap, each by up to three times the distance (`overlap.py`).
 _MAX_GAP = 6.0
+
+
+def middle_of_contact(a: Part, b: Part) -> Floats | None:
+    """Return the point of `a` nearest to the middle of the parts' shared box, if it is on `b` too.
+
+    A search for one common point mostly finds a corner of the area in which two parts touch.
+    """
+    boxes = world_boxes([a, b])
+    point = _nearest_on(a, (boxes[:, 0].max(axis=0) + boxes[:, 1].min(axis=0)) / 2)
+    noise = sum(scale.noise for scale in scales_of([a, b]))
+    return point if math.dist(point, _nearest_on(b, point)) <= noise else None
+
+
+def _nearest_on(part: Part, point: Floats) -> Floats:
+    own = transformed(np.linalg.inv(part.pose), point)
+    return transformed(part.pose, part.mesh.closest_point(own).point)
 
 
 def separate_overlaps(pair: Pair, deepest: Extent) -> list[Extent]:

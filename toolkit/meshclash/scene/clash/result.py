@@ -7,12 +7,13 @@ import numpy as np
 from meshclash.kernel.arrays import Floats, read_only
 from meshclash.kernel.lazy import lazy
 from meshclash.kernel.results import Frozen
+from meshclash.kernel.vectors import Vec3
 from meshclash.mesh.contacts import Contacts
 from meshclash.scene.clash.buried_faces import without_buried_faces
 from meshclash.scene.clash.chord_error import chord_error_between, flat_faces_overlap
 from meshclash.scene.clash.overlap import is_closed, overlap_volume
 from meshclash.scene.clash.pair import Body, Extent, Pair, named_solid
-from meshclash.scene.clash.places import separate_overlaps
+from meshclash.scene.clash.places import middle_of_contact, separate_overlaps
 from meshclash.scene.clash.tolerances import scales_of, tolerances_of
 from meshclash.scene.clash.verdict import KINDS, ClashData, Kind
 from meshclash.scene.clash.verdict import ClashOptions as ClashOptions
@@ -46,18 +47,32 @@ class Clash(Frozen):
     depth: float
     gap: float
     tolerance: float
-    point: Floats
     caveat: str | None
+    _point: Vec3
     _parts: tuple[Part, Part]
     _options: ClashOptions
 
     def __init__(
         self, a: Part, b: Part, data: ClashData, options: ClashOptions | None = None
     ) -> None:
-        fields = vars(self)
-        fields.update(data._asdict(), point=read_only(np.array(data.point)), a=a.name, b=b.name)
-        fields["caveat"] = data.caveat and data.caveat.format(a=a.name, b=b.name)
-        fields.update(_parts=(a, b), _options=options or ClashOptions(data.tolerance, 0.0, False))
+        vars(self).update(
+            a=a.name,
+            b=b.name,
+            kind=data.kind,
+            depth=data.depth,
+            gap=data.gap,
+            tolerance=data.tolerance,
+            caveat=data.caveat and data.caveat.format(a=a.name, b=b.name),
+            _point=data.point,
+            _parts=(a, b),
+            _options=options or ClashOptions(data.tolerance, 0.0, False),
+        )
+
+    @lazy
+    def point(self) -> Floats:
+        is_contact = self.kind == "touching" and not (self.depth or self.gap or self._options.hull)
+        middle = middle_of_contact(*self._parts) if is_contact else None
+        return read_only(np.array(self._point) if middle is None else middle)
 
     @property
     def passes(self) -> bool:

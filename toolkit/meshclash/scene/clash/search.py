@@ -72,16 +72,15 @@ def find_clashes(
     }
     results = cache.retain(set(instances), options)
     pending = {key: pair for pair, key in keys.items() if key not in results}
-    involved = sorted({row for pair in pending.values() for row in pair})
+    involved, rows = np.unique(np.array([*pending.values()], np.int64), return_inverse=True)
     classifier = (HullClassifier if options.hull else SurfaceClassifier)(
-        [(parts[row], scales[row]) for row in involved], options
+        [(parts[row], scales[row]) for row in involved.tolist()], rows.reshape(-1, 2), options
     )
 
-    def classify(key: _CacheKey) -> None:
-        a, b = pending[key]
-        results[key] = classifier(parts[a], parts[b])
+    def classify(item: tuple[int, _CacheKey]) -> None:
+        results[item[1]] = classifier(item[0])
 
-    run_each(classify, list(pending))
+    run_each(classify, list(enumerate(pending)))
     classified = ((a, b, results[key]) for (a, b), key in keys.items())
     clashes = [Clash(parts[a], parts[b], data, options) for a, b, data in classified if data]
     return sorted(clashes, key=worst_first)
