@@ -110,7 +110,7 @@ def _closest(a: Record, b: Record, bound: float) -> ClosestPair:
     slabs_a = array_at(a.slabs, (a.slab_words,), np.float32)
     slabs_b = array_at(b.slabs, (b.slab_words,), np.float32)
     trees, poses = (open_tree(a.tree), open_tree(b.tree)), (pose_of(a), pose_of(b))
-    return closest_at_poses(trees, (slabs_a, slabs_b), poses, bound)
+    return closest_at_poses(trees, (slabs_a, slabs_b), poses, bound, 0.0)
 
 
 @inlined

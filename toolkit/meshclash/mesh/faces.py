@@ -11,6 +11,7 @@ from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import Vec3
 
 _CHUNK = 1 << 17
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # axes
 
 
 def degenerate_faces(vertices: Floats, faces: Indices) -> Bools:
@@ -24,7 +25,13 @@ def unit_normals(triangles: Floats) -> Floats:
     """Return the unit normals of (n, 3, 3) triangles, or zero for a triangle without area."""
     with np.errstate(invalid="ignore", over="ignore"):
         first, second = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
-        return normalised(np.cross(first, second))
+        return normalised(crossed(first, second))
+
+
+def crossed(a: Floats, b: Floats) -> Floats:
+    """Return `np.cross(a, b)`, which takes five times as long for a few vectors."""
+    products: Floats = a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+    return products
 
 
 def normalised(vectors: Floats) -> Floats:

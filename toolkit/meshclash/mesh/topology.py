@@ -64,6 +64,11 @@ class Topology:
         return np.stack([corners[half_edges], corners[_next_in_face(half_edges)]], axis=1)
 
     @lazy
+    def is_manifold(self) -> bool:
+        """Whether every edge has two faces that agree on the outside, and no face is collapsed."""
+        return not np.count_nonzero(self.kind)
+
+    @lazy
     def first_copy(self) -> Indices:
         """For each face, the lowest face with the same three vertices in any order."""
         a, b, c = self.faces.T

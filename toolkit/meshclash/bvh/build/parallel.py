@@ -53,13 +53,20 @@ def build(vertices: Floats, faces: Indices, space: LocalSpace) -> Storage:
     run_chunks(lambda start, stop: box_faces(handle, boxes, start, stop), count, _CHUNK)
     grain = max(count // 4, _MIN_GRAIN) if count > _MIN_GRAIN else 0
     top = _build_subtree(handle, boxes, (0, count, 0, 0), grain)
+    nodes, depth = _finish(handle, boxes, top)
+    handle["nodes"], handle["node_count"], handle["depth"] = address_of(nodes), len(nodes), depth
+    return Storage(handle, nodes, leaves, order, vertices, faces)
+
+
+def _finish(handle: Records, boxes: Singles, top: _Subtree) -> tuple[Singles, int]:
+    """Build the subtrees that the top piece deferred. Return all the nodes, and the depth."""
+    if not len(top.deferred):
+        nodes = aligned_empty(top.nodes.size, np.float32).reshape(-1, NODE_WORDS)
+        nodes[:] = top.nodes
+        return nodes, top.depth
     tasks = top.deferred[np.argsort(top.deferred["start"] - top.deferred["stop"], kind="stable")]
     subtrees = run_each(lambda task: _build_subtree(handle, boxes, task, 0), tasks.tolist())
-    nodes = _join(top, subtrees, tasks["offset"])
-
-    handle["nodes"], handle["node_count"] = address_of(nodes), len(nodes)
-    handle["depth"] = max(subtree.depth for subtree in (top, *subtrees))
-    return Storage(handle, nodes, leaves, order, vertices, faces)
+    return _join(top, subtrees, tasks["offset"]), max(piece.depth for piece in (top, *subtrees))
 
 
 def _build_subtree(handle: Records, boxes: Singles, task: tuple[int, ...], grain: int) -> _Subtree:

@@ -106,6 +106,7 @@ class _Query(NamedTuple):
     pose_b: Pose
     space: PairSpace
     cosines: Pose
+    enough: float  # the search ends at a distance of this or less
 
 
 @inlined
@@ -125,6 +126,7 @@ def find_distances(
     poses_a: Floats,
     poses_b: Floats,
     bound: float,
+    enough: float,
     rows: Records,
     start: int,
     stop: int,
@@ -133,22 +135,29 @@ def find_distances(
     trees = open_tree(handle_a[0]), open_tree(handle_b[0])
     for row in range(start, stop):
         poses = load_pose(poses_a, row_of(poses_a, row)), load_pose(poses_b, row_of(poses_b, row))
-        best = closest_at_poses(trees, (slabs_a, slabs_b), poses, bound)
+        best = closest_at_poses(trees, (slabs_a, slabs_b), poses, bound, enough)
         store_distance(rows[row], best)
         rows[row].distance = best.distance if best.face_a >= 0 else math.inf
 
 
 @inlined
 def closest_at_poses(
-    trees: tuple[Tree, Tree], slabs: tuple[Singles, Singles], poses: tuple[Pose, Pose], bound: float
+    trees: tuple[Tree, Tree],
+    slabs: tuple[Singles, Singles],
+    poses: tuple[Pose, Pose],
+    bound: float,
+    enough: float,
 ) -> ClosestPair:
-    """Return the closest pair of faces. If none is nearer than `bound`, the faces are -1."""
+    """Return the closest pair of faces. If none is nearer than `bound`, the faces are -1.
+
+    The first pair within `enough`, which must be under `bound`, counts as the closest.
+    """
     (a, b), (pose_a, pose_b) = trees, poses
     best = ClosestPair(bound, NOWHERE, NOWHERE, -1, -1)
     if not (len(a.faces) and len(b.faces)):
         return best
     space = make_pair_space(make_transform(a.space, pose_a), make_transform(b.space, pose_b), ZERO)
-    query = _Query(a, b, slabs[0], slabs[1], pose_a, pose_b, space, axis_cosines(space))
+    query = _Query(a, b, slabs[0], slabs[1], pose_a, pose_b, space, axis_cosines(space), enough)
     return _search(query, best)
 
 
@@ -157,8 +166,8 @@ def _search(query: _Query, best: ClosestPair) -> ClosestPair:
     a, b, space = query.a, query.b, query.space
     stack = stack_array(1, PAIR_STACK)[0]
     scratch = stack_array(LEAF_WORDS, np.float32)
-    top, cutoff = push_roots(stack), _cutoff(space, best)
-    while top and best.distance > 0.0:
+    top, cutoff = push_roots(stack), _cutoff(query, best)
+    while top and best.distance > query.enough:
         top -= 1
         bound, offset_a, offset_b = entry_at(stack, top)
         # When the meshes are far apart, all bounds are within float32's error of the cutoff. Such
@@ -169,7 +178,7 @@ def _search(query: _Query, best: ClosestPair) -> ClosestPair:
             continue
         if are_leaves(a, b, offset_a, offset_b):
             best = _search_leaves(query, offset_a, offset_b, scratch, best)
-            cutoff = _cutoff(space, best)
+            cutoff = _cutoff(query, best)
             continue
         children = descend_larger(a, b, offset_a, offset_b, space.ratio)
         bounds = _child_bounds(query, children, offset_a, offset_b)
@@ -179,9 +188,10 @@ def _search(query: _Query, best: ClosestPair) -> ClosestPair:
 
 
 @inlined
-def _cutoff(space: PairSpace, best: ClosestPair) -> float:
+def _cutoff(query: _Query, best: ClosestPair) -> float:
     """Return the float32 lower bound above which a pair holds nothing as near as `best`."""
-    return best.distance / space.unit + space.error_bound + PROJECTION_ERROR
+    cutoff = best.distance / query.space.unit + query.space.error_bound + PROJECTION_ERROR
+    return cutoff if best.distance > query.enough else -math.inf
 
 
 @inlined
@@ -231,14 +241,14 @@ def _search_leaves(
     row_bounds = least_lane(select(filled_lanes(leaf_b), min_b, _FAR)) - max_a
     rows = filled_lanes(leaf_a)
     store_leaf(scratch, 0, triangles_a)
-    while bits(rows & (row_bounds <= _cutoff(space, best))):
+    while bits(rows & (row_bounds <= _cutoff(query, best))):
         row, rows = take_least(row_bounds, rows)
         triangle = leaf_triangle(scratch, Leaf(0, WIDTH), row)
         bounds = maximum(face_lower_bounds(triangle, triangles_b), min_b - lane(max_a, row))
         columns = filled_lanes(leaf_b)
-        if bits(columns & (bounds <= _cutoff(space, best))):
+        if bits(columns & (bounds <= _cutoff(query, best))):
             bounds = maximum(edge_lower_bounds(triangle, triangles_b), bounds)
-        while bits(columns & (bounds <= _cutoff(space, best))):
+        while bits(columns & (bounds <= _cutoff(query, best))):
             column, columns = take_least(bounds, columns)
             best = _measure_faces(query, face_in(a, leaf_a, row), face_in(b, leaf_b, column), best)
     return best

@@ -14,7 +14,7 @@ import numpy as np
 from meshclash.bvh.collide.queries import pairs_between
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.mesh.contacts import Contacts, posed
-from meshclash.mesh.faces import normalised, unit_normals
+from meshclash.mesh.faces import crossed, normalised, unit_normals
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.solid.probes import windings_beside
 
@@ -38,7 +38,7 @@ def without_buried_faces(
     points = pieces[:, :1] + weights @ (pieces - pieces[:, :1])
     sides = windings_beside(material, points, crack * normals[face, None])
     is_buried = (np.abs(sides) > 0.5).all(axis=(0, 2))
-    if is_buried.all() or not is_buried.any():
+    if not is_buried.any():
         return None
     is_whole = np.bincount(face, is_buried, len(faces)) == 0
     # The tests on a sliver are unreliable, and a wrong one would leave an obstacle in the solid.
@@ -89,7 +89,7 @@ def _cut(
 def _enters(segments: Floats, triangles: Floats, normals: Floats, margin: float) -> Bools:
     """Test whether each segment has a point that is over `margin` inside its triangle's edges."""
     edges = np.roll(triangles, -1, axis=1) - triangles
-    inward = normalised(np.cross(normals[:, None], edges).reshape(-1, 3)).reshape(edges.shape)
+    inward = normalised(crossed(normals[:, None], edges).reshape(-1, 3)).reshape(edges.shape)
     start, end = (
         np.einsum("nki,nki->nk", segments[:, [k]] - triangles, inward) - margin for k in (0, 1)
     )
@@ -101,7 +101,7 @@ def _enters(segments: Floats, triangles: Floats, normals: Floats, margin: float)
 
 def _split(triangles: Floats, normals: Floats, segments: Floats) -> Floats:
     """Cut each triangle in three along the line of a segment that enters it, (n, 3, 3, 3)."""
-    across = np.cross(normals, segments[:, 1] - segments[:, 0])
+    across = crossed(normals, segments[:, 1] - segments[:, 0])
     heights = np.einsum("nki,ni->nk", triangles - segments[:, :1], across)
     is_above = heights > 0
     alone = (is_above == (is_above.sum(axis=1) == 1)[:, None]).argmax(axis=1)
@@ -114,5 +114,5 @@ def _split(triangles: Floats, normals: Floats, segments: Floats) -> Floats:
 
 def _is_wider_than(triangles: Floats, width: float) -> Bools:
     edges = np.roll(triangles, -1, axis=1) - triangles
-    twice_area = np.hypot.reduce(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    twice_area = np.hypot.reduce(crossed(edges[:, 0], edges[:, 1]), axis=1)
     return np.asarray(twice_area > width * np.hypot.reduce(edges, axis=2).max(axis=1))

@@ -6,7 +6,7 @@ import numpy as np
 
 from meshclash.broadphase.tree import AABBTree
 from meshclash.kernel.arrays import Floats, Indices, Ints
-from meshclash.mesh.faces import normalised
+from meshclash.mesh.faces import crossed, normalised
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.topology import EdgeKind, Topology
 from meshclash.mesh.welding import weld_within
@@ -29,6 +29,8 @@ def mend(mesh: Mesh, crack: float) -> Mended:
     """Close the gaps up to `crack` wide. Only edges that do not have two faces are changed."""
     ones = np.ones(len(mesh.faces), np.int64)
     mended = _merged(Mended(mesh._topology, ones, ones))
+    if mended.topology.is_manifold:
+        return mended
     return _stitched(mesh._vertices, _welded(mesh._vertices, mended, crack), crack)
 
 
@@ -95,7 +97,7 @@ def find_junctions(vertices: Floats, edges: Indices, crack: float) -> Junctions:
     start, end = ends[edge, 0], ends[edge, 1]
     offset, direction = vertices[loose[found]] - start, normalised(end - start)
     along, length = (offset * direction).sum(axis=1), ((end - start) * direction).sum(axis=1)
-    distance = np.hypot.reduce(np.cross(offset, direction), axis=1)
+    distance = np.hypot.reduce(crossed(offset, direction), axis=1)
     rows = np.flatnonzero((distance <= crack) & (along > 0) & (along < length))
     keys = edge_keys(*edges[edge[rows]].T)
     order = np.lexsort((along[rows], keys))

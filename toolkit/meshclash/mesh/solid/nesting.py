@@ -35,7 +35,9 @@ def nest(vertices: Floats, walls: Walls, is_crowded: Bools, crack: float) -> tup
     outward, shell = walls.outward * ~walls.is_sheet, walls.shell
     is_trusted, chosen = walls.is_trusted.all(), is_crowded & (outward != 0)
     as_wound = np.where(walls.lean < 0, -outward, outward) if is_trusted else outward
-    if not chosen.any() or (is_trusted and not np.ptp(walls.lean)):
+    # No shell is a cavity if all are clearly wound the same way.
+    leans = walls.lean[outward != 0]
+    if not chosen.any() or (leans == 1).all() or (leans == -1).all():
         return as_wound, walls.is_doubtful
 
     area = face_areas(vertices, walls.faces) * (outward != 0)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.kernel.lazy import lazy
-from meshclash.mesh.faces import normalised, unit_normals
+from meshclash.mesh.faces import crossed, normalised, unit_normals
 from meshclash.mesh.interior import boundary_edges
 from meshclash.mesh.measures import Pieces, measure
 from meshclash.mesh.topology import EdgeKind, Topology, connected_groups
@@ -57,7 +57,7 @@ class Patches:
         """For each patch, whether its shape alone shows that it bounds a volume."""
         rim, patch, hole = self._capped.rim, self._cap_patch, self._capped.hole
         spokes = self._capped.vertices[rim] - self._capped.centres[hole, None]
-        vector_areas = np.cross(spokes[:, 0], spokes[:, 1]) / 2
+        vector_areas = crossed(spokes[:, 0], spokes[:, 1]) / 2
         normals = normalised(sums_by(hole, vector_areas, len(self._capped.centres)))[hole]
         stray = np.zeros(len(self))
         np.maximum.at(stray, patch, np.abs((spokes[:, 0] * normals).sum(axis=1)))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from meshclash.kernel.arrays import Floats
+from meshclash.kernel.arrays import Floats, Ints
+from meshclash.mesh.faces import crossed
 from meshclash.mesh.mesh import Mesh
 
 # A copy of the mesh is made if rays along another axis cross this many times fewer faces.
@@ -16,11 +17,18 @@ def windings_beside(mesh: Mesh, points: Floats, offsets: Floats) -> tuple[Floats
     probing every shell would take quadratic time, so such a mesh is turned on its side.
     """
     probes = np.stack([points + offsets, points - offsets])
-    a, b, c = mesh.vertices[mesh.faces.T]
-    # A ray along an axis crosses, on average, the faces' projected area over the box's section.
-    crossings = np.abs(np.cross(b - a, c - a)).sum(axis=0) * np.ptp(mesh.bounds, axis=0)
-    if _MIN_GAIN * crossings.min() < crossings[2]:
-        axes = np.roll(np.arange(3), 2 - crossings.argmin())
-        mesh, probes = Mesh(mesh.vertices[:, axes], mesh.faces), probes[..., axes]
+    if (turned := mesh._derived(_turned)) is not None:
+        mesh, probes = turned[0], probes[..., turned[1]]
     in_front, behind = mesh.winding_number(probes)
     return in_front, behind
+
+
+def _turned(mesh: Mesh) -> tuple[Mesh, Ints] | None:
+    """Return a copy with its axes in a better order, and that order. `None` if little is gained."""
+    a, b, c = mesh.vertices[mesh.faces.T]
+    # A ray along an axis crosses, on average, the faces' projected area over the box's section.
+    crossings = np.abs(crossed(b - a, c - a)).sum(axis=0) * (mesh.bounds[1] - mesh.bounds[0])
+    if _MIN_GAIN * crossings.min() >= crossings[2]:
+        return None
+    axes = np.roll(np.arange(3), 2 - crossings.argmin())
+    return Mesh(mesh.vertices[:, axes], mesh.faces), axes

@@ -22,7 +22,7 @@ import numpy as np
 
 from meshclash.broadphase.pairs import overlapping_pairs
 from meshclash.geometry.predicates import EPSILON
-from meshclash.kernel.arrays import Bools, Indices, Ints
+from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
 from meshclash.mesh.measures import measure
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.solid.boundary import without_buried_faces
@@ -30,7 +30,6 @@ from meshclash.mesh.solid.mending import mend
 from meshclash.mesh.solid.nesting import nest
 from meshclash.mesh.solid.patches import repeated
 from meshclash.mesh.solid.walls import Walls, find_walls
-from meshclash.mesh.topology import EdgeKind
 
 # A gap is a hairline crack if it is narrower than this fraction of the mesh's diagonal. That is a
 # tenth of the default clash tolerance.
@@ -42,6 +41,10 @@ _CRACK_PER_PRECISION = 4.0
 _MAX_CRACK_PER_DIAGONAL = 1e-3
 # Points are placed a crack's width off the faces. Their own rounding must be a small part of that.
 _MIN_CRACK_PER_COORDINATE = 256 * EPSILON
+
+# The numbers of faces for which it pays to trim only round one place. A smaller mesh is trimmed
+# whole in no more time. A larger one would build a large BVH for each of many places.
+_TRIMMED_LOCALLY = range(256, 4096)
 
 
 class Crowding(NamedTuple):
@@ -78,18 +81,33 @@ def trimmed_solid_of(mesh: Mesh) -> Solid:
     return mesh._derived(_trim)
 
 
+def trimmed_solid_near(mesh: Mesh, box: Floats) -> Solid:
+    """Return a solid that has no buried faces in a (2, 3) box. It may have some elsewhere."""
+    solid = solid_of(mesh)
+    if solid.crowding and len(solid.boundary.faces) in _TRIMMED_LOCALLY:
+        corners = solid.boundary.vertices[solid.boundary.faces.T]
+        is_near = ((corners.min(axis=0) <= box[1]) & (corners.max(axis=0) >= box[0])).all(axis=1)
+        return _trimmed(solid, solid.crowding, is_near & solid.crowding.may_be_buried)
+    return trimmed_solid_of(mesh)
+
+
 def _trim(mesh: Mesh) -> Solid:
     solid = solid_of(mesh)
-    if (crowding := solid.crowding) is None:
+    crowding = solid.crowding
+    return _trimmed(solid, crowding, crowding.may_be_buried) if crowding else solid
+
+
+def _trimmed(solid: Solid, crowding: Crowding, chosen: Bools) -> Solid:
+    if not chosen.any():
         return solid
-    faces, chosen = solid.boundary._faces, crowding.may_be_buried
+    faces = solid.boundary._faces
     trimmed = without_buried_faces(solid.material, faces[chosen], faces[~chosen], crowding.crack)
     return solid._replace(boundary=trimmed or solid.boundary, crowding=None)
 
 
 def _is_one_closed_shell(mesh: Mesh) -> bool:
     topology = mesh._topology
-    return bool((topology.kind == EdgeKind.MANIFOLD.value).all() and not topology.shell.any())
+    return topology.is_manifold and not np.count_nonzero(topology.shell)
 
 
 def _as_it_is(mesh: Mesh) -> Solid:

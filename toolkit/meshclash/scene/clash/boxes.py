@@ -23,7 +23,7 @@ _CHUNK = 1 << 10
 
 
 class BoxBounds(NamedTuple):
-    """Bounds for one pair, in world space and before rounding errors. The defaults prove nothing."""
+    """Bounds for one pair, in world space, before rounding errors. The defaults prove nothing."""
 
     penetration: float = math.inf  # after a shift this long, a plane would separate the parts
     width: float = math.inf  # of a slab that holds their overlap
@@ -33,7 +33,7 @@ class BoxBounds(NamedTuple):
 
 
 def box_bounds(boxes: Floats, poses: Floats, pairs: Ints) -> list[BoxBounds]:
-    """Compare (k, 2) pairs of rows. The (n, 2, 3) boxes must be tight, in their meshes' own space."""
+    """Compare (k, 2) pairs of rows. The (n, 2, 3) boxes must be tight, in the meshes' space."""
     linear = poses[:, :3, :3]
     centres = (linear @ boxes.mean(axis=1)[..., None])[..., 0] + poses[:, :3, 3]
     half_edges = linear * ((boxes[:, 1] - boxes[:, 0]) / 2)[:, None]  # in columns

@@ -70,7 +70,7 @@ def _classify_separated(pair: Pair) -> ClashData | None:
     """Classify parts that have no depth. One common point will do, so no contacts are listed."""
     a, b = pair.a.solid, pair.b.solid
     if a.displacement or b.displacement:  # The faces that close a crack may be the ones that touch.
-        gap, point = _closest(pair, a.boundary, b.boundary, 0.0)
+        gap, point = _closest(pair, a.boundary, b.boundary, 0.0, 0.0)
         if gap == 0.0:
             return ClashData("touching", 0.0, 0.0, pair.tolerances.depth, point)
     return _classify_by_distance(pair, pair.tolerances)
@@ -78,10 +78,15 @@ def _classify_separated(pair: Pair) -> ClashData | None:
 
 def _classify_solids(pair: Pair) -> ClashData | None:
     """Classify a pair, and do so again without its buried faces if they may change the answer."""
+    tolerance = pair.tolerances.depth
+    if pair.sticks_out(pair.a) and pair.sticks_out(pair.b) and pair.overlap.length > tolerance:
+        ball = pair.overlap  # The kind is settled, and only the depth can change.
+        if not pair.fills_boxes(ball):
+            has_sheet = pair.a.solid.is_sheet or pair.b.solid.is_sheet
+            ball = max(ball, without_buried_faces(pair, locally=not has_sheet).overlap)
+        return ClashData("overlapping", ball.length, 0.0, tolerance, ball.point)
     data = _classify(pair)
     if not (data and data.depth):
-        return data
-    if pair.sticks_out(pair.a) and pair.sticks_out(pair.b) and pair.fills_boxes(pair.overlap):
         return data
     trimmed = without_buried_faces(pair, is_duplicate=data.kind == "duplicate")
     return data if trimmed is pair else _classify(trimmed)
@@ -133,7 +138,9 @@ def _is_enclosed(pair: Pair, inner: Body, thickness: float) -> bool:
 def _classify_by_distance(pair: Pair, tolerances: Tolerances) -> ClashData | None:
     """Classify parts that do not overlap."""
     max_distance = max(tolerances.depth + tolerances.noise, tolerances.clearance)
-    gap, middle = _closest(pair, _surface_of(pair.a), _surface_of(pair.b), max_distance)
+    gap, middle = _closest(
+        pair, _surface_of(pair.a), _surface_of(pair.b), max_distance, tolerances.noise
+    )
     if (kind := tolerances.kind_of_gap(gap)) is None:
         return None
     return ClashData(kind, 0.0, gap if gap > tolerances.noise else 0.0, tolerances.depth, middle)
@@ -144,9 +151,11 @@ def _surface_of(body: Body) -> Mesh:
     return body.part.mesh if body.solid.displacement else body.solid.boundary
 
 
-def _closest(pair: Pair, a: Mesh, b: Mesh, max_distance: float) -> tuple[float, Vec3]:
+def _closest(
+    pair: Pair, a: Mesh, b: Mesh, max_distance: float, enough: float
+) -> tuple[float, Vec3]:
     """Return the gap between a mesh of each body, and its middle."""
-    rows = distances_between(a.bvh, b.bvh, pair.a.poses, pair.b.poses, max_distance)
+    rows = distances_between(a.bvh, b.bvh, pair.a.poses, pair.b.poses, max_distance, enough)
     gap, on_a, on_b, _, _ = rows.item()
     return gap, scaled(add(on_a.tolist(), on_b.tolist()), 0.5)
 

@@ -1,8 +1,8 @@
 """Find where two parts meet: the middle of a contact, and each separate overlap.
 
-For two solids, overlaps are the connected pieces of their boolean intersection. A sheet has no volume,
-so there they are the connected curves in which the surfaces cross. The depth search then runs on
-the parts themselves, from seeds in one piece at a time.
+For two solids, overlaps are the connected pieces of their boolean intersection. A sheet has no
+volume, so there they are the connected curves in which the surfaces cross. The depth search then
+runs on the parts themselves, from seeds in one piece at a time.
 """
 
 import math

@@ -28,7 +28,7 @@ from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.vectors import Triangle, Vec3, add, length, lesser, load3, store3, sub, unit
 from meshclash.scene.clash.depth.bodies import closest_face_to, corners_of
 from meshclash.scene.clash.depth.chebyshev_centre import inflate
-from meshclash.scene.clash.depth.holes import find_cap
+from meshclash.scene.clash.depth.holes import cap_for, find_leak
 from meshclash.scene.clash.depth.regions import (
     ON,
     has_holes,
@@ -99,7 +99,7 @@ def ascend(search: Search, start: Ball, precision: float) -> None:
             ball = Ball(ball.centre, _SHRINK * ball.radius, ball.face)
         if not ball.radius > state.radius:
             return
-        if not _cap_hole(search, ball):
+        if not _sticks_out(search, ball, attempt < _MAX_ASCENTS):
             state.futile_ascents -= ball.radius > _SIGNIFICANT_GROWTH * state.radius
             state.radius, state.face = ball.radius, ball.face
             store3(state.centre, 0, ball.centre)
@@ -212,14 +212,16 @@ def _update_planes(search: Search, centre: Vec3, face: int) -> None:
 
 
 @inlined
-def _cap_hole(search: Search, ball: Ball) -> bool:
-    """If the ball sticks out through a hole, add a cap there and return True."""
+def _sticks_out(search: Search, ball: Ball, add_cap: bool) -> bool:
+    """Return whether the ball sticks out through a hole. A cap costs ten times as much to find."""
     for body in search.bodies:
         if has_holes(body):
-            sticks_out, cap = find_cap(body, ball.centre, ball.radius)
-            if sticks_out:
+            sticks_out, leak = find_leak(body, ball.centre, ball.radius)
+            if sticks_out and add_cap:
+                cap = cap_for(body, ball.centre, ball.radius, leak)
                 _set_corners(search.obstacles[search.state.cap_count % _MAX_CAPS], cap)
                 search.state.cap_count += 1
+            if sticks_out:
                 return True
     return False
 

@@ -33,22 +33,28 @@ _BISECTIONS = 36  # these locate the surface to 2^-36 of the radius, far finer t
 
 
 @out_of_line
-def find_cap(body: Body, centre: Vec3, radius: float) -> tuple[bool, Triangle]:
-    """Return whether the ball sticks out of the body's region, and if so a cap for that hole."""
-    number = winding_magnitude(body, centre)
+def find_leak(body: Body, centre: Vec3, radius: float) -> tuple[bool, Vec3]:
+    """Return whether the ball sticks out of the body's region, and if so a point where it does."""
+    number, point = winding_magnitude(body, centre), centre
     if abs(number - round(number)) > _INTEGER_TOLERANCE:
-        point, step = centre, 0.5 * _INSET * radius  # a finite difference stays within the ball
         for _ in range(_MAX_PROBES):
-            point = along(centre, _outward_direction(body, point, step), (1.0 - _INSET) * radius)
+            point = along(centre, _outward_direction(body, point, radius), (1.0 - _INSET) * radius)
             if not in_region(body, point):
-                point = _bisect(body, centre, point)
-                return True, _tangent_triangle(point, _outward_direction(body, point, step), radius)
-    return False, (ZERO, ZERO, ZERO)
+                return True, point
+    return False, point
 
 
 @out_of_line
-def _outward_direction(body: Body, point: Vec3, step: float) -> Vec3:
+def cap_for(body: Body, centre: Vec3, radius: float, leak: Vec3) -> Triangle:
+    """Return a cap for the hole that lies between a ball's centre and a point from `find_leak`."""
+    point = _bisect(body, centre, leak)
+    return _tangent_triangle(point, _outward_direction(body, point, radius), radius)
+
+
+@out_of_line
+def _outward_direction(body: Body, point: Vec3, radius: float) -> Vec3:
     """Return the unit vector that leaves the region fastest, from forward differences."""
+    step = 0.5 * _INSET * radius  # a finite difference stays within the ball
     here, gradient = winding_magnitude(body, point), ZERO
     for axis in (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0):
         gradient = along(gradient, axis, winding_magnitude(body, along(point, axis, step)) - here)
