@@ -26,7 +26,7 @@ def query_posed(solids, poses, points, answers):
     solid, pose = solids[0], load_pose(poses, 0)
     metric = pose_metric(solid.tree, pose)
     for index in range(len(points)):
-        found = closest_face(solid.tree, metric, load3(points, index), np.inf, NO_FACE)
+        found = closest_face(solid.tree, metric, load3(points, index), np.inf, NO_FACE, False)
         local = map_point(inverse(pose), load3(points, index))
         answers[index, 0], answers[index, 1] = found.distance, found.face
         answers[index, 2] = is_inside(solid, local)

@@ -11,7 +11,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.scene.clash import classify
-from oracles.assemblies import CUBE, box, rigid_motion, shaft, translation
+from oracles.assemblies import CUBE, box, clash_of, rigid_motion, shaft, translation
 from oracles.corpus import SCENES, TRUTH
 
 
@@ -196,3 +196,21 @@ def test_a_real_assembly_has_the_same_clashes_anywhere(corpus, path):
     for pair, clash in before.items():
         assert after[pair].kind == clash.kind
         assert after[pair].depth == pytest.approx(clash.depth, rel=0.05, abs=clash.tolerance)
+
+
+def test_a_clash_lists_only_the_first_copy_of_a_face():
+    copies, pose = mc.Mesh(CUBE.vertices, np.repeat(CUBE.faces, 50, axis=0)), translation(0.5, 0, 0)
+    once = clash_of(CUBE, CUBE, None, pose).contacts
+    repeated = clash_of(copies, copies, None, pose).contacts
+    assert np.array_equal(repeated.pairs, 50 * once.pairs)
+    assert np.array_equal(repeated.segments, once.segments)
+
+
+def test_contacts_keep_the_order_of_a_scene_that_changes():
+    scene, rng = mc.Scene([mc.Part("probe", CUBE)]), np.random.default_rng(0)
+    for step in range(30):
+        part = mc.Part(f"p{step}", CUBE, translation(*rng.uniform(-0.5, 0.5, 3)))
+        scene.add(part, index=None if step % 4 else int(rng.integers(len(scene))))
+        if step % 3 == 2:
+            scene.remove(f"p{step - step % 2}")
+        assert list(scene.contacts("probe")) == [p.name for p in scene if p.name != "probe"]

@@ -83,7 +83,7 @@ class Contacts(Frozen):
     @lazy
     def points(self) -> Floats:
         """(k, 3): the middle of each segment."""
-        return read_only(self.segments.mean(axis=1))
+        return read_only((self.segments[:, 0] + self.segments[:, 1]) / 2)
 
     def __len__(self) -> int:
         return len(self.pairs)

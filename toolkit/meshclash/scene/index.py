@@ -58,8 +58,9 @@ class PartTable:
 class PartIndex:
     """The tree and the table for a scene's dictionary of parts. The scene reports each change."""
 
-    def __init__(self, parts: Mapping[str, Part]) -> None:
+    def __init__(self, parts: dict[str, Part]) -> None:
         self._parts = parts
+        self._ranks: dict[str, int] = {}  # ascending in the scene's order; empty until needed
         self._ids: dict[str, int] = {}
         self._tree: AABBTree[str] | None = None
         self._table: PartTable | None = None
@@ -79,13 +80,26 @@ class PartIndex:
             self._table = PartTable(list(self._parts.values()), self._ids)
         return self._table
 
+    def near(self, part: Part) -> list[Part]:
+        """Return the other parts whose boxes meet this one's, in the scene's order."""
+        if not self._ranks:
+            self._ranks = {name: rank for rank, name in enumerate(self._parts)}
+        ids = self.tree.overlaps_many(world_boxes([part]))[:, 1].tolist()
+        names = sorted(map(self.tree.value, ids), key=self._ranks.__getitem__)
+        return [self._parts[name] for name in names if name != part.name]
+
     def added(self, part: Part) -> None:
         self._table = None
+        if self._ranks and next(reversed(self._parts)) == part.name:
+            self._ranks[part.name] = next(reversed(self._ranks.values())) + 1
+        else:
+            self._ranks = {}
         if self._tree is not None:
             self._ids[part.name] = self._tree.insert(world_boxes([part])[0], part.name)
 
     def removed(self, part: Part) -> None:
         self._table = None
+        self._ranks.pop(part.name, None)
         if self._tree is not None:
             self._tree.remove(self._ids.pop(part.name))
 

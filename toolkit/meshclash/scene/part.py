@@ -1,5 +1,6 @@
 """A part: a mesh with a name and a pose."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ from numpy.typing import ArrayLike
 from meshclash.bvh.build.bounds import measure
 from meshclash.bvh.collide.queries import pairs_between
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arguments import as_pose
-from meshclash.kernel.arrays import Floats, Records, read_only
+from meshclash.kernel.arguments import MAX_MAGNITUDE, as_pose
+from meshclash.kernel.arrays import Floats, Ints, Records, read_only
 from meshclash.kernel.lazy import lazy
 from meshclash.kernel.transforms import transformed
 from meshclash.mesh.contacts import Contacts, posed
@@ -22,6 +23,9 @@ from meshclash.mesh.mesh import Mesh
 # These keys of a part's metadata hold further names by which it can be selected.
 BODY_OF = "body_of"  # the name of the part that it was split from
 ALIAS = "alias"  # the name that an earlier version of its reader gave it
+
+# A determinant of this share of the norm's cube is far above the least that `as_pose` accepts.
+_REGULAR = 1e-6
 
 
 class Source(NamedTuple):
@@ -91,7 +95,7 @@ class Part:
             raise ArgumentError(f"name must be a str, not {type(name).__name__}")
         if not isinstance(mesh, Mesh):
             raise ArgumentError(f"the mesh of {name!r} must be a Mesh, not {type(mesh).__name__}")
-        matrix = read_only(as_pose(pose, f"the pose of {name!r}").copy())
+        matrix = read_only(_as_own_pose(pose, name))
         vars(self).update(name=name, mesh=mesh, pose=matrix, visible=visible, source=source)
         vars(self).update(path=_as_path(path, name), metadata=_as_metadata(metadata, name))
 
@@ -108,6 +112,18 @@ class Part:
 
     def __repr__(self) -> str:
         return f"<Part {self.name!r}: {len(self.mesh.faces)} faces>"
+
+
+def _as_own_pose(pose: ArrayLike | None, name: str) -> Floats:
+    """Check and copy a pose. The full check takes longer than all else in making a part."""
+    if type(pose) is np.ndarray and pose.shape == (4, 4) and pose.dtype == np.float64:
+        (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = pose.tolist()
+        size, shift = math.hypot(a, b, c, d, e, f, g, h, i), math.hypot(x, y, z)
+        determinant = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+        is_in_range = 1 / MAX_MAGNITUDE < size < MAX_MAGNITUDE and shift < MAX_MAGNITUDE
+        if is_in_range and last_row == [0, 0, 0, 1] and abs(determinant) > _REGULAR * size**3:
+            return pose.copy()
+    return as_pose(pose, f"the pose of {name!r}").copy()
 
 
 def _as_path(path: Iterable[str] | None, name: str) -> tuple[str, ...]:
@@ -149,3 +165,31 @@ def contacts_of(a: Part, b: Part) -> Contacts:
     poses_a, poses_b = a.pose[None].copy(), b.pose[None].copy()
     found = pairs_between(handle_of(a), handle_of(b), poses_a, poses_b)
     return Contacts(found, posed(a.mesh, poses_a), posed(b.mesh, poses_b))
+
+
+def distinct_contacts_of(a: Part, b: Part) -> Contacts:
+    """Find the intersecting faces among the first copies. All copies would multiply the pairs."""
+    poses_a, poses_b = a.pose[None].copy(), b.pose[None].copy()
+    found = pairs_between(_distinct_handle(a), _distinct_handle(b), poses_a, poses_b)
+    for faces, part in zip(found.faces.T, (a, b)):
+        if distinct := part.mesh._derived(_without_copies):
+            faces[:] = distinct.faces[faces]
+    return Contacts(found, posed(a.mesh, poses_a), posed(b.mesh, poses_b))
+
+
+class _Distinct(NamedTuple):
+    mesh: Mesh
+    faces: Ints  # the number of each of its faces in the whole mesh
+
+
+def _distinct_handle(part: Part) -> Records:
+    distinct = part.mesh._derived(_without_copies)
+    return distinct.mesh.bvh._handle if distinct else handle_of(part)
+
+
+def _without_copies(mesh: Mesh) -> _Distinct | None:
+    first_copy = mesh._topology.first_copy
+    kept = np.flatnonzero(first_copy == np.arange(len(first_copy)))
+    if len(kept) == len(first_copy):
+        return None
+    return _Distinct(Mesh(mesh.vertices, mesh.faces[kept]), kept)

@@ -10,6 +10,8 @@ RELATIONS = "relations"
 
 
 def belong_together(a: Part, b: Part) -> bool:
+    if RELATIONS not in a.metadata:
+        return False
     own, theirs = (part.metadata.get(RELATIONS, "").split() for part in (a, b))
     if set(own).isdisjoint(theirs):
         return False

@@ -43,7 +43,7 @@ from meshclash.scene.clash.result import Clash, ClashOptions
 from meshclash.scene.clash.search import ClashCache, find_clashes
 from meshclash.scene.clash.selection import Patterns, Selection, as_lists
 from meshclash.scene.georeference import Georeference
-from meshclash.scene.index import PartIndex, world_boxes
+from meshclash.scene.index import PartIndex
 from meshclash.scene.info import SceneInfo
 from meshclash.scene.note import Note
 from meshclash.scene.notebook import html_table
@@ -327,10 +327,8 @@ class Scene:
 
         It measures no depth, so it is quick enough for each step of a drag. `ignored` pairs count.
         """
-        part, table = self[name], self._index.table
-        ids = self.tree.overlaps_many(world_boxes([part]))[:, 1]
-        others = [table.parts[row] for row in np.sort(table.rows_of(ids))]
-        found = {other.name: contacts_of(part, other) for other in others if other is not part}
+        part = self[name]
+        found = {other.name: contacts_of(part, other) for other in self._index.near(part)}
         return {other: contacts for other, contacts in found.items() if contacts}
 
     def clashes(

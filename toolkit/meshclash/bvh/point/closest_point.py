@@ -3,7 +3,7 @@
 From compiled code:
 
     metric = pose_metric(handle, pose)  # once for each pose
-    found = closest_face(handle, metric, point, limit, hint)
+    found = closest_face(handle, metric, point, limit, hint, any_face)
 
 The search is depth first, nearest child first. It skips boxes and faces whose float32 lower bounds
 (`lower_bounds.py`) exceed the best distance so far. Those are computed in *query space*: local
@@ -138,9 +138,12 @@ def least_singular_value(x: Vec3, y: Vec3, z: Vec3) -> float:
 
 @out_of_line
 def closest_face(
-    handle: Record, metric: PoseMetric, point: Vec3, limit: float, hint: int
+    handle: Record, metric: PoseMetric, point: Vec3, limit: float, hint: int, any_face: bool
 ) -> ClosestFace:
-    """Find the closest face within `limit`. `hint` is a face that may be close, or `NO_FACE`."""
+    """Find the closest face within `limit`. `hint` is a face that may be close, or `NO_FACE`.
+
+    With `any_face`, the search ends at the first leaf that has a face within the limit.
+    """
     tree, space = open_tree(handle), query_space(metric, point)
     best = _Best(limit, NO_FACE)
     if hint != NO_FACE:
@@ -149,7 +152,7 @@ def closest_face(
     refs, squares = stack_array(STACK_SIZE, np.int32), stack_array(STACK_SIZE, np.float32)
     refs[0], squares[0], top = ROOT, 0.0, int(len(tree.faces) > 0)
     radius = search_radius(space, best.distance)
-    while top:
+    while top and not (any_face and best.face != NO_FACE):
         top -= 1
         if squares[unsigned(top)] > radius * radius:
             continue

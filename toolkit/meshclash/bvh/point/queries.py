@@ -101,7 +101,7 @@ def _find_closest(
         prefetch(points, 3 * following + 2)
         prefetch(found, following)
         point, row.distance, hint = closest_face(
-            handles[0], metric, load3(points, index), limit, hint
+            handles[0], metric, load3(points, index), limit, hint, False
         )
         (row.point[0], row.point[1], row.point[2]), row.face = point, hint
 

@@ -13,7 +13,7 @@ The solid is the union of what the mesh's shells enclose, less its cavities. Fiv
 Some regions can be read as material or as air. These are left out of the solid and kept as its
 `doubtful` part, so that a caller can tell when an answer depends on them.
 
-A mesh that is one closed, consistently wound shell is its own solid, and skips every step.
+A mesh of closed shells that are all wound the same way is its own solid, and skips steps 1 to 4.
 """
 
 from typing import NamedTuple
@@ -22,14 +22,14 @@ import numpy as np
 
 from meshclash.broadphase.pairs import overlapping_pairs
 from meshclash.geometry.predicates import EPSILON
-from meshclash.kernel.arrays import Bools, Floats, Indices, Ints
-from meshclash.mesh.measures import measure
+from meshclash.kernel.arrays import Bools, Floats, Indices
+from meshclash.mesh.measures import Pieces, measure
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.solid.boundary import without_buried_faces
 from meshclash.mesh.solid.mending import mend
 from meshclash.mesh.solid.nesting import nest
 from meshclash.mesh.solid.patches import repeated
-from meshclash.mesh.solid.walls import Walls, find_walls
+from meshclash.mesh.solid.walls import find_walls
 
 # A gap is a hairline crack if it is narrower than this fraction of the mesh's diagonal. That is a
 # tenth of the default clash tolerance.
@@ -46,6 +46,8 @@ _MIN_CRACK_PER_COORDINATE = 256 * EPSILON
 # whole in no more time. A larger one would build a large BVH for each of many places.
 _TRIMMED_LOCALLY = range(256, 4096)
 
+_FEW_SHELLS = 100  # Up to here, comparing all pairs of boxes is quicker than building a tree.
+
 
 class Crowding(NamedTuple):
     """Which faces of a boundary may be buried. The first three have a row for each face."""
@@ -53,7 +55,7 @@ class Crowding(NamedTuple):
     shell: Indices
     may_be_buried: Bools
     is_branched: Bools  # whether the face's shell may have inner walls
-    first_faces: Ints  # one for each shell that may have buried faces
+    first_faces: Indices  # one for each shell that may have buried faces
     crack: float
 
 
@@ -117,6 +119,10 @@ def _as_it_is(mesh: Mesh) -> Solid:
 
 def _find_solid(mesh: Mesh) -> Solid:
     vertices, crack = mesh._vertices, _crack_width(mesh)
+    if (shells := _sound_shells(mesh)) and not mesh._interior.is_sheet:
+        is_branched = np.zeros(len(mesh.faces), np.bool_)
+        crowding = _crowding(shells, _near_other_shells(shells, crack), is_branched, crack)
+        return Solid(mesh, mesh, crowding, shell=shells.of_face)
     mended = mend(mesh, crack)
     if not len(mended.faces):
         return Solid(mesh, mesh, is_sheet=True, has_sheets=True)
@@ -127,7 +133,8 @@ def _find_solid(mesh: Mesh) -> Solid:
     ):
         return _as_it_is(whole)._replace(displacement=mended.displacement)
     walls = find_walls(vertices, mended, crack)
-    is_crowded = _near_other_shells(mesh, walls, crack)
+    shells = measure(vertices, walls.faces, walls.shell)
+    is_crowded = _near_other_shells(shells, crack)
     weight, is_doubtful = nest(vertices, walls, is_crowded, crack)
 
     faces = repeated(walls.faces, weight)
@@ -138,7 +145,7 @@ def _find_solid(mesh: Mesh) -> Solid:
     return Solid(
         surface if is_sheet else material,
         surface,
-        None if is_sheet else _crowding(walls, is_crowded, crack),
+        None if is_sheet else _crowding(shells, is_crowded, walls.is_branched, crack),
         is_sheet,
         is_sheet or bool((walls.is_sheet & (weight == 0)).any()),
         np.repeat(walls.shell, np.abs(weight)),
@@ -147,12 +154,22 @@ def _find_solid(mesh: Mesh) -> Solid:
     )
 
 
-def _crowding(walls: Walls, is_crowded: Bools, crack: float) -> Crowding | None:
-    if not (may_be_buried := is_crowded | walls.is_branched).any():
+def _sound_shells(mesh: Mesh) -> Pieces | None:
+    """Return the shells if all are closed and wound the same way, and none is a doubled face."""
+    topology = mesh._topology
+    if not topology.is_manifold or np.bincount(topology.shell).min() == 2:
         return None
-    first_faces = np.unique(walls.shell, return_index=True)[1]
-    first_faces = first_faces[may_be_buried[first_faces]]
-    return Crowding(walls.shell, may_be_buried, walls.is_branched, first_faces, crack)
+    shells = measure(mesh._vertices, topology.faces, topology.shell)
+    return shells if shells.volume.min() > 0 or shells.volume.max() < 0 else None
+
+
+def _crowding(
+    shells: Pieces, is_crowded: Bools, is_branched: Bools, crack: float
+) -> Crowding | None:
+    if not (may_be_buried := is_crowded | is_branched).any():
+        return None
+    first_faces = shells.first_face[may_be_buried[shells.first_face]]
+    return Crowding(shells.of_face, may_be_buried, is_branched, first_faces, crack)
 
 
 def _crack_width(mesh: Mesh) -> float:
@@ -162,11 +179,13 @@ def _crack_width(mesh: Mesh) -> float:
     return max(min(width, _MAX_CRACK_PER_DIAGONAL * diagonal), least)
 
 
-def _near_other_shells(mesh: Mesh, walls: Walls, crack: float) -> Bools:
+def _near_other_shells(shells: Pieces, crack: float) -> Bools:
     """Mark the faces of the shells whose boxes come within a crack's width of another's."""
-    if not walls.shell.any():
-        return np.zeros(len(walls.shell), np.bool_)
-    shells = measure(mesh._vertices, walls.faces, walls.shell)
-    is_near = np.zeros(len(shells), np.bool_)
-    is_near[overlapping_pairs(np.stack([shells.low - crack, shells.high + crack], axis=1))] = True
-    return is_near[walls.shell]
+    low, high = shells.low - crack, shells.high + crack
+    if len(shells) <= _FEW_SHELLS:
+        reaches = (low[:, None] <= high).all(axis=2)
+        is_near: Bools = (reaches & reaches.T).sum(axis=1) > 1  # each box meets itself
+    else:
+        is_near = np.zeros(len(shells), np.bool_)
+        is_near[overlapping_pairs(np.stack([low, high], axis=1))] = True
+    return is_near[shells.of_face]

@@ -42,6 +42,9 @@ _MIN_RADIUS_PER_NOISE = 8.0
 # The corner of a cube does so by 1.4 times, and a wedge by 4 times if its angle is 16 degrees.
 _THIN_RATIO = 4.0
 
+# Up to this many faces in two parts, trying each as a seed costs less than finding the contacts.
+_FEW_FACES = 1500
+
 Regions = tuple[int, int]
 
 
@@ -126,8 +129,8 @@ class Pair:
 
     def fills_boxes(self, ball: Extent) -> bool:
         """Return whether a ball is well over the tolerance, and the boxes allow no larger one."""
-        is_closed = all(body.solid.material._interior.is_closed for body in (self.a, self.b))
-        share = 1.0 if is_closed else 1.0 - UNDETECTED_PROTRUSION
+        a, b = self.a.solid.material._interior, self.b.solid.material._interior
+        share = 1.0 if a.is_closed and b.is_closed else 1.0 - UNDETECTED_PROTRUSION
         return ball.length >= share * self._widest - 2 * self.tolerances.noise
 
     @lazy
@@ -156,11 +159,14 @@ class Pair:
 
     @lazy
     def overlap(self) -> Extent:
-        """The thickness, from every seed. Where boxes overlap, one start is enough to find it."""
+        """The thickness. The contacts are not needed if other seeds find a ball that is largest."""
         if self._widest < math.inf:
-            ball = self.thickness(Seeds(starts=np.array([self.boxes.middle])))
-            if self.fills_boxes(ball):
+            faces = len(self.a.solid.boundary.faces) + len(self.b.solid.boundary.faces)
+            seeds = Seeds(starts=np.array([self.boxes.middle]), on_faces=faces <= _FEW_FACES)
+            if self.fills_boxes(ball := self.thickness(seeds)):
                 return ball
+            if seeds.on_faces and not (ball.length or self.thickness(self.contacts).length):
+                return NO_EXTENT  # Every seed has now been tried.
         return self.thickness()
 
     def thickness(self, seeds: Seeds | None = None) -> Extent:

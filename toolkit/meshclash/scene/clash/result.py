@@ -18,7 +18,7 @@ from meshclash.scene.clash.tolerances import scales_of, tolerances_of
 from meshclash.scene.clash.verdict import KINDS, ClashData, Kind
 from meshclash.scene.clash.verdict import ClashOptions as ClashOptions
 from meshclash.scene.notebook import html_table
-from meshclash.scene.part import Part, contacts_of
+from meshclash.scene.part import Part, distinct_contacts_of
 from meshclash.scene.relations import belong_together
 
 # The estimate of a chord error is up to 0.7% low for even facets of a circle. The rest of this
@@ -86,8 +86,11 @@ class Clash(Frozen):
 
     @lazy
     def contacts(self) -> Contacts:
-        """The intersecting faces, if any, at the poses that the parts had during the search."""
-        return contacts_of(*self._parts)
+        """The intersecting faces, if any, at the poses that the parts had during the search.
+
+        Of a face that a mesh repeats, only the first copy is listed.
+        """
+        return distinct_contacts_of(*self._parts)
 
     @lazy
     def volume(self) -> float | None:

@@ -25,7 +25,18 @@ from meshclash.bvh.point.closest_point import NO_FACE
 from meshclash.geometry.nearest import nearest_on_triangle, rejection
 from meshclash.kernel.arrays import Record, Records
 from meshclash.kernel.jit import compiled, inlined, out_of_line
-from meshclash.kernel.vectors import Triangle, Vec3, add, length, lesser, load3, store3, sub, unit
+from meshclash.kernel.vectors import (
+    Triangle,
+    Vec3,
+    add,
+    greater,
+    length,
+    lesser,
+    load3,
+    store3,
+    sub,
+    unit,
+)
 from meshclash.scene.clash.depth.bodies import closest_face_to, corners_of
 from meshclash.scene.clash.depth.chebyshev_centre import inflate
 from meshclash.scene.clash.depth.holes import cap_for, find_leak
@@ -63,6 +74,7 @@ _SURE_OVERLAP = 0.9  # two balls overlap, with room for error, within this share
 _SIGNIFICANT_GROWTH = 1.02  # an ascent that beats the best radius by less counts as futile
 _MAX_ASCENTS = 4  # from one start, with one more cap each time; after that the ball is shrunk
 _SHRINK = 0.8  # of the radius, at each further attempt
+_NEGLIGIBLE = 0.5  # of the smallest trial radius; only a cap or shrinking makes a ball so small
 _MAX_ATTEMPTS = 40  # the ascents, then 36 shrinks, which leave 1/3000 of the radius
 
 
@@ -97,7 +109,7 @@ def ascend(search: Search, start: Ball, precision: float) -> None:
             ball = _local_maximum(search, start, precision)
         else:  # There are too many holes to cap. A smaller ball that fits is better than none.
             ball = Ball(ball.centre, _SHRINK * ball.radius, ball.face)
-        if not ball.radius > state.radius:
+        if not ball.radius > greater(state.radius, _NEGLIGIBLE * search.min_radius):
             return
         if not _sticks_out(search, ball, attempt < _MAX_ASCENTS):
             state.futile_ascents -= ball.radius > _SIGNIFICANT_GROWTH * state.radius

@@ -17,7 +17,7 @@ from meshclash.bvh.point.closest_point import (
 from meshclash.bvh.point.winding_number import SOLID
 from meshclash.bvh.transform import BvhTransform, map_triangle
 from meshclash.kernel.arrays import Floats, Record
-from meshclash.kernel.jit import compiled, out_of_line
+from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.poses import Pose, inverse, load_pose, map_point
 from meshclash.kernel.vectors import Triangle, Vec3, load3, store3
 
@@ -64,11 +64,22 @@ def transform_of(body: Body) -> BvhTransform:
     )
 
 
-@out_of_line
+@inlined
 def closest_face_to(body: Body, point: Vec3, limit: float) -> ClosestFace:
     """Find the face nearest to a world point. The face is `NO_FACE` if none is within `limit`."""
+    return _find_face(body, point, limit, False)
+
+
+@inlined
+def has_face_within(body: Body, point: Vec3, limit: float) -> bool:
+    """This is much quicker where many faces are about as near, as inside a cone."""
+    return _find_face(body, point, limit, True).face != NO_FACE
+
+
+@out_of_line
+def _find_face(body: Body, point: Vec3, limit: float, any_face: bool) -> ClosestFace:
     metric = PoseMetric(load_pose(body.pose, 0), transform_of(body), load3(body.weights, 0))
-    return closest_face(body.boundary, metric, point, limit, NO_FACE)
+    return closest_face(body.boundary, metric, point, limit, NO_FACE, any_face)
 
 
 @out_of_line

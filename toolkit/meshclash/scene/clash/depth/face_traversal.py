@@ -19,7 +19,6 @@ from meshclash.bvh.layout import (
     leaf_at,
     open_tree,
 )
-from meshclash.bvh.point.closest_point import NO_FACE
 from meshclash.bvh.relative_transform import (
     RELATIVE_TRANSFORM,
     init_relative_transform,
@@ -32,7 +31,7 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, map_point, map_vector
 from meshclash.kernel.vectors import Vec3, add, greater, length, scaled, sub
 from meshclash.scene.clash.depth.ascent import Search
-from meshclash.scene.clash.depth.bodies import Body, closest_face_to, transform_of
+from meshclash.scene.clash.depth.bodies import Body, has_face_within, transform_of
 from meshclash.scene.clash.depth.regions import (
     INSIDE,
     ON,
@@ -92,7 +91,7 @@ def _is_outside_region(body: Body, centre: Vec3, radius: float) -> bool:
 
     A sphere that touches no face and crosses no hole is on the same side as its centre.
     """
-    if not needs_inside_test(body) or closest_face_to(body, centre, radius).face != NO_FACE:
+    if not needs_inside_test(body) or has_face_within(body, centre, radius):
         return False
     if not has_holes(body):
         return not in_region(body, centre)

@@ -6,7 +6,6 @@ most seeds fail it. The trial radius is a share of the best radius so far, so th
 as the search goes on.
 """
 
-from meshclash.bvh.point.closest_point import NO_FACE
 from meshclash.geometry.nearest import rejection
 from meshclash.kernel.jit import compiled, inlined, out_of_line
 from meshclash.kernel.vectors import (
@@ -24,7 +23,7 @@ from meshclash.kernel.vectors import (
     sub,
 )
 from meshclash.scene.clash.depth.ascent import Ball, Search, ascend, clamp_to_face, distance_to_caps
-from meshclash.scene.clash.depth.bodies import closest_face_to, corners_of
+from meshclash.scene.clash.depth.bodies import corners_of, has_face_within
 from meshclash.scene.clash.depth.regions import ON, in_region, normal_into_region, normal_of
 
 # An ascent from a seed only has to rank its local maximum, so it stops at this relative growth.
@@ -115,8 +114,7 @@ def _try_seed(search: Search, ball: Ball, body_index: int) -> None:
     for index in (1 - body_index, body_index):  # the other body is the likelier to reject it
         body = search.bodies[index]
         if body.region != ON and (
-            closest_face_to(body, ball.centre, needed).face != NO_FACE
-            or not in_region(body, ball.centre)
+            has_face_within(body, ball.centre, needed) or not in_region(body, ball.centre)
         ):
             return
     ascend(search, ball, _PRECISION)
