@@ -44,6 +44,8 @@ _PLAIN_ERROR_3D = 8 * EPSILON
 # That is 59u²P in all, plus terms in u³.
 _DOUBLED_ERROR_3D = 256 * EPSILON**2
 
+ACCURACY = 2.0**40  # `determinant` exceeds its error by this factor
+
 # The lengths of the expansions, with one more item that `expansions._grow` writes past the count.
 # A 3D determinant has 8 choices of head or tail, each with 6 triple products of 4 floats. A 2D one
 # has 6 products of 2 floats.
@@ -112,18 +114,18 @@ def difference(a: Vec3, b: Vec3) -> ExactVector:
 @out_of_line
 def determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> float:
     """Return `(u x v) . w` with the exact sign and a relative error below 2**-40."""
-    value, is_accurate = try_determinant(u, v, w)
-    if is_accurate:
+    value, threshold = try_determinant(u, v, w)
+    if abs(value) >= threshold:
         return value
     terms = stack_array(DETERMINANT_TERMS, np.float64)
     return estimate(terms, expand_determinant(terms, u, v, w))
 
 
 @inlined
-def try_determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> tuple[float, bool]:
-    """Evaluate in double-double precision, and return whether that is `determinant`'s value."""
-    value = _doubled_determinant(u, v, w)
-    return value, abs(value) >= 2.0**40 * _DOUBLED_ERROR_3D * _permanent(u.head, v.head, w.head)
+def try_determinant(u: ExactVector, v: ExactVector, w: ExactVector) -> tuple[float, float]:
+    """Evaluate in double-double precision. Also return `ACCURACY` times a bound on the error."""
+    threshold = ACCURACY * _DOUBLED_ERROR_3D * _permanent(u.head, v.head, w.head)
+    return _doubled_determinant(u, v, w), threshold
 
 
 @out_of_line

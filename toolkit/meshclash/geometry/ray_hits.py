@@ -13,6 +13,7 @@ import numpy as np
 
 from meshclash.geometry.expansions import LONGEST, add_product, estimate, rescale
 from meshclash.geometry.predicates import (
+    ACCURACY,
     DETERMINANT_TERMS,
     EPSILON,
     ExactVector,
@@ -144,21 +145,38 @@ def surely_before(t: float, other: float) -> bool:
 def doubled_hit(ray: Ray, triangle: Triangle) -> Hit:
     """Return `exact_hit` if double-double precision proves it, and otherwise a NaN `t`."""
     a, b, c = triangle
-    weights = _doubled_weight(ray, b, c), _doubled_weight(ray, c, a), _doubled_weight(ray, a, b)
-    volume, proven = try_determinant(difference(b, a), difference(c, a), difference(a, ray.origin))
-    t, u, v, front, edges = _weighted_hit(weights, volume, ray.t_max)
-    proven &= not math.isnan(weights[0] + weights[1] + weights[2])
-    proven &= (t == math.inf) | surely_before(t, ray.t_max)
-    return Hit(choose(proven, t, math.nan), u, v, front, edges)
+    u, v, w = _doubled_weight(ray, b, c), _doubled_weight(ray, c, a), _doubled_weight(ray, a, b)
+    volume, threshold = try_determinant(
+        difference(b, a), difference(c, a), difference(a, ray.origin)
+    )
+    hit = _weighted_hit((u.value, v.value, w.value), volume, ray.t_max)
+    is_accurate = u.is_accurate & v.is_accurate & w.is_accurate & (abs(volume) >= threshold)
+    proven = is_accurate & ((hit.t == math.inf) | surely_before(hit.t, ray.t_max))
+    # A miss needs only the signs of two weights.
+    proven |= (u.is_positive | v.is_positive | w.is_positive) & (
+        u.is_negative | v.is_negative | w.is_negative
+    )
+    return Hit(choose(proven, hit.t, math.nan), hit.u, hit.v, hit.front, hit.edges)
+
+
+class _Weight(NamedTuple):
+    """An estimate of `_edge_weight`, and what is proven of it."""
+
+    value: float
+    is_accurate: bool  # it is that function's value
+    is_positive: bool
+    is_negative: bool
 
 
 @inlined
-def _doubled_weight(ray: Ray, p: Vec3, q: Vec3) -> float:
-    """Return `_edge_weight`, or NaN. No precision proves a zero, so look for the usual cause."""
+def _doubled_weight(ray: Ray, p: Vec3, q: Vec3) -> _Weight:
+    """Estimate an edge's weight. No precision proves a zero, so look for its usual cause."""
     direction = ExactVector(ray.direction, ZERO)
-    weight, proven = try_determinant(difference(p, ray.origin), difference(q, p), direction)
+    value, threshold = try_determinant(difference(p, ray.origin), difference(q, p), direction)
     is_zero = _passes_through(ray, p) | _passes_through(ray, q)
-    return float(choose(is_zero, 0.0, choose(proven, weight, math.nan)))
+    value = choose(is_zero, 0.0, value)
+    is_accurate = is_zero | (abs(value) >= threshold)
+    return _Weight(value, is_accurate, ACCURACY * value > threshold, ACCURACY * value < -threshold)
 
 
 @inlined

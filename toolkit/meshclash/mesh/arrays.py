@@ -69,7 +69,14 @@ def _as_rows(values: ArrayLike, name: str, widths: tuple[int, ...], count: int |
     if array.ndim != 2 or array.shape[1] not in widths or count not in (None, len(array)):
         shapes = " or ".join(f"({'n' if count is None else count}, {width})" for width in widths)
         raise ArgumentError(f"{name} must have shape {shapes}, not {array.shape}")
-    return array.copy() if array is values else array
+    return _copied(array) if array is values else array
+
+
+def _copied(rows: Floats) -> Floats:
+    """Copy on all threads, since a large array's new pages take long to fault in."""
+    copy = np.empty_like(rows)
+    run_chunks(lambda first, last: np.copyto(copy[first:last], rows[first:last]), len(rows), _CHUNK)
+    return copy
 
 
 def _per_face(values: ArrayLike, name: str, count: int) -> Indices:

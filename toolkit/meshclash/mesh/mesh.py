@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import operator
 import sys
 from collections.abc import Callable, Sequence
 from numbers import Integral
@@ -23,6 +24,7 @@ from meshclash.kernel.arguments import MAX_MAGNITUDE, as_length
 from meshclash.kernel.arrays import Bools, Floats, Indices, Ints, read_only
 from meshclash.kernel.lazy import lazy
 from meshclash.kernel.results import BoolOrArray, FloatOrArray, Frozen, in_kind
+from meshclash.kernel.threads import run_each
 from meshclash.mesh import arrays
 from meshclash.mesh.contacts import Contacts, posed
 from meshclash.mesh.faces import degenerate_faces, unit_normals
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
     from meshclash.convex.shapes import Hull
 
 Value = TypeVar("Value")
+
+_MANY_FACES = 1 << 15  # enough to repay waking a second thread
 
 _APART_FROM_VERTICES = (
     "_faces",
@@ -278,7 +282,11 @@ class Mesh(Frozen):
         if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
             raise ArgumentError(f"limit must be a whole number, 0 or more, not {limit!r}")
         max_pairs = sys.maxsize if limit is None else min(int(limit), sys.maxsize)
-        found, complete = pairs_within(self.bvh._handle, weld_exactly(self._vertices), max_pairs)
+        # The weld has one thread's work, which fills the time that the build leaves another idle.
+        steps: list[Callable[[], Any]] = [lambda: self.bvh, lambda: weld_exactly(self._vertices)]
+        is_large = len(self._faces) > _MANY_FACES
+        tree, welded = run_each(operator.call, steps) if is_large else map(operator.call, steps)
+        found, complete = pairs_within(tree._handle, welded, max_pairs)
         itself = posed(self, np.eye(4)[None])
         return Contacts(found, itself, itself, complete)
 

@@ -9,6 +9,7 @@ from meshclash import geometry
 from meshclash.broadphase.pairs import overlapping_pairs
 from meshclash.broadphase.tree import AABBTree
 from meshclash.bvh.collide.pair_list import FacePairs
+from meshclash.bvh.ray.coherence import MIN_COHERENT_RAYS
 from meshclash.compat.collision import CollisionManager
 from meshclash.convex import queries as gjk
 from meshclash.convex.shapes import Box, Hull
@@ -112,6 +113,7 @@ def _rays() -> None:
         mesh.raycast_all(origins, _DOWN)
         mesh.occluded(origins, _DOWN)
         scene.raycast(origins, _DOWN)
+    mesh.raycast(np.tile(_ABOVE, (MIN_COHERENT_RAYS, 1)), _DOWN)
     scene.pick(_ABOVE, _DOWN)
 
 

@@ -1,6 +1,7 @@
 """The bounds of a mesh's faces, and the local space that its BVH is built in."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,12 @@ from meshclash.kernel.arguments import MAX_MAGNITUDE
 from meshclash.kernel.arrays import Bools, Floats, Indices
 from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import kernel
+from meshclash.kernel.threads import run_chunks
 from meshclash.kernel.vectors import Vec3, highest, lowest
 
 _MIN_RADIUS = 1 / MAX_MAGNITUDE
+_CORNER_CHUNK = 1 << 19
+_VERTEX_CHUNK = 1 << 17
 
 
 class Extent(NamedTuple):
@@ -23,8 +27,14 @@ class Extent(NamedTuple):
 
 
 def measure(vertices: Floats, faces: Indices) -> Extent:
-    low, high, first_invalid = _scan(vertices, faces.reshape(-1), np.zeros(len(vertices), np.bool_))
-    return Extent(np.array([low, high]) if low[0] <= high[0] else np.zeros((2, 3)), first_invalid)
+    """Mark the used vertices first, so that each is then read once and in order."""
+    corners, used = faces.reshape(-1), np.zeros(len(vertices), np.bool_)
+    run_chunks(lambda start, stop: _mark(corners[start:stop], used), len(corners), _CORNER_CHUNK)
+    pieces = run_chunks(partial(_scan, vertices, used), len(vertices), _VERTEX_CHUNK)
+    lows, highs, invalid = zip(*pieces)
+    low, high = list(map(min, zip(*lows))), list(map(max, zip(*highs)))
+    bounds = np.array([low, high]) if low[0] <= high[0] else np.zeros((2, 3))
+    return Extent(bounds, next((index for index in invalid if index >= 0), -1))
 
 
 def choose_local_space(vertices: Floats, faces: Indices, bounds: Floats) -> LocalSpace:
@@ -42,12 +52,16 @@ def choose_local_space(vertices: Floats, faces: Indices, bounds: Floats) -> Loca
 
 
 @kernel
-def _scan(vertices: Floats, corners: Indices, used: Bools) -> tuple[Vec3, Vec3, int]:
-    for corner in corners:  # mark first, so that each vertex is read once and in order
+def _mark(corners: Indices, used: Bools) -> None:
+    for corner in corners:
         used[unsigned(corner)] = True
+
+
+@kernel
+def _scan(vertices: Floats, used: Bools, start: int, stop: int) -> tuple[Vec3, Vec3, int]:
     low, high, first_invalid = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf), -1
-    for index in range(len(vertices)):
-        if not used[index]:
+    for index in range(start, stop):
+        if not used[unsigned(index)]:
             continue
         x, y, z = point = vertex_at(vertices, index)
         if (abs(x) <= MAX_MAGNITUDE) & (abs(y) <= MAX_MAGNITUDE) & (abs(z) <= MAX_MAGNITUDE):

@@ -65,7 +65,7 @@ from meshclash.kernel.lanes import (
 )
 from meshclash.kernel.memory import stack_array
 
-_PREFETCH_AHEAD = 4096  # rays: past the strip of a picture that is being traced
+_PREFETCH_AHEAD = 48  # rays
 _MAX_STARTS = traversal.MAX_WAVEFRONT + 1
 
 
@@ -103,7 +103,8 @@ def trace_bundles(
         count = min(size, len(origins) - first)
         for member in range(count):
             load_member(batch, rays, world_rays, member, sequence[unsigned(first + member)])
-            prefetch_ray(batch, first + member + _PREFETCH_AHEAD)
+            later = min(first + member + _PREFETCH_AHEAD, len(origins) - 1)
+            prefetch_ray(batch, sequence[unsigned(later)])
         for member in range(count):
             traversal.init_ray(rays, world_rays, member, transform)
         found = _traverse(batch, bundles, world_rays, _gather(bundles, count, max_width), found)

@@ -16,8 +16,8 @@ from meshclash.kernel.arrays import Floats, Indices, Ints
 _MAX_SPACING = 6.0
 _TILE = 4  # a full bundle is a square of this many rays by this many
 _SAMPLES = 16
-_ROW_LENGTHS = np.arange(4 * _TILE, 1 << 13)
-_CHUNK = 1 << 15  # rays, at least
+_MIN_ROW, _MAX_ROW = 4 * _TILE, 1 << 13  # rays
+MIN_COHERENT_RAYS = 1 << 15  # in a batch, and in each of its chunks
 
 
 class Coherence(NamedTuple):
@@ -32,17 +32,27 @@ def find_coherence(target: Target, origins: Floats, directions: Floats) -> Coher
     consecutive rays form a tile.
     """
     count = max(len(origins), len(directions))
-    if count < _CHUNK:
+    if count < MIN_COHERENT_RAYS:
         return None
     limit = _MAX_SPACING / math.sqrt(target.handle["face_count"][0] + 1)
     lines = np.broadcast_arrays(origins, directions)
     samples = np.linspace(0, count - 2, _SAMPLES).astype(np.int64)
     if np.count_nonzero(_spacing(target, lines, samples, samples + 1) < limit) <= _SAMPLES // 2:
         return None
-    from_first = _spacing(target, lines, np.zeros(1, np.int64), _ROW_LENGTHS)
-    row = int(_ROW_LENGTHS[from_first.argmin()]) if from_first.min() < limit else 1
-    strips = np.arange(math.ceil(_CHUNK / (_TILE * row)) * _TILE * row, dtype=np.int32)
+    row = _row_length(*lines)
+    if not _spacing(target, lines, np.array([0]), np.array([row]))[0] < limit:
+        row = 1
+    strip = _TILE * row
+    strips = np.arange(math.ceil(MIN_COHERENT_RAYS / strip) * strip, dtype=np.int32)
     return Coherence(strips.reshape(-1, _TILE, row).transpose(0, 2, 1).ravel(), _TILE * limit)
+
+
+def _row_length(origins: Floats, directions: Floats) -> int:
+    """Guess where a picture's second row starts: at the later ray that is most like the first."""
+    with np.errstate(all="ignore"):
+        moved = _lengths(origins[_MIN_ROW:_MAX_ROW] - origins[0])
+        turned = _lengths(directions[_MIN_ROW:_MAX_ROW] - directions[0])
+        return _MIN_ROW + int((moved + turned).argmin())
 
 
 def _spacing(target: Target, lines: tuple[Floats, ...], rays: Ints, others: Ints) -> Floats:

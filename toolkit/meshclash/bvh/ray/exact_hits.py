@@ -43,7 +43,7 @@ from meshclash.kernel.columns import (
     store_triangle,
     store_vector,
 )
-from meshclash.kernel.instructions import choose, prefetch, unsigned
+from meshclash.kernel.instructions import choose, lowest_bit, prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.lanes import WIDTH, Mask, append, load, splat, store
 from meshclash.kernel.memory import stack_array
@@ -188,14 +188,17 @@ def _separate_lowest(
 def _drop_losers(
     batch: RayBatch, states: Record, candidates: Candidates, count: int, kept: Candidates
 ) -> int:
-    """Copy all but the faces that could only tie with a lower face's hit. Return their number."""
+    """Copy all but the faces around a vertex at which a lower one was hit. Return their number."""
     size = 0
     for row in range(count):
         member, face = candidates.members[row], candidates.faces[row]
         i = unsigned(member)
-        best = batch.hits[unsigned(states.ray[i])]
+        vertex, (a, b, c) = (
+            states.hit_vertex[i],
+            face_vertices(tree_of(batch, states, member).faces, face),
+        )
         _put(kept, size, member, face)
-        size += not ((face > best.face) & _ties_with(batch, states.part[i], face, best))
+        size += (face < states.hit_face[i]) | ((a != vertex) & (b != vertex) & (c != vertex))
     return size
 
 
@@ -331,11 +334,18 @@ def _report(
         batch.mode != ANY and precedes(batch, hit.t, part, face, best)
     ):
         store_hit(best, hit, index, part, face)
-        if hit.edges:
-            states.expects_ties = True
+        if hit.edges & (hit.edges - 1):  # on two edges
+            _note_vertex(batch, states, member, face, hit.edges)
     # One hit settles the mode `ANY`, and a far limit of -inf ends that ray's traversal.
     clip_far(states, world_rays, member, -math.inf if batch.mode == ANY else best.t)
     return found
+
+
+@inlined
+def _note_vertex(batch: RayBatch, states: Record, member: int, face: int, edges: int) -> None:
+    i, faces = unsigned(member), tree_of(batch, states, member).faces
+    states.hit_vertex[i] = faces[unsigned(face), unsigned(lowest_bit(~edges))]
+    states.hit_face[i], states.expects_ties = face, True
 
 
 @inlined
@@ -354,9 +364,9 @@ def precedes(batch: RayBatch, t: float, part: int, face: int, other: Record) -> 
 def _ties_with(batch: RayBatch, part: int, face: int, other: Record) -> bool:
     """Return whether a face shares, by its indices, the vertex or edge at which another was hit."""
     faces = _tree_of_part(batch, part).faces
-    same_part = part == other.part
-    hit_vertices = face_vertices(faces, choose(same_part, other.face, face))
-    return same_part & shares_hit(other.edges, hit_vertices, face_vertices(faces, face))
+    return part == other.part and shares_hit(
+        other.edges, face_vertices(faces, other.face), face_vertices(faces, face)
+    )
 
 
 @out_of_line

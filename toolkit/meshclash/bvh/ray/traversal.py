@@ -111,7 +111,10 @@ RAY_STATES = np.dtype(
         ("top", np.int32, _ROW),
         ("stacked_refs", np.int32, _STACK_ENTRIES),
         ("stacked_z", np.float32, _STACK_ENTRIES),
-        ("expects_ties", np.bool_),  # set once a ray's first hit is on an edge or a vertex
+        # A vertex that the ray has hit exactly, or -1, and the face that it hit there.
+        ("hit_vertex", np.int32, _ROW),
+        ("hit_face", np.int32, _ROW),
+        ("expects_ties", np.bool_),  # set once any ray has hit a vertex
     ],
     align=True,
 )

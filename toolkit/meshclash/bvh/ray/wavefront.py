@@ -111,7 +111,7 @@ def frame_transform(handle: Record, frame: Floats, drift: float) -> BvhTransform
 @inlined
 def load_member(batch: RayBatch, states: Record, world_rays: Record, member: int, ray: int) -> None:
     """Put a ray of a cast at a single tree into the wavefront. So far, it has hit nothing."""
-    states.ray[member], states.part[member] = ray, 0
+    states.ray[member], states.part[member], states.hit_vertex[member] = ray, 0, -1
     traversal.store_ray(world_rays, member, ray_of(batch, ray))
     if batch.mode != EVERY:
         store_hit(batch.hits[unsigned(ray)], no_hit(), ray, -1, -1)
@@ -129,6 +129,7 @@ def trace_posed(batch: RayBatch, rays: Indices, parts: Indices) -> None:
         count = min(traversal.wavefront_size(depth), len(rays) - first)
         for member in range(count):
             states.ray[member], states.part[member] = rays[first + member], parts[first + member]
+            states.hit_vertex[member] = -1
             traversal.store_ray(world_rays, member, clipped_ray(batch, rays[first + member]))
         _init_posed_rays(batch, states, world_rays, count)
         _traverse(batch, states, world_rays, count, depth, 0)
