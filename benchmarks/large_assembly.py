@@ -102,8 +102,8 @@ def longest_holds(folder: Path) -> dict[str, tuple[float, float]]:
         measure("joint", *(partial(editor.posing.set_joint, JOINT, n / 20) for n in range(10)))
         measure("first contact", partial(editor.posing.move_to_contact, JOINT, upward=True))
         measure("preview a fix", *keys("escape", "k"))
-        measure("save", partial(editor.save, folder / "scene.meshclash.json"))
-        measure("export", partial(editor.export, folder / "scene.glb"))
+        measure("save", partial(editor.save, folder / "scene.meshclash.json", then=lambda: None))
+        measure("export", partial(editor.export, folder / "scene.glb", then=lambda: None))
         measure("reload", editor.reload)
         window.view.visible = False  # closing draws a last frame
     return holds

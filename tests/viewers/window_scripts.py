@@ -91,7 +91,7 @@ def a_drag_makes_a_clash_that_is_undone_redone_and_saved(folder):
         person.press("Save")
         person.fill(next(person.widgets(gui.TextEdit)), "kept")
         person.press("Save")
-        assert not person.open
+        person.wait(lambda: not person.open)
     again = open_editor(folder / "kept.meshclash.json")
     assert [(p.name, p.pose.tolist()) for p in again.scene] == [
         (p.name, p.pose.tolist()) for p in scene

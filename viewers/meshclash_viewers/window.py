@@ -28,6 +28,7 @@ _MAX_TICK = 0.1  # seconds; after a stall, an animation continues without a jump
 # are in seconds.
 _FIRST_REDRAW, _MAX_REDRAW_INTERVAL, _LAST_REDRAW = 0.05, 0.5, 30.0
 _UPLOAD_BUDGET = 0.05  # seconds that a frame spends on new geometry
+_EDIT_BUDGET = 0.05  # seconds of actions and results after which the drawing waits a frame
 _MAX_PROBLEMS = 6
 
 
@@ -44,9 +45,10 @@ class Window:
         self._kit = kit = Kit(self.native.scaling, font_ids, self._input.forget)
         self._pending: PointerEvent | None = None
         self._open = self._stale = True
+        self._put_off = False
         # An error that recurs in every frame is reported once, or its dialog would block saving.
         self._frame_errors: set[str] = set()
-        self._clock = self._changed_at = time.monotonic()
+        self._clock = self._changed_at = self._update_began = time.monotonic()
         self._next_redraw = _FIRST_REDRAW
         self.dialogs = Dialogs(kit, self.native)
         self._files = (
@@ -95,6 +97,7 @@ class Window:
 
     def update(self) -> bool:
         """Do all of a step but Open3D's own part, which is to collect events and to render."""
+        self._update_began = time.monotonic()
         self._flush_pointer()
         if self._close_requests.confirmed(time.monotonic()):
             self.queue(self.ask_to_close)
@@ -142,7 +145,11 @@ class Window:
     def _advance(self) -> None:
         before, self._clock = self._clock, time.monotonic()
         changed = self.viewport.tick(min(self._clock - before, _MAX_TICK)) or self._stale
-        self._stale = False
+        # After a slow edit, Open3D gets a turn before the drawing, but not twice in a row.
+        is_late = time.monotonic() - self._update_began > _EDIT_BUDGET
+        self._stale = self._put_off = changed and is_late and not self._put_off
+        if self._put_off:
+            return
         if changed and self._canvas.show(self.viewport.camera, self.viewport.draw()):
             self.view.force_redraw()
         self._stale = not self._canvas.complete

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import meshclash as mc
 from meshclash.editor import Document, Editor, Select, SetStatus, SetVisible
@@ -24,6 +24,8 @@ from meshclash_viewers.files.fixed_copy import write_fixed_copy
 from meshclash_viewers.files.watch import FileWatch, stamps_of
 
 Arrange = Callable[[mc.Scene], mc.Scene]
+_Action = Callable[[], object]
+_Result = TypeVar("_Result")
 _Done = Callable[[Contents], None]
 
 BASELINE_ENDING = ".clashes.json"
@@ -125,22 +127,33 @@ class Workspace(Editor):
         """Add a file's parts to the scene, as one undo step."""
         self._read([path], self._added if len(self.scene) else self._opened)
 
-    def save(self, path: PathName | None = None) -> None:
-        """Write a scene file. The default path is `scene_file`, the one last opened or saved."""
-        if (path := path or self.scene_file) is None:
-            raise mc.ArgumentError("the scene has no file yet, so save needs a path")
-        camera = self.camera
-        eye, target, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
-        mc.save(self.scene, path, camera=CameraView(eye, target, up, camera.field_of_view))
-        self._mark_saved([Path(path)])
-        self._watch.include(stamps_of([path]))
-        self._arrange = None
-        self.do(SetStatus(f"Saved {path}"))
+    def save(self, path: PathName | None = None, *, then: _Action | None = None) -> None:
+        """Write a scene file. The default path is `scene_file`, the one last opened or saved.
 
-    def export(self, path: PathName) -> None:
-        """Write all the parts as one GLB file."""
-        mc.export_glb(self.scene, path)
-        self.do(SetStatus(f"Exported {path}"))
+        With `then`, it is written in the background, and `then` is called if that succeeds.
+        """
+        if (target := path or self.scene_file) is None:
+            raise mc.ArgumentError("the scene has no file yet, so save needs a path")
+        camera, written = self.camera, Snapshot.of(self.document)
+        eye, aim, up = (tuple(each.tolist()) for each in (camera.eye, camera.target, camera.up))
+        view = CameraView(eye, aim, up, camera.field_of_view)
+
+        def done(_: None) -> None:
+            self._mark_saved([Path(target)], written)
+            self._watch.include(stamps_of([target]))
+            self._arrange = None
+            self.do(SetStatus(f"Saved {target}"))
+
+        self._write(partial(mc.save, self.scene.copy(), target, camera=view), done, then)
+
+    def export(self, path: PathName, *, then: _Action | None = None) -> None:
+        """Write all the parts as one GLB file. `then` works as for `save`."""
+        write = partial(mc.export_glb, self.scene.copy(), path)
+        self._write(write, lambda _: self.do(SetStatus(f"Exported {path}")), then)
+
+    def finish_writing(self) -> None:
+        """Wait for any file that is being written in the background."""
+        self._writer.finish()
 
     def save_fixed(self, model: Path, path: PathName) -> None:
         """Write a copy of a model file with the fixes of its parts, in the background."""
@@ -154,7 +167,7 @@ class Workspace(Editor):
             self.do(SetStatus(account))
 
         write = partial(write_fixed_copy, model, fixed, Path(path), policy, self._watch.paths)
-        self._writer.submit(write, done)
+        self._write(write, done, then=lambda: None)
 
     def advance(self, seconds: float) -> bool:
         files = self._reader.poll() | self._writer.poll() | self._watch.advance(seconds)
@@ -166,7 +179,22 @@ class Workspace(Editor):
         self._watch.finish()
         super().wait_until_idle()
 
+    def _write(
+        self, write: Callable[[], _Result], done: Callable[[_Result], None], then: _Action | None
+    ) -> None:
+        def finished(result: _Result) -> None:
+            done(result)
+            if then:
+                then()
+
+        self.finish_writing()  # a worker would drop a job that is still waiting
+        if then:
+            self._writer.submit(write, finished)
+        else:
+            finished(write())
+
     def _read(self, paths: Sequence[PathName], done: _Done, arrange: Arrange | None = None) -> None:
+        self.finish_writing()
         self.do(SetStatus(f"Reading {', '.join(map(str, paths))}"))
         self._reader.submit(partial(self._contents_of, paths, arrange), done)
 
@@ -201,14 +229,13 @@ class Workspace(Editor):
         scene.ignored -= was_ignored - ignored
         scene.ignored |= {pair for pair in ignored - was_ignored if all(map(scene.select, pair))}
         self.revise_scene(scene, checker=contents.check)
-        self._adopt(contents)
-        self._saved = as_read
+        self._adopt(contents, as_read)
         self.do(SetStatus(f"Reloaded {self.title}. The view has not moved; Home frames everything"))
 
-    def _adopt(self, contents: Contents) -> None:
+    def _adopt(self, contents: Contents, as_read: Snapshot | None = None) -> None:
         self._watch, self.mending.mender_for = FileWatch(contents.stamps), contents.mender_for
         self._copied: set[mc.Mesh] = set()
-        self._mark_saved(contents.paths)
+        self._mark_saved(contents.paths, as_read or Snapshot.of(self.document))
 
     def _use_default_baseline(self) -> None:
         if self.paths:
@@ -222,13 +249,13 @@ class Workspace(Editor):
         self._watch.include(contents.stamps)
         self.fly_to_all()
 
-    def _mark_saved(self, paths: Sequence[Path]) -> None:
-        """Record that the scene matches these files, and so has no unsaved changes."""
+    def _mark_saved(self, paths: Sequence[Path], saved: Snapshot) -> None:
+        """Record what these files hold. Any difference from it is an unsaved change."""
         alone = len(paths) == 1 and paths[0].name.lower().endswith(SCENE_EXTENSION)
         self.paths = [path.absolute() for path in paths]
         self.scene_file = self.paths[0] if alone else None
         self.title = ", ".join(path.name for path in paths) or "Untitled"
-        self._saved = Snapshot.of(self.document)
+        self._saved = saved
 
     def _contents_of(self, subject: Subject, arrange: Arrange | None) -> Contents:
         contents = contents_of(subject, self._configs, self._loading)

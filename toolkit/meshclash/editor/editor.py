@@ -547,5 +547,5 @@ class Editor(Viewport):
 
     def _update_review(self) -> None:
         self.review.finds_pending = self.preparation.ready
-        self.review.update(self.scene)
+        self.review.update(self.scene, self._finite_scene)
         self.decisions.refresh()

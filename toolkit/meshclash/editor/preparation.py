@@ -17,11 +17,11 @@ from meshclash.editor.section.plane import Plane
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.picking import pick
 from meshclash.editor.worker import Worker, checkpoint
-from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.pair.queries import distance, intersects, sweep
 from meshclash.motion.joint import Joint
 from meshclash.scene.part import Part
 from meshclash.scene.scene import Scene
+from meshclash.warmup.queries import tetrahedra
 
 
 class Preparation:
@@ -59,22 +59,15 @@ def _prepare(parts: list[Part]) -> None:
         _ = part.bounds, part.mesh.bvh
 
 
-def _tetrahedra() -> Scene:
-    """Return a tetrahedron, one that overlaps it, one that touches it and one that is apart."""
-    mesh = Mesh(np.eye(4, 3, -1), [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
-    poses = [np.eye(4) + x * np.eye(4, k=3) for x in (0, 0.5, -1, 3)]
-    return Scene(Part(name, mesh, pose) for name, pose in zip("abcd", poses))
-
-
 def _rehearse_picks() -> None:
-    scene, camera = _tetrahedra(), Camera((0.1, 0.1, 5), (0.1, 0.1, 0), (0, 1, 0), size=(1, 1))
+    scene, camera = tetrahedra(), Camera((0.1, 0.1, 5), (0.1, 0.1, 0), (0, 1, 0), size=(1, 1))
     for section in (None, Plane((0, 0, 0.1), (0, 0, 1))):
         pick(scene, camera, 0, 0, "edge", section)
     scene.raycast(camera.origin([0, 1], [0, 1]), camera.direction([0, 1], [0, 1]))
 
 
 def _rehearse_edits() -> None:
-    scene = _tetrahedra()
+    scene = tetrahedra()
     _ = scene.contacts("a")["b"].segments
     scene.move("d", None)
     scene.add(scene.remove("d"))
@@ -82,7 +75,7 @@ def _rehearse_edits() -> None:
 
 
 def _rehearse_motion() -> None:
-    scene = _tetrahedra()
+    scene = tetrahedra()
     mesh, apart = scene["a"].mesh, scene["d"].pose
     for other in (scene["b"].pose, apart):
         closest = distance(mesh, mesh, None, other)

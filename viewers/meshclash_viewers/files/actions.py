@@ -53,20 +53,17 @@ class FileActions:
         if self._workspace.scene_file is None:
             self.save_as(then)
         else:
-            self._workspace.save()
-            then()
+            self._workspace.save(then=then)
 
     def save_as(self, then: Action = lambda: None) -> None:
-        def write(path: Path) -> None:
-            self._workspace.save(path)
-            then()
-
+        write = partial(self._workspace.save, then=then)
         default = default_path(self._workspace, SCENE_EXTENSION)
         self._dialogs.file_to_write("Save the scene", default, SCENE_EXTENSION, write)
 
     def export(self) -> None:
         default = default_path(self._workspace, "-export.glb")
-        self._dialogs.file_to_write("Export as GLB", default, ".glb", self._workspace.export)
+        write = partial(self._workspace.export, then=lambda: None)
+        self._dialogs.file_to_write("Export as GLB", default, ".glb", write)
 
     def save_fixed(self, model: Path) -> None:
         ending = model.suffix.lower() if model.suffix.lower() in FORMATS else ".glb"
@@ -76,10 +73,12 @@ class FileActions:
 
     def when_saved(self, then: Action) -> None:
         """Call `then` once the changes are saved or discarded, but not if saving fails."""
+        self._workspace.finish_writing()
         if not self._workspace.modified:
             then()
             return
-        answers = {"Discard": then, "Cancel": None, "Save": lambda: self.save(then)}
+        again = partial(self.when_saved, then)  # the scene may be edited while it is written
+        answers = {"Discard": then, "Cancel": None, "Save": lambda: self.save(again)}
         self._dialogs.ask(
             "Save the changes?", f"{self._workspace.title} has been changed.", answers
         )

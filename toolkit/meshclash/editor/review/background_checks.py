@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -15,22 +15,24 @@ from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import Snapshot
 from meshclash.editor.view.picking import same_mesh_and_pose
 from meshclash.editor.worker import Worker, checkpoint
+from meshclash.scene.index import world_boxes
+from meshclash.scene.part import Part, contacts_of
 from meshclash.scene.relations import belong_together
 from meshclash.scene.scene import Scene
 
 if TYPE_CHECKING:
     from meshclash.finding import Finding
     from meshclash.scene.clash.result import Clash
-    from meshclash.scene.part import Part
 
 AnyIssue = TypeVar("AnyIssue", bound=Issue)
 Checker: TypeAlias = "Callable[[Scene], tuple[Sequence[Finding], Sequence[str]]]"
 """A function that returns a scene's findings, and a message for each rule that crashed."""
 
-_MAX_MOVED_PARTS = 32  # if more parts than this have moved, no pending clashes are computed
+# The contacts of a few moved parts are always listed. Those of more are listed within these limits.
+_FEW_PARTS, _MAX_MOVED_PARTS, _MAX_PAIRS = 32, 500, 300
 # A long search goes through the parts in batches, and can be stopped between two of them.
 _MIN_BATCH, _MAX_BATCHES = 50, 20
-_ROUNDING = 1e-9  # relative poses that differ by less are the same
+_ROUNDING = 1e-9  # motions that differ by less, relative to their largest entry, are the same
 
 
 class Review:
@@ -141,8 +143,8 @@ class Review:
         """Change the rules. The next `start` checks the scene again."""
         self._checker, self._request = checker, ({}, None)
 
-    def update(self, scene: Scene) -> None:
-        """Bring the lists up to date with the scene. This is fast enough for each drag step."""
+    def update(self, scene: Scene, finite: Scene | None = None) -> None:
+        """Bring the lists up to date, quickly enough for each drag step. See `finite_scene`."""
         checked_parts, findings = self._finding_result or ({}, ())
         searched_parts, clashes = self._clash_result or ({}, ())
         unchecked, moved = _changed(checked_parts, scene), _changed(searched_parts, scene)
@@ -155,22 +157,29 @@ class Review:
             self._rank()
         self.pending_clashes = []
         if self.clashes_known and self.finds_pending and 0 < len(moved) <= _MAX_MOVED_PARTS:
-            self.pending_clashes = self._find_pending(finite_scene(scene), searched_parts, clashes)
+            finite = finite_scene(scene) if finite is None else finite
+            self.pending_clashes = self._find_pending(finite, searched_parts, clashes)
 
     def _find_pending(
         self, scene: Scene, searched: dict[str, Part], clashes: Sequence[Clash]
     ) -> list[PendingClash]:
-        """List the moved parts' contacts, but not those of touching parts that moved as one."""
-        touching = {identity(c) for c in clashes if c.passes and c.a in self._moved}
-        pending: dict[frozenset[str], PendingClash] = {}
-        for name in sorted(self._moved):
-            for other, contacts in scene.contacts(name).items():
-                pair, a, b = frozenset((name, other)), scene[name], scene[other]
-                if pair in pending or belong_together(a, b) or scene.ignores(name, other):
-                    continue
-                if not (pair in touching and _moved_as_one(searched[name], searched[other], a, b)):
-                    pending[pair] = PendingClash(name, other, contacts)
-        return list(pending.values())
+        """List the moved parts' contacts. Parts that moved as one have no new ones."""
+        moved = [scene[name] for name in sorted(self._moved)]
+        faults = {identity(c) for c in clashes if c.a in self._moved and not c.passes}
+        bodies = _rigid_bodies(searched, moved)
+        pairs = [
+            (a, b)
+            for a, b in _near_pairs(scene, moved)
+            if bodies[a.name] != bodies.get(b.name) or frozenset((a.name, b.name)) in faults
+        ]
+        if len(moved) > _FEW_PARTS and len(pairs) > _MAX_PAIRS:
+            return []
+        return [
+            PendingClash(a.name, b.name, contacts)
+            for a, b in pairs
+            if (contacts := contacts_of(a, b))
+            and not (belong_together(a, b) or scene.ignores(a.name, b.name))
+        ]
 
     def _rank(self) -> None:
         faults = [clash for clash in self.clashes if not clash.passes]
@@ -227,9 +236,32 @@ def _changed(before: dict[str, Part], scene: Scene) -> set[str]:
     }
 
 
-def _moved_as_one(old_a: Part, old_b: Part, a: Part, b: Part) -> bool:
-    before, after = np.linalg.solve([old_a.pose, a.pose], [old_b.pose, b.pose])
-    return bool(np.abs(after - before).max() <= _ROUNDING * np.abs(before).max())
+def _near_pairs(scene: Scene, moved: Sequence[Part]) -> Iterator[tuple[Part, Part]]:
+    """Yield each pair whose boxes overlap once, with a moved part first."""
+    table, order = scene._index.table, {part.name: row for row, part in enumerate(moved)}
+    rows, ids = scene.tree.overlaps_many(world_boxes(moved)).T
+    for row, other in sorted(zip(rows.tolist(), table.rows_of(ids).tolist())):
+        if order.get(table.parts[other].name, len(moved)) > row:
+            yield moved[row], table.parts[other]
+
+
+def _rigid_bodies(before: dict[str, Part], moved: Sequence[Part]) -> dict[str, str]:
+    """Map each moved part's name to that of the first part which has made the same motion."""
+    bodies = {part.name: part.name for part in moved}
+    rigid = [p for p in moved if p.name in before and before[p.name].mesh is p.mesh]
+    if not rigid:
+        return bodies
+    motions = np.array([p.pose for p in rigid]) @ np.linalg.inv(
+        [before[p.name].pose for p in rigid]
+    )
+    left = np.arange(len(rigid))
+    while len(left):
+        first = left[0]
+        same = np.abs(motions[left] - motions[first]) <= _ROUNDING * np.abs(motions[first]).max()
+        together = same.all(axis=(1, 2)) | (left == first)
+        bodies |= {rigid[row].name: rigid[first].name for row in left[together]}
+        left = left[~together]
+    return bodies
 
 
 def _still_valid(issues: Iterable[AnyIssue], scene: Scene, moved: set[str]) -> Iterable[AnyIssue]:
