@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.mark.parametrize(
-    "script", ["pick", "drag", "panels", "viewport", "inside", "lists", "quit"]
+    "script", ["pick", "drag", "panels", "viewport", "inside", "lists", "review", "quit"]
 )
 def test_window(script, tmp_path):
     # With -r a held key does not repeat, however slow the frames are.

@@ -15,6 +15,7 @@ from PIL import Image
 import meshclash as mc
 from meshclash.cli import main
 from meshclash.editor import Colors, Points, Switch, Tool, Viewport
+from meshclash.scene.note import Note
 from meshclash_viewers import fonts, open_editor
 from meshclash_viewers.window import Window
 from oracles.desktop import Person, centre
@@ -217,6 +218,35 @@ def long_lists_are_paged_and_names_are_shown_whole(folder):
         assert long_name in "".join(person.texts())
 
 
+def a_clash_is_accepted_a_joint_is_swung_and_a_changed_file_is_reloaded(folder):
+    model = folder / "gate.meshclash.json"
+    scene = cubes(hub=at(-3), pin=at(-3.9), arm=at(1), post=at(0, 0, 1.4))
+    scene.add_joint(mc.Joint("swing", "revolute", moves="arm", axis=(0, -1, 0), lower=0, upper=2))
+    mc.save(scene, model)
+    editor = open_editor(model)
+    with Window(editor, SIZE) as window:
+        person = Person(window)
+        person.key("n")
+        person.fill(list(person.widgets(gui.TextEdit))[3], "pressed in")
+        person.press("Accept")
+        assert "pressed in" in (folder / "gate.clashes.json").read_text()
+        person.key("Escape")
+
+        person.press("Motion")
+        person.press("Hit >|")
+        person.wait(lambda: not editor.busy)
+        assert "meets" in editor.status()  # the slider has followed, and has not moved the joint
+
+        scene.notes = [Note("gate.step", "a solid is lost", lossy=True)]
+        mc.save(scene, model)
+        person.wait(lambda: "Reload now" in person.texts())
+        person.press("Reload now")
+        person.press("Reload")
+        person.wait(lambda: any("Geometry is missing" in text for text in person.texts()))
+        person.wait(lambda: not editor.busy)
+        assert [editor.decisions.status(clash) for clash in editor.review.clashes] == ["accepted"]
+
+
 def ctrl_q_ends_the_command_with_exit_code_0(folder):
     """The process's own exit code is the check, since Open3D can change it at the very end."""
     trimesh.creation.box().export(folder / "cube.stl")
@@ -268,6 +298,7 @@ SCRIPTS = {
     "viewport": a_plain_viewport_shows_its_controls,
     "inside": escape_cancels_and_a_section_is_dragged_with_no_kernel_on_the_windows_thread,
     "lists": long_lists_are_paged_and_names_are_shown_whole,
+    "review": a_clash_is_accepted_a_joint_is_swung_and_a_changed_file_is_reloaded,
     "quit": ctrl_q_ends_the_command_with_exit_code_0,
 }
 

@@ -19,11 +19,13 @@ from meshclash.editor.view.drawing import is_on_top
 from meshclash.kernel.arrays import Floats
 from meshclash.mesh.mesh import Mesh
 from meshclash_viewers import geometry, theme
+from meshclash_viewers.batching import Batches
 from meshclash_viewers.labels import Rect, arranged
 from meshclash_viewers.placement import Anchor, covering, depth_factor
 
 _SKY_LUX = 24_000
 _MIN_UPDATES = 200  # this many drawings may reuse an upload in each frame, whatever the budget
+_MAX_UNBATCHED = 8_000  # drawings
 _MAX_COORDINATE = 1e18  # its square must fit in a float32
 
 
@@ -60,6 +62,11 @@ class Canvas:
         self._surfaces: weakref.WeakKeyDictionary[Mesh, Future[geometry.Surface]]
         self._surfaces = weakref.WeakKeyDictionary()
         self._backlog: list[Drawing] = []
+        self._behind = False  # the backlog was shown in place of the latest list
+        self._batches = Batches()
+        self._merging: Future[list[Drawing]] | None = None
+        self._merged_from: list[Drawing] = []
+        self._merged: list[Drawing] = []
         self._shown: dict[Drawing, _Upload] = {}
         self._hidden: dict[Hashable, list[_Upload]] = {}
         self._to_remove: list[str] = []
@@ -70,17 +77,23 @@ class Canvas:
 
     @property
     def complete(self) -> bool:
-        return self.fraction_done == 1
+        return self.fraction_done == 1 and self._merging is None and not self._behind
 
     def show(self, camera: Camera, drawings: Iterable[Drawing]) -> bool:
         """Show these drawings and no others. Return whether anything changed."""
-        deadline, listed = time.monotonic() + self._budget, list(drawings)
-        if not self.complete:
+        listed = list(drawings)
+        if len(listed) > _MAX_UNBATCHED or self._merging:
+            listed = self._batched(listed)
+        else:  # these are the previous drawings, should the list grow again
+            self._merged = self._merged_from = listed
+        deadline = time.monotonic() + self._budget
+        self._behind = self.fraction_done < 1
+        if self._behind:
             listed = [*filter(is_on_top, listed), *self._backlog]
         before, camera_moved = len(self._shown), camera is not self._camera
         self._drop_orphans(deadline)
         added = self._update(dict.fromkeys(listed), deadline)
-        self._backlog = [] if self.complete else [d for d in listed if not is_on_top(d)]
+        self._backlog = [] if self.fraction_done == 1 else [d for d in listed if not is_on_top(d)]
         moved = self._set_camera(camera) if camera_moved else []
         if changed := bool(camera_moved or added or len(self._shown) != before):
             self._place(list(dict.fromkeys((*added, *moved, *self._lay_out_labels(camera)))))
@@ -90,6 +103,22 @@ class Canvas:
         """Free the converted meshes. If a tensor is left at exit, Open3D exits with code 1."""
         self._converter.shutdown(cancel_futures=True)
         self._surfaces.clear()
+
+    def _batched(self, drawings: list[Drawing]) -> list[Drawing]:
+        """Merge the drawings in the background. Until that is done, the previous ones serve."""
+        on_top: list[Drawing] = []
+        in_scene: list[Drawing] = []
+        for drawing in drawings:
+            (on_top if is_on_top(drawing) else in_scene).append(drawing)
+        if self._merging and self._merging.done():
+            merging, self._merging = self._merging, None
+            self._merged = merging.result()
+        if self._merging is None and in_scene != self._merged_from:
+            self._merged_from = in_scene
+            self._merging = self._converter.submit(self._batches.merged, in_scene)
+            if math.isinf(self._budget):
+                self._merged, self._merging = self._merging.result(), None
+        return [*self._merged, *on_top]
 
     def _update(self, wanted: dict[Drawing, None], deadline: float) -> list[_Upload]:
         """Give each new drawing an upload, hide the old ones, and return the uploads to place."""
@@ -110,7 +139,7 @@ class Canvas:
         added += self._upload_some(new, deadline)
         self.fraction_done = 1 - (len(missing) - len(added)) / max(len(wanted), 1)
         for drawing in itertools.chain(*outgoing.values()):
-            if self.complete or is_on_top(drawing):
+            if self.fraction_done == 1 or is_on_top(drawing):
                 self._hide(self._shown.pop(drawing))
         return added
 

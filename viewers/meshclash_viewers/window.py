@@ -138,9 +138,9 @@ class Window:
     def progress(self) -> str:
         """Return the progress line, which is empty when no long work is going on."""
         canvas = self._canvas
-        return (
-            self.viewport.progress() if canvas.complete else f"Drawing: {canvas.fraction_done:.0%}"
-        )
+        if canvas.complete:
+            return self.viewport.progress()
+        return f"Drawing: {canvas.fraction_done:.0%}" if canvas.fraction_done < 1 else "Drawing"
 
     def _advance(self) -> None:
         before, self._clock = self._clock, time.monotonic()

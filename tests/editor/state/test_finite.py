@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
+from oracles.corpus import ROOT
 from oracles.editing import (
     CUBE,
     at,
@@ -20,3 +21,10 @@ def test_a_part_with_a_nan_can_be_picked_and_classified_and_stays_as_it_was():
     assert editor.document.picks[-1].point == pytest.approx([-0.3, -0.5, 0.1])
     assert kinds(editor) == {("bad", "good"): "overlapping"}
     assert editor.scene["bad"].mesh is damaged
+
+
+def test_the_tools_are_prepared_for_a_model_with_a_nan():
+    editor = editor_of(mc.load(ROOT / "meshes" / "defects.obj"))
+    editor.preparation.start(editor.scene)
+    editor.wait_until_idle()
+    assert editor.problems == []

@@ -47,8 +47,9 @@ class Outline:
 
     def search(self, text: str) -> None:
         """List only the parts that match `text` as a pattern, or have it in their name or path."""
-        self._search, self._nodes = text.strip(), None
-        self._folding = Folding() if self._search else self._folding_of_all
+        if text.strip() != self._search:
+            self._search, self._nodes = text.strip(), None
+            self._folding = Folding() if self._search else self._folding_of_all
 
     def rows(self) -> list[Row[Branch]]:
         nodes = self._current_nodes()

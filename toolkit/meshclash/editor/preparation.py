@@ -14,6 +14,7 @@ import numpy as np
 
 from meshclash.editor.failures import explain
 from meshclash.editor.section.plane import Plane
+from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.view.camera import Camera
 from meshclash.editor.view.picking import pick
 from meshclash.editor.worker import Worker, checkpoint
@@ -40,7 +41,7 @@ class Preparation:
 
     def start(self, scene: Scene) -> None:
         self._started = True
-        self.worker.submit(partial(_prepare, scene.parts), lambda _: None)
+        self.worker.submit(partial(_prepare, finite_scene(scene).parts), lambda _: None)
 
     def restart(self, scene: Scene) -> None:
         """Prepare another scene, if `start` was ever called."""

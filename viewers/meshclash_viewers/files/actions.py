@@ -40,7 +40,7 @@ class FileActions:
         path, text = self._workspace.default_path(BASELINE_ENDING), "There is no baseline yet."
         if decisions.baseline:
             path = decisions.baseline.path
-            text = f"Accepted clashes go to {path}, which `meshclash collide --baseline` reads."
+            text = f"Accepted clashes go to {path}.\nGive collide the same file with --baseline."
         use = decisions.use_baseline
         answers: dict[str, Action | None] = {
             "Open another": lambda: dialogs.file_to_open("Open", path.parent, [".json"], use),

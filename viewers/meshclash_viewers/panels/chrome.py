@@ -28,7 +28,7 @@ from meshclash_viewers.workspace import Workspace
 _LEFT_POINTS, _RIGHT_POINTS, _BAR_POINTS, _STATUS_POINTS = 250, 350, 38, 30
 _TITLE_POINTS = 200
 _SMALLEST_VIEW = 64
-_ISSUES_SHARE = 0.48  # the issue list's share of the right panel's height
+_ISSUES_SHARE = 0.54  # the issue list's share of the right panel's height
 
 
 class Entry(NamedTuple):

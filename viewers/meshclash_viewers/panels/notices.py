@@ -59,7 +59,7 @@ class Notices:
         notes = sorted(self._editor.scene.notes, key=lambda note: not note.lossy)
         lines = [f"{'Lost: ' * note.lossy}{_short(note)}" for note in notes[:_MAX_LISTED_NOTES]]
         if more := len(notes) - len(lines):
-            lines.append(f"There are {more:,} more. `meshclash check` lists them all.")
+            lines.append(f"There are {more:,} more. The command check lists them all.")
         self._dialogs.ask("What was assumed or left out", "\n".join(lines), {"Close": None})
 
     def _fitted(self, state: Action) -> object:
