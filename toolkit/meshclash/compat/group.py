@@ -23,11 +23,11 @@ from meshclash.kernel.arrays import Records
 Pair = tuple[CollisionObject, CollisionObject]
 
 _IDENTITY = np.eye(4)
-_ROWS_PER_OBJECT = 16  # a search that finds more pairs is run again
+_FIRST_ROWS = 256
 
 
 class Group:
-    """Named objects. A change to one takes logarithmic time, and a search changes nothing."""
+    """Named objects, each of which is added, moved or removed in logarithmic time."""
 
     def __init__(self) -> None:
         self.objects: dict[Hashable, CollisionObject] = {}
@@ -36,6 +36,7 @@ class Group:
         self._nodes: Records = np.empty(2, NODE)
         self._root = NONE
         self._free = [0, 1]  # the nodes that are not in the tree
+        self._rows = np.empty((_FIRST_ROWS, COLUMNS), np.int64)  # what a search finds
         self._lock = threading.RLock()  # kernels run without the GIL
 
     def __getstate__(self) -> dict[str, Any]:
@@ -111,13 +112,15 @@ class Group:
         within, other = other is None, other or self
         first, second = (self, other) if id(self) < id(other) else (other, self)
         with first._lock, second._lock:  # always in one order, so that threads cannot deadlock
-            start = other._root if name is None else other.named(name).leaf
-            arguments = self._nodes, self._root, other._nodes, start, within, argument
-            out = np.empty((_ROWS_PER_OBJECT * (len(self.objects) + 1), COLUMNS), np.int64)
-            if (count := find(*arguments, out)) > len(out):
-                find(*arguments, out := np.empty((count, COLUMNS), np.int64))
+            nodes, start = other._nodes, other._root if name is None else other.named(name).leaf
+            count = find(self._nodes, self._root, nodes, start, within, argument, self._rows)
+            if not count:
+                return []
+            if count > len(self._rows):
+                self._rows = np.empty((2 * count, COLUMNS), np.int64)
+                find(self._nodes, self._root, nodes, start, within, argument, self._rows)
             ours, theirs = self._by_rank.get, other._by_rank.get
-            return [(ours(a), theirs(b), is_sure) for a, b, is_sure in out[:count].tolist()]
+            return [(ours(a), theirs(b), is_sure) for a, b, is_sure in self._rows[:count].tolist()]
 
     def _place(self, item: CollisionObject, branch: int, pose: ArrayLike | None) -> None:
         matrix = _IDENTITY if pose is None else as_floats(pose, "transform")
