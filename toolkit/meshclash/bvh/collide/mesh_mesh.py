@@ -20,6 +20,7 @@ from meshclash.bvh.collide.traversal import (
     ROW_CAPACITY,
     STACK_WORDS,
     pop_batch,
+    prefetch_batch,
     push,
     push_roots,
     split_row,
@@ -73,7 +74,7 @@ from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose, load_pose
 from meshclash.kernel.vectors import row_of
 
-_FIRST_ONLY_BATCH = 8  # when one pair is enough, smaller batches reach the leaves sooner
+_FIRST_ONLY_BATCH = 4  # when one pair is enough, smaller batches reach the leaves sooner
 _MAPPED_WORDS = BATCH * LEAF_WORDS
 _NARROW_PHASE_BATCH = 64  # the narrow phase waits for this many candidates
 _CANDIDATE_CAPACITY = _NARROW_PHASE_BATCH + BATCH * WIDTH * WIDTH + WIDTH
@@ -91,17 +92,15 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def find_between(
-    handles: Records, poses_a: Floats, poses_b: Floats, first_only: bool, keys: Ints
-) -> int:
+def find_between(handles: Records, poses_a: Floats, poses_b: Floats, keys: Ints) -> int:
     """Write the intersecting pairs at each pose to `keys`, and return their count.
 
-    `pair_list.py` describes the keys. With `first_only`, each pose gives at most one pair.
+    `pair_list.py` describes the keys.
     """
     count = 0
     for pose in range(max(len(poses_a), len(poses_b))):
         poses = load_pose(poses_a, row_of(poses_a, pose)), load_pose(poses_b, row_of(poses_b, pose))
-        count = find_at_poses(handles, poses, first_only, pose, keys, count)
+        count = find_at_poses(handles, poses, False, pose, keys, count)
     return count
 
 
@@ -109,7 +108,10 @@ def find_between(
 def find_at_poses(
     handles: Records, poses: tuple[Pose, Pose], first_only: bool, pose: int, keys: Ints, count: int
 ) -> int:
-    """Append the pairs that intersect at the poses numbered `pose`, and return the new count."""
+    """Append the pairs that intersect at the poses numbered `pose`, and return the new count.
+
+    With `first_only`, the search stops at the first pair that it finds.
+    """
     scratch = _Scratch(
         stack_array(STACK_WORDS, np.int32),
         stack_array(BATCH, DESCENT),
@@ -146,6 +148,7 @@ def _process_batch(
     ratio = scratch.maps[0].norm  # about how long a unit of a's local space is in b's
     batch = pop_batch(scratch.stack, top, size, (a, b), ratio, scratch.descents, scratch.leaf_pairs)
     top = batch.top
+    prefetch_batch(handles, batch, scratch.descents, scratch.leaf_pairs)
     for index in range(batch.descent_count):
         descent = scratch.descents[index]
         overlapping = _overlapping_children(handles, scratch.maps, descent)

@@ -2,6 +2,7 @@
 
 Each pair is packed into one int64 *key*, so that a plain sort puts the pairs in order. From the
 highest bits down, a key holds the pose's index, the two face indices and the kind of intersection.
+Those leave 7 of its 63 bits for the pose.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,6 @@ from meshclash.kernel.arrays import Ints
 from meshclash.kernel.jit import inlined
 
 _KINDS = 4
-MAX_POSES = 128  # two faces and a kind leave 7 of a key's 63 bits
 
 
 class FacePairs(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from meshclash.bvh.collide.mesh_mesh import find_between
-from meshclash.bvh.collide.pair_list import MAX_POSES, FacePairs, collect, unpack
+from meshclash.bvh.collide.pair_list import FacePairs, collect, unpack
 from meshclash.bvh.collide.self_intersection import fill_vertex_ids, find_within
 from meshclash.bvh.collide.vertex_fans import find_fans
 from meshclash.bvh.layout import ROOT
@@ -13,7 +13,7 @@ from meshclash.kernel.threads import run_chunks
 
 _FACE_CHUNK = 1 << 17
 _NODE_CHUNK = 256
-_POSE_CHUNK = 8
+_POSE_CHUNK = 8  # a key has room for 128 poses
 _CAPACITY = 1 << 17  # pairs in a chunk's first buffer; memory pages that stay unused cost nothing
 
 
@@ -45,17 +45,11 @@ def pairs_within(handle: Records, welded: Indices, limit: int) -> tuple[FacePair
 
 
 def pairs_between(
-    handle_a: Records,
-    handle_b: Records,
-    poses_a: Floats,
-    poses_b: Floats,
-    *,
-    first_only: bool = False,
+    handle_a: Records, handle_b: Records, poses_a: Floats, poses_b: Floats
 ) -> FacePairs:
     """Return the intersecting faces of two meshes at each pose, sorted by pose and then by face.
 
-    Each stack of poses has a row for each query, or one row for all. With `first_only`, the search
-    at each pose stops at the first pair that it finds.
+    Each stack of poses has a row for each query, or one row for all.
     """
     # NumPy concatenates plain words much faster than records.
     words = np.concatenate([handle_a.view(np.int64), handle_b.view(np.int64)])
@@ -66,11 +60,11 @@ def pairs_between(
 
     def search_poses(start: int, stop: int) -> FacePairs:
         a, b = (poses if len(poses) == 1 else poses[start:stop] for poses in (poses_a, poses_b))
-        keys = collect(lambda out: find_between(handles, a, b, first_only, out), _CAPACITY)
+        keys = collect(lambda out: find_between(handles, a, b, out), _CAPACITY)
         keys.sort()
         pairs = unpack(keys)
         pairs.pose[:] += start
         return pairs
 
-    chunks = run_chunks(search_poses, count, MAX_POSES if first_only else _POSE_CHUNK)
+    chunks = run_chunks(search_poses, count, _POSE_CHUNK)
     return chunks[0] if len(chunks) == 1 else FacePairs(*map(np.concatenate, zip(*chunks)))

@@ -16,9 +16,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.layout import MAX_DEPTH, NODE_WORDS, ROOT_OFFSET, SIZES, Tree, child_ref_at
+from meshclash.bvh.layout import (
+    FACE_WORDS,
+    LEAF_WORDS,
+    LINE_WORDS,
+    MAX_DEPTH,
+    NODE_WORDS,
+    ROOT_OFFSET,
+    SIZES,
+    Tree,
+    child_ref_at,
+    leaf_at_offset,
+    open_tree,
+)
 from meshclash.kernel.arrays import Indices, Records
-from meshclash.kernel.instructions import choose, unsigned
+from meshclash.kernel.instructions import choose, prefetch, unsigned
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lanes import WIDTH, Mask, append, lane_numbers, splat, store
 
@@ -98,6 +110,26 @@ def pop_batch(
         descent_count += not both_leaves
         leaf_pair_count += both_leaves
     return Batch(first, descent_count, leaf_pair_count)
+
+
+@inlined
+def prefetch_batch(handles: Records, batch: Batch, descents: Records, leaf_pairs: Records) -> None:
+    """Start to load all that a batch will read, so that its cache misses overlap."""
+    for descent in descents[: batch.descent_count]:
+        nodes = open_tree(handles[unsigned(descent.tree)]).nodes
+        for word in range(0, NODE_WORDS, LINE_WORDS):
+            prefetch(nodes, descent.node * NODE_WORDS + word)
+    for pair in leaf_pairs[: batch.leaf_pair_count]:
+        _prefetch_leaf(open_tree(handles[0]), pair.a)
+        _prefetch_leaf(open_tree(handles[1]), pair.b)
+
+
+@inlined
+def _prefetch_leaf(tree: Tree, offset: int) -> None:
+    first = leaf_at_offset(tree, offset).first
+    for word in range(0, LEAF_WORDS, LINE_WORDS):
+        prefetch(tree.leaves, first * FACE_WORDS + word)
+    prefetch(tree.order, first)
 
 
 @inlined

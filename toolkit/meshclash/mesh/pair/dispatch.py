@@ -10,7 +10,6 @@ from functools import partial
 
 import numpy as np
 
-from meshclash.bvh.collide.queries import pairs_between
 from meshclash.bvh.distance.mesh_mesh import DISTANCE_ROW
 from meshclash.bvh.distance.queries import distances_between
 from meshclash.convex import queries
@@ -23,6 +22,7 @@ from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.pair import mesh_convex, nested_convex
 from meshclash.mesh.pair.operands import Operands
 from meshclash.mesh.pair.shape_cast import IMPACT, sweep_meshes
+from meshclash.mesh.pair.surfaces import find_meetings
 
 TOO_FAR = np.array((math.inf, NOWHERE, NOWHERE, -1, -1), DISTANCE_ROW)
 
@@ -30,15 +30,16 @@ _NO_IMPACT = np.array((math.inf, NOWHERE, NOWHERE), IMPACT)
 _CUBE = Box((1.0, 1.0, 1.0))
 _NO_DISPLACEMENT = np.zeros((1, 3))
 _CHUNK = 16
+_MEETING_CHUNK = 256
 
 
 def find_hits(pair: Operands, solid: bool, tolerance: float) -> Bools:
     """Test whether each pair intersects. With no tolerance, the test of two meshes is exact."""
     (a, poses_a), (b, poses_b), _ = pair
     if isinstance(a, Mesh) and isinstance(b, Mesh) and tolerance <= 0:
-        hits = np.zeros(pair.size, np.bool_)
-        found = pairs_between(a.bvh._handle, b.bvh._handle, poses_a, poses_b, first_only=True)
-        hits[found.pose] = True
+        hits = np.empty(pair.size, np.bool_)
+        search = partial(find_meetings, a.bvh._handle, b.bvh._handle, poses_a, poses_b, hits)
+        run_chunks(search, len(hits), _MEETING_CHUNK)
         return hits
     if isinstance(a, Convex) and isinstance(b, Convex) and solid:
         return np.array(
