@@ -26,6 +26,10 @@ def distributions():
         "every size": (some - 0.1) * 10.0 ** rng.uniform(-80, 80, (400, 1, 1)),
         "far from the origin": lattice + 2.0**52,
         "an outlier": np.concatenate([some, some[:1] + 1e30]),
+        "closer than float32 can tell": np.sort(lattice + rng.normal(0, 1e-12, lattice.shape), 1),
+        "clusters far apart": np.concatenate([some + shift for shift in (0, 1e7, -1e14)]),
+        "needles": some + np.eye(3)[rng.integers(3, size=400), None] * [[0], [0.9]],
+        **{f"{count} boxes": lattice[:count] // 3 for count in (8, 9, 64, 65)},
         "denormal": lattice * 5e-324,
     }
 

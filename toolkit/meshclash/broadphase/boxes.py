@@ -11,7 +11,7 @@ from meshclash.kernel.arguments import MAX_MAGNITUDE, as_stack
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.poses import Pose
-from meshclash.kernel.vectors import ZERO, Vec3, add, highest, length, load3, lowest, sub
+from meshclash.kernel.vectors import ZERO, Vec3, add, highest, length, load3, lowest, store3, sub
 
 
 class Box(NamedTuple):
@@ -55,11 +55,18 @@ def load_box(boxes: Floats, index: int) -> Box:
 
 
 @inlined
-def posed_box(box: Box, pose: Pose) -> Box:
-    """Return the box round a posed box, by Arvo's method.
+def store_box(boxes: Floats, index: int, box: Box) -> None:
+    store3(boxes[index], 0, box.low)
+    store3(boxes[index], 1, box.high)
+
+
+@inlined
+def posed_box(bounds: Floats, pose: Pose) -> Box:
+    """Return the box round posed (2, 3) bounds, by Arvo's method.
 
     The terms are summed as in a world coordinate, and rounding is monotonic, so it needs no margin.
     """
+    box = Box(load3(bounds, 0), load3(bounds, 1))
     x, y, z = _span_along(box, pose.x), _span_along(box, pose.y), _span_along(box, pose.z)
     return Box(add((x[0], y[0], z[0]), pose.shift), add((x[1], y[1], z[1]), pose.shift))
 

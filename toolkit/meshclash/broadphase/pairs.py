@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from meshclash.broadphase.boxes import as_boxes
 from meshclash.broadphase.grid import grid_pairs
+from meshclash.broadphase.packed import packed_pairs
 from meshclash.broadphase.sweep import sweep_pairs
-from meshclash.broadphase.tree import AABBTree
 from meshclash.errors import ArgumentError
-from meshclash.kernel.arrays import Floats, Ints
+from meshclash.kernel.arrays import Ints
 
 
 def overlapping_pairs(bounds: ArrayLike, method: Literal["tree", "sweep", "grid"] = "tree") -> Ints:
@@ -18,14 +18,8 @@ def overlapping_pairs(bounds: ArrayLike, method: Literal["tree", "sweep", "grid"
 
     Touching counts. The methods differ only in speed.
     """
-    methods = {"tree": _tree_pairs, "sweep": sweep_pairs, "grid": grid_pairs}
+    methods = {"tree": packed_pairs, "sweep": sweep_pairs, "grid": grid_pairs}
     if not isinstance(method, str) or method not in methods:
         raise ArgumentError(f"method must be 'tree', 'sweep' or 'grid', not {method!r}")
     boxes = as_boxes(bounds)
     return methods[method](boxes) if len(boxes) > 1 else np.empty((0, 2), np.int64)
-
-
-def _tree_pairs(boxes: Floats) -> Ints:
-    tree: AABBTree[None] = AABBTree()
-    tree.insert_many(boxes)
-    return tree.pairs()

@@ -6,7 +6,7 @@ record's address, so a kernel needs nothing but the tree.
 
 import numpy as np
 
-from meshclash.broadphase.boxes import Box, posed_box
+from meshclash.broadphase.boxes import posed_box
 from meshclash.broadphase.edit import attach_leaf, move_leaf
 from meshclash.broadphase.nodes import NONE, set_leaf
 from meshclash.bvh.layout import HANDLE
@@ -14,7 +14,6 @@ from meshclash.kernel.arrays import Floats, Record, Records
 from meshclash.kernel.jit import inlined, kernel
 from meshclash.kernel.memory import address_of, array_at
 from meshclash.kernel.poses import Pose, checked_pose, load_pose
-from meshclash.kernel.vectors import load3
 from meshclash.mesh.mesh import Mesh
 from meshclash.mesh.pair.containment import may_contain, probes_of
 
@@ -57,7 +56,7 @@ def place(nodes: Records, root: int, leaf: int, branch: int, address: int, matri
     for row in range(4):
         for column in range(4):
             item.poses[0, row, column] = matrix[row, column]
-    box = posed_box(Box(load3(item.bounds, 0), load3(item.bounds, 1)), pose)
+    box = posed_box(item.bounds, pose)
     if branch == NONE:
         return move_leaf(nodes, root, leaf, box)
     set_leaf(nodes[leaf], box, address)

@@ -8,12 +8,11 @@ rare, the kernel marks the pair, and `mesh/pair/containment.py` decides.
 import numpy as np
 from numpy.typing import NDArray
 
-from meshclash.broadphase.boxes import Box, load_box, overlap, posed_box
+from meshclash.broadphase.boxes import load_box, overlap, posed_box, store_box
 from meshclash.kernel.arrays import Bools, Floats, Ints, Record, Records
 from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.poses import Pose, compose, load_pose
 from meshclash.kernel.threads import run_chunks
-from meshclash.kernel.vectors import load3, store3
 from meshclash.mesh.pair.containment import find_enclosed, may_contain
 from meshclash.mesh.pair.operands import Operand
 from meshclash.mesh.pair.surfaces import surfaces_meet
@@ -88,7 +87,7 @@ def _test_pairs(
             if row == 0 or bodies[index].link != GROUND:
                 pose = compose(load_pose(motions, bodies[index].link), load_pose(poses, index))
                 store_pose(moved, index, pose)
-                _store_world_box(boxes, index, bodies[index].bounds, pose)
+                store_box(boxes, index, posed_box(bodies[index].bounds, pose))
         for pair in range(len(pairs)):
             a, b = pairs[pair, 0], pairs[pair, 1]
             if overlap(load_box(boxes, a), load_box(boxes, b)):
@@ -97,13 +96,6 @@ def _test_pairs(
                 if verdict == _SURFACES_MEET and not each_pair:
                     break
     return undecided
-
-
-@inlined
-def _store_world_box(boxes: Floats, index: int, bounds: Floats, pose: Pose) -> None:
-    low, high = posed_box(Box(load3(bounds, 0), load3(bounds, 1)), pose)
-    store3(boxes[index], 0, low)
-    store3(boxes[index], 1, high)
 
 
 @out_of_line
