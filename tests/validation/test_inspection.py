@@ -82,7 +82,7 @@ def test_an_unknown_rule_is_refused():
 def test_findings_are_in_world_space_and_name_the_files_faces():
     mesh = square(source_face=[41, 41])
     (finding,) = inspect(scene(lid=(mesh, pose([0, 0, 3], 2))), "open-boundary").findings
-    assert finding.message == "4 edges are open (face 41)"
+    assert finding.message == "4 edges are open, around 1 opening 2.83 across (face 41)"
     assert (finding.faces, finding.point) == ((0, 1), (1, 0, 3))
     assert finding.edges[0] == ((0, 0, 3), (2, 0, 3))
 

@@ -173,7 +173,7 @@ def test_an_index_out_of_range(refusal, name, index):
         ("a.ply", writers.ply(POINTS, []), "point cloud"),
         ("a.off", writers.off().replace(b"5 5 0", b"5 4 0"), "header counts only"),
         ("a.off", writers.off().replace(b"3 1 2 4", b"4 1 2 4"), "fewer corners"),
-        ("a.fbx", b"Kaydara", "the format .fbx is not supported"),
+        ("a.max", b"anything", "the format .max is not supported"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

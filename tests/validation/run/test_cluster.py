@@ -65,7 +65,8 @@ def test_a_worker_killed_midway_changes_nothing(workspace, dask):
         workspace.write("go", "")
         outcome = finish(run)
     assert outcome[:2] == workspace.check(*flags)[:2]
-    assert outcome.err == "error: ./empty.obj: the file is empty\n"
+    said = [line for line in outcome.err.splitlines() if not line.startswith("Checking: ")]
+    assert said == ["error: ./empty.obj: the file is empty"]
 
 
 def test_what_can_go_wrong_with_a_cluster_is_said(workspace, monkeypatch, request):

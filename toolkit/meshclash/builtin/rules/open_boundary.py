@@ -42,5 +42,5 @@ class OpenBoundary:
         if faults := edge_faults(context, edges):
             are = how_many(len(faults.items), "edge is", "edges are")
             openings = how_many(len(faults.sizes), "opening", "openings")
-            message = f"{are} open, round {openings} {across(context, faults)}"
+            message = f"{are} open, around {openings} {across(context, faults)}"
             yield edge_finding(context, faults, message)
