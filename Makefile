@@ -15,7 +15,7 @@ TEST_PACKAGES := xvfb xauth xdotool chromium fonts-dejavu-core fonts-wqy-microhe
 BOUNDS_TESTS := $(addprefix tests/, kernel/test_compiler.py geometry/test_exact.py \
 	bvh/ray bvh/collide bvh/point convex/test_gjk.py broadphase \
 	mesh/test_topology.py mesh/test_welding.py mesh/pair/test_queries.py \
-	scene/test_picking.py scene/clash/test_classify.py)
+	scene/test_picking.py scene/clash/test_classify.py test_fuzz.py)
 
 .PHONY: run view test test-bounds test-oldest lint bench wheel lock viewer-packages
 

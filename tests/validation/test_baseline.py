@@ -8,7 +8,7 @@ import pytest
 import meshclash as mc
 from meshclash.validation.baseline import Baseline
 from meshclash.validation.config.policy import Policy
-from mutation import damaged_bytes, damaged_values
+from mutation import ROUNDS, assert_results_or_clear_errors, damaged_bytes, damaged_values
 from oracles.faults import ball, flipped, of_triangles, triangles
 from workspace import CLEAN, FLIPPED, HOLED, TESTS
 
@@ -174,17 +174,16 @@ def test_a_file_that_is_no_baseline_is_refused_and_left_alone(workspace, known, 
 
 def test_damaged_files_end_in_a_result_or_a_clear_error(workspace, known):
     (result,) = mc.check(CRATE).files
-    contents = list(damaged_bytes(STORED.read_bytes(), 300))
-    contents += map(json.dumps, damaged_values(json.loads(STORED.read_text()), 500))
-    outcomes = set()
-    for content in contents:
-        try:
-            baseline = Baseline.read(workspace.write("known.json", content))
-        except mc.LoadError as error:
-            outcomes.add(error.path)
-        else:
-            outcomes.add(baseline.apply(result, Policy()).status)
-            baseline.accept(result, Policy())
-            baseline.write()
-            assert Baseline.read(known).apply(result, Policy()).status == "passed"
-    assert outcomes == {"known.json", "passed", "failed"}
+    contents = list(damaged_bytes(STORED.read_bytes(), 3 * ROUNDS))
+    contents += map(json.dumps, damaged_values(json.loads(STORED.read_text()), 5 * ROUNDS))
+    statuses = set()
+
+    def use(content):
+        baseline = Baseline.read(workspace.write("known.json", content))
+        statuses.add(baseline.apply(result, Policy()).status)
+        baseline.accept(result, Policy())
+        baseline.write()
+        assert Baseline.read(known).apply(result, Policy()).status == "passed"
+
+    assert_results_or_clear_errors(use, contents)
+    assert statuses == {"passed", "failed"}

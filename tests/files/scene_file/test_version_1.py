@@ -1,7 +1,6 @@
 import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +9,9 @@ import meshclash as mc
 from files.reading import read_model
 from files.writers import SAMPLES
 from oracles.corpus import ROOT
+from workspace import TESTS
 
-FIXTURES = Path(__file__).parent.with_name("fixtures")
+FIXTURES = TESTS / "stored" / "scenes"
 STORED = "version-1.meshclash.json"
 
 

@@ -4,7 +4,6 @@ import json
 import pickle
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +11,9 @@ import pytest
 import meshclash as mc
 from files import writers
 from files.boxes import CUBE, MOUNT, at, box, clashing, described, names
+from workspace import TESTS
 
-FIXTURES = Path(__file__).parent.with_name("fixtures")
+FIXTURES = TESTS / "stored" / "scenes"
 CAD = {"units": "m", "display_units": "mm", "up": "z"}
 
 
@@ -39,6 +39,16 @@ def test_version_2_stays_readable_and_is_what_we_write(tmp_path):
     assert scene.ignores("left", "floor")
     assert not any(note.lossy for note in scene.notes)
     assert saved(scene, path) == json.loads((FIXTURES / path.name).read_text())
+
+
+def test_joints_and_a_moment_of_a_clip_stay_readable(tmp_path):
+    folder = shutil.copytree(FIXTURES, tmp_path, dirs_exist_ok=True)
+    scene = mc.load(path := folder / "version-2-posed.meshclash.json")
+    assert saved(scene, path).keys() == json.loads((FIXTURES / path.name).read_text()).keys()
+    assert saved(scene, path)["parts"][0]["moment"] == {"clip": "rise", "time": 0.5}
+    assert (scene.joints["hinge"].value, scene.all_joints["latch"].mimic) == (1, "hinge")
+    assert scene.posed(clip="rise", time=2)["lift"].pose[1, 3] == 8
+    assert scene.posed({"hinge": 0})["bolt"].pose == pytest.approx(np.eye(4))
 
 
 def test_version_1_is_written_if_nothing_new_is_used(boxes, file):

@@ -5,7 +5,13 @@ import pytest
 import meshclash as mc
 from meshclash.plugins import discovery
 from meshclash.validation.config.files import config_from, read_config
-from mutation import ODD_VALUES, damaged_bytes, damaged_values
+from mutation import (
+    ODD_VALUES,
+    ROUNDS,
+    assert_results_or_clear_errors,
+    damaged_bytes,
+    damaged_values,
+)
 from oracles.faults import nudged, scene
 from workspace import CLEAN, FLIPPED, HOLED, TESTS
 
@@ -151,25 +157,20 @@ def test_a_mistake_is_named_with_its_file(workspace, content, error):
     assert error in outcome.err
 
 
-def accepts(read, source):
-    """Whether a config is read and can be used. The only other ending is an error of ours."""
-    try:
-        config = read(source)
-    except mc.MeshclashError as error:
-        assert str(error)
-        return False
+def use(config):
     config.excludes("foliage/a.obj")
     config.policy("foliage/a.obj").settings("mm").rules_for("decal")
-    return True
 
 
 def test_damaged_files_end_in_a_config_or_a_clear_error(workspace):
-    files = (workspace.write("c.toml", each) for each in damaged_bytes(STORED.read_bytes(), 600))
-    assert {accepts(read_config, file) for file in files} == {True, False}
+    assert_results_or_clear_errors(
+        lambda content: use(read_config(workspace.write("c.toml", content))),
+        damaged_bytes(STORED.read_bytes(), 6 * ROUNDS),
+    )
 
 
 def test_odd_values_end_in_a_config_or_a_clear_error():
-    tables = list(damaged_values(tomllib.loads(STORED.read_text()), 2500))
+    tables = list(damaged_values(tomllib.loads(STORED.read_text()), 25 * ROUNDS))
     for name, rule in discovery.rules().items():
         tables += [{"rules": {name: {o.name: odd}}} for o in rule.options for odd in ODD_VALUES]
-    assert {accepts(config_from, table) for table in tables} == {True, False}
+    assert_results_or_clear_errors(lambda table: use(config_from(table)), tables)

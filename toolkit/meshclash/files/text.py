@@ -25,6 +25,8 @@ def parse_json(content: bytes) -> dict[str, Any]:
             raise ValueError("it is truncated: its JSON ends early") from None
         position = f"line {error.lineno}, column {error.colno}"
         raise ValueError(f"it is not valid JSON: {error.msg} ({position})") from None
+    except ValueError:  # Python converts no integer of over 4,300 digits.
+        raise ValueError("its JSON has a number that is too long") from None
     except RecursionError:
         raise ValueError("its JSON is nested too deeply") from None
     if not isinstance(document, dict):

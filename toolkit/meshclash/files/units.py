@@ -25,7 +25,9 @@ __all__ = [
 _RADIANS = {"rad": 1.0, "radians": 1.0}
 _RADIANS |= dict.fromkeys(("deg", "degrees", "\N{DEGREE SIGN}"), math.pi / 180)
 
-_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*([^\d\s.,]*)")
+# The counts of digits are bounded, so that a number is quick to match and to make a fraction of.
+_NUMBER = r"[-+]?(?:\d{1,400}+(?:\.\d{0,400}+)?|\.\d{1,400}+)(?:[eE][-+]?\d{1,3})?"
+_QUANTITY = re.compile(rf"({_NUMBER})\s*([^\d\s.,]*)")
 
 
 def parse_length(text: str | float, units: str | None) -> float:

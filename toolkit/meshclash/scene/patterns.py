@@ -28,6 +28,7 @@ from meshclash.scene.part import ALIAS, BODY_OF, Part
 Value = TypeVar("Value")
 
 _WILDCARDS = frozenset("*?[")
+_MAX_WILDCARD_LENGTH = 1000  # `translate` takes quadratic time, so a longer pattern is only a name
 _OTHER_CLASSES = "other_classes"  # further names that `class=` matches, with spaces between them
 
 
@@ -172,7 +173,7 @@ def _lookup(table: Mapping[str, Value], pattern: str) -> list[Value]:
     """Return the values whose keys match. An exact key wins, even if it has wildcards."""
     if pattern in table:
         return [table[pattern]]
-    if _WILDCARDS.isdisjoint(pattern):
+    if _WILDCARDS.isdisjoint(pattern) or len(pattern) > _MAX_WILDCARD_LENGTH:
         return []
     return [table[key] for key in filter(re.compile(translate(pattern)).match, table)]
 

@@ -252,6 +252,8 @@ def test_a_missing_or_short_buffer(refusal, gltf, tmp_path):
         ("accessors", {"count": 4.5}, "count 4.5 is not a whole number"),
         ("accessors", {"byteOffset": -4}, "byteOffset -4 is not a whole number"),
         ("nodes", {"mesh": 0.5}, "meshes[0.5]"),
+        ("nodes", {"children": 1}, "its nodes[0].children is not a list of numbers"),
+        ("meshes", {"primitives": [7]}, "its meshes[0].primitives is not a list of objects"),
         ("meshes", {"weights": ["x"]}, "morph weights"),
         ("accessors", {"count": 6}, "does not fit"),
         ("accessors", {"count": 10**12}, "unpacked_bytes"),

@@ -100,8 +100,8 @@ def _shapes(archive: Archive, root_file: str, references: list[Element]) -> dict
     try:
         with refusing_bad_numbers():
             loaded = load_3DXML(pack_archive(members))["geometry"] if numbered else {}
-    except (ValueError, AssertionError) as error:
-        raise ValueError(f"a shape's numbers are not valid: {error}") from None
+    except (ValueError, AssertionError):
+        raise ValueError("a shape's numbers are not valid") from None
     return shapes | {key: _patch(loaded[number]) for number, key in numbered.items()}
 
 

@@ -84,6 +84,6 @@ def numbers(element: Element, dtype: type[np.generic] = np.float64, count: int =
 def whole_number(element: Element, attribute: str) -> int:
     """Parse an attribute that is a count or an offset. It is 0 if absent."""
     text = element.get(attribute, "0").strip()
-    if not text.isdecimal() or int(text) >= 2**31:
+    if not text.isdecimal() or len(text) > 30 or int(text) >= 2**31:
         raise invalid(element, f"has {text[:30]!r} for its {attribute}")
     return int(text)

@@ -8,6 +8,7 @@ import numpy as np
 from meshclash import Clip
 from meshclash.builtin.readers.gltf.channels import Channel, key_times, read_channels
 from meshclash.builtin.readers.gltf.document import Gltf, Json
+from meshclash.builtin.readers.gltf.json_types import naming_wrong_types
 from meshclash.builtin.readers.gltf.meshes import MeshCache
 from meshclash.plugins import Node, ReadContext
 
@@ -24,9 +25,14 @@ class GltfAnimation:
 
     def clips(self, context: ReadContext) -> list[Clip]:
         gltf = self._gltf.for_frame(context)
-        return [_clip(gltf, animation) for animation in gltf.document["animations"]]
+        with naming_wrong_types(gltf.document):
+            return [_clip(gltf, animation) for animation in gltf.document["animations"]]
 
     def nodes(self, context: ReadContext, clip: int, time: float) -> list[Node]:
+        with naming_wrong_types(self._gltf.document):
+            return self._nodes(context, clip, time)
+
+    def _nodes(self, context: ReadContext, clip: int, time: float) -> list[Node]:
         gltf = self._gltf.for_frame(context)
         if (channels := self._channels.get(clip)) is None:
             channels = list(read_channels(gltf, gltf.item("animations", clip)))

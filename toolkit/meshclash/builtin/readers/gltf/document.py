@@ -7,6 +7,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from meshclash.builtin.readers.gltf.compression import decode_meshopt
 from meshclash.builtin.readers.gltf.extensions import MESHOPT, check_extensions
+from meshclash.builtin.readers.gltf.json_types import naming_wrong_types
 from meshclash.plugins import ReadContext, parse_json
 
 Json = dict[str, Any]
@@ -28,10 +29,11 @@ class Gltf:
         elif context.path.suffix.lower() == ".glb" and not content.lstrip().startswith(b"{"):
             raise ValueError("it is not a GLB file: it does not start with 'glTF'")
         self.document = parse_json(content)
-        version = str(self.document.get("asset", {}).get("version", "2.0"))
-        if version.partition(".")[0] != "2":
-            raise ValueError(f"it is glTF {version}, and meshclash reads glTF 2")
-        check_extensions(context, self.document)
+        with naming_wrong_types(self.document):
+            version = str(self.document.get("asset", {}).get("version", "2.0"))
+            if version.partition(".")[0] != "2":
+                raise ValueError(f"it is glTF {version}, and meshclash reads glTF 2")
+            check_extensions(context, self.document)
 
     def __getstate__(self) -> dict[str, Any]:
         """A memoryview cannot be pickled."""

@@ -11,6 +11,7 @@ from meshclash.builtin.readers.gltf.accessors import read_accessor
 from meshclash.builtin.readers.gltf.animation import GltfAnimation
 from meshclash.builtin.readers.gltf.document import Gltf, Json
 from meshclash.builtin.readers.gltf.extensions import RTC, VISIBILITY
+from meshclash.builtin.readers.gltf.json_types import naming_wrong_types
 from meshclash.builtin.readers.gltf.meshes import MeshCache, Meshes
 from meshclash.builtin.readers.gltf.metadata import node_metadata, with_unique_ids
 from meshclash.builtin.readers.gltf.precision import with_shift
@@ -23,6 +24,11 @@ _OTHER_CONTENT = ("animations", "skins", "materials", "cameras")
 
 def read(context: ReadContext) -> Scene:
     gltf = Gltf(context, context.read())
+    with naming_wrong_types(gltf.document):
+        return _scene(context, gltf)
+
+
+def _scene(context: ReadContext, gltf: Gltf) -> Scene:
     meshes: MeshCache = {}
     roots = _read_nodes(gltf, meshes)
     content = [kind for kind in _OTHER_CONTENT if gltf.document.get(kind)]

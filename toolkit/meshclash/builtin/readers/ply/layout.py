@@ -87,7 +87,9 @@ def read_header(content: bytes) -> Header:
         match line.lower().split():
             case ["format", name, *_] if name in _FORMATS:
                 header.format = name
-            case ["element", name, count] if count.isdecimal() and name not in header.elements:
+            case ["element", name, count] if (
+                re.fullmatch(r"\d{1,30}", count) and name not in header.elements
+            ):
                 header.elements[name] = Element(name, int(count))
                 properties = header.elements[name].properties
             case ["property", kind, name] if properties is not None and kind in _SIZES:
