@@ -32,6 +32,7 @@ HANDED_OUT = {
     *("AllRayHits", "BVH", "BVHStatistics", "ClosestPoints", "Contacts", "Distance", "Pieces"),
     *("RayHits", "SceneHits", "Skip", "TreeStatistics", *geometry.__all__),
     *("Cast", "Clash", "ContactData", "DistanceData", "Intersection", "Separation", "SimpleCast"),
+    *("MotionClash", "MotionResult"),
     *("Document", "OverlayContext", "ReadContext", "RuleContext", "ToolContext", "Workspace"),
 }
 SAMPLE_RUNS = {
@@ -45,6 +46,8 @@ def parameters(function):
     """Format a signature without annotations. A default is shown if it is a plain value."""
     plain, words = (bool, int, float, str, type(None)), []
     for each in inspect.signature(function).parameters.values():
+        if each.name.startswith("_"):
+            continue
         if each.kind is each.KEYWORD_ONLY and not any(word[0] == "*" for word in words):
             words.append("*")
         shown = repr(each.default) if type(each.default) in plain else "..."

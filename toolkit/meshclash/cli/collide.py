@@ -114,8 +114,8 @@ def collide(
             related_left_out=0 if related else sum(c.related and not c.passes for c in clashes),
             clearance=search.clearance,
             unreadable=unread,
-            search=search,
-            loading=options,
+            _search=search,
+            _loading=options,
             baseline=known,
         )
     if revises:

@@ -140,7 +140,7 @@ def motion(
             name, moved = ("hinge", hinge) if hinge else ("slide", slide)
             new = NewJoint(name, moved, point, axis, range or "") if moved and axis else None
             result = check_path(path_of_flags(scene, joint or (), new, path), search)
-        result = replace(result, paths=read, unreadable=unread, loading=options)
+        result = replace(result, paths=read, unreadable=unread, _loading=options)
     if not is_on_screen(formats):
         shown = formats.get(None) in ("text", "json", "html")
         print_notes(result.scene.notes, all_notes=not shown)

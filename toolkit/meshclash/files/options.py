@@ -1,8 +1,8 @@
 """The options of loading. Importing this module loads neither NumPy nor Numba."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 from meshclash.errors import ArgumentError
 from meshclash.files.units import parse_length, unit_symbol
@@ -41,15 +41,6 @@ class LoadOptions:
         """Return `chord_error` in `units`, which is the unit of the scene that the reader makes."""
         return None if self.chord_error is None else parse_length(self.chord_error, units)
 
-    def changed(self) -> dict[str, Any]:
-        """Return the options that differ from their defaults."""
-        values = ((field.name, getattr(self, field.name), field.default) for field in fields(self))
-        return {name: value for name, value, default in values if value != default}
-
-    def over(self, other: Self) -> Self:
-        """Return these options, with the values of `other` in place of their defaults."""
-        return replace(other, **self.changed())
-
     def _chord(self, length: str | float) -> str | float:
         """Check a length. A bare number is in the scene's unit, so it takes `units` if given."""
         if not (isinstance(length, str | Real) and parse_length(length, "m") > 0):
@@ -62,3 +53,9 @@ class LoadOptions:
 
 
 DEFAULT_OPTIONS = LoadOptions()
+
+
+def changed_options(options: LoadOptions) -> dict[str, Any]:
+    """Return the options that differ from their defaults."""
+    values = ((each.name, getattr(options, each.name), each.default) for each in fields(options))
+    return {name: value for name, value, default in values if value != default}

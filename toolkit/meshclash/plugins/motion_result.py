@@ -72,13 +72,13 @@ class MotionClash:
     faceted: bool = False
     caveat: str | None = None
 
-    @classmethod
-    def of(
-        cls, clash: Clash, *, t: float, seen_at: float, until: float | None = None
-    ) -> MotionClash:
-        names = "a", "b", "kind", "point", "depth", "gap", "faceted", "caveat"
-        fields = {name: getattr(clash, name) for name in names}
-        return cls(t=t, seen_at=seen_at, until=until, **fields)
+
+def motion_clash(
+    clash: Clash, *, t: float, seen_at: float, until: float | None = None
+) -> MotionClash:
+    names = "a", "b", "kind", "point", "depth", "gap", "faceted", "caveat"
+    fields = {name: getattr(clash, name) for name in names}
+    return MotionClash(t=t, seen_at=seen_at, until=until, **fields)
 
 
 class Meeting(NamedTuple):
@@ -111,7 +111,6 @@ class MotionResult:
 
     scene: Scene
     motion: Motion
-    search: ClashSearch
     clashes: Sequence[MotionClash]
     """The faults, in the order in which they begin."""
     truncated: bool = False
@@ -131,12 +130,18 @@ class MotionResult:
     """The parts whose meshes the clip changes."""
     paths: Sequence[str] = ()
     unreadable: Sequence[str] = ()
-    loading: LoadOptions | None = None
+    _search: ClashSearch
+    _loading: LoadOptions | None = None
+
+    @property
+    def clearance(self) -> float:
+        """The gap that parts had to keep."""
+        return self._search.clearance
 
     @property
     def options(self) -> Mapping[str, object]:
         """The options of the search and of loading, as plain data."""
-        return {**asdict(self.search), **(asdict(self.loading) if self.loading else {})}
+        return {**asdict(self._search), **(asdict(self._loading) if self._loading else {})}
 
     @property
     def sampled(self) -> bool:

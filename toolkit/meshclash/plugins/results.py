@@ -71,11 +71,11 @@ class FileResult:
     """The unit in which to show lengths and places to people."""
     notes: tuple[Note, ...] = ()
     """What was assumed or left out, whether or not the rule `reader-note` ran."""
-    former_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    _former_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
     """The names that a baseline may have for a part: its alias, and its name before a split."""
-    matches: Mapping[str, Collection[str]] = field(default_factory=dict, repr=False)
+    _matches: Mapping[str, Collection[str]] = field(default_factory=dict, repr=False)
     """The parts that each pattern in the config's overrides selects."""
-    sketch: str = field(default="", repr=False)
+    _sketch: str = field(default="", repr=False)
     """A digest of the vertices, by which a baseline knows a file with findings after a move."""
     moved_from: str | None = None
     """The name that the baseline has for this file, if the file was moved or renamed."""
@@ -175,10 +175,9 @@ class ClashResult:
     """The files that could not be read. They are not among `paths`."""
     related_left_out: int = 0
     """How many pairs would fail, but are left out because their file says they belong together."""
-    search: ClashSearch | None = None
-    """The options of the search. By default it had none but `clearance`."""
-    loading: LoadOptions | None = None
     baseline: ClashBaseline | None = None
+    _search: ClashSearch | None = None
+    _loading: LoadOptions | None = None
 
     @lazy
     def review(self) -> ClashReview:
@@ -186,7 +185,7 @@ class ClashResult:
         from meshclash.files.clash_baseline.review import ClashReview
 
         return ClashReview(
-            self.scene, self.clashes, self.baseline, self._search, complete=self.complete
+            self.scene, self.clashes, self.baseline, self._full_search, complete=self.complete
         )
 
     @property
@@ -206,13 +205,13 @@ class ClashResult:
     @property
     def options(self) -> Mapping[str, object]:
         """The options of the search and of loading, and the baseline's path, as plain data."""
-        loading = asdict(self.loading) if self.loading else {}
+        loading = asdict(self._loading) if self._loading else {}
         baseline = str(self.baseline.path) if self.baseline else None
-        return {**asdict(self._search), "baseline": baseline, **loading}
+        return {**asdict(self._full_search), "baseline": baseline, **loading}
 
     @property
-    def _search(self) -> ClashSearch:
-        return self.search or ClashSearch(clearance=self.clearance)
+    def _full_search(self) -> ClashSearch:
+        return self._search or ClashSearch(clearance=self.clearance)
 
     @property
     def complete(self) -> bool:

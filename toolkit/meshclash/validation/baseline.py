@@ -109,7 +109,7 @@ class Baseline:
         gone = [name for name in self.files if not self._exists(name)] if arrived else []
         self._moves = find_moves(
             {name: self.models[name].sketch for name in gone if name in self.models},
-            {name: result.sketch for name, result in arrived.items()},
+            {name: result._sketch for name, result in arrived.items()},
         )
         # A file with no sketch in the baseline must keep its name and have the very same faults.
         for old, new in product((name for name in gone if name not in self.models), arrived):
@@ -132,7 +132,7 @@ class Baseline:
         known = self._known(result)
         if not known:
             return result
-        faults = [_key_of(finding, known, result.former_names) for finding in result.findings]
+        faults = [_key_of(finding, known, result._former_names) for finding in result.findings]
         tallies = _tally(faults, result)
         suffixes = [
             ""
@@ -174,7 +174,7 @@ class Baseline:
             }
             faults = [_key_of(finding, known, {}) for finding in result.findings]
             self.files[name] = kept | _tally(faults, result)
-            sketch = result.sketch or self.models.get(name, _Model()).sketch
+            sketch = result._sketch or self.models.get(name, _Model()).sketch
             self.models[name] = _Model(sketch, result.display_units)
 
     def write(self) -> None:
@@ -263,7 +263,7 @@ def _is_same(name: str, known: dict[_FaultKey, _Tally], result: FileResult) -> b
     """Whether a file has the same name as one in another folder had, and the same faults."""
     if Path(name).name != _normalized(Path(result.path).name):
         return False
-    found = _tally([_key_of(each, known, result.former_names) for each in result.findings], result)
+    found = _tally([_key_of(each, known, result._former_names) for each in result.findings], result)
     return all(fault in found and found[fault].items == was.items for fault, was in known.items())
 
 
@@ -284,7 +284,7 @@ def _is_within(finding: Finding, parts: set[str | None], result: FileResult) -> 
     """
     if finding.rule != _CLASH_RULE or finding.kind != "overlapping":
         return False
-    first, second = (result.former_names.get(str(n), ()) for n in (finding.part, finding.other))
+    first, second = (result._former_names.get(str(n), ()) for n in (finding.part, finding.other))
     return any(name in parts and name in second for name in first)
 
 
@@ -357,4 +357,4 @@ def _was_checked(fault: _FaultKey, result: FileResult, policy: Policy) -> bool:
     """Whether the fault's rule ran on its part."""
     skips = (skip for skip in result.skipped if skip.rule == fault.rule)
     skipped = any(not skip.parts or fault.part in skip.parts for skip in skips)
-    return not skipped and fault.rule in replace(policy, matches=result.matches).rules(fault.part)
+    return not skipped and fault.rule in replace(policy, matches=result._matches).rules(fault.part)

@@ -32,7 +32,7 @@ def headline(result: MotionResult) -> str:
         # Parts that coincide or enclose each other at their worst began by overlapping.
         grew = first.kind in ("enclosed", "duplicate") and first.seen_at != first.t
         kind = "overlapping" if grew else first.kind
-        verb = _FAULTS.get(kind) or f"come within {_length(result, result.search.clearance)}"
+        verb = _FAULTS.get(kind) or f"come within {_length(result, result.clearance)}"
         text = f"{first.a} and {first.b} {verb} at {result.motion.describe(first.t)}"
     elif result.frames is not None:
         text = f"No clashes in {pluralize(result.frames, 'frame')}"
@@ -41,7 +41,7 @@ def headline(result: MotionResult) -> str:
         meet = f"{pluralize(count, 'pair')} {'meets' if count == 1 else 'meet'} at the start"
         text = f"No clashes found, but {meet}{' and had to be sampled' * result.sampled}"
     else:
-        gap = result.search.clearance
+        gap = result.clearance
         text = f"Proved clear{f' by {_length(result, gap)}' if gap else ''} all the way"
     return text if result.complete else f"Not everything could be read. In the rest: {text}"
 

@@ -118,7 +118,7 @@ def _motion(result: MotionResult) -> dict[str, Any]:
 
     return {
         **_scene(result),
-        "clearance": result.search.clearance,
+        "clearance": result.clearance,
         "options": result.options,
         "parts": [part.name for part in result.scene],
         "motion": {name: getattr(motion, name) for name in ("summary", "duration", "measure")},

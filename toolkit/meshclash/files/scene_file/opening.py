@@ -12,7 +12,7 @@ from meshclash.errors import NotFoundError
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import Frame, common_frame, placement
 from meshclash.files.context import ReadContext
-from meshclash.files.options import LoadOptions
+from meshclash.files.options import LoadOptions, changed_options
 from meshclash.files.provenance import LoadedSource, PartKey
 from meshclash.files.scene_file.meshes import read_meshes
 from meshclash.files.scene_file.schema import Document, Entry, validated
@@ -264,7 +264,7 @@ def _load_models(document: Document, context: ReadContext) -> list[_Model | None
 
     @cache
     def merged(stored: LoadOptions, split: bool) -> LoadOptions:
-        options = context.options.over(stored)
+        options = replace(stored, **changed_options(context.options))
         return replace(options, split=options.split or split)
 
     def model_of(entry: Entry) -> _Model | None:

@@ -11,7 +11,7 @@ import numpy as np
 from meshclash.errors import ArgumentError
 from meshclash.files.camera_view import CameraView
 from meshclash.files.combining import common_frame
-from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions
+from meshclash.files.options import DEFAULT_OPTIONS, LoadOptions, changed_options
 from meshclash.files.paths import SCENE_EXTENSION, is_scene_file
 from meshclash.files.provenance import LoadedSource, ModelRecord, PartKey
 from meshclash.files.scene_file.meshes import mesh_tables
@@ -65,7 +65,7 @@ class _Writer:
             "units": scene.units,
             "display_units": display if display != implied.display_units else None,
             "up": scene.up if scene.up != implied.up else None,
-            "options": self._options.changed(),
+            "options": changed_options(self._options),
             "parts": [self._entry(part) for part in scene],
             "ignored": sorted(sorted(pair) for pair in (*names, *patterns)),
             "joints": [_joint_table(joint, scene) for joint in scene.all_joints.values()],
@@ -100,7 +100,7 @@ class _Writer:
         elif isinstance(source, LoadedSource):
             entry |= self._reference(source.path, source.key)
             if (options := self._options_of(source.model)) != self._options:
-                entry["options"] = options.changed()
+                entry["options"] = changed_options(options)
             if part.name in self._rigs and (moment := self._rigs[part.name].shown.moment):
                 entry["moment"] = moment._asdict()
             path, metadata = source.original.path, dict(source.original.metadata)

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 
 from meshclash.files.clash_baseline.search import ClashSearch
 from meshclash.mesh.pair.queries import distance
-from meshclash.plugins.motion_result import MotionClash, MotionResult
+from meshclash.plugins.motion_result import MotionResult, motion_clash
 from meshclash.scene.animation.clip import Clip
 from meshclash.scene.scene import Scene
 
@@ -71,7 +71,7 @@ def check_clip(
         progress=lambda done, total: progress(f"frame {done:,} of {total:,}"),
     )
     clashes = [
-        MotionClash.of(span.worst, t=span.begin, until=span.end, seen_at=span.worst_time)
+        motion_clash(span.worst, t=span.begin, until=span.end, seen_at=span.worst_time)
         for span in found.spans
         if not (search.allow_facets and span.worst.faceted)
     ]
@@ -80,7 +80,7 @@ def check_clip(
     return MotionResult(
         scene=noted,
         motion=Playback(scene, found.clip),
-        search=search,
+        _search=search,
         clashes=clashes,
         closest_pairs=list(dict.fromkeys((c.a, c.b) for c in clashes))
         or _all_if_few(scene, search),

@@ -16,7 +16,13 @@ import numpy as np
 from meshclash.errors import ArgumentError
 from meshclash.files.clash_baseline.search import ClashSearch
 from meshclash.kernel.arrays import Floats
-from meshclash.plugins.motion_result import Approach, Meeting, MotionClash, MotionResult
+from meshclash.plugins.motion_result import (
+    Approach,
+    Meeting,
+    MotionClash,
+    MotionResult,
+    motion_clash,
+)
 from meshclash.scene.clash.result import Clash
 from meshclash.validation.motion.intrusion import with_part_shrunk
 from meshclash.validation.motion.joint_path import JointPath
@@ -51,7 +57,7 @@ def check_path(path: JointPath, search: ClashSearch) -> MotionResult:
     return MotionResult(
         scene=scene,
         motion=path,
-        search=search,
+        _search=search,
         clashes=listed,
         truncated=len(clashes) > MAX_CONTACTS,
         pairs=len(pairs),
@@ -159,7 +165,7 @@ def _follow(path: JointPath, pair: Pair, search: ClashSearch) -> tuple[Meeting, 
     for index, t in enumerate(times):
         if (clash := _clash_at(alone, t, search)) and _fails(clash, search):
             onset = _onset(alone, times[index - 1], t, search) if index else t
-            fault = MotionClash.of(clash, t=onset, seen_at=t)
+            fault = motion_clash(clash, t=onset, seen_at=t)
             return Meeting(*pair, samples=index + 1, rigid=rigid), fault
         allowed = max(allowed, clash.depth if clash else 0.0)
     if not rigid and (intrusion := _intrusion(alone, pair, times, allowed, search)):
@@ -183,7 +189,7 @@ def _intrusion(
     if not (faults := [(clash, t) for clash, t in judged if clash and _fails(clash, search)]):
         return None
     clash, t = max(faults, key=lambda fault: fault[0].depth)
-    return MotionClash.of(clash, t=_onset(path, passed[following - 1], t, search), seen_at=t)
+    return motion_clash(clash, t=_onset(path, passed[following - 1], t, search), seen_at=t)
 
 
 def _time_of_parting(path: JointPath, pair: Pair, tolerance: float | None) -> float | None:

@@ -148,9 +148,9 @@ def check_scene(
         notes=tuple(
             dict.fromkeys([*scene.notes, *bodies.notes, *(Note(name, text) for text in assumed)])
         ),
-        former_names=_former_names(scene) | _former_names(bodies),
-        matches=policy.matches,
-        sketch=sketch_of(scene) if findings else "",
+        _former_names=_former_names(scene) | _former_names(bodies),
+        _matches=policy.matches,
+        _sketch=sketch_of(scene) if findings else "",
     )
 
 

@@ -43,7 +43,7 @@ def clearance_chart(result: MotionResult) -> str:
         return ""
     curves = [motion.distances(a, b, times) for a, b in pairs]
     finite = (each for curve in curves for each in curve if math.isfinite(each))
-    if not (highest := max(max(finite, default=0), result.search.clearance)):
+    if not (highest := max(max(finite, default=0), result.clearance)):
         return ""
     scales = _Scales(positions[0], positions[-1], highest)
     shapes = [*_position_axis(scales, motion.measure), *_distance_axis(scales, result)]
@@ -89,7 +89,7 @@ def _distance_axis(scales: _Scales, result: MotionResult) -> Iterator[str]:
 
 def _marks(scales: _Scales, result: MotionResult) -> Iterator[str]:
     """Draw the required clearance, and a dot where each fault begins."""
-    if clearance := result.search.clearance:
+    if clearance := result.clearance:
         y = scales.y(clearance)
         yield _line(f"{_LEFT},{y:.1f} {_RIGHT},{y:.1f}", "--bad", 1.5, dashes="6 5")
         yield _text(_RIGHT, 12, "The dashed line is the required clearance", "end")
