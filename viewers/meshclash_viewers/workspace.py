@@ -228,7 +228,7 @@ class Workspace(Editor):
         was_ignored, ignored = self._saved.info.ignored, self.scene.ignored
         scene.ignored -= was_ignored - ignored
         scene.ignored |= {pair for pair in ignored - was_ignored if all(map(scene.select, pair))}
-        self.revise_scene(scene, checker=contents.check)
+        self._revise_scene(scene, checker=contents.check)
         self._adopt(contents, as_read)
         self.do(SetStatus(f"Reloaded {self.title}. The view has not moved; Home frames everything"))
 

@@ -111,7 +111,7 @@ class Editor(Viewport):
         self.layers.clear_drawings()
         self._begin_scene(scene, checker, camera, None, 0.0)
 
-    def revise_scene(self, scene: Scene, *, checker: Checker | None = None) -> None:
+    def _revise_scene(self, scene: Scene, *, checker: Checker | None = None) -> None:
         """Switch to a new revision of the scene, keeping the view, the selection and the review."""
         old, review, listing, focus = self.document, self.review, self.listing, self._focus
         baseline, tool = self.decisions.baseline, self.tool
@@ -302,6 +302,8 @@ class Editor(Viewport):
         """Accept the clash in focus with `reason`, and with it the open clashes of its group."""
         if not needs_review(focus := self.focus):
             self.do(SetStatus("Choose a clash to accept"))
+        elif self.decisions.status(focus) == "accepted":
+            self.do(SetStatus("This clash is accepted already"))
         elif not self.reason.strip():
             self.do(SetStatus("Type the reason why this clash is meant, at the lower right"))
         else:
