@@ -140,6 +140,22 @@ def test_a_pass_names_the_kinds_of_pairs_that_were_left_out(workspace):
     assert "Links" in left_out(ARM, "--joint", "waist=0:5deg")
 
 
+def test_links_that_share_a_joint_are_checked_on_request(workspace):
+    scene = without_joints(lidded_box())
+    scene.add_joint(mc.Joint("hinge", "revolute", moves="lid", mounted_on="base", axis=[0, 1, 0]))
+    report = motion(workspace, scene, "--joint", "hinge=0:5deg", "--related")
+    assert faults(report) == [("contact", "base", "lid")]
+    assert "--related" in workspace.run("motion", BOX, "--joint", "hinge=0:5deg").err
+
+
+def test_a_clip_leaves_out_the_related_pairs_that_collide_does(workspace):
+    flags = ARM, ARM.with_name("opening_box.glb"), "--clip", "open", "--rate", 1
+    links = "--parts", "turret", "--against", "upper_arm"
+    assert workspace.run("motion", *flags, *links).status == 0
+    assert workspace.run("motion", *flags, *links, "--related").status == 1
+    assert "takes one value" in workspace.run("motion", *flags, "--joint", "waist=0:1").err
+
+
 def test_the_verdict_is_shown_when_the_report_goes_to_a_file(workspace):
     mc.save(lidded_box(WIRE), BOX)
     outcome = workspace.run("motion", BOX, "--joint", "hinge", "-o", "motion.json")

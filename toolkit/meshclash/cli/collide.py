@@ -26,6 +26,7 @@ from meshclash.cli.searching import (
     ClearanceOption,
     IgnoreOption,
     PartsOption,
+    RelatedOption,
     ToleranceOption,
     parse_pair,
     search_of_flags,
@@ -48,10 +49,7 @@ def collide(
     parts: PartsOption = None,
     against: AgainstOption = None,
     ignore: IgnoreOption = None,
-    related: Annotated[
-        bool,
-        option("--related", None, "Also list pairs that their file says belong together."),
-    ] = False,
+    related: RelatedOption = False,
     hull: Annotated[bool, option("--hull", None, "Test the parts' convex hulls.")] = False,
     allow_facets: AllowFacetsOption = False,
     baseline: Annotated[

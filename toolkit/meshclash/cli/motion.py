@@ -26,6 +26,7 @@ from meshclash.cli.searching import (
     ClearanceOption,
     IgnoreOption,
     PartsOption,
+    RelatedOption,
     ToleranceOption,
     search_of_flags,
 )
@@ -100,6 +101,7 @@ def motion(
     parts: PartsOption = None,
     against: AgainstOption = None,
     ignore: IgnoreOption = None,
+    related: RelatedOption = False,
     allow_facets: AllowFacetsOption = False,
     root: RootOption = None,
     format: FormatOption = None,
@@ -116,7 +118,7 @@ def motion(
     settings = {"--point": point, "--axis": axis, "--range": range, "--rate": rate}
     way = _chosen_way({**ways, "--matrix": matrix or None}, {**settings, "--samples": samples})
     if matrix:
-        unused = joint, tolerance, clearance != "0", parts, against, ignore, allow_facets
+        unused = joint, tolerance, clearance != "0", parts, against, ignore, related, allow_facets
         if any(unused):
             raise ArgumentError("--matrix tries every joint and pair; it takes only --samples")
         return _run_matrix(files, samples or _SAMPLES, root, format, outputs or (), loading)
@@ -131,9 +133,12 @@ def motion(
     with progress("Following the motion") as line, without_limit_warnings():
         scene, read, unread = load_files(files, options, root, line)
         search = search_of_flags(scene, tolerance, clearance, parts, against, ignore, allow_facets)
+        search = replace(search, related=related)
         if not (joint or way):
             raise _no_motion(scene)
         if clip is not None:
+            if ranged := [each for each in joint or () if ":" in each.rpartition("=")[2]]:
+                raise ArgumentError(f"with --clip, --joint takes one value, not {ranged[0]}")
             held = posed_by_flags(scene, joint, None, None)
             result = check_clip(held, clip, search, _RATE if rate is None else rate, line.describe)
         else:

@@ -35,6 +35,9 @@ IgnoreOption = Annotated[
     list[str] | None,
     option("--ignore", "A,B", "Leave out the pairs of two names or patterns. Repeatable."),
 ]
+RelatedOption = Annotated[
+    bool, option("--related", None, "Also list pairs that their file says belong together.")
+]
 AllowFacetsOption = Annotated[
     bool, option("--allow-facets", None, "Pass overlaps no deeper than round parts' facets.")
 ]

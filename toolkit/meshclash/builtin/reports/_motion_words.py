@@ -11,7 +11,7 @@ from meshclash.plugins import MotionClash, MotionResult, format_length, format_p
 
 _MAX_NAMED = 10
 _FIXED = "Parts that are fixed to each other were not checked; `meshclash collide` checks them."
-_JOINED = "Links that share a joint were not checked; `meshclash collide --related` checks a pose."
+_JOINED = "Links that share a joint were not checked; --related checks them."
 _FAULTS = {
     "contact": "come into contact",
     "overlapping": "overlap",
@@ -82,13 +82,13 @@ def least_clearance(result: MotionResult) -> str:
 
 
 def unchecked(result: MotionResult) -> list[str]:
-    """List the kinds of pairs that a path of joints leaves out, and how to check them."""
-    if result.pairs is None:
-        return []
-    scene = result.scene
+    """List the kinds of pairs that were left out, and how to check them."""
+    scene, lines = result.scene, []
     joined = [pair for j in scene.all_joints.values() for pair in product(j.mounted_on, j.moves)]
-    others = scene.ignored.union(map(frozenset, [*joined, *scene.checked_pairs()]))
-    return [_FIXED] * (len(others) < math.comb(len(scene), 2)) + [_JOINED] * bool(joined)
+    if result.pairs is not None:
+        others = scene.ignored.union(map(frozenset, [*joined, *scene.checked_pairs()]))
+        lines += [_FIXED] if len(others) < math.comb(len(scene), 2) else []
+    return [*lines, _JOINED] if joined and not result.search.related else lines
 
 
 def limits(result: MotionResult) -> list[str]:

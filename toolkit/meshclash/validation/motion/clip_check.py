@@ -67,7 +67,7 @@ def check_clip(
         parts=search.parts,
         against=search.against,
         ignore=search.ignore,
-        related=True,
+        related=search.related,
         progress=lambda done, total: progress(f"frame {done:,} of {total:,}"),
     )
     clashes = [

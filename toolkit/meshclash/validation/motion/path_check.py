@@ -9,7 +9,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 import numpy as np
 
@@ -72,11 +72,16 @@ def _selected_pairs(path: JointPath, search: ClashSearch) -> list[Pair]:
     for pattern in (*(search.parts or ()), *(search.against or ()), *chain(*search.ignore)):
         scene._matcher.require(pattern)
     includes = search.pair_filter(scene)
-    pairs = [pair for pair in scene.checked_pairs() if includes(*pair)]
+    pairs = scene.checked_pairs()
+    if search.related:
+        joints = scene.all_joints.values()
+        joined = [pair for joint in joints for pair in product(joint.mounted_on, joint.moves)]
+        pairs += scene.checked_pairs([(a, b) for a, b in joined if a in scene and b in scene])
+    pairs = [pair for pair in pairs if includes(*pair)]
     if not pairs:
         raise ArgumentError(
             "there is nothing to check: every pair of parts is fixed together, shares a robot's "
-            "joint, or is left out"
+            "joint (which --related includes), or is left out"
         )
     return pairs
 
