@@ -1,10 +1,17 @@
+import copy
+import gc
 import inspect
+import itertools
+import pickle
 import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import trimesh
 
+import meshclash as mc
 from meshclash.compat import CollisionManager, scene_to_collision
 from oracles.convex import pose, rotation
 
@@ -142,6 +149,106 @@ def test_objects_are_added_moved_and_removed():
     assert manager.min_distance_internal() == 0.5
     manager.remove_object("c")
     assert manager.min_distance_internal() == 3.5
+
+
+@pytest.mark.parametrize("spread", [1, 8])
+def test_a_changing_manager_agrees_with_queries_on_each_pair(spread):
+    rng, manager, objects = np.random.default_rng(3), CollisionManager(solid=True), {}
+    shapes = CUBE, BALL, RING, CUBE.copy().apply_scale(0.05), CUBE.copy().apply_scale(3)
+    meshes = [mc.Mesh(shape.vertices, shape.faces) for shape in shapes]
+    for _ in range(80):
+        name, kind, action = rng.integers((12, len(shapes), 3)).tolist()
+        matrix = pose(rng.normal(size=3) * spread, rotation(rng) * rng.choice([1, -1, 0.5]))
+        if name not in objects or action == 0:
+            manager.add_object(name, shapes[kind], matrix)
+            objects[name] = meshes[kind], matrix
+        elif action == 1:
+            manager.set_transform(name, matrix)
+            objects[name] = objects[name][0], matrix
+        else:
+            manager.remove_object(name)
+            del objects[name]
+        distances = {
+            (i, j): mc.distance(a, b, pose_a, pose_b).distance
+            for (i, (a, pose_a)), (j, (b, pose_b)) in itertools.combinations(
+                sorted(objects.items()), 2
+            )
+        }
+        colliding = {pair for pair, distance in distances.items() if distance == 0}
+        assert manager.in_collision_internal(True) == (bool(colliding), colliding)
+        assert manager.in_collision_internal() is bool(colliding)
+        least = min(distances.values(), default=sys.float_info.max)
+        assert max(manager.min_distance_internal(), 0) == pytest.approx(least)
+
+
+def test_a_crowd_lists_every_pair_and_its_deepest_overlap():
+    manager = CollisionManager()
+    for index in range(40):
+        manager.add_object(index, CUBE, pose((1 - index**2 / 2048, 0, 0)))
+    assert manager.in_collision_internal(True)[1] == set(itertools.combinations(range(40), 2))
+    assert manager.min_distance_internal(None, True) == (pytest.approx(1 / 2048 - 1), (0, 1))
+
+
+def test_of_equally_near_pairs_the_earliest_is_named():
+    manager = CollisionManager()
+    for index in range(20):
+        manager.add_object(index, CUBE, pose((3 * index, 0, 0)))
+    assert manager.min_distance_internal(return_names=True) == (2, (0, 1))
+    assert manager.min_distance_internal(7, return_names=True) == (2, (6, 7))
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda item: pickle.loads(pickle.dumps(item))])
+def test_a_copy_is_independent_and_outlives_the_original(clone):
+    manager = scatter(CollisionManager, [RING, CUBE, RING], 0, 5)
+    expected, twin = manager.min_distance_internal(None, True), clone(manager)
+    manager.set_transform("part0", pose((1000, 0, 0)))
+    del manager
+    gc.collect()
+    assert twin.min_distance_internal(None, True) == expected
+
+
+def test_a_queried_mesh_is_followed_through_edits_and_not_kept_alive():
+    manager, probe = CollisionManager(), CUBE.copy()
+    manager.add_object("cube", CUBE)
+    assert manager.in_collision_single(probe)
+    assert not manager.in_collision_single(probe.apply_translation([2, 0, 0]))
+    alive = weakref.ref(probe)
+    del probe
+    gc.collect()
+    assert alive() is None
+
+
+def test_threads_may_move_and_search_two_managers_at_once():
+    managers = [scatter(CollisionManager, [RING] * 8, seed, 0.01) for seed in (0, 1)]
+
+    def work(own):
+        for step in range(200):
+            managers[own].set_transform(f"part{step % 4}", pose((step, 0, 0)))
+            assert managers[own].in_collision_other(managers[1 - own])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, [0, 1, 0, 1]))
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        (pose((np.nan, 0, 0)), "must be finite"),
+        (np.diag([1, 1, 0, 1]), "is singular"),
+        (np.ones((4, 4)), "is not affine"),
+        (np.eye(4)[None], "must have shape"),
+    ],
+)
+def test_a_bad_transform_changes_nothing(matrix, message):
+    manager = CollisionManager()
+    manager.add_object("crate", CUBE)
+    manager.add_object("lid", CUBE, pose((3, 0, 0)))
+    with pytest.raises(ValueError, match=message):
+        manager.set_transform("lid", matrix)
+    for name in ("lid", "other"):
+        with pytest.raises(ValueError, match=message):
+            manager.add_object(name, BALL, matrix)
+    assert manager.min_distance_internal(return_names=True) == (2, ("crate", "lid"))
 
 
 def test_bad_arguments():
