@@ -14,19 +14,19 @@ from typing import NamedTuple
 from meshclash.bvh.margins.collide import margin_along, orient2d_margin
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of
-from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, multiply_add, select
+from meshclash.kernel.lanes import Lanes, Mask, maximum, minimum, multiply_add, reinterpret, select
 from meshclash.kernel.vectors import add, cross, sub
 
 Boxes = tuple[Vectors, Vectors]  # the minima and the maxima
 VertexIds = tuple[Lanes, Lanes, Lanes]  # corners with equal ids must be exactly the same point
-Points2D = tuple[Lanes, Lanes]
+CornerMasks = tuple[Mask, Mask, Mask]
 
 
 class Triangles2D(NamedTuple):
-    """Triangles projected on a coordinate plane."""
+    """Triangles projected on a coordinate plane. Each field can be stored as a leaf is."""
 
-    corners: tuple[Points2D, Points2D, Points2D]
-    ids: VertexIds
+    corners: Triangles  # for each corner: x, y, and the bits of its vertex id
+    edges: Triangles  # for the edge opposite each corner: its inward normal, and its offset
 
 
 @inlined
@@ -78,18 +78,37 @@ def separated_along(axis: Vectors, a: Triangles, b: Triangles, error_bound: Lane
 
 
 @inlined
-def project_to_2d(triangles: Triangles, ids: VertexIds, normal: Vectors) -> Triangles2D:
-    """Drop the coordinate in which `normal` is largest."""
+def project_to_2d(
+    triangles: Triangles, ids: VertexIds, normal: Vectors, margin: Lanes
+) -> Triangles2D:
+    """Drop the coordinate in which `normal` is largest. `margin` is from `edge_test_margin`."""
     x, y, z = abs(normal[0]), abs(normal[1]), abs(normal[2])
     drop_x, drop_z = x > maximum(y, z), z > maximum(x, y)
-    a, b, c = triangles
-    corners = _drop(a, drop_x, drop_z), _drop(b, drop_x, drop_z), _drop(c, drop_x, drop_z)
-    return Triangles2D(corners, ids)
+    p = _drop(triangles[0], ids[0], drop_x, drop_z)
+    q = _drop(triangles[1], ids[1], drop_x, drop_z)
+    r = _drop(triangles[2], ids[2], drop_x, drop_z)
+    area = _orient2d(p, q, r)
+    # If the area is within the margin, the winding is unsure. Normals of 0 then separate nothing.
+    winding = select(area > margin, 1.0, select(area < -margin, -1.0, 0.0))
+    edges = _edge(q, r, winding), _edge(r, p, winding), _edge(p, q, winding)
+    return Triangles2D((p, q, r), edges)
 
 
 @inlined
-def _drop(point: Vectors, drop_x: Mask, drop_z: Mask) -> Points2D:
-    return select(drop_x, point[1], point[0]), select(drop_z, point[1], point[2])
+def _drop(point: Vectors, vertex: Lanes, drop_x: Mask, drop_z: Mask) -> Vectors:
+    x, y = select(drop_x, point[1], point[0]), select(drop_z, point[1], point[2])
+    return x, y, reinterpret(vertex)
+
+
+@inlined
+def _orient2d(p: Vectors, q: Vectors, r: Vectors) -> Lanes:
+    return (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0])
+
+
+@inlined
+def _edge(p: Vectors, q: Vectors, winding: Lanes) -> Vectors:
+    x, y = (p[1] - q[1]) * winding, (q[0] - p[0]) * winding
+    return x, y, multiply_add(x, p[0], y * p[1])
 
 
 @inlined
@@ -104,55 +123,62 @@ def edge_test_margin(a: Boxes, b: Boxes, error_bound: Lanes) -> Lanes:
 
 
 @inlined
-def separated_by_edge(a: Triangles2D, b: Triangles2D, margin: Lanes) -> Mask:
-    """Test whether `b` lies strictly outside one of a's edges.
+def separated_in_2d(a: Triangles2D, b: Triangles2D, margin: Lanes) -> Mask:
+    """Test whether either triangle lies strictly outside an edge of the other.
 
-    Corners of `b` that are endpoints of that edge are ignored. So for neighbours in a mesh, true
-    means that they have nothing in common but their shared vertex or edge.
+    Corners that are endpoints of that edge are ignored. So for neighbours in a mesh, true means
+    that they have nothing in common but their shared vertex or edge.
     """
-    p, q, r = a.corners
-    area = _orient2d(p, q, r)
-    winding = select(area > 0.0, 1.0, -1.0)
-    at_p, at_q, at_r = _ignore(a.ids[0], b), _ignore(a.ids[1], b), _ignore(a.ids[2], b)
-    # An edge separates if even the deepest corner of b has a negative depth inside it.
-    least_depth = least_of(
-        _depth_inside_edge(p, q, winding, b, add(at_p, at_q)),
-        _depth_inside_edge(q, r, winding, b, add(at_q, at_r)),
-        _depth_inside_edge(r, p, winding, b, add(at_r, at_p)),
+    ids_a, ids_b = _ids_of(a), _ids_of(b)
+    shared_a, shared_b = shared_corners(ids_a, ids_b), shared_corners(ids_b, ids_a)
+    by_a = _outside_an_edge(a.edges, shared_a, b.corners, shared_b, margin)
+    return by_a | _outside_an_edge(b.edges, shared_b, a.corners, shared_a, margin)
+
+
+@inlined
+def shared_corners(own: VertexIds, other: VertexIds) -> CornerMasks:
+    return _is_among(own[0], other), _is_among(own[1], other), _is_among(own[2], other)
+
+
+@inlined
+def _is_among(vertex: Lanes, ids: VertexIds) -> Mask:
+    return (vertex == ids[0]) | (vertex == ids[1]) | (vertex == ids[2])
+
+
+@inlined
+def _ids_of(triangles: Triangles2D) -> VertexIds:
+    p, q, r = triangles.corners
+    return reinterpret(p[2]), reinterpret(q[2]), reinterpret(r[2])
+
+
+@inlined
+def _outside_an_edge(
+    edges: Triangles, opposite: CornerMasks, corners: Triangles, shared: CornerMasks, margin: Lanes
+) -> Mask:
+    """Test whether the corners that are not `shared` are all outside one of the edges.
+
+    An edge does not count if the corner `opposite` it is shared, since that corner is inside.
+    """
+    # Adding minus infinity takes a corner's depth out of the maximum, and is cheaper than a mask.
+    ignored = (
+        select(shared[0], -math.inf, 0.0),
+        select(shared[1], -math.inf, 0.0),
+        select(shared[2], -math.inf, 0.0),
     )
-    # If a's area is within the margin, its winding is unsure, and so is which side is inside.
-    return (abs(area) > margin) & (least_depth < -margin)
-
-
-@inlined
-def _orient2d(p: Points2D, q: Points2D, r: Points2D) -> Lanes:
-    return (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0])
-
-
-@inlined
-def _ignore(vertex: Lanes, b: Triangles2D) -> Vectors:
-    """Return minus infinity for each corner of `b` that is this vertex, and 0 for the others.
-
-    Adding that to a corner's depth takes it out of the maximum, and is cheaper than a mask.
-    """
-    first, second, third = b.ids
     return (
-        select(first == vertex, -math.inf, 0.0),
-        select(second == vertex, -math.inf, 0.0),
-        select(third == vertex, -math.inf, 0.0),
+        ((_depth_inside_edge(edges[0], corners, ignored) < -margin) & ~opposite[0])
+        | ((_depth_inside_edge(edges[1], corners, ignored) < -margin) & ~opposite[1])
+        | ((_depth_inside_edge(edges[2], corners, ignored) < -margin) & ~opposite[2])
     )
 
 
 @inlined
-def _depth_inside_edge(
-    p: Points2D, q: Points2D, winding: Lanes, b: Triangles2D, ignored: Vectors
-) -> Lanes:
-    """Return how far inside the edge `pq` the deepest corner of `b` is, times the edge's length."""
-    x, y = (p[1] - q[1]) * winding, (q[0] - p[0]) * winding  # the inward normal
-    first, second, third = b.corners
+def _depth_inside_edge(edge: Vectors, corners: Triangles, ignored: Vectors) -> Lanes:
+    """Return how far inside an edge the deepest corner is, times the edge's length."""
+    (x, y, offset), (first, second, third) = edge, corners
     deepest = greatest_of(
         multiply_add(x, first[0], multiply_add(y, first[1], ignored[0])),
         multiply_add(x, second[0], multiply_add(y, second[1], ignored[1])),
         multiply_add(x, third[0], multiply_add(y, third[1], ignored[2])),
     )
-    return deepest - multiply_add(x, p[0], y * p[1])
+    return deepest - offset

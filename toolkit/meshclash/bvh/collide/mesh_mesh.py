@@ -61,7 +61,7 @@ from meshclash.bvh.sat_filters import (
     project_to_2d,
     projections,
     separated_along,
-    separated_by_edge,
+    separated_in_2d,
     separation,
 )
 from meshclash.bvh.transform import make_transform
@@ -222,10 +222,8 @@ def _may_intersect(a: Triangles, b: Triangles, active: Mask, error_bound: Lanes)
     length_b = -separation(projected_b, projected_b)
     parallel = length_b < margin * 4.0
     if bits(active & parallel):
-        flat_a = project_to_2d(a, (splat(0), splat(0), splat(0)), normal)  # no shared vertex ids
-        flat_b = project_to_2d(b, (splat(1), splat(1), splat(1)), normal)
         margin = edge_test_margin(box_a, box_b, error_bound)
-        active &= ~(
-            separated_by_edge(flat_a, flat_b, margin) | separated_by_edge(flat_b, flat_a, margin)
-        )
+        ids_a, ids_b = (splat(0), splat(0), splat(0)), (splat(1), splat(1), splat(1))  # none shared
+        flat_a = project_to_2d(a, ids_a, normal, margin)
+        active &= ~separated_in_2d(flat_a, project_to_2d(b, ids_b, normal, margin), margin)
     return active

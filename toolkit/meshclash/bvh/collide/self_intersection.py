@@ -17,6 +17,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshclash.bvh.collide.flat_leaves import (
+    FLAT_LEAF,
+    FLAT_LEAVES,
+    flatten_pair,
+    keep_unseparated,
+    leaf_ids,
+)
 from meshclash.bvh.collide.pair_list import append_pair
 from meshclash.bvh.collide.traversal import (
     BATCH,
@@ -39,8 +46,6 @@ from meshclash.bvh.layout import (
     child_boxes,
     child_refs_of,
     face_corners,
-    filled_lanes,
-    leaf_at_offset,
     leaf_triangle,
     leaf_triangles,
     open_tree,
@@ -54,6 +59,7 @@ from meshclash.bvh.oriented.boxes import (
 )
 from meshclash.bvh.sat_filters import (
     Boxes,
+    CornerMasks,
     VertexIds,
     boxes_separated,
     centroid_axis,
@@ -62,7 +68,8 @@ from meshclash.bvh.sat_filters import (
     project_to_2d,
     projections,
     separated_along,
-    separated_by_edge,
+    separated_in_2d,
+    shared_corners,
 )
 from meshclash.geometry.triangle_triangle import (
     APART,
@@ -72,25 +79,21 @@ from meshclash.geometry.triangle_triangle import (
     is_degenerate,
     rotated,
 )
-from meshclash.kernel.arrays import Indices, Ints, Record, Records
-from meshclash.kernel.instructions import choose, count_bits, lowest_bit, unsigned
+from meshclash.kernel.arrays import Indices, Ints, Records
+from meshclash.kernel.instructions import count_bits, lowest_bit, unsigned
 from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.lane_vectors import Triangles, Vectors, bounds_of, greatest_of, least_of
 from meshclash.kernel.lanes import (
     WIDTH,
     Lanes,
     Mask,
-    append,
     bits,
     lane_numbers,
-    load,
     maximum,
     select,
     splat,
 )
 from meshclash.kernel.memory import stack_array
-
-_CornerMasks = tuple[Mask, Mask, Mask]
 
 
 class _Faces(NamedTuple):
@@ -118,7 +121,7 @@ def find_within(
     """
     tree, stack = open_tree(handles[0]), stack_array(STACK_WORDS, np.int32)
     descents, leaf_pairs = stack_array(BATCH, DESCENT), stack_array(BATCH, LEAF_PAIR)
-    rows = stack_array(ROW_CAPACITY, np.int32)
+    rows, flat = stack_array(ROW_CAPACITY, np.int32), stack_array(FLAT_LEAVES, FLAT_LEAF)
     top = count = 0
     while (top or node < stop) and count <= limit:
         while top < BATCH and node < stop:  # start on more nodes, to keep the batches full
@@ -134,11 +137,9 @@ def find_within(
             top = push(stack, top, which, parent, ~separated, other)
         row_count = 0
         for index in range(batch.leaf_pair_count):
-            overlapping = _overlapping_triangles(tree, leaf_pairs[index])
-            row_count = append(rows, row_count, WIDTH * index + lane_numbers(), overlapping)
-        for row in rows[:row_count]:
-            pair, index = split_row(row)
-            count = _test_row(tree, ids, leaf_pairs[unsigned(pair)], index, keys, count)
+            row_count = flatten_pair(tree, ids, leaf_pairs[index], flat, index, rows, row_count)
+        for row in rows[: keep_unseparated(flat, rows, row_count)]:
+            count = _test_row(tree, ids, flat, row, keys, count)
     return count
 
 
@@ -173,29 +174,20 @@ def _oriented_separated(tree: Tree, node: int, other: int) -> Mask:
 
 
 @inlined
-def _overlapping_triangles(tree: Tree, pair: Record) -> Mask:
-    """Return the triangles of the first leaf that overlap the second leaf's box."""
-    leaf = leaf_at_offset(tree, pair.a)
-    boxes = bounds_of(leaf_triangles(tree.leaves, leaf))
-    # Within one leaf, a triangle is only tested against later ones, so the last has no partner.
-    active = lane_numbers() < leaf.size - (pair.a == pair.b)
-    return active & ~boxes_separated(boxes, box_at(tree.nodes, pair.b))
-
-
-@inlined
-def _test_row(tree: Tree, ids: Indices, pair: Record, index: int, keys: Ints, count: int) -> int:
-    """Test one triangle of the first leaf against those of the second. Return the new count."""
-    leaf_a = leaf_at_offset(tree, pair.a)
-    leaf_b = leaf_at_offset(tree, pair.b)
+def _test_row(tree: Tree, ids: Indices, flat: Records, row: int, keys: Ints, count: int) -> int:
+    """Test one triangle against those that remain of the other leaf. Return the new count."""
+    leaf, index = split_row(row)
+    own, other = flat[unsigned(leaf)], flat[unsigned(leaf ^ 1)]
+    leaf_a, leaf_b = Leaf(own.first, own.size), Leaf(other.first, other.size)
     primitive = leaf_a.first + index
     a = _Faces(leaf_triangle(tree.leaves, leaf_a, index), _splat_ids(ids, primitive))
-    b = _Faces(leaf_triangles(tree.leaves, leaf_b), _leaf_ids(ids, leaf_b))
-    active = filled_lanes(leaf_b) & (lane_numbers() > choose(pair.a == pair.b, index, -1))
+    b = _Faces(leaf_triangles(tree.leaves, leaf_b), leaf_ids(ids, leaf_b))
+    active = own.partners[index]
     candidates = _may_intersect(a, b, active)
     while candidates:
-        other = leaf_b.first + lowest_bit(candidates)
-        faces = tree.order[unsigned(primitive)], tree.order[unsigned(other)]
-        kind = _narrow_phase(tree, ids, primitive, other)
+        partner = leaf_b.first + lowest_bit(candidates)
+        faces = tree.order[unsigned(primitive)], tree.order[unsigned(partner)]
+        kind = _narrow_phase(tree, ids, primitive, partner)
         count = append_pair(keys, count, 0, min(faces), max(faces), kind)
         candidates &= candidates - 1
     return count
@@ -208,29 +200,19 @@ def _splat_ids(ids: Indices, primitive: int) -> VertexIds:
 
 
 @inlined
-def _leaf_ids(ids: Indices, leaf: Leaf) -> VertexIds:
-    return load(ids[0], leaf.first), load(ids[1], leaf.first), load(ids[2], leaf.first)
-
-
-@inlined
-def _may_intersect(a: _Faces, b: _Faces, active: Mask) -> int:
-    """Return, as bits, the active lanes that no SAT filter separates.
-
-    The 2D test comes first, because on a smooth surface it discards nearly every pair.
-    """
+def _may_intersect(a: _Faces, b: _Faces, active: int) -> int:
+    """Return the active lanes that no SAT filter separates. Both are given as bits."""
     box_a, box_b = bounds_of(a.triangles), bounds_of(b.triangles)
     error_bound = storage_error(maximum(_magnitude(box_a), _magnitude(box_b)))
-    normal, margin = normals(a.triangles), edge_test_margin(box_a, box_b, error_bound)
-    flat_a = project_to_2d(a.triangles, a.ids, normal)
-    flat_b = project_to_2d(b.triangles, b.ids, normal)
-    active &= ~(boxes_separated(box_a, box_b) | separated_by_edge(flat_a, flat_b, margin))
-    active &= ~separated_by_edge(flat_b, flat_a, margin)
-    if not bits(active):
+    active &= ~bits(boxes_separated(box_a, box_b) | _separated_along_centroids(a, b, error_bound))
+    if not active:
         return 0
-    active &= ~_separated_along_centroids(a, b, error_bound)
-    active &= ~separated_along(normal, a.triangles, b.triangles, error_bound)
-    active &= ~separated_along(normals(b.triangles), a.triangles, b.triangles, error_bound)
-    return int(bits(active))
+    normal, margin = normals(a.triangles), edge_test_margin(box_a, box_b, error_bound)
+    flat_a = project_to_2d(a.triangles, a.ids, normal, margin)
+    separated = separated_in_2d(flat_a, project_to_2d(b.triangles, b.ids, normal, margin), margin)
+    separated |= separated_along(normal, a.triangles, b.triangles, error_bound)
+    separated |= separated_along(normals(b.triangles), a.triangles, b.triangles, error_bound)
+    return active & ~int(bits(separated))
 
 
 @inlined
@@ -246,7 +228,7 @@ def _separated_along_centroids(a: _Faces, b: _Faces, error_bound: Lanes) -> Mask
 
     In a regular grid, opposite faces at a vertex have collinear edges, so the 2D test fails there.
     """
-    shared_a, shared_b = _shared_corners(a.ids, b.ids), _shared_corners(b.ids, a.ids)
+    shared_a, shared_b = shared_corners(a.ids, b.ids), shared_corners(b.ids, a.ids)
     axis = centroid_axis(a.triangles, b.triangles)
     p, q = projections(axis, a.triangles), projections(axis, b.triangles)
     own_p, own_q = _replace(p, shared_a, -math.inf), _replace(q, shared_b, math.inf)
@@ -260,17 +242,7 @@ def _separated_along_centroids(a: _Faces, b: _Faces, error_bound: Lanes) -> Mask
 
 
 @inlined
-def _shared_corners(own: VertexIds, other: VertexIds) -> _CornerMasks:
-    return _is_among(own[0], other), _is_among(own[1], other), _is_among(own[2], other)
-
-
-@inlined
-def _is_among(vertex: Lanes, ids: VertexIds) -> Mask:
-    return (vertex == ids[0]) | (vertex == ids[1]) | (vertex == ids[2])
-
-
-@inlined
-def _replace(values: Vectors, where: _CornerMasks, value: float) -> Vectors:
+def _replace(values: Vectors, where: CornerMasks, value: float) -> Vectors:
     x, y, z = values
     return select(where[0], value, x), select(where[1], value, y), select(where[2], value, z)
 
