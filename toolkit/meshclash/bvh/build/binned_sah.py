@@ -38,6 +38,7 @@ _BINS = 16  # along each axis
 _ALL_BINS = 3 * _BINS
 _BIN_WORDS = _ALL_BINS * WIDTH
 _SAMPLES = 512  # a long range is binned from a sample of 512 to 1,023 of its boxes
+_CHOSEN_WORDS = 3 * 2 * _SAMPLES + WIDTH
 _AREA_SCALE = 2.0**48  # keeps the area of a very small box from underflowing
 _MIN_SPREAD = 2.0**-120  # avoids dividing by 0 where all centres are equal
 
@@ -109,11 +110,13 @@ def _best_plane(boxes: Singles, start: int, stop: int) -> _Plane:
     spread = maximum(-(centres + shuffle(centres, centres, "45670123")), _MIN_SPREAD)
     bins_per_unit = (used - 0.01) / spread  # the greatest centre falls just inside the last bin
     _clear(bins)
-    primitive = start
-    while primitive < stop:
-        box = load(boxes, WIDTH * primitive)
-        _add_to_bins(bins, truncate((_centre(box) - centres) * bins_per_unit), box, step)
-        primitive += step
+    # The bins are all chosen first. A store whose address is known late would stall the next load.
+    chosen, samples = stack_array(_CHOSEN_WORDS, np.int32), (stop - start + step - 1) // step
+    for sample in range(samples):
+        centre = _centre(load(boxes, WIDTH * (start + sample * step)))
+        store(chosen, 3 * sample, truncate((centre - centres) * bins_per_unit))
+    for sample in range(samples):
+        _add_to_bins(bins, chosen, sample, load(boxes, WIDTH * (start + sample * step)), step)
     axis, boundary = _cheapest_boundary(bins)
     return _Plane(axis, lane(centres + boundary / bins_per_unit, axis))
 
@@ -126,9 +129,9 @@ def _clear(bins: _Bins) -> None:
 
 
 @inlined
-def _add_to_bins(bins: _Bins, chosen: Lanes, box: Lanes, weight: int) -> None:
+def _add_to_bins(bins: _Bins, chosen: Indices, sample: int, box: Lanes, weight: int) -> None:
     for axis in range(3):
-        index = axis * _BINS + lane(chosen, axis)
+        index = axis * _BINS + chosen[unsigned(3 * sample + axis)]
         store(bins.boxes, WIDTH * index, minimum(load(bins.boxes, WIDTH * index), box))
         bins.counts[unsigned(index)] += weight
 

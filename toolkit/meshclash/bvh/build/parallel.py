@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.build.top_down import TASK, box_faces, build_subtree
+from meshclash.bvh.build.top_down import TASK, Bytes, box_faces, build_subtree, fill_leaves
 from meshclash.bvh.layout import CHILD_REFS, FACE_WORDS, HANDLE, NODE_WORDS, LocalSpace
 from meshclash.kernel.arrays import Floats, Indices, Records, Singles
 from meshclash.kernel.lanes import WIDTH
@@ -38,10 +38,8 @@ class _Subtree(NamedTuple):
 
 def build(vertices: Floats, faces: Indices, space: LocalSpace) -> Storage:
     count = len(faces)
-    leaves, order = (
-        np.empty(count * FACE_WORDS + WIDTH, np.float32),
-        np.empty(count + WIDTH, np.int32),
-    )
+    leaves = aligned_empty(count * FACE_WORDS + WIDTH, np.float32)
+    order = np.empty(count + WIDTH, np.int32)
     leaves[-WIDTH:] = order[-WIDTH:] = 0
     handle = np.zeros(1, HANDLE)
     handle["leaves"], handle["order"] = address_of(leaves), address_of(order)
@@ -49,27 +47,35 @@ def build(vertices: Floats, faces: Indices, space: LocalSpace) -> Storage:
     handle["face_count"], handle["vertex_count"] = count, len(vertices)
     handle["centre"], handle["scale"] = space
 
-    boxes = aligned_empty(count * WIDTH, np.float32)
+    # The leaves are filled last, so their memory can hold the faces' boxes until then.
+    boxes, leaf_sizes = leaves[: count * WIDTH], np.zeros(count, np.uint8)
     run_chunks(lambda start, stop: box_faces(handle, boxes, start, stop), count, _CHUNK)
     grain = max(count // 4, _MIN_GRAIN) if count > _MIN_GRAIN else 0
-    top = _build_subtree(handle, boxes, (0, count, 0, 0), grain)
-    nodes, depth = _finish(handle, boxes, top)
+    top = _build_subtree(handle, boxes, leaf_sizes, (0, count, 0, 0), grain)
+    nodes, depth = _finish(handle, boxes, leaf_sizes, top)
     handle["nodes"], handle["node_count"], handle["depth"] = address_of(nodes), len(nodes), depth
+    run_chunks(lambda start, stop: fill_leaves(handle, leaf_sizes, start, stop), count, _CHUNK)
     return Storage(handle, nodes, leaves, order, vertices, faces)
 
 
-def _finish(handle: Records, boxes: Singles, top: _Subtree) -> tuple[Singles, int]:
+def _finish(
+    handle: Records, boxes: Singles, leaf_sizes: Bytes, top: _Subtree
+) -> tuple[Singles, int]:
     """Build the subtrees that the top piece deferred. Return all the nodes, and the depth."""
     if not len(top.deferred):
         nodes = aligned_empty(top.nodes.size, np.float32).reshape(-1, NODE_WORDS)
         nodes[:] = top.nodes
         return nodes, top.depth
     tasks = top.deferred[np.argsort(top.deferred["start"] - top.deferred["stop"], kind="stable")]
-    subtrees = run_each(lambda task: _build_subtree(handle, boxes, task, 0), tasks.tolist())
+    subtrees = run_each(
+        lambda task: _build_subtree(handle, boxes, leaf_sizes, task, 0), tasks.tolist()
+    )
     return _join(top, subtrees, tasks["offset"]), max(piece.depth for piece in (top, *subtrees))
 
 
-def _build_subtree(handle: Records, boxes: Singles, task: tuple[int, ...], grain: int) -> _Subtree:
+def _build_subtree(
+    handle: Records, boxes: Singles, leaf_sizes: Bytes, task: tuple[int, ...], grain: int
+) -> _Subtree:
     """Run one task. Room is allocated for the worst case, but unused pages cost nothing."""
     start, stop = task[:2]
     # For n faces, fewer than n / 7 nodes have eight children or only leaves. Fewer than n / 64 are
@@ -81,7 +87,7 @@ def _build_subtree(handle: Records, boxes: Singles, task: tuple[int, ...], grain
     )
     tasks[0] = task
     node_count, task_count, depth = build_subtree(
-        handle, boxes, tasks, nodes, nodes.view(np.int32), grain
+        handle, boxes, tasks, nodes, nodes.view(np.int32), leaf_sizes, grain
     )
     return _Subtree(nodes.reshape(-1, NODE_WORDS)[:node_count], tasks[1:task_count], depth)
 

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from meshclash.bvh.build.binned_sah import FACE_LANE, NEGATED_HIGH, area, enclose, split
 from meshclash.bvh.layout import (
@@ -20,7 +21,6 @@ from meshclash.bvh.layout import (
     SIZES,
     UPPER,
     Leaf,
-    Tree,
     face_corners,
     leaf_ref,
     open_tree,
@@ -45,6 +45,8 @@ from meshclash.kernel.lanes import (
 )
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.vectors import highest, lowest
+
+Bytes = NDArray[np.uint8]
 
 # A range of primitive indices that is to become a subtree, and the child offset that refers to it.
 TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "offset", "depth")], align=True)
@@ -85,12 +87,14 @@ def build_subtree(
     tasks: Records,
     nodes: Singles,
     child_refs: Indices,
+    leaf_sizes: Bytes,
     grain: int,
 ) -> tuple[int, int, int]:
-    """Build the tree of `tasks[0]` in `nodes`, with node 0 to hold its root, and fill its leaves.
+    """Build the tree of `tasks[0]` in `nodes`, with node 0 to hold its root, and order its faces.
 
     Children of at most `grain` faces are not built but appended to `tasks`. `child_refs` is the
-    same memory as `nodes`. Return the number of nodes, the number of tasks and the greatest depth.
+    same memory as `nodes`. Each leaf's size is written to `leaf_sizes` at its first primitive
+    index. Return the number of nodes, the number of tasks and the greatest depth.
     """
     tree, pending = open_tree(handles[0]), stack_array(_MAX_PENDING, TASK)
     children = _Children(
@@ -107,16 +111,16 @@ def build_subtree(
         task = pending[waiting]
         child_refs[task.offset + CHILD_REFS], depth = node_count, task.depth + 1
         _clear_node(nodes, node_count)
-        if task.stop - task.start <= WIDTH * WIDTH:  # these faces will soon be written to leaves
-            for primitive in range(task.start, task.stop):
-                prefetch(tree.faces, 3 * _face_in(boxes, primitive) + 1)
         for child in range(_divide(boxes, task, children) - 1, -1, -1):
             start, stop = int(children.starts[child]), int(children.stops[child])
             offset = node_count * NODE_WORDS + child
             _set_box(nodes, offset, load(children.boxes, WIDTH * child))
             if stop - start <= WIDTH:
-                child_refs[offset + CHILD_REFS] = _fill_leaf(tree, boxes, Leaf(start, stop - start))
-                nodes[offset + SIZES] = -1.0
+                for primitive in range(start, stop):
+                    box = reinterpret(load(boxes, WIDTH * primitive))
+                    tree.order[unsigned(primitive)] = lane(box, FACE_LANE)
+                child_refs[offset + CHILD_REFS] = leaf_ref(Leaf(start, stop - start))
+                nodes[offset + SIZES], leaf_sizes[start] = -1.0, stop - start
             elif stop - start <= grain:
                 _set_task(tasks[task_count], start, stop, offset, depth)
                 task_count += 1
@@ -127,6 +131,26 @@ def build_subtree(
                 _widen_root(nodes, load(children.boxes, WIDTH * child))
         node_count, deepest = node_count + 1, max(deepest, depth)
     return node_count, task_count, deepest
+
+
+@kernel
+def fill_leaves(handles: Records, leaf_sizes: Bytes, start: int, stop: int) -> None:
+    """Write the corners of the leaves that begin in a range of primitive indices."""
+    tree, last = open_tree(handles[0]), len(leaf_sizes) - 1
+    while start < stop and not leaf_sizes[start]:
+        start += 1
+    while start < stop:
+        leaf = Leaf(start, np.int64(leaf_sizes[start]))
+        for index in range(leaf.size):
+            ahead = start + index + _PREFETCH_AHEAD
+            prefetch(tree.faces, 3 * tree.order[unsigned(min(ahead + _PREFETCH_AHEAD, last))] + 1)
+            prefetch_corners(tree, tree.order[unsigned(min(ahead, last))])
+            corners = face_corners(tree.vertices, tree.faces, tree.order[unsigned(start + index)])
+            for corner in range(3):
+                point = to_local(tree.space, corners[corner])
+                for axis in range(3):
+                    tree.leaves[unsigned(row_start(leaf, corner, axis) + index)] = point[axis]
+        start += leaf.size
 
 
 @inlined
@@ -197,22 +221,3 @@ def _widen_root(nodes: Singles, box: Lanes) -> None:
         nodes[row + UPPER] = max(nodes[row + UPPER], -lane(box, NEGATED_HIGH + axis))
         size += nodes[row + UPPER] - nodes[row]
     nodes[ROOT_OFFSET + SIZES] = size
-
-
-@inlined
-def _face_in(boxes: Singles, primitive: int) -> int:
-    return int(lane(reinterpret(load(boxes, WIDTH * primitive)), FACE_LANE))
-
-
-@inlined
-def _fill_leaf(tree: Tree, boxes: Singles, leaf: Leaf) -> int:
-    """Write a leaf's face indices and corners, and return its child ref."""
-    for index in range(leaf.size):
-        face = _face_in(boxes, leaf.first + index)
-        tree.order[unsigned(leaf.first + index)] = face
-        corners = face_corners(tree.vertices, tree.faces, face)
-        for corner in range(3):
-            point = to_local(tree.space, corners[corner])
-            for axis in range(3):
-                tree.leaves[unsigned(row_start(leaf, corner, axis) + index)] = point[axis]
-    return leaf_ref(leaf)
