@@ -33,8 +33,8 @@ from meshclash.bvh.relative_transform import (
     map_triangles,
 )
 from meshclash.bvh.sat_filters import (
-    Triangles2D,
     _depth_inside_edge,
+    _edge,
     _orient2d,
     edge_test_margin,
     normals,
@@ -65,16 +65,16 @@ def run_filters(leaves_a, leaves_b, error_bound, values, kept):
     for group in range(len(kept)):
         leaf = Leaf(group * WIDTH, WIDTH)
         a, b = leaf_triangles(leaves_a, leaf), leaf_triangles(leaves_b, leaf)
-        axis, (p, q, r) = normals(a), project_to_2d(a, ids_a, up).corners
-        s = project_to_2d(b, ids_b, up).corners[0]
+        axis, (p, q, r) = normals(a), project_to_2d(a, ids_a, up, error).corners
+        s = project_to_2d(b, ids_b, up, error).corners[0]
         difference = projections(axis, a)[0] - projections(axis, b)[0]
-        depth = _depth_inside_edge(p, q, splat(1.0), Triangles2D((s, s, s), ids_b), splat3(ZERO))
+        depth = _depth_inside_edge(_edge(p, q, splat(1.0)), (s, s, s), splat3(ZERO))
         in_2d = _orient2d(p, q, r), depth, edge_test_margin(bounds_of(a), bounds_of(b), error)
         store_leaf(
             values, leaf.first, (axis, (difference, margin_along(axis, error), error), in_2d)
         )
         kept[group, 0] = bits(mesh_filter(a, b, every, error))
-        kept[group, 1] = self_filter(Faces(a, ids_a), Faces(b, ids_b), every)
+        kept[group, 1] = self_filter(Faces(a, ids_a), Faces(b, ids_b), bits(every))
 
 
 def filtered(a, b, error_bound):

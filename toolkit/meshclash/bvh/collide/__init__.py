@@ -8,6 +8,7 @@ out:
 3. The narrow phase classifies the remaining candidates exactly, on the float64 vertices.
 
 `mesh_mesh.py` runs these for two posed meshes, with `narrow_phase.py`. `self_intersection.py` runs
-them for one mesh, where neighbours touch and need their own tests, and it culls large vertex fans
-with `vertex_fans.py`. Both write their results through `pair_list.py`.
+them for one mesh, where neighbours touch and need their own tests (`flat_leaves.py` and
+`neighbours.py`), and it culls large vertex fans with `vertex_fans.py`. Both write their results
+through `pair_list.py`.
 """

@@ -2,7 +2,7 @@
 
 Two leaves of a smooth surface are nearly flat together, so one projection separates nearly all
 their faces. Projecting them, and finding their edges, is then done once for the pair. That leaves
-a third of the work for each *row*, which is one triangle of a leaf against all of the other leaf.
+half the work for each *row*, which is one triangle of a leaf against all of the other leaf.
 
 The leaves of a batch's pair i are `flat[2 * i]` and `flat[2 * i + 1]`. A row is numbered
 `WIDTH * its leaf + its triangle`.
@@ -43,10 +43,10 @@ from meshclash.kernel.lanes import (
     Mask,
     append,
     bits,
-    lane,
     lane_numbers,
     load,
     splat,
+    store,
 )
 
 FLAT_LEAVES = 2 * BATCH
@@ -54,10 +54,10 @@ FLAT_LEAF = np.dtype(
     [
         ("corners", np.float32, LEAF_WORDS),  # these two hold a `Triangles2D`
         ("edges", np.float32, LEAF_WORDS),
-        ("partners", np.uint8, WIDTH),  # for each row, as bits, the lanes that are not separated
+        ("margin", np.float32, WIDTH),
+        ("partners", np.uint16, WIDTH),  # for each row, as bits, the lanes that are not separated
         ("first", np.int64),  # these two are the `Leaf`
         ("size", np.int64),
-        ("margin", np.float64),
     ],
     align=True,
 )
@@ -82,10 +82,10 @@ def flatten_pair(
 
 
 @inlined
-def keep_unseparated(flat: Records, rows: Indices, count: int) -> int:
-    """Set each row's `partners`, and keep only the rows that have some. Return their count."""
-    kept, full = 0, Leaf(0, WIDTH)
-    for row in rows[:count]:
+def keep_unseparated(flat: Records, rows: Indices, kept: Indices) -> int:
+    """Set each row's `partners`, and copy the rows that have some to `kept`. Return their count."""
+    count, full = 0, Leaf(0, WIDTH)
+    for row in rows:
         leaf, index = split_row(row)
         own, other = flat[unsigned(leaf)], flat[unsigned(leaf ^ 1)]
         a = Triangles2D(
@@ -94,10 +94,10 @@ def keep_unseparated(flat: Records, rows: Indices, count: int) -> int:
         b = Triangles2D(leaf_triangles(other.corners, full), leaf_triangles(other.edges, full))
         first_partner = choose(own.first == other.first, index + 1, 0)
         partners = (1 << other.size) - (1 << first_partner)
-        partners &= ~bits(separated_in_2d(a, b, splat(own.margin)))
-        own.partners[unsigned(index)], rows[unsigned(kept)] = partners, row
-        kept += partners != 0
-    return kept
+        partners &= ~bits(separated_in_2d(a, b, load(own.margin, 0)))
+        own.partners[unsigned(index)], kept[unsigned(count)] = partners, row
+        count += partners != 0
+    return count
 
 
 @inlined
@@ -114,5 +114,6 @@ def _flatten(
     projected = project_to_2d(triangles, leaf_ids(ids, leaf), normal, margin)
     store_leaf(out.corners, 0, projected.corners)
     store_leaf(out.edges, 0, projected.edges)
-    out.first, out.size, out.margin = leaf.first, leaf.size, lane(margin, 0)
+    store(out.margin, 0, margin)
+    out.first, out.size = leaf.first, leaf.size
     return filled_lanes(leaf) & ~boxes_separated(bounds_of(triangles), other)

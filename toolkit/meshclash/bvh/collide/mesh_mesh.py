@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshclash.bvh.collide.narrow_phase import narrow_phase
+from meshclash.bvh.collide.narrow_phase import MAX_CANDIDATES, NARROW_PHASE_BATCH, narrow_phase
 from meshclash.bvh.collide.traversal import (
     BATCH,
     DESCENT,
@@ -76,8 +76,6 @@ from meshclash.kernel.vectors import row_of
 
 _FIRST_ONLY_BATCH = 4  # when one pair is enough, smaller batches reach the leaves sooner
 _MAPPED_WORDS = BATCH * LEAF_WORDS
-_NARROW_PHASE_BATCH = 64  # the narrow phase waits for this many candidates
-_CANDIDATE_CAPACITY = _NARROW_PHASE_BATCH + BATCH * WIDTH * WIDTH + WIDTH
 
 
 class _Scratch(NamedTuple):
@@ -119,8 +117,8 @@ def find_at_poses(
         stack_array(2, RELATIVE_TRANSFORM),
         stack_array(_MAPPED_WORDS, np.float32),
         stack_array(ROW_CAPACITY, np.int32),
-        stack_array(_CANDIDATE_CAPACITY, np.int32),
-        stack_array(_CANDIDATE_CAPACITY, np.int32),
+        stack_array(MAX_CANDIDATES, np.int32),
+        stack_array(MAX_CANDIDATES, np.int32),
     )
     trees = open_tree(handles[0]), open_tree(handles[1])
     batch_size = _FIRST_ONLY_BATCH if first_only else BATCH
@@ -133,7 +131,7 @@ def find_at_poses(
     while top and not (first_only and count > count_before):
         top, waiting = _process_batch(handles, scratch, top, batch_size, waiting)
         # Candidates wait for a full batch, unless one pair is enough or the traversal is over.
-        if waiting >= (1 if first_only or not top else _NARROW_PHASE_BATCH):
+        if waiting >= (1 if first_only or not top else NARROW_PHASE_BATCH):
             candidates = scratch.candidates_a[:waiting], scratch.candidates_b[:waiting]
             count, waiting = narrow_phase(trees, poses, candidates, pose, keys, count), 0
     return min(count, count_before + 1) if first_only else count

@@ -8,6 +8,7 @@ Guigue and Devillers (2003) in `geometry/triangle_triangle.py`.
 import numpy as np
 
 from meshclash.bvh.collide.pair_list import append_pair
+from meshclash.bvh.collide.traversal import BATCH
 from meshclash.bvh.layout import Tree, face_corners, prefetch_corners
 from meshclash.bvh.transform import map_triangle
 from meshclash.geometry.triangle_filter import UNSURE, filter_intersection
@@ -21,9 +22,13 @@ from meshclash.kernel.arrays import Indices, Ints, Record
 from meshclash.kernel.columns import COLUMNS, load_triangle, store_triangle
 from meshclash.kernel.instructions import prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
+from meshclash.kernel.lanes import WIDTH
 from meshclash.kernel.memory import stack_array
 from meshclash.kernel.poses import Pose
 from meshclash.kernel.vectors import Triangle
+
+NARROW_PHASE_BATCH = 64  # the narrow phase waits for this many candidates
+MAX_CANDIDATES = NARROW_PHASE_BATCH + BATCH * WIDTH * WIDTH + WIDTH
 
 # A group has one pair in each column, so that the compiler can vectorise the loop over them.
 _GROUP = np.dtype(

@@ -6,7 +6,8 @@ That visits every pair of faces once, and lets the nodes be split between thread
 
 Most pairs whose boxes overlap are neighbours, which touch, so no ordinary separating axis test
 (SAT) can discard them. The filters here ignore shared vertices, which they recognise by *vertex
-ids*: two corners have the same id exactly when they have the same coordinates.
+ids*: two corners have the same id exactly when they have the same coordinates. The first
+filter is in `flat_leaves.py`. On a smooth surface it discards nearly every pair.
 
 All boxes are in one local space, and rounding is monotonic, so the box tests need no margin. They
 also discard a node's empty lanes, whose boxes are inverted.
@@ -24,7 +25,8 @@ from meshclash.bvh.collide.flat_leaves import (
     keep_unseparated,
     leaf_ids,
 )
-from meshclash.bvh.collide.pair_list import append_pair
+from meshclash.bvh.collide.narrow_phase import MAX_CANDIDATES, NARROW_PHASE_BATCH
+from meshclash.bvh.collide.neighbours import narrow_phase_within
 from meshclash.bvh.collide.traversal import (
     BATCH,
     DESCENT,
@@ -45,7 +47,6 @@ from meshclash.bvh.layout import (
     box_at,
     child_boxes,
     child_refs_of,
-    face_corners,
     leaf_triangle,
     leaf_triangles,
     open_tree,
@@ -71,29 +72,26 @@ from meshclash.bvh.sat_filters import (
     separated_in_2d,
     shared_corners,
 )
-from meshclash.geometry.triangle_triangle import (
-    APART,
-    classify_beyond_edge,
-    classify_beyond_vertex,
-    classify_intersection,
-    is_degenerate,
-    rotated,
-)
 from meshclash.kernel.arrays import Indices, Ints, Records
-from meshclash.kernel.instructions import count_bits, lowest_bit, unsigned
+from meshclash.kernel.instructions import unsigned
 from meshclash.kernel.jit import inlined, kernel, out_of_line
 from meshclash.kernel.lane_vectors import Triangles, Vectors, bounds_of, greatest_of, least_of
 from meshclash.kernel.lanes import (
     WIDTH,
     Lanes,
     Mask,
+    append,
     bits,
     lane_numbers,
+    lanes_of,
     maximum,
     select,
     splat,
+    store,
 )
 from meshclash.kernel.memory import stack_array
+
+_LANE_BITS = tuple(1 << lane for lane in range(WIDTH))
 
 
 class _Faces(NamedTuple):
@@ -121,8 +119,10 @@ def find_within(
     """
     tree, stack = open_tree(handles[0]), stack_array(STACK_WORDS, np.int32)
     descents, leaf_pairs = stack_array(BATCH, DESCENT), stack_array(BATCH, LEAF_PAIR)
-    rows, flat = stack_array(ROW_CAPACITY, np.int32), stack_array(FLAT_LEAVES, FLAT_LEAF)
-    top = count = 0
+    rows, kept = stack_array(ROW_CAPACITY, np.int32), stack_array(ROW_CAPACITY, np.int32)
+    flat = stack_array(FLAT_LEAVES, FLAT_LEAF)
+    candidates = stack_array(MAX_CANDIDATES, np.int32), stack_array(MAX_CANDIDATES, np.int32)
+    top = count = waiting = 0
     while (top or node < stop) and count <= limit:
         while top < BATCH and node < stop:  # start on more nodes, to keep the batches full
             top, node = _push_siblings(tree, stack, top, node), node + 1
@@ -138,8 +138,11 @@ def find_within(
         row_count = 0
         for index in range(batch.leaf_pair_count):
             row_count = flatten_pair(tree, ids, leaf_pairs[index], flat, index, rows, row_count)
-        for row in rows[: keep_unseparated(flat, rows, row_count)]:
-            count = _test_row(tree, ids, flat, row, keys, count)
+        for row in kept[: keep_unseparated(flat, rows[:row_count], kept)]:
+            waiting = _filter_row(tree, ids, flat, row, candidates, waiting)
+        if waiting >= (NARROW_PHASE_BATCH if top or node < stop else 1):
+            pairs = candidates[0][:waiting], candidates[1][:waiting]
+            count, waiting = narrow_phase_within(tree, ids, pairs, keys, count), 0
     return count
 
 
@@ -174,23 +177,25 @@ def _oriented_separated(tree: Tree, node: int, other: int) -> Mask:
 
 
 @inlined
-def _test_row(tree: Tree, ids: Indices, flat: Records, row: int, keys: Ints, count: int) -> int:
-    """Test one triangle against those that remain of the other leaf. Return the new count."""
+def _filter_row(
+    tree: Tree,
+    ids: Indices,
+    flat: Records,
+    row: int,
+    candidates: tuple[Indices, Indices],
+    count: int,
+) -> int:
+    """Append those of a row's `partners` that pass all filters, and return the new count."""
     leaf, index = split_row(row)
     own, other = flat[unsigned(leaf)], flat[unsigned(leaf ^ 1)]
     leaf_a, leaf_b = Leaf(own.first, own.size), Leaf(other.first, other.size)
     primitive = leaf_a.first + index
     a = _Faces(leaf_triangle(tree.leaves, leaf_a, index), _splat_ids(ids, primitive))
     b = _Faces(leaf_triangles(tree.leaves, leaf_b), leaf_ids(ids, leaf_b))
-    active = own.partners[index]
-    candidates = _may_intersect(a, b, active)
-    while candidates:
-        partner = leaf_b.first + lowest_bit(candidates)
-        faces = tree.order[unsigned(primitive)], tree.order[unsigned(partner)]
-        kind = _narrow_phase(tree, ids, primitive, partner)
-        count = append_pair(keys, count, 0, min(faces), max(faces), kind)
-        candidates &= candidates - 1
-    return count
+    remaining = _may_intersect(a, b, own.partners[unsigned(index)])
+    store(candidates[0], count, splat(primitive))
+    is_left = (splat(remaining) & lanes_of(_LANE_BITS)) != 0
+    return append(candidates[1], count, leaf_b.first + lane_numbers(), is_left)
 
 
 @inlined
@@ -245,31 +250,3 @@ def _separated_along_centroids(a: _Faces, b: _Faces, error_bound: Lanes) -> Mask
 def _replace(values: Vectors, where: CornerMasks, value: float) -> Vectors:
     x, y, z = values
     return select(where[0], value, x), select(where[1], value, y), select(where[2], value, z)
-
-
-@out_of_line
-def _narrow_phase(tree: Tree, ids: Indices, primitive_a: int, primitive_b: int) -> int:
-    """Classify a pair exactly, by the test for the number of vertices that it shares.
-
-    A face of zero area intersects nothing, and a face does not intersect its own duplicate.
-    """
-    a = face_corners(tree.vertices, tree.faces, tree.order[primitive_a])
-    b = face_corners(tree.vertices, tree.faces, tree.order[primitive_b])
-    shared_a = shared_b = 0  # one bit for each corner
-    for i in range(3):
-        for j in range(3):
-            same = ids[i, primitive_a] == ids[j, primitive_b]
-            shared_a, shared_b = shared_a | same << i, shared_b | same << j
-    shared = count_bits(shared_a)
-    if shared == 3 or shared != count_bits(shared_b):  # the counts differ if a vertex is repeated
-        return APART
-    if shared == 0:
-        kind = classify_intersection(a, b)
-    elif shared == 1:
-        kind = classify_beyond_vertex(
-            rotated(a, lowest_bit(shared_a)), rotated(b, lowest_bit(shared_b))
-        )
-    else:  # a is rotated to start with the shared edge, and `apex` is b's corner opposite that edge
-        apex = rotated(b, lowest_bit(~shared_b))[0]
-        kind = classify_beyond_edge(rotated(a, (lowest_bit(~shared_a) + 1) % 3), apex)
-    return APART if kind == APART or is_degenerate(a) or is_degenerate(b) else kind
