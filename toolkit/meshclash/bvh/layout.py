@@ -196,11 +196,6 @@ def row_start(leaf: Leaf, corner: int, axis: int) -> int:
 
 
 @inlined
-def leaf_row(leaves: Singles, leaf: Leaf, corner: int, axis: int) -> Lanes:
-    return load(leaves, row_start(leaf, corner, axis))
-
-
-@inlined
 def leaf_triangles(leaves: Singles, leaf: Leaf) -> Triangles:
     return _corners(leaves, leaf, 0), _corners(leaves, leaf, 1), _corners(leaves, leaf, 2)
 

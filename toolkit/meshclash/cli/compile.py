@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from meshclash.cli.console import emit, escape_controls, progress
+from meshclash.cli.console import emit, progress
 from meshclash.errors import MeshclashError
+from meshclash.plugins.text import escape_controls
 
 
 def compile_kernels(

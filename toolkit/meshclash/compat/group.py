@@ -95,12 +95,12 @@ class Group:
         """Find the closest pair. With no `other` group, `name` may choose the second object."""
         rows = np.empty(1, DISTANCE_ROW)
         (a, b, _), *unsettled = self._search(find_nearest, other, name, rows)
-        distance, point_a, point_b, *faces = rows.item()
+        distance, point_a, point_b, *faces = rows.tolist()[0]
         names = (a.name, b.name) if a else (None, None)
         best = DistanceData(names, faces, (point_a, point_b), min(distance, sys.float_info.max))
         order = (distance, b.rank, a.rank) if a else (distance, 0, 0)
         for a, b, intersect in unsettled:
-            found = overlap_of(a, b, intersect)
+            found = overlap_of(a, b, bool(intersect))
             if found and (found.distance, b.rank, a.rank) <= order:
                 names, best, order = (a.name, b.name), found, (found.distance, b.rank, a.rank)
         return names, best

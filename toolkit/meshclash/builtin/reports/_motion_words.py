@@ -88,7 +88,7 @@ def unchecked(result: MotionResult) -> list[str]:
     if result.pairs is not None:
         others = scene.ignored.union(map(frozenset, [*joined, *scene.checked_pairs()]))
         lines += [_FIXED] if len(others) < math.comb(len(scene), 2) else []
-    return [*lines, _JOINED] if joined and not result.search.related else lines
+    return [*lines, _JOINED] if joined and not result.options["related"] else lines
 
 
 def limits(result: MotionResult) -> list[str]:

@@ -57,8 +57,8 @@ class SarifReport:
         result = context.result
         run = _of_collide(result) if isinstance(result, ClashResult) else _of_check(context)
         results, notes = run.results, run.notifications
-        if run.count > _MAX_RESULTS:
-            text = f"Only the worst {_MAX_RESULTS:,} of {run.count:,} results are listed."
+        if run.total > _MAX_RESULTS:
+            text = f"Only the worst {_MAX_RESULTS:,} of {run.total:,} results are listed."
             notes = [_notification("warning", text), *notes]
         _number_fingerprints(results)
         used = {each["ruleId"] for each in results}
@@ -78,8 +78,8 @@ class SarifReport:
 
 
 class _Run(NamedTuple):
-    results: list[Json]  # the worst of all `count`
-    count: int
+    results: list[Json]  # the worst of the `total`
+    total: int
     rules: list[Json]
     notifications: list[Json]
 

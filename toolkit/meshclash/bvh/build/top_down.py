@@ -140,7 +140,7 @@ def fill_leaves(handles: Records, leaf_sizes: Bytes, start: int, stop: int) -> N
     while start < stop and not leaf_sizes[start]:
         start += 1
     while start < stop:
-        leaf = Leaf(start, np.int64(leaf_sizes[start]))
+        leaf = Leaf(start, int(leaf_sizes[start]))
         for index in range(leaf.size):
             ahead = start + index + _PREFETCH_AHEAD
             prefetch(tree.faces, 3 * tree.order[unsigned(min(ahead + _PREFETCH_AHEAD, last))] + 1)

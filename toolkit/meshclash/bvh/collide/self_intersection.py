@@ -217,7 +217,8 @@ def _may_intersect(a: _Faces, b: _Faces, active: int) -> int:
     separated = separated_in_2d(flat_a, project_to_2d(b.triangles, b.ids, normal, margin), margin)
     separated |= separated_along(normal, a.triangles, b.triangles, error_bound)
     separated |= separated_along(normals(b.triangles), a.triangles, b.triangles, error_bound)
-    return active & ~int(bits(separated))
+    remaining: int = active & ~bits(separated)
+    return remaining
 
 
 @inlined

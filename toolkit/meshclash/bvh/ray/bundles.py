@@ -268,4 +268,5 @@ def _entering(bundles: _Bundles, bundle: int, nodes: Singles, location: int) -> 
             entry = maximum(entry, multiply_add(near, rate, load(rays.near_shift[axis], first)))
             leave = minimum(leave, multiply_add(far, rate, load(rays.far_shift[axis], first)))
         entering |= bits(entry <= leave) << group
-    return entering & ~(-1 << bundles.starts[unsigned(bundle + 1)] - leader)
+    size: int = bundles.starts[unsigned(bundle + 1)] - leader
+    return entering & ~(-1 << size)

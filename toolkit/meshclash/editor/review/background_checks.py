@@ -139,10 +139,6 @@ class Review:
             self.workers[1].submit(check, partial(self._accept_findings, parts))
         self._request, self._stopped = (parts, options), False
 
-    def use_checker(self, checker: Checker | None) -> None:
-        """Change the rules. The next `start` checks the scene again."""
-        self._checker, self._request = checker, ({}, None)
-
     def update(self, scene: Scene, finite: Scene | None = None) -> None:
         """Bring the lists up to date, quickly enough for each drag step. See `finite_scene`."""
         checked_parts, findings = self._finding_result or ({}, ())
