@@ -89,10 +89,8 @@ def _bare_ufbx(path: Path) -> list[Arrays]:
     for node in map(held, scene.nodes):
         if (mesh := held(node.mesh)) is None:
             continue
-        starts, sizes = np.array(held(mesh.faces)).astype(np.int64).T
-        first = np.repeat(starts, sizes - 2)
-        second = np.arange(len(first)) + 2 * np.repeat(np.arange(len(sizes)), sizes - 2) + 1
-        faces = integers(mesh.vertex_indices)[np.column_stack([first, second, second + 1])]
+        _, sizes = np.array(held(mesh.faces)).astype(np.int64).T
+        faces = integers(mesh.vertex_indices)[_fans(sizes)]
         attributes = [
             np.array(held(each.values)).take(integers(each.indices), axis=0)
             for each in (mesh.vertex_normal, mesh.vertex_uv)
@@ -100,6 +98,65 @@ def _bare_ufbx(path: Path) -> list[Arrays]:
         pose = np.array(node.geometry_to_world).T
         parts.append(Arrays(pose, np.array(held(mesh.vertices)), faces, attributes))
     scene.free()
+    return parts
+
+
+def _fans(sizes: np.ndarray) -> np.ndarray:
+    """The corners of the triangles that cut each polygon into a fan."""
+    first = np.repeat(np.cumsum(sizes) - sizes, sizes - 2)
+    second = np.arange(len(first)) + 2 * np.repeat(np.arange(len(sizes)), sizes - 2) + 1
+    return np.column_stack([first, second, second + 1])
+
+
+def read_usd(quick: bool) -> Iterator[Row]:
+    scan = unit_model("stanford-bunny.obj", 0 if quick else 1)
+    files = {
+        "scan.usdc": (*scan, 1),
+        "scan.usda": (*scan, 1),
+        "200-meshes.usdc": (*unit_model("spot.obj"), 200),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            _write_usd(path := Path(folder, name), *content)
+            yield compare("read-usd", path, "OpenUSD", _bare_usd)
+
+
+def _write_usd(path: Path, vertices: np.ndarray, faces: np.ndarray, copies: int) -> None:
+    """Write meshes that all differ, each with a normal at each corner and indexed UVs."""
+    from pxr import Sdf, Usd, UsdGeom, Vt
+
+    stage, corners = Usd.Stage.CreateNew(str(path)), faces.ravel().astype(np.int32)
+    UsdGeom.SetStageMetersPerUnit(stage, 1)
+    normals = vertices / np.linalg.norm(vertices, axis=1, keepdims=True)
+    for number in range(copies):
+        mesh = UsdGeom.Mesh.Define(stage, f"/part_{number}")
+        mesh.AddTranslateOp().Set((2 * number, 0, 0))
+        mesh.CreateSubdivisionSchemeAttr("none")
+        mesh.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(vertices * (1 + number / 1000)))
+        mesh.CreateFaceVertexCountsAttr([3] * len(faces))
+        mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(corners))
+        mesh.CreateNormalsAttr(Vt.Vec3fArray.FromNumpy(normals[corners]))
+        mesh.SetNormalsInterpolation("faceVarying")
+        kind = Sdf.ValueTypeNames.TexCoord2fArray
+        uvs = UsdGeom.PrimvarsAPI(mesh).CreatePrimvar("st", kind, "faceVarying")
+        uvs.Set(Vt.Vec2fArray.FromNumpy(vertices[:, :2].copy()))
+        uvs.SetIndices(Vt.IntArray.FromNumpy(corners))
+    stage.Save()
+
+
+def _bare_usd(path: Path) -> list[Arrays]:
+    """OpenUSD in this process, with each polygon as a fan, and normals and UVs by corner."""
+    from pxr import Usd, UsdGeom
+
+    stage, poses, parts = Usd.Stage.Open(str(path)), UsdGeom.XformCache(), []
+    for mesh in filter(None, map(UsdGeom.Mesh, stage.Traverse())):
+        corners = _fans(np.array(mesh.GetFaceVertexCountsAttr().Get()))
+        faces = np.array(mesh.GetFaceVertexIndicesAttr().Get())[corners]
+        uvs = UsdGeom.PrimvarsAPI(mesh).GetPrimvar("st").ComputeFlattened()
+        attributes = [np.array(each, np.float64) for each in (mesh.GetNormalsAttr().Get(), uvs)]
+        pose = np.array(poses.GetLocalToWorldTransform(mesh.GetPrim())).T
+        vertices = np.array(mesh.GetPointsAttr().Get(), np.float64)
+        parts.append(Arrays(pose, vertices, faces, attributes))
     return parts
 
 
@@ -157,4 +214,4 @@ def _bare_meshopt(path: Path) -> list[Arrays]:
     return [Arrays(np.eye(4), vertices.astype(np.float64), faces)]
 
 
-WORKLOADS = {"read-fbx": read_fbx, "read-meshopt": read_meshopt}
+WORKLOADS = {"read-fbx": read_fbx, "read-usd": read_usd, "read-meshopt": read_meshopt}

@@ -18,15 +18,16 @@ ONE_CORE = {
     "convex": ("gjk", "epa", "warm-start"),
     "broadphase": ("boxes", "box-rays", "pairs", "drift"),
     "scenes": ("gearbox", "parts", "scene-pick"),
-    "editor": ("editor-pick", "editor-drag", "editor-section", "editor-hold"),
+    "editor": ("editor-pick", "editor-drag", "editor-section", "editor-joint", "editor-hold"),
     "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
     "buildings": ("read-ifc", "building"),
+    "growth": ("growth", "growth-rules"),
     "report": ("html",),
     "motion": ("robot", "first-contact"),
 }
 TWO_CORES = {
-    "readers": ("read-fbx", "read-meshopt"),
+    "readers": ("read-fbx", "read-usd", "read-meshopt"),
     "threads": ("threads",),
     "startup": ("startup",),
     "library": ("library", "huge"),
