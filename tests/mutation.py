@@ -84,7 +84,7 @@ def assert_results_or_clear_errors(use, inputs):
             frames = traceback.extract_tb(accident.__traceback__)
             ours = [frame for frame in frames if Path(frame.filename).is_relative_to(PACKAGE)]
             place = "{}:{}".format(*(ours or frames)[-1])
-            faults.setdefault(place, f"input {index}, {each!r:.150}: {error!r:.200} at {place}")
+            faults.setdefault(place, f"input {index}, {each!r:.150}: {error!r:.300} at {place}")
     assert not faults, "\n".join(faults.values())
     assert endings == {True, False}
 

@@ -152,7 +152,9 @@ def test_step_text(load, monkeypatch, name):
 
 def test_patterns(arm):
     samples = ["*arm", "[a-f]?*", "arm.urdf/**/hand", "/base/*/", "class=Slab"]
-    assert_results_or_clear_errors(arm.select, damaged_texts(samples))
+    assert_results_or_clear_errors(
+        lambda pattern: arm.clashes(parts=[pattern]), damaged_texts(samples)
+    )
 
 
 def test_lengths():

@@ -95,7 +95,8 @@ class Group:
         """Find the closest pair. With no `other` group, `name` may choose the second object."""
         rows = np.empty(1, DISTANCE_ROW)
         (a, b, _), *unsettled = self._search(find_nearest, other, name, rows)
-        distance, point_a, point_b, *faces = rows.tolist()[0]
+        row: Any = rows.item()
+        distance, point_a, point_b, *faces = row
         names = (a.name, b.name) if a else (None, None)
         best = DistanceData(names, faces, (point_a, point_b), min(distance, sys.float_info.max))
         order = (distance, b.rank, a.rank) if a else (distance, 0, 0)

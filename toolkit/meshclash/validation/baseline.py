@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from meshclash.errors import LoadError, MeshclashError
+from meshclash.files.text import parse_json
 from meshclash.files.units import METRES, format_length, unit_factor
 from meshclash.finding import SEVERITIES, Finding, Severity
 from meshclash.kernel.storage import write_atomically
@@ -71,8 +72,8 @@ class Baseline:
     def read(cls, path: Path) -> Baseline:
         if not path.exists():
             raise LoadError(path, "there is no such baseline; make it with --update-baseline")
-        document = read_document(path, json.loads, "JSON")
-        if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        document = read_document(path, parse_json)
+        if document.get("format") != _FORMAT:
             raise LoadError(path, "it is not a meshclash baseline")
         if (version := document.get("version")) not in range(1, VERSION + 1):
             raise LoadError(

@@ -1,21 +1,39 @@
 """Reading configs and baselines from disk, with clear errors."""
 
+import re
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from meshclash.errors import LoadError
 
+# tomllib takes a time that is quadratic in the number of a key's dotted parts.
+_DEEP_KEY = re.compile(r"(?:\.[\w-]+){200}")
 
-def read_document(path: Path, parse: Callable[[str], Any], language: str) -> Any:
-    """Parse a UTF-8 file, or raise a `LoadError` that names the cause."""
+
+def read_document(path: Path, parse: Callable[[bytes], dict[str, Any]]) -> dict[str, Any]:
+    """Parse a file, or raise a `LoadError` with the cause that `parse` gives in a `ValueError`."""
     try:
-        return parse(path.read_text(encoding="utf-8-sig"))
+        return parse(path.read_bytes())
     except FileNotFoundError:
         raise LoadError(path, "there is no such file") from None
     except OSError as error:
         raise LoadError(path, f"it cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise LoadError(path, str(error)) from None
+
+
+def parse_toml(content: bytes) -> dict[str, Any]:
+    try:
+        if not _DEEP_KEY.search(text := content.decode("utf-8-sig")):
+            return tomllib.loads(text)
     except UnicodeDecodeError:
-        raise LoadError(path, "it is not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise LoadError(path, f"it is not valid {language}: {error}") from None
+        raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"it is not valid TOML: {error}") from None
+    except ValueError:  # Python converts no integer of over 4,300 digits.
+        raise ValueError("its TOML has a number that is too long") from None
+    except RecursionError:
+        pass
+    raise ValueError("its TOML is nested too deeply")

@@ -9,6 +9,7 @@ from meshclash.builtin.readers._xml import Element, parse_xml
 from meshclash.plugins import ReadContext
 
 _ZIP_ERRORS = (zipfile.BadZipFile, ValueError, RuntimeError)
+_ENCRYPTED = 1  # among a member's flags
 
 
 class Archive:
@@ -45,8 +46,9 @@ class Archive:
         try:
             with self._zip.open(member) as stream:
                 return self._contents.setdefault(member, stream.read(member.file_size + 1))
-        except (*_ZIP_ERRORS, zlib.error, EOFError) as error:
-            raise ValueError(f"{name!r} in the archive cannot be unpacked: {error}") from None
+        except (*_ZIP_ERRORS, zlib.error, EOFError):
+            cause = "encrypted" if member.flag_bits & _ENCRYPTED else "damaged"
+            raise ValueError(f"{name!r} in the archive is {cause}") from None
 
     def xml(self, name: str) -> Element:
         content = self.read(name)

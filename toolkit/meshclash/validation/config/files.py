@@ -1,7 +1,6 @@
 """Finding and reading `meshclash.toml` and `[tool.meshclash]`."""
 
 import os
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from meshclash.errors import ArgumentError, LoadError
 from meshclash.plugins.rule import Rule
 from meshclash.validation.config.policy import Config, with_installed
-from meshclash.validation.documents import read_document
+from meshclash.validation.documents import parse_toml, read_document
 
 
 def config_from(
@@ -79,7 +78,7 @@ def _config_in(path: Path, own_rules: Sequence[Rule]) -> Config | None:
     # A pyproject.toml that does not mention meshclash is not parsed, so it cannot cause an error.
     if is_pyproject and b"meshclash" not in path.read_bytes():
         return None
-    document = read_document(path, tomllib.loads, "TOML")
+    document = read_document(path, parse_toml)
     tools = document.get("tool")
     nested = tools.get("meshclash") if isinstance(tools, dict) else None
     if is_pyproject and nested is None:
