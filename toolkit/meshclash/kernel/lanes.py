@@ -67,12 +67,15 @@ def _widen(context: Any, builder: Any, lanes: LanesType, kinds: Any, values: Any
     widened = []
     for kind, value in zip(kinds, values):
         if not isinstance(kind, LanesType):
-            blank = ir.Constant(_vector(lanes), None)
-            scalar = context.cast(builder, value, kind, lanes.dtype)
-            value = builder.insert_element(blank, scalar, _I32(0))
-            value = builder.shuffle_vector(value, blank, _constant([0] * WIDTH))
+            value = _broadcast(builder, context.cast(builder, value, kind, lanes.dtype))
         widened.append(value)
     return widened
+
+
+def _broadcast(builder: Any, scalar: Any) -> Any:
+    blank = ir.Constant(ir.VectorType(scalar.type, WIDTH), None)
+    first = builder.insert_element(blank, scalar, _I32(0))
+    return builder.shuffle_vector(first, blank, _constant([0] * WIDTH))
 
 
 def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
@@ -357,11 +360,17 @@ def append(items: Any, count: int, values: Lanes, chosen: Mask) -> int:
 
 
 def _packing_order(builder: Any, mask: Any) -> Any:
-    """Look up the indices of the set lanes in a table. LLVM's compress is slow without AVX-512."""
-    rows = bytearray()
+    """Look up the indices of the set lanes in a table. LLVM's compress is slow without AVX-512.
+
+    A row is one word with an index in each hex digit. Shifts unpack it, which is quicker on some
+    CPUs than widening eight bytes. The higher bits that they leave are ignored by `_permute`.
+    """
+    rows = []
     for chosen in range(1 << WIDTH):
-        rows += bytes(index for index in range(WIDTH) if chosen >> index & 1).ljust(WIDTH, b"\0")
-    table = cgutils.global_constant(builder, "packing_orders", cgutils.make_bytearray(rows))
+        indices = (index for index in range(WIDTH) if chosen >> index & 1)
+        rows.append(sum(index << 4 * digit for digit, index in enumerate(indices)))
+    words = ir.Constant(ir.ArrayType(_I32, len(rows)), rows)
+    table = cgutils.global_constant(builder, "packing_orders", words)
     row = builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
-    start = builder.bitcast(table, ir.VectorType(ir.IntType(8), WIDTH).as_pointer())
-    return builder.zext(builder.load(builder.gep(start, [row]), align=1), _vector(_INTS))
+    word = builder.load(builder.gep(table, [_I32(0), row]))
+    return builder.lshr(_broadcast(builder, word), _constant(range(0, 4 * WIDTH, 4)))
