@@ -131,8 +131,8 @@ def separated_in_2d(a: Triangles2D, b: Triangles2D, margin: Lanes) -> Mask:
     """
     ids_a, ids_b = _ids_of(a), _ids_of(b)
     shared_a, shared_b = shared_corners(ids_a, ids_b), shared_corners(ids_b, ids_a)
-    by_a = _outside_an_edge(a.edges, shared_a, b.corners, shared_b, margin)
-    return by_a | _outside_an_edge(b.edges, shared_b, a.corners, shared_a, margin)
+    in_a = _least_depth(a.edges, shared_a, b.corners, shared_b)
+    return minimum(in_a, _least_depth(b.edges, shared_b, a.corners, shared_a)) < -margin
 
 
 @inlined
@@ -152,10 +152,10 @@ def _ids_of(triangles: Triangles2D) -> VertexIds:
 
 
 @inlined
-def _outside_an_edge(
-    edges: Triangles, opposite: CornerMasks, corners: Triangles, shared: CornerMasks, margin: Lanes
-) -> Mask:
-    """Test whether the corners that are not `shared` are all outside one of the edges.
+def _least_depth(
+    edges: Triangles, opposite: CornerMasks, corners: Triangles, shared: CornerMasks
+) -> Lanes:
+    """Return a negative depth if the corners that are not `shared` are all outside one edge.
 
     An edge does not count if the corner `opposite` it is shared, since that corner is inside.
     """
@@ -165,10 +165,10 @@ def _outside_an_edge(
         select(shared[1], -math.inf, 0.0),
         select(shared[2], -math.inf, 0.0),
     )
-    return (
-        ((_depth_inside_edge(edges[0], corners, ignored) < -margin) & ~opposite[0])
-        | ((_depth_inside_edge(edges[1], corners, ignored) < -margin) & ~opposite[1])
-        | ((_depth_inside_edge(edges[2], corners, ignored) < -margin) & ~opposite[2])
+    return least_of(
+        select(opposite[0], 0.0, _depth_inside_edge(edges[0], corners, ignored)),
+        select(opposite[1], 0.0, _depth_inside_edge(edges[1], corners, ignored)),
+        select(opposite[2], 0.0, _depth_inside_edge(edges[2], corners, ignored)),
     )
 
 

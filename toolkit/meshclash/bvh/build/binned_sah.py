@@ -23,6 +23,8 @@ from meshclash.kernel.lanes import (
     load,
     maximum,
     minimum,
+    permute,
+    reinterpret,
     select,
     shuffle,
     splat,
@@ -37,7 +39,7 @@ NEGATED_HIGH = 4
 _BINS = 16  # along each axis
 _ALL_BINS = 3 * _BINS
 _BIN_WORDS = _ALL_BINS * WIDTH
-_SAMPLES = 512  # a long range is binned from a sample of 512 to 1,023 of its boxes
+_SAMPLES = 128  # a long range is binned from a sample of 128 to 255 of its boxes
 _CHOSEN_WORDS = 3 * 2 * _SAMPLES + WIDTH
 _AREA_SCALE = 2.0**48  # keeps the area of a very small box from underflowing
 _MIN_SPREAD = 2.0**-120  # avoids dividing by 0 where all centres are equal
@@ -51,7 +53,9 @@ class Halves(NamedTuple):
 
 class _Plane(NamedTuple):
     axis: int
-    position: float  # twice the coordinate, like `_centre`
+    # Twice the coordinate, like `_centre`, in every lane. With a scalar, LLVM would compare scalars
+    # and then widen the result to a mask, which is slow without AVX-512.
+    position: Lanes
 
 
 class _Bins(NamedTuple):
@@ -118,7 +122,8 @@ def _best_plane(boxes: Singles, start: int, stop: int) -> _Plane:
     for sample in range(samples):
         _add_to_bins(bins, chosen, sample, load(boxes, WIDTH * (start + sample * step)), step)
     axis, boundary = _cheapest_boundary(bins)
-    return _Plane(axis, lane(centres + boundary / bins_per_unit, axis))
+    positions = reinterpret(centres + boundary / bins_per_unit)
+    return _Plane(axis, reinterpret(permute(positions, splat(axis))))
 
 
 @inlined
@@ -185,7 +190,7 @@ def _partition(boxes: Singles, start: int, stop: int, plane: _Plane) -> Halves:
         box, goes_left = load(boxes, WIDTH * primitive), splat(centre) < plane.position
         store(boxes, WIDTH * primitive, load(boxes, WIDTH * middle))
         store(boxes, WIDTH * middle, box)
-        middle += centre < plane.position
-        left = select(goes_left, minimum(left, box), left)
-        right = select(goes_left, right, minimum(right, box))
+        middle += centre < lane(plane.position, 0)
+        left = minimum(left, select(goes_left, box, math.inf))
+        right = minimum(right, select(goes_left, math.inf, box))
     return Halves(middle, left, right)

@@ -223,7 +223,8 @@ def _visit_nodes(bundles: _Bundles, tree: Tree, queue: Queue, count: int) -> Non
         bundle, location = queue.members[row], queue.refs[row]
         node = tree.child_refs[unsigned(location)]
         entry_z, entered = traversal.enter_children(bundles.states, bundle, tree.nodes, node)
-        entered &= splat(_entering(bundles, bundle, tree.nodes, location)) != 0
+        is_entered = _entering(bundles, bundle, tree.nodes, location) != 0
+        entered &= lane_numbers() < WIDTH * is_entered
         locations = node * NODE_WORDS + CHILD_REFS + lane_numbers()
         signed = select(child_refs_of(tree, node) < 0, -locations, locations)
         children = traversal.Children(signed, entry_z, entered)
