@@ -149,6 +149,8 @@ def queries(quick: bool) -> Iterator[Row]:
     for shape in SHAPES:
         inputs = [shape(faces) for faces in sizes(quick)]
         for name, query in QUERIES.items():
+            if (shape, name) == (stack, "contacts"):  # each plate meets each: the answer is n^2
+                continue
             run = partial(_on_new_mesh, query)
             yield measure("growth", f"{name}, {shape.__name__}", run, inputs)
     yield measure(

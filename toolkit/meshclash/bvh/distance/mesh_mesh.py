@@ -70,6 +70,7 @@ from meshclash.kernel.vectors import (
     dot,
     negated,
     row_of,
+    sub,
     unit,
 )
 
@@ -181,7 +182,7 @@ def _search(query: _Query, best: ClosestPair) -> ClosestPair:
             cutoff = _cutoff(query, best)
             continue
         children = descend_larger(a, b, offset_a, offset_b, space.ratio)
-        bounds = _child_bounds(query, children, offset_a, offset_b)
+        bounds = _child_bounds(query, children, offset_a, offset_b, best)
         near = children.present & (bounds <= cutoff)
         top = push(stack, top, bounds, children.offsets_a, children.offsets_b, near)
     return best
@@ -195,7 +196,9 @@ def _cutoff(query: _Query, best: ClosestPair) -> float:
 
 
 @inlined
-def _child_bounds(query: _Query, children: ChildPairs, offset_a: int, offset_b: int) -> Lanes:
+def _child_bounds(
+    query: _Query, children: ChildPairs, offset_a: int, offset_b: int, best: ClosestPair
+) -> Lanes:
     """Return a lower bound on the distance of each of eight pairs of children."""
     slabs = slabs_of(query.slabs_a, query.slabs_b, children, offset_a, offset_b)
     boxes = children.boxes_a, children.boxes_b
@@ -204,7 +207,9 @@ def _child_bounds(query: _Query, children: ChildPairs, offset_a: int, offset_b: 
     bounds = slab_bounds(query.space, boxes, slabs, mapped.between, axis)
     if either_is_oriented(query.a, query.b):
         a, b = oriented_pairs(query.a, query.b, query.space, children)
-        bounds = maximum(oriented_lower_bounds(a, b), bounds)
+        # Between convex parts, the direction of the shortest distance rules out all other pairs.
+        hint = unit(sub(best.point_b, best.point_a))
+        bounds = maximum(oriented_lower_bounds(a, b, hint), bounds)
     return maximum(bounds, -_FAR)  # a NaN must not prune
 
 

@@ -16,6 +16,7 @@ from meshclash.bvh.oriented.boxes import (
     separating_axes,
 )
 from meshclash.kernel.jit import compiled, inlined
+from meshclash.kernel.lane_vectors import splat3
 from meshclash.kernel.lanes import Lanes, lane, maximum
 from meshclash.kernel.vectors import ZERO, Vec3, scaled, sub
 
@@ -34,12 +35,15 @@ def oriented_pairs(
 
 
 @inlined
-def oriented_lower_bounds(a: OrientedBoxes, b: OrientedBoxes) -> Lanes:
-    """Bound the distance along the shortest vector between the boxes' centre lines, and others."""
+def oriented_lower_bounds(a: OrientedBoxes, b: OrientedBoxes, hint: Vec3) -> Lanes:
+    """Bound the distance along the shortest vector between the boxes' centre lines, and others.
+
+    One of those is `hint`, which is a unit vector or zero.
+    """
     offset = sub(sub(b.centre, b.length), sub(a.centre, a.length))
     shortest = between_segments(offset, scaled(a.length, 2.0), scaled(b.length, 2.0))
     bounds = gap_along(shortest, a, b) / axis_lengths(shortest)
-    for axis in separating_axes(a, b):
+    for axis in separating_axes(a, b) + (splat3(hint),):
         bounds = maximum(gap_along(axis, a, b) / axis_lengths(axis), bounds)
     return bounds - EXTRA_DISTANCE_ERROR
 

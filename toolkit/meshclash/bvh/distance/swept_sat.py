@@ -13,7 +13,13 @@ from typing import NamedTuple
 from meshclash.bvh.distance.pair_space import BoxPair, PairSpace, radii_along
 from meshclash.bvh.margins.collide import error_along
 from meshclash.bvh.margins.oriented import EXTRA_SWEEP_ERROR
-from meshclash.bvh.oriented.boxes import OrientedBoxes, radius, separating_axes
+from meshclash.bvh.oriented.boxes import (
+    OrientedBoxes,
+    across_edges,
+    other_axes,
+    radius,
+    separating_axes,
+)
 from meshclash.bvh.sat_filters import normals, projections
 from meshclash.kernel.jit import inlined
 from meshclash.kernel.lane_vectors import Triangles, Vectors, dots, greatest_of, least_of, splat3
@@ -53,7 +59,8 @@ def oriented_toi_interval(
     """Narrow an interval by two oriented boxes."""
     direction = splat3(motion.direction)
     motion = Motion(motion.direction, motion.travel, motion.margin + EXTRA_SWEEP_ERROR)
-    for axis in separating_axes(a, b) + (cross(a.length, direction), cross(b.length, direction)):
+    sideways = across_edges(a, direction) + across_edges(b, direction)
+    for axis in separating_axes(a, b) + other_axes(a, b) + sideways:
         centre, radii = dots(axis, sub(b.centre, a.centre)), radius(a, axis) + radius(b, axis)
         interval = _clip(interval, axis, centre - radii, centre + radii, motion)
     return interval

@@ -87,6 +87,19 @@ def separating_axes(a: OrientedBoxes, b: OrientedBoxes) -> tuple[Vectors, ...]:
     )
 
 
+@inlined
+def other_axes(a: OrientedBoxes, b: OrientedBoxes) -> tuple[Vectors, ...]:
+    """Return the other ten, which part two stacks of plates that face each other with edges."""
+    sides = cross(a.width, a.height), cross(b.width, b.height)
+    with_length = cross(a.length, b.width), cross(a.length, b.height)
+    return sides + with_length + across_edges(b, a.width) + across_edges(b, a.height)
+
+
+@inlined
+def across_edges(boxes: OrientedBoxes, vector: Vectors) -> tuple[Vectors, ...]:
+    return cross(boxes.length, vector), cross(boxes.width, vector), cross(boxes.height, vector)
+
+
 @compiled
 def gap_along(axis: Vectors, a: OrientedBoxes, b: OrientedBoxes) -> Lanes:
     """Return the distance between two boxes' projections, negative if they overlap."""

@@ -72,10 +72,13 @@ def _fit_boxes(handles: Records, words: Singles, start: int, stop: int) -> None:
 
 @compiled
 def _axes_of(tree: Tree, face: int) -> Triangle:
-    """Return orthonormal axes: along a face's longest edge, across it, and along its normal."""
+    """Return orthonormal axes: along a face's second longest edge, across it, and its normal.
+
+    Half of a rectangle has its diagonal as the longest edge, which would give a loose box.
+    """
     a, b, c = face_corners(tree.vertices, tree.faces, face)
     first, second = scaled(sub(b, a), tree.space.scale), scaled(sub(c, a), tree.space.scale)
-    length = unit(_longer(_longer(first, second), sub(second, first)))
+    length = unit(_median_length(first, second, sub(second, first)))
     width = unit(cross(cross(first, second), length))
     error = abs(dot(length, width)) + abs(dot(length, length) - 1) + abs(dot(width, width) - 1)
     if error <= AXES_ERROR:
@@ -84,8 +87,11 @@ def _axes_of(tree: Tree, face: int) -> Triangle:
 
 
 @compiled
-def _longer(a: Vec3, b: Vec3) -> Vec3:
-    return a if dot(a, a) >= dot(b, b) else b
+def _median_length(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
+    shorter, longer = (a, b) if dot(a, a) <= dot(b, b) else (b, a)
+    if dot(c, c) >= dot(longer, longer):
+        return longer
+    return c if dot(c, c) > dot(shorter, shorter) else shorter
 
 
 @compiled
