@@ -8,7 +8,7 @@ import meshclash as mc
 from oracles.rational import exact
 from oracles.soups import SCALES_AND_OFFSETS, random_rotation
 
-MANY, FEW = 1 << 15, 1 << 13
+MANY, FEW = 1 << 15, 1 << 7
 
 
 def tilted_tube(scale=1.0, offset=0.0):
@@ -33,6 +33,12 @@ def test_rays_at_random_and_at_vertices(scale, offset):
             joined = np.concatenate([getattr(piece, field) for piece in expected])
             np.testing.assert_array_equal(getattr(hits, field), joined)
     assert np.array_equal(mesh.occluded(*rays), mesh.raycast(*rays).hit)
+
+
+def test_small_batches_add_up():
+    bvh = tilted_tube().bvh
+    is_upright = [bvh._target_for(MANY // 4).handle is not bvh._handle for _ in range(5)]
+    assert is_upright == [False, False, False, True, True]
 
 
 def test_the_frame_is_found_and_its_drift_is_measured():

@@ -30,6 +30,7 @@ _MAX_COST_GROWTH = 1.5
 # A face takes about as long to build as an upright tree saves on two rays.
 _RAYS_PER_FACE = 2
 _MIN_RAYS = 1 << 15
+_MIN_BATCH = 256  # a pick never waits for that build
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class BVH:
     Its methods return boxes as (n, 2, 3) minima and maxima in the mesh's coordinates, rounded
     outward.
     """
+
+    _rays_cast = 0
 
     def __init__(self, vertices: Floats, faces: Indices, bounds: Floats) -> None:
         self._space = choose_local_space(vertices, faces, bounds)
@@ -110,9 +113,13 @@ class BVH:
         return tree if is_fast else BVH(vertices, faces, bounds)
 
     def _target_for(self, ray_count: int) -> Target:
-        """Return the tree to cast rays at: an upright one, if so many repay building it."""
-        is_many = ray_count >= _MIN_RAYS and ray_count >= _RAYS_PER_FACE * len(self._storage.faces)
-        return self._upright.target if is_many and self._upright else self._as_target
+        """Return the tree to cast rays at: an upright one, once enough rays repay building it."""
+        if ray_count < _MIN_BATCH:
+            return self._as_target
+        self._rays_cast += ray_count
+        is_many = self._rays_cast >= max(_MIN_RAYS, _RAYS_PER_FACE * len(self._storage.faces))
+        is_slow = self._oriented_boxes is not None  # its boxes overlap, so each ray enters many
+        return self._upright.target if (is_many or is_slow) and self._upright else self._as_target
 
     @lazy
     def _as_target(self) -> Target:
