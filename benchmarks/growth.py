@@ -98,7 +98,14 @@ def shells(faces: int) -> Arrays:
     return copies(cube, cube.vertices + centres[:, None])
 
 
-SHAPES = cone, cylinder, pipe, disc, stack, tiles, shells
+def column(faces: int) -> Arrays:
+    """Small cubes, one above the other."""
+    heights, spacing = np.linspace(-1, 1, faces // 12, retstep=True)
+    cube = trimesh.creation.box([spacing / 2] * 3)
+    return copies(cube, cube.vertices + heights[:, None, None] * [0, 0, 1])
+
+
+SHAPES = cone, cylinder, pipe, disc, stack, tiles, shells, column
 
 
 def instances(faces: int) -> mc.Scene:

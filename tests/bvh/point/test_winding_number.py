@@ -29,6 +29,17 @@ def patch(height):
     return np.c_[x, y, height(x, y)], np.r_[np.c_[a, a + 21, a + 22], np.c_[a, a + 22, a + 1]]
 
 
+@pytest.mark.parametrize("stretch", [(1, 2, 64), (2, 1, 64)])
+def test_hard_cases_in_a_tall_mesh_whose_rays_go_sideways(stretch):
+    for case in hard_cases.containment(0, 20_000).values():
+        mesh = mc.Mesh(case.vertices * stretch, case.faces)
+        assert (mesh.winding_number(case.points * stretch) == case.inside).all()
+        assert mesh.contains(mesh.vertices[mesh.faces[:, :2]].mean(axis=1)).all()
+        opened = mc.Mesh(mesh.vertices, case.faces[1:])
+        points = np.random.default_rng(0).uniform(*mesh.bounds, (50, 3))
+        assert_matches_solid_angles(opened, points, 1e-9)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_hard_cases(seed):
     for case in hard_cases.containment(seed, 20_000).values():

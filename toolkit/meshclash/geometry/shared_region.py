@@ -16,14 +16,13 @@ from meshclash.geometry.triangle_triangle import (
     project_point,
     project_triangle,
     projection_axis,
-    rotated,
     side_of,
     sides_of,
 )
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import compiled, out_of_line
 from meshclash.kernel.memory import stack_points
-from meshclash.kernel.vectors import Triangle, Vec3, along, load3, store3, sub
+from meshclash.kernel.vectors import Triangle, Vec3, along, load3, rotated, store3, sub
 
 MOST_CORNERS = 6
 

@@ -8,7 +8,7 @@ on the exact signs from `predicates.py`.
 
 from meshclash.geometry.predicates import orient2d, orient3d, sign
 from meshclash.kernel.jit import compiled, inlined, out_of_line
-from meshclash.kernel.vectors import Triangle, Vec2, Vec3, sub
+from meshclash.kernel.vectors import Triangle, Vec2, Vec3, rotated, sub
 
 APART = 0
 TOUCHING = 1  # they share points, none of them interior to both
@@ -120,13 +120,6 @@ def sides_of(triangle: Triangle, plane: Triangle) -> Sides:
         sign(orient3d(a, b, c, triangle[1])),
         sign(orient3d(a, b, c, triangle[2])),
     )
-
-
-@inlined
-def rotated(triangle: Triangle, first: int) -> Triangle:
-    """Return the same triangle, starting from another vertex."""
-    a, b, c = triangle
-    return (a, b, c) if first == 0 else (b, c, a) if first == 1 else (c, a, b)
 
 
 @compiled

@@ -1,6 +1,7 @@
 """Vectors as tuples, which compile to registers."""
 
 import math
+from typing import TypeVar
 
 from meshclash.kernel.arrays import Floats
 from meshclash.kernel.jit import inlined
@@ -8,9 +9,17 @@ from meshclash.kernel.jit import inlined
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
 Triangle = tuple[Vec3, Vec3, Vec3]
+_Item = TypeVar("_Item")
 
 ZERO = (0.0, 0.0, 0.0)
 NOWHERE = (math.nan, math.nan, math.nan)
+
+
+@inlined
+def rotated(items: tuple[_Item, _Item, _Item], first: int) -> tuple[_Item, _Item, _Item]:
+    """Return a triangle's corners, or a vector's coordinates, starting from another one."""
+    a, b, c = items
+    return (a, b, c) if first == 0 else (b, c, a) if first == 1 else (c, a, b)
 
 
 @inlined

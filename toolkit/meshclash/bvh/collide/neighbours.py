@@ -9,13 +9,12 @@ from meshclash.geometry.triangle_triangle import (
     classify_beyond_edge,
     classify_beyond_vertex,
     is_degenerate,
-    rotated,
     side_of,
 )
 from meshclash.kernel.arrays import Indices, Ints
 from meshclash.kernel.instructions import choose, count_bits, lowest_bit, unsigned
 from meshclash.kernel.jit import inlined
-from meshclash.kernel.vectors import Triangle
+from meshclash.kernel.vectors import Triangle, rotated
 
 
 @inlined

@@ -27,7 +27,6 @@ from meshclash.bvh.layout import (
     vertex_at,
 )
 from meshclash.bvh.margins.collide import FAN_DIRECTION_ERROR, HUB_ORDER_ERROR
-from meshclash.geometry.triangle_triangle import rotated
 from meshclash.kernel.arrays import Floats, Indices, Ints, Record, Records
 from meshclash.kernel.jit import compiled, inlined, kernel
 from meshclash.kernel.lanes import WIDTH
@@ -40,6 +39,7 @@ from meshclash.kernel.vectors import (
     highest,
     load3,
     lowest,
+    rotated,
     store3,
     sub,
     unit,

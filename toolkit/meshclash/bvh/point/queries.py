@@ -112,7 +112,7 @@ def _classify(solids: Records, points: Floats, numbers: Floats, inside: Bools) -
     solid, results = solids[0], stack_array(_GROUP_SIZE, CROSSINGS)
     for start in range(0, len(points), _GROUP_SIZE):
         group = points[start : start + _GROUP_SIZE]
-        count_crossings(solid.tree, group, results)
+        count_crossings(solid.tree, solid.boundary.face_count == 0, group, results)
         for index in range(len(group)):
             point, crossings = load3(group, index), results[index]
             if len(numbers):

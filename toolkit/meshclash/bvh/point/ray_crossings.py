@@ -3,6 +3,9 @@
 For a closed mesh that count is the winding number. A float32 filter decides most faces (its margin
 is in `margins/point.py`), and `geometry/upward_ray.py` decides the rest exactly.
 
+A ray up a column of many shells would cross them all. So for a tall closed mesh the axes are
+rotated, which is exact and keeps the faces' orientation, and "up" is the mesh's shortest side.
+
 The order of traversal does not matter. So pairs of a point and a child ref wait on two stacks, one
 for nodes and one for leaves, and are taken off in batches. The loops over a batch have no branch,
 and their cache misses overlap.
@@ -39,19 +42,31 @@ from meshclash.kernel.arrays import Floats, Indices, Record, Records
 from meshclash.kernel.instructions import count_bits, lowest_bit, prefetch, unsigned
 from meshclash.kernel.jit import inlined, out_of_line
 from meshclash.kernel.lane_vectors import Triangles, Vectors, greatest_of, least_of, splat3
-from meshclash.kernel.lanes import WIDTH, Lanes, Mask, bits, compress, load, maximum, splat, store
+from meshclash.kernel.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    bits,
+    compress,
+    lane,
+    load,
+    maximum,
+    splat,
+    store,
+)
 from meshclash.kernel.memory import stack_array
-from meshclash.kernel.vectors import load3, sub
+from meshclash.kernel.vectors import load3, rotated, sub
 
 CROSSINGS = np.dtype(
     [
         ("count", np.int32),  # +1 for each face crossed from back to front, -1 for the reverse
         ("on_surface", np.bool_),
-        ("local", np.float32, 3),  # the point in the tree's local space
+        ("local", np.float32, 3),  # the point in the tree's local space, rotated
     ],
     align=True,
 )
 
+_TALL = 4.0  # a mesh is tall if it is this many times as high as it is thin; a heuristic
 _BATCH_SIZE = 32
 _CHILDREN = WIDTH * _BATCH_SIZE
 _NODE_STACK_SIZE = _CHILDREN * (MAX_DEPTH + 1)
@@ -63,9 +78,10 @@ class _Stack(NamedTuple):
 
 
 @out_of_line
-def count_crossings(handle: Record, points: Floats, results: Records) -> None:
+def count_crossings(handle: Record, is_closed: bool, points: Floats, results: Records) -> None:
     """Fill a `CROSSINGS` record for each point, which is in the mesh's own coordinates."""
     tree = open_tree(handle)
+    first_axis = _first_axis(tree) if is_closed else 0
     nodes = _Stack(stack_array(_NODE_STACK_SIZE, np.int32), stack_array(_NODE_STACK_SIZE, np.int32))
     leaves = _Stack(stack_array(_CHILDREN, np.int32), stack_array(_CHILDREN, np.int32))
     batch = _Stack(stack_array(_BATCH_SIZE, np.int32), stack_array(_BATCH_SIZE, np.int32))
@@ -73,7 +89,7 @@ def count_crossings(handle: Record, points: Floats, results: Records) -> None:
     while top or begun < len(points):
         while top < _BATCH_SIZE and begun < len(points):
             nodes.owners[unsigned(top)], nodes.refs[unsigned(top)] = begun, ROOT
-            top += _begin(tree, points, results, begun)
+            top += _begin(tree, first_axis, points, results, begun)
             begun += 1
         taken, leaf_count = min(top, _BATCH_SIZE), 0
         top -= taken
@@ -84,7 +100,8 @@ def count_crossings(handle: Record, points: Floats, results: Records) -> None:
                 prefetch(tree.nodes, ref * NODE_WORDS + word)
         for index in range(taken):
             owner, node = batch.owners[index], batch.refs[index]
-            entered = _above(_local_point(results[unsigned(owner)]), child_boxes(tree.nodes, node))
+            point = _local_point(results[unsigned(owner)])
+            entered = _above(point, child_boxes(tree.nodes, node), first_axis)
             children = load(tree.child_refs, node * NODE_WORDS + CHILD_REFS)
             top = _push(nodes, top, owner, children, entered & (children > 0))
             leaf_count = _push(leaves, leaf_count, owner, children, entered & (children < 0))
@@ -92,17 +109,32 @@ def count_crossings(handle: Record, points: Floats, results: Records) -> None:
             for word in range(0, LEAF_WORDS, LINE_WORDS):
                 prefetch(tree.leaves, leaf_at(leaves.refs[index]).first * FACE_WORDS + word)
         for index in range(leaf_count):
-            _count_leaf(tree, leaf_at(leaves.refs[index]), points, results, leaves.owners[index])
+            leaf, owner = leaf_at(leaves.refs[index]), leaves.owners[index]
+            _count_leaf(tree, first_axis, leaf, points, results, owner)
 
 
 @inlined
-def _begin(tree: Tree, points: Floats, results: Records, index: int) -> bool:
+def _first_axis(tree: Tree) -> int:
+    """Return the axis that plays the part of x. The one before it is up."""
+    low, high = box_at(tree.nodes, ROOT_OFFSET)
+    x, y, z = lane(high[0] - low[0], 0), lane(high[1] - low[1], 0), lane(high[2] - low[2], 0)
+    return 0 if z <= _TALL * min(x, y) else 1 if x <= y else 2
+
+
+@inlined
+def _turned(triangle: Triangles, first_axis: int) -> Triangles:
+    a, b, c = triangle
+    return rotated(a, first_axis), rotated(b, first_axis), rotated(c, first_axis)
+
+
+@inlined
+def _begin(tree: Tree, first_axis: int, points: Floats, results: Records, index: int) -> bool:
     """Reset a point's record, and return whether its ray enters the root's box."""
     result = results[unsigned(index)]
-    x, y, z = to_local(tree.space, load3(points, unsigned(index)))
+    x, y, z = rotated(to_local(tree.space, load3(points, unsigned(index))), first_axis)
     result.count, result.on_surface = 0, False
     result.local[0], result.local[1], result.local[2] = x, y, z
-    entered = _above(splat3((x, y, z)), box_at(tree.nodes, ROOT_OFFSET))
+    entered = _above(splat3((x, y, z)), box_at(tree.nodes, ROOT_OFFSET), first_axis)
     return bool((bits(entered) != 0) & (len(tree.faces) > 0))
 
 
@@ -112,12 +144,12 @@ def _local_point(result: Record) -> Vectors:
 
 
 @inlined
-def _above(local: Vectors, boxes: tuple[Vectors, Vectors]) -> Mask:
+def _above(local: Vectors, boxes: tuple[Vectors, Vectors], first_axis: int) -> Mask:
     """Return the boxes that the ray enters.
 
     Points and boxes went through the same monotonic rounding, so this needs no margin.
     """
-    (x, y, z), (low, high) = local, boxes
+    (x, y, z), low, high = local, rotated(boxes[0], first_axis), rotated(boxes[1], first_axis)
     return (low[0] <= x) & (x <= high[0]) & (low[1] <= y) & (y <= high[1]) & (z <= high[2])
 
 
@@ -153,17 +185,19 @@ def filter_crossings(point: Vectors, triangles: Triangles) -> tuple[Mask, Mask, 
 
 
 @inlined
-def _count_leaf(tree: Tree, leaf: Leaf, points: Floats, results: Records, owner: int) -> None:
+def _count_leaf(
+    tree: Tree, first_axis: int, leaf: Leaf, points: Floats, results: Records, owner: int
+) -> None:
     """Count a leaf's crossings: in float32 where that is certain, and exactly elsewhere."""
     result, filled = results[unsigned(owner)], filled_lanes(leaf)
-    triangles = leaf_triangles(tree.leaves, leaf)
+    triangles = _turned(leaf_triangles(tree.leaves, leaf), first_axis)
     leaving, entering, missed = filter_crossings(_local_point(result), triangles)
     result.count += count_bits(bits(filled & leaving)) - count_bits(bits(filled & entering))
     undecided = bits(filled & ~(missed | leaving | entering))
     while undecided:
         face = tree.order[unsigned(leaf.first + lowest_bit(undecided))]
-        corners = face_corners(tree.vertices, tree.faces, face)
-        count, touches = crossing(load3(points, unsigned(owner)), corners)
+        corners = _turned(face_corners(tree.vertices, tree.faces, face), first_axis)
+        count, touches = crossing(rotated(load3(points, unsigned(owner)), first_axis), corners)
         result.count += count
         result.on_surface |= touches
         undecided &= undecided - 1

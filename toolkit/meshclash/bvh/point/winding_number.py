@@ -69,7 +69,7 @@ def winding_from_crossings(solid: Record, point: Vec3, crossings: int) -> float:
 def _crossings(solid: Record, point: Vec3) -> tuple[int, bool]:
     points, results = stack_points(1), stack_array(1, CROSSINGS)
     store3(points, 0, point)
-    count_crossings(solid.tree, points, results)
+    count_crossings(solid.tree, solid.boundary.face_count == 0, points, results)
     return int(results[0].count), bool(results[0].on_surface)
 
 
