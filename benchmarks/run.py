@@ -18,7 +18,6 @@ ONE_CORE = {
     "convex": ("gjk", "epa", "warm-start"),
     "broadphase": ("boxes", "box-rays", "pairs", "drift"),
     "scenes": ("gearbox", "parts", "scene-pick"),
-    "editor": ("editor-pick", "editor-drag", "editor-section", "editor-joint", "editor-hold"),
     "demos": ("demo-aabb",),
     "verdicts": ("verdicts",),
     "buildings": ("read-ifc", "building"),
@@ -27,6 +26,7 @@ ONE_CORE = {
     "motion": ("robot", "first-contact"),
 }
 TWO_CORES = {
+    "editor": ("editor-pick", "editor-drag", "editor-section", "editor-joint", "editor-hold"),
     "readers": ("read-fbx", "read-usd", "read-meshopt"),
     "threads": ("threads",),
     "startup": ("startup",),

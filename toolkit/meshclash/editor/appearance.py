@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from meshclash.editor.review.focus import Focus
@@ -33,15 +33,21 @@ _PALETTE: tuple[Color, ...] = (
 )
 
 
+class _Look(NamedTuple):
+    """What is kept of a part for as long as its mesh and pose stay the same."""
+
+    part: Part
+    color: Color | None
+    solids: dict[tuple[Color | None, float], Solid]  # by colour and opacity
+
+
 class Appearance:
     """Turns parts into solids. A part keeps its palette colour when it is deformed or mended."""
 
     def __init__(self) -> None:
         self._colors: WeakKeyDictionary[Mesh, Color] = WeakKeyDictionary()
         self._palette = cycle(_PALETTE)
-        self._latest_colors: dict[str, Color | None] = {}
-        # The solids of each part by their style, for as long as its mesh and pose stay the same.
-        self._solids: dict[str, tuple[Part, dict[tuple[Color | None, float], Solid]]] = {}
+        self._looks: dict[str, _Look] = {}
 
     def draw(self, document: Document, focus: Focus | None, fade: bool) -> Iterator[Drawing]:
         """Yield the parts. Around a focus they are left out, or its neighbours faded if `fade`."""
@@ -50,7 +56,8 @@ class Appearance:
         focused = focus.parts if focus else ()
         pair = dict(zip(focused, (_SMALLER, _LARGER))) if len(focused) == 2 else {}
         for part in document.scene:
-            color, opacity = self._color(part), 1.0
+            _, color, solids = self._look_of(part)
+            opacity = 1.0
             if not part.visible:
                 continue
             if part.name in pair:
@@ -61,22 +68,19 @@ class Appearance:
                 if not (fade and part.name in focus.neighbours):
                     continue
                 color, opacity = _FADED, _FADED_OPACITY
-            yield self._solid(part, color, opacity)
+            if (solid := solids.get((color, opacity))) is None:
+                solid = Solid(part.mesh, color, pose=part.pose, opacity=opacity)
+                solids[color, opacity] = solid
+            yield solid
             if part.name in selection.faces:
                 corners = part.mesh.vertices[part.mesh.faces[selection.faces[part.name]]]
                 yield Triangles(corners, Colors.ORANGE, pose=part.pose)
 
-    def _solid(self, part: Part, color: Color | None, opacity: float) -> Solid:
-        known = self._solids.get(part.name)
-        if known is None or not same_mesh_and_pose(known[0], part):
-            known = self._solids[part.name] = part, {}
-        if (color, opacity) not in known[1]:
-            known[1][color, opacity] = Solid(part.mesh, color, pose=part.pose, opacity=opacity)
-        return known[1][color, opacity]
-
-    def _color(self, part: Part) -> Color | None:
-        mesh = part.mesh
-        if (color := self._colors.get(mesh)) is None and mesh.colors is None and not mesh.materials:
-            color = self._colors[mesh] = self._latest_colors.get(part.name) or next(self._palette)
-        self._latest_colors[part.name] = color
-        return color
+    def _look_of(self, part: Part) -> _Look:
+        look = self._looks.get(part.name)
+        if look is None or not same_mesh_and_pose(look.part, part):
+            mesh = part.mesh
+            if mesh not in self._colors and mesh.colors is None and not mesh.materials:
+                self._colors[mesh] = (look and look.color) or next(self._palette)
+            look = self._looks[part.name] = _Look(part, self._colors.get(mesh), {})
+        return look

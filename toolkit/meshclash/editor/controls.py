@@ -94,6 +94,11 @@ class ControlValues(Mapping[str, Any]):
         """
         return tuple(self[c.name] for c in self.controls.values() if not isinstance(c, Slider))
 
+    def __copy__(self) -> "ControlValues":
+        twin = ControlValues(self.controls.values())
+        twin._values.update(self._values)
+        return twin
+
     def __getitem__(self, name: str) -> Any:
         return self._values[self._control(name).name]
 

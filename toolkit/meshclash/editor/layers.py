@@ -1,7 +1,7 @@
 """The overlays of one editor: which are on, their settings, and what they last drew."""
 
 from collections.abc import Callable, Iterable
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from meshclash.editor.controls import ControlValues
@@ -28,8 +28,9 @@ class Layer:
 
     def keep(self, drawings: list[Drawing]) -> None:
         self.drawings = drawings
-        self.in_scene = [each for each in drawings if not is_on_top(each)]
-        self.on_top = [each for each in drawings if is_on_top(each)]
+        self.in_scene, self.on_top = [], []
+        for each in drawings:
+            (self.on_top if is_on_top(each) else self.in_scene).append(each)
 
     def render(self, context: OverlayContext) -> list[Drawing] | BaseException:
         self.memo = Memo(self.memo.current)
@@ -88,7 +89,7 @@ class Layers(dict[str, Layer]):
         else:
             return
         context = self._context
-        jobs = {layer: replace(context, settings=deepcopy(layer.settings)) for layer in shown}
+        jobs = {layer: replace(context, settings=copy(layer.settings)) for layer in shown}
         self.worker.submit(lambda: {each: each.render(jobs[each]) for each in jobs}, self._accept)
 
     def _accept(self, results: dict[Layer, list[Drawing] | BaseException]) -> None:

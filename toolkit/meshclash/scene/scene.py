@@ -1,6 +1,5 @@
 """A set of parts that can be edited, picked, moved by joints and searched for clashes."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -74,10 +73,10 @@ class Scene:
             raise ArgumentError(f"parts must be a list of Parts, not a {kind}")
         self._info = SceneInfo(units=units)
         self._parts: dict[str, Part] = {}
+        for part in parts:
+            self._parts[self._new_name(part)] = part
         self._index = PartIndex(self._parts)
         self._clash_cache = ClashCache()
-        for part in parts:
-            self.add(part)
 
     @classmethod
     def from_trimesh(cls, scene: "trimesh.Scene") -> "Scene":
@@ -211,8 +210,10 @@ class Scene:
 
     def copy(self) -> "Scene":
         """Return an independent scene. It shares the immutable parts and the cached clashes."""
-        twin = copy.copy(self)
-        twin._clash_cache = self._clash_cache
+        twin = type(self).__new__(type(self))
+        Scene.__init__(twin)
+        twin._parts.update(self._parts)  # they need no checks
+        twin._info, twin._clash_cache = self._info, self._clash_cache
         return twin
 
     def with_parts(self, parts: Iterable[Part]) -> "Scene":
@@ -267,14 +268,17 @@ class Scene:
 
     def add(self, part: Part, *, index: int | None = None) -> None:
         """Add a part at the end of `parts`, or at `index`."""
-        if _as_part(part).name in self._parts:
-            raise ArgumentError(f"the scene already has a part named {part.name!r}")
         later = [] if index is None else list(self._parts)[index:]
-        self._parts[part.name] = part
+        self._parts[self._new_name(part)] = part
         for name in later:
             self._parts[name] = self._parts.pop(name)
         self._index.added(part)
         self._cached_matcher = self._cached_articulation = None
+
+    def _new_name(self, part: Part) -> str:
+        if _as_part(part).name in self._parts:
+            raise ArgumentError(f"the scene already has a part named {part.name!r}")
+        return part.name
 
     def remove(self, name: str) -> Part:
         """Take a part out, and return it."""

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 def finite_scene(scene: Scene) -> Scene:
     """Return `scene`, or a copy in which each face with a NaN or an infinity is a single point."""
-    finite = scene
+    mended = {mesh: mesh._derived(_finite_mesh) for mesh in {part.mesh for part in scene}}
+    if all(mesh is None for mesh in mended.values()):
+        return scene
+    finite = scene.copy()
     for part in scene:
-        if (mesh := part.mesh._derived(_finite_mesh)) is not None:
-            finite = scene.copy() if finite is scene else finite
+        if (mesh := mended[part.mesh]) is not None:
             finite.replace(replace(part, mesh=mesh))
     return finite
 
