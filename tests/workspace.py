@@ -1,6 +1,7 @@
 """A user's folder, and the command line run in it."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -108,8 +109,12 @@ class Workspace:
             stderr=pipe,
             text=True,
             # A shell's background job ignores Ctrl-C, and so would its children.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=_heed_interrupts if os.name == "posix" else None,
         )
+
+
+def _heed_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def forget_plugins():

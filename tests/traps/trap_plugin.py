@@ -5,7 +5,6 @@ A `.trap` file holds the name of a function below. Each reading is logged in `re
 
 import functools
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -20,6 +19,8 @@ def fine(context):
 
 
 def segfault(context):
+    import resource  # Windows has none, and can still use the other traps.
+
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.kill(os.getpid(), signal.SIGSEGV)
 

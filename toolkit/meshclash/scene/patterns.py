@@ -12,6 +12,7 @@ Names come first, so that a pattern for names never selects more because a group
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -90,6 +91,7 @@ class Matcher:
         groups += [root for same in _lookup(self._files, pattern) for root in same]
         if "/" in pattern:
             groups += self._along(pattern)
+        if "/" in pattern or os.sep in pattern:
             end = Path(pattern).parts
             groups += [r for p, r in self._roots.items() if p and p.parts[-len(end) :] == end]
         return [group.rows for group in groups]
