@@ -6,6 +6,6 @@ package loads neither Numba nor trimesh.
 
 import lazy_loader as _lazy_loader
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
