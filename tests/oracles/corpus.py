@@ -10,5 +10,6 @@ MESHES = [path for path, entry in TRUTH.items() if entry["kind"] == "mesh"]
 SCENES = [path for path, entry in TRUTH.items() if entry["kind"] == "scene"]
 
 REPORTED = {
-    case["id"]: case for case in json.loads(Path(__file__).with_name("reported.json").read_text())
+    case["id"]: case
+    for case in json.loads((Path(__file__).parents[1] / "stored" / "reported.json").read_text())
 }

@@ -3,7 +3,6 @@
 import pytest
 
 import meshclash as mc
-from oracles.cad import edited
 from oracles.faults import (
     ball,
     box,
@@ -17,6 +16,7 @@ from oracles.faults import (
     triangles,
     turned,
 )
+from oracles.formats.cad import edited
 
 CUBE = box()
 # A void in the ball of sphere.step, with its facets turned against the ball's.

@@ -4,7 +4,7 @@ import pytest
 import trimesh
 
 import meshclash as mc
-from oracles.robots import assert_matches_mujoco
+from oracles.formats.robots import assert_matches_mujoco
 
 WEDGE = trimesh.convex.convex_hull([(0, 0, 0), (1, 0, 0), (0, 2, 0), (0, 0, 3), (1, 1, 1)])
 BALL = '<geom size="1"/>'

@@ -8,7 +8,7 @@ import trimesh
 
 import meshclash as mc
 from oracles.corpus import TRUTH
-from oracles.robots import Pinocchio, assert_matches_mujoco, random_configurations
+from oracles.formats.robots import Pinocchio, assert_matches_mujoco, random_configurations
 from workspace import SAMPLES
 
 UR5 = "example-robot-data/robots/ur_description/urdf/ur5_robot.urdf"

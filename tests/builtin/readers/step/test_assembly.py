@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.cad import CAD, bounds_mm, edited, entity, losses
+from oracles.formats.cad import CAD, bounds_mm, edited, entity, losses
 
 KEY_OCCURRENCE, KEY_RELATIONSHIP, KEY_TRANSFORMATION = 369, 366, 367
 RELATIONSHIP = (

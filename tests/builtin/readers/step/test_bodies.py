@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.cad import CAD, bounds_mm, edited, entity, losses
+from oracles.formats.cad import CAD, bounds_mm, edited, entity, losses
 
 
 def test_unsplit_a_product_is_one_part_with_all_its_bodies():

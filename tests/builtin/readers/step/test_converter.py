@@ -4,7 +4,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.builtin.readers.step import tessellation
-from oracles.cad import CAD, losses
+from oracles.formats.cad import CAD, losses
 
 
 @pytest.fixture

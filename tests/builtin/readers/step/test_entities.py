@@ -1,7 +1,7 @@
 import pytest
 
 from meshclash.builtin.readers.step.entities import DamageError, StepFile
-from oracles.cad import CAD, bounds_mm
+from oracles.formats.cad import CAD, bounds_mm
 
 
 def parsed(data):

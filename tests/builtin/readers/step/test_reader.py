@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.cad import CAD, TRUTH, bounds_mm, edited, losses
+from oracles.formats.cad import CAD, TRUTH, bounds_mm, edited, losses
 
 WHOLE = [name for name, truth in TRUTH.items() if name.endswith(".step") and "lost" not in truth]
 

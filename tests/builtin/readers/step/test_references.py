@@ -6,7 +6,7 @@ import pytest
 
 import meshclash as mc
 from files.reading import read_model
-from oracles.cad import CAD, TRUTH, bounds_mm, edited, entity, losses
+from oracles.formats.cad import CAD, TRUTH, bounds_mm, edited, entity, losses
 
 TOP = "external/top.step"
 WITHOUT_BLOCK = [entity(number) for number in (110, 114, 115, 136, 139, 141, 142, 143, 147)]

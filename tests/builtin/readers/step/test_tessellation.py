@@ -5,7 +5,7 @@ import pytest
 
 import meshclash as mc
 from meshclash.builtin.readers.step.tessellation import Draft
-from oracles.cad import CAD
+from oracles.formats.cad import CAD
 
 
 def torus(x, y, z):

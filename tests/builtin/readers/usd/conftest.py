@@ -3,7 +3,7 @@ from importlib.util import find_spec
 import pytest
 
 import meshclash as mc
-from oracles.usd import METRES, layer
+from oracles.formats.usd import METRES, layer
 
 
 @pytest.fixture(autouse=True)

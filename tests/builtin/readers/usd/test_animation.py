@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles.usd import METRES, box, cube, layer, prim
+from oracles.formats.usd import METRES, box, cube, layer, prim
 
 RISING = """double3 xformOp:translate.timeSamples = {10: (0, 0, 0), 30: (0, 0, 8)}
 uniform token[] xformOpOrder = ["xformOp:translate"]"""

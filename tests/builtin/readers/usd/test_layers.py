@@ -7,7 +7,7 @@ import pytest
 
 import meshclash as mc
 from files.reading import read_model
-from oracles.usd import METRES, asset, box, corners_by_id, cube, layer, losses, moved, prim
+from oracles.formats.usd import METRES, asset, box, corners_by_id, cube, layer, losses, moved, prim
 
 CLIP = layer(prim("", "c", "double size.timeSamples = {1: SIZE}", specifier="over"))
 

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import meshclash as mc
-from oracles import usd
-from oracles.usd import cube, layer, moved, prim
+from oracles.formats import usd
+from oracles.formats.usd import cube, layer, moved, prim
 
 BINDS = 'prepend apiSchemas = ["MaterialBindingAPI"]'
 SKINNED = 'prepend apiSchemas = ["SkelBindingAPI"]'

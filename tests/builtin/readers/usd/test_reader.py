@@ -6,9 +6,9 @@ import pytest
 
 import meshclash as mc
 from meshclash.builtin.readers.usd import reader
-from oracles import usd
 from oracles.corpus import CORPUS
-from oracles.usd import corners_by_id, cube, layer, losses, moved, prim
+from oracles.formats import usd
+from oracles.formats.usd import corners_by_id, cube, layer, losses, moved, prim
 
 TRUTH_FILE = CORPUS / "formats/truth.json"
 TRUTH = json.loads(TRUTH_FILE.read_text())["files"] if TRUTH_FILE.exists() else {}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import meshclash as mc
-from oracles import usd
-from oracles.usd import prim
+from oracles.formats import usd
+from oracles.formats.usd import prim
 
 TAPERED = "double height = 3\ndouble radiusBottom = 2\ndouble radiusTop = 1"
 SHAPES = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-CAD = Path(__file__).parents[1] / "cad"
+CAD = Path(__file__).parents[2] / "cad"
 TRUTH = json.loads((CAD / "truth.json").read_text())["files"]
 
 

@@ -1,0 +1,1 @@
+"""Sample files and reference loaders for the readers of single formats."""
