@@ -62,7 +62,9 @@ def find_walls(vertices: Floats, mended: Mended, crack: float) -> Walls:
         return others
     trusted = _as_wound(vertices, mended, is_trusted)
     others = others._replace(shell=others.shell + trusted.shell.max() + 1)
-    return Walls._make(map(np.concatenate, zip(trusted, others)))
+    return Walls._make(
+        np.concatenate([getattr(trusted, f), getattr(others, f)]) for f in Walls._fields
+    )
 
 
 def _in_closed_shell(vertices: Floats, mended: Mended, crack: float) -> Bools:
