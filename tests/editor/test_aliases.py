@@ -6,6 +6,7 @@ import pytest
 
 import meshclash.editor
 from meshclash.editor import Editor, Overlay, OverlayContext, Viewport
+from meshclash.editor.core import EditorCore
 from meshclash_viewers import Workspace
 from oracles.editing import drag, editor_of, two_cubes
 
@@ -23,9 +24,13 @@ def test_an_alias_is_the_same_class(alias, name):
     assert getattr(meshclash.editor, alias) is getattr(meshclash.editor, name)
 
 
-@pytest.mark.parametrize("cls", [Viewport, Editor, Workspace])
+@pytest.mark.parametrize("cls", [Viewport, EditorCore, Workspace])
 def test_settle_is_each_class_s_own_wait_until_idle(cls):
     assert cls.settle is vars(cls)["wait_until_idle"]
+
+
+def test_the_editor_inherits_both_names():
+    assert Editor.settle is Editor.wait_until_idle is EditorCore.wait_until_idle
 
 
 @pytest.mark.parametrize("called", ["settle", "wait_until_idle"])
