@@ -104,7 +104,7 @@ class Joint:
         return self.kind in ("revolute", "continuous")
 
     @property
-    def is_free(self) -> bool:
+    def _is_free(self) -> bool:
         """Whether the joint moves on its own: it is neither fixed nor a mimic."""
         return self.kind != "fixed" and self.mimic is None
 

@@ -23,7 +23,7 @@ class Linkage:
 
     def __init__(self, joints: Collection[Joint]) -> None:
         self.joints = _by_name(joints)
-        self.free = {joint.name: joint for joint in joints if joint.is_free}
+        self.free = {joint.name: joint for joint in joints if joint._is_free}
         from_ground = _sorted(self.joints, "parent", lambda joint: joint.parent)
         self._drives = self._find_drives()
         self._link_of: dict[str | None, int] = {None: GROUND}

@@ -216,7 +216,7 @@ class SceneContents:
     @property
     def joints(self) -> dict[str, Joint]:
         """The joints that move on their own, in the order of a configuration's columns."""
-        return {joint.name: joint for joint in self._stored_info.joints if joint.is_free}
+        return {joint.name: joint for joint in self._stored_info.joints if joint._is_free}
 
     @property
     def all_joints(self) -> dict[str, Joint]:
