@@ -99,12 +99,8 @@ def connected(nodes: Integers) -> Ints:
     if len(nodes) < 2:
         return np.zeros(len(nodes), np.int64)
     # A sound model never gets here, and is spared the time that scipy takes to import.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from meshclash.builtin._graphs import component_labels
 
     distinct, numbers = np.unique(nodes.ravel(), return_inverse=True)
     first = numbers[:: nodes.shape[1]]
-    links = (np.ones(len(numbers), bool), (first.repeat(nodes.shape[1]), numbers))
-    _, labels = connected_components(coo_array(links, (len(distinct),) * 2), directed=False)
-    of_rows: Ints = labels[first].astype(np.int64)
-    return of_rows
+    return component_labels(len(distinct), first.repeat(nodes.shape[1]), numbers)[first]

@@ -8,9 +8,8 @@ boundaries along seams whose vertices are duplicated.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from meshclash.builtin._graphs import component_labels
 from meshclash.builtin.readers._arrays import Bools, Floats, Ints, offsets
 
 
@@ -40,7 +39,7 @@ def find_bodies(polygons: Polygons) -> Bodies:
     group = np.repeat(polygons.groups, polygons.sizes)
     count = int(group[-1]) + 1
     _, first_use, vertex = np.unique(polygons.indices, return_index=True, return_inverse=True)
-    surfaces = _components(count, group, group[first_use][vertex])
+    surfaces = component_labels(count, group, group[first_use][vertex])
     starts = _welded(polygons.points[first_use])[vertex]
     following = np.arange(len(starts)) + 1
     following[np.cumsum(polygons.sizes) - 1] = offsets(polygons.sizes)
@@ -79,12 +78,12 @@ def _joined_at_seams(boundary: _Boundary, count: int) -> Ints:
     keys = [boundary.edge[each] << 32 | _ranks(boundary.edge[each]) for each in sides]
     _, *matches = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
     a, b = (boundary.surface[side[match]] for side, match in zip(sides, matches))
-    joined = _components(count, a, b)
+    joined = component_labels(count, a, b)
     # Open parts that only meet along an edge stay apart: a body's seams must close most of it.
     closed_edges = 2 * np.bincount(joined[a], minlength=count)
     all_edges = np.bincount(joined[boundary.surface], minlength=count)
     closes = (2 * closed_edges > all_edges)[joined[a]]
-    return _components(count, a[closes], b[closes])
+    return component_labels(count, a[closes], b[closes])
 
 
 def _ranks(ascending: Ints) -> Ints:
@@ -96,11 +95,3 @@ def _welded(points: Floats) -> Ints:
     """Number the points so that equal ones get the same number."""
     rows = np.ascontiguousarray(points + 0.0)  # adding 0.0 turns -0.0 into 0.0
     return np.unique(rows.view("V24").ravel(), return_inverse=True)[1]
-
-
-def _components(count: int, a: Ints, b: Ints) -> Ints:
-    """Label the connected components of a graph, in the order of their first nodes."""
-    links = a != b
-    graph = coo_array((np.ones(links.sum(), bool), (a[links], b[links])), shape=(count, count))
-    labels: Ints = connected_components(graph, directed=False)[1].astype(np.int64)
-    return labels

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from meshclash.builtin._graphs import component_labels
 from meshclash.builtin.readers._arrays import Floats, Ints
 from meshclash.plugins import Patch
 
@@ -77,7 +77,7 @@ def widest_opening(patch: Patch) -> float:
     if not boundary.any():
         return 0.0
     first, second = excess.row[boundary], excess.col[boundary]
-    loops = _components(first, second, len(points))[first]
+    loops = component_labels(len(points), first, second)[first]
     a, b = points[first].astype(np.float64), points[second].astype(np.float64)
     areas = np.column_stack([np.bincount(loops, each) for each in np.cross(a, b).T])
     perimeters = np.bincount(loops, np.linalg.norm(b - a, axis=1))
@@ -90,10 +90,4 @@ def touching_groups(patches: list[Patch]) -> Ints:
     owners = np.repeat(np.arange(len(patches)), [len(patch.vertices) for patch in patches])
     cells = np.rint(vertices / _COINCIDENT).astype(np.int64)
     _, first, cell = np.unique(cells, axis=0, return_index=True, return_inverse=True)
-    return _components(owners, owners[first[cell.ravel()]], len(patches))
-
-
-def _components(first: Ints, second: Ints, count: int) -> Ints:
-    graph = coo_array((np.ones(len(first)), (first, second)), (count, count))
-    labels: Ints = connected_components(graph, directed=False)[1]
-    return labels
+    return component_labels(len(patches), owners, owners[first[cell.ravel()]])
