@@ -13,6 +13,7 @@ from meshclash.editor.review.issues import Issue, PendingClash, identity, parts_
 from meshclash.editor.state.document import Document
 from meshclash.editor.state.finite import finite_scene
 from meshclash.editor.state.history import Snapshot
+from meshclash.editor.state.motions import same_motion
 from meshclash.editor.view.picking import same_mesh_and_pose
 from meshclash.editor.worker import Worker, checkpoint
 from meshclash.scene.index import world_boxes
@@ -32,7 +33,6 @@ Checker: TypeAlias = "Callable[[Scene], tuple[Sequence[Finding], Sequence[str]]]
 _FEW_PARTS, _MAX_MOVED_PARTS, _MAX_PAIRS = 32, 500, 300
 # A long search goes through the parts in batches, and can be stopped between two of them.
 _MIN_BATCH, _MAX_BATCHES = 50, 20
-_ROUNDING = 1e-9  # motions that differ by less, relative to their largest entry, are the same
 
 
 class Review:
@@ -253,8 +253,7 @@ def _rigid_bodies(before: dict[str, Part], moved: Sequence[Part]) -> dict[str, s
     left = np.arange(len(rigid))
     while len(left):
         first = left[0]
-        same = np.abs(motions[left] - motions[first]) <= _ROUNDING * np.abs(motions[first]).max()
-        together = same.all(axis=(1, 2)) | (left == first)
+        together = same_motion(motions[first], motions[left]) | (left == first)
         bodies |= {rigid[row].name: rigid[first].name for row in left[together]}
         left = left[~together]
     return bodies

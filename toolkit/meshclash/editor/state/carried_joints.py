@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from meshclash.editor.state.motions import same_motion
 from meshclash.kernel.arrays import Floats
 from meshclash.motion.joint import transformed_joints
 
 if TYPE_CHECKING:
     from meshclash.scene.scene import Scene
-
-_ROUNDING = 1e-9  # motions that differ by less, relative to their largest entry, are the same
 
 
 def carry_joints(scene: Scene, former_poses: Mapping[str, Floats]) -> None:
@@ -34,14 +33,10 @@ def carry_joints(scene: Scene, former_poses: Mapping[str, Floats]) -> None:
         poses = np.array([scene[part].pose for part in parts])
         motion, *others = poses @ np.linalg.inv([former_poses[part] for part in parts])
         motion[3] = 0, 0, 0, 1
-        is_rigid = _is_same(motion[:3, :3].T @ motion[:3, :3], np.eye(3))
-        if is_rigid and all(_is_same(motion, other) for other in others):
-            if latest is None or not _is_same(motion, latest[0]):
+        is_rigid = same_motion(motion[:3, :3].T @ motion[:3, :3], np.eye(3))
+        if is_rigid and all(same_motion(motion, other) for other in others):
+            if latest is None or not same_motion(motion, latest[0]):
                 latest = motion, dict(zip(joints, transformed_joints([*joints.values()], motion)))
             moved[name] = latest[1][name]
     if latest is not None:
         scene._set_joints(moved.values())
-
-
-def _is_same(a: Floats, b: Floats) -> bool:
-    return bool(np.abs(a - b).max() <= _ROUNDING * np.abs(a).max())
