@@ -77,8 +77,8 @@ class ThinWall:
         tried = faces_to_probe(surface.triangles)
         faces, thickness = _thin_faces(surface, tried, linear, limit, _STEP * size)
         areas = lengths(area_vectors(surface.triangles @ linear.T)) / 2
-        if areas[faces].sum() <= min(limit**2, _MIN_AREA * areas.sum()):  # That is only a burr.
-            return
+        if areas[faces].sum() <= min(limit**2, _MIN_AREA * areas.sum()):
+            return  # the thin region is too small to report
         wanted = context.format_length(limit)
         if is_tessellated(context):
             is_near = thickness > limit - allowance(context) * size / surface.diagonal

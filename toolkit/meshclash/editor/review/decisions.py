@@ -74,7 +74,7 @@ class Decisions:
 
     def obstacle(self) -> str | None:
         """Return why the baseline cannot be changed now, if it cannot."""
-        if not _is_whole(self._scene):
+        if not _is_fully_read(self._scene):
             return "not all of the geometry could be read"
         return None if self._review.clashes_complete else "the search for clashes has not finished"
 
@@ -82,7 +82,7 @@ class Decisions:
         """Start a comparison, if the search has finished and there is anything new to compare."""
         if not self._review.clashes_complete:
             if self.resolved:  # an edit may have brought one of them back
-                self._accept((self._decisions, []))
+                self._keep_outcome((self._decisions, []))
             self._compared = None
         elif self.baseline and (state := (self._review.clashes, self.baseline)) != self._compared:
             self._compared = state
@@ -92,10 +92,10 @@ class Decisions:
         if baseline.accepted:
             faults = self._faults()
             compare = partial(self._comparison, self._scene.copy(), faults, baseline)
-            self.worker.submit(lambda: _outcome(compare(), faults), self._accept)
+            self.worker.submit(lambda: _outcome(compare(), faults), self._keep_outcome)
         else:  # every clash is new
             self.worker.stop()
-            self._accept(({}, []))
+            self._keep_outcome(({}, []))
 
     def _faults(self) -> list[Clash]:
         return [clash for clash in self._review.clashes if not clash.passes]
@@ -104,7 +104,7 @@ class Decisions:
         self, scene: Scene, faults: Sequence[Clash], baseline: ClashBaseline
     ) -> ClashReview:
         search = ClashSearch(tolerance=self._review.tolerance, clearance=self._review.clearance)
-        return ClashReview(scene, faults, baseline, search, complete=_is_whole(scene))
+        return ClashReview(scene, faults, baseline, search, complete=_is_fully_read(scene))
 
     def _latest(self, clashes: Sequence[Clash]) -> ClashReview:
         """Compare with the file as it is now, so that what others have written to it is kept."""
@@ -122,12 +122,12 @@ class Decisions:
         self.baseline = baseline
         self.refresh()
 
-    def _accept(self, outcome: _Outcome) -> None:
+    def _keep_outcome(self, outcome: _Outcome) -> None:
         self._decisions, self.resolved = outcome
         self.revision += 1
 
     def _failed(self, error: BaseException) -> None:
-        self._accept(({}, []))
+        self._keep_outcome(({}, []))
         self._report(f"The baseline could not be applied: {explain(error)}")
 
 
@@ -143,5 +143,5 @@ def _read(path: Path) -> ClashBaseline:
     return ClashBaseline.read(path) if os.path.lexists(path) else ClashBaseline(path=path)
 
 
-def _is_whole(scene: Scene) -> bool:
+def _is_fully_read(scene: Scene) -> bool:
     return not any(note.lossy for note in scene.notes)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from meshclash.scene.part import Part
     from meshclash.scene.scene import Scene
 
-_MAX_NEIGHBOURS = 40  # more faded parts would add up to a fog
+_MAX_NEIGHBOURS = 40  # more translucent parts would obscure the issue
 _OCCLUDING_RATIO = 5  # a part this many times larger than the other probably surrounds it
 
 

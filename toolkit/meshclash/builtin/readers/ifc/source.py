@@ -21,7 +21,7 @@ def read_text(context: ReadContext) -> str:
     start = text.find(_START, 0, _MARGIN)
     if start < 0:
         raise ValueError(f"it is not an IFC file in the text format, which starts with {_START}")
-    # IfcOpenShell opens a cut file without a word.
+    # IfcOpenShell opens a truncated file without an error.
     end = text.rfind(_END, max(0, len(text) - _MARGIN))
     if end < 0:
         raise ValueError(f"it is cut short: it does not end with {_END}")
