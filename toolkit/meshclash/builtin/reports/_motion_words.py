@@ -10,6 +10,7 @@ from meshclash.builtin.reports._clash_groups import FACET_REMEDY
 from meshclash.plugins import MotionClash, MotionResult, format_length, format_point, pluralize
 
 _MAX_NAMED = 10
+_CONTACT_PRECISION = 1e-6
 _FIXED = "Parts that are fixed to each other were not checked; `meshclash collide` checks them."
 _JOINED = "Links that share a joint were not checked; --related checks them."
 _FAULTS = {
@@ -59,7 +60,10 @@ def when(clash: MotionClash, result: MotionResult) -> str:
 def where(clash: MotionClash, result: MotionResult) -> str:
     """Give a fault's place and size, as in "2 mm deep at (1, 0, 0) mm, at 0.4 s"."""
     scene, size = result.scene, clash.depth or clash.gap
-    text = f"at {format_point(clash.point, scene.units, scene.display_units, size=size)}"
+    # A contact is found just before it happens, so a floor at 0 would be hit at 3.2e-08.
+    noise = 0 if size else _CONTACT_PRECISION * max(map(abs, clash.point))
+    point = [0 if abs(value) < noise else value for value in clash.point]
+    text = f"at {format_point(point, scene.units, scene.display_units, size=size)}"
     if size:
         text = f"{_length(result, size)} {'deep' if clash.depth else 'apart'} {text}"
     if clash.seen_at != clash.t:
