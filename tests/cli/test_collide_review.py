@@ -96,6 +96,7 @@ def test_a_pair_that_was_not_looked_for_is_not_resolved(workspace):
         (WITH, "there is no such baseline"),
         ((*WITH, "--accept", "tin,lid"), "--accept needs --reason"),
         ((*WITH, "--accept", "tin,cup", "--reason", "x"), "cup"),
+        ((*WITH, "--accept", "tin", "lid", "--reason", "x"), "--accept takes two names"),
         (("--update-baseline",), "needs --baseline FILE"),
         (("--baseline", STORED.with_name("baseline-2.json")), "it is a baseline of check"),
     ],

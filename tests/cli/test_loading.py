@@ -30,6 +30,12 @@ def traps(workspace):
     return workspace
 
 
+@pytest.mark.parametrize("command", ["collide", "motion", "view"])
+def test_a_folder_is_refused_with_advice(workspace, command):
+    outcome = workspace.run(command, ".")
+    assert (outcome.status, "it is a folder; name a model in it" in outcome.err) == (2, True)
+
+
 @pytest.mark.parametrize("command", ["check", "collide", "pick", "view"])
 def test_every_option_of_load_is_a_flag(workspace, command):
     help = workspace.run(command, "--help").out

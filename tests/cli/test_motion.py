@@ -243,6 +243,8 @@ def test_a_clip_says_when_parts_clash_and_that_it_was_sampled(workspace):
         ([*HINGE, "--range", "90deg"], "--range: it takes FROM:TO"),
         ([*HINGE, "--range", "0:1", "--point", 1e4, 0, 0], "give --point a unit"),
         (["--path", "absent.csv"], "absent.csv: No such file"),
+        (["-o", "box.srdf"], "needs --matrix"),
+        (["--joint", "hinge", "--ignore", "lid", "wire"], "--ignore takes two names"),
         (["--path", "absent.csv", "--matrix"], "not both"),
         (["--matrix", "--clearance", "1"], "it takes only --samples"),
     ],
@@ -252,6 +254,12 @@ def test_bad_flags_are_explained(workspace, flags, error):
     outcome = workspace.run("motion", BOX, *flags)
     assert (outcome.status, outcome.out) == (2, "")
     assert error in outcome.err
+
+
+def test_a_contact_with_the_floor_is_shown_at_height_zero(workspace):
+    cell = ARM.with_name("cell.3mf")
+    outcome = workspace.run("motion", ARM, cell, "--joint", "shoulder=0:1.7")
+    assert re.search(r"and table, at \(\S+, \S+, 0\) m", outcome.out), outcome.out
 
 
 def test_the_matrix_is_read_back(workspace):

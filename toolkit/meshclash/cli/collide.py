@@ -28,6 +28,7 @@ from meshclash.cli.searching import (
     PartsOption,
     RelatedOption,
     ToleranceOption,
+    check_pairs,
     parse_pair,
     search_of_flags,
 )
@@ -95,6 +96,8 @@ def collide(
     check_output(export, files)
     if export is not None and export.suffix.lower() != ".glb":
         raise ArgumentError(f"--export writes a GLB file, so {export} must end in .glb")
+    check_pairs("--accept", accept)
+    check_pairs("--ignore", ignore)
     _check_review_flags(baseline, accept, reason, update_baseline)
     revises = bool(accept or update_baseline)
     known = _open_baseline(baseline, revises, [*(outputs or ()), export]) if baseline else None

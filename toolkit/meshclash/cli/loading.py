@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
@@ -82,12 +83,21 @@ class Loaded(NamedTuple):
     unreadable: list[str]
 
 
+def refuse_folder(files: Sequence[str]) -> None:
+    """Explain a lone folder, which `check` and `fix` take but the commands of one scene do not."""
+    if len(files) == 1 and Path(files[0]).is_dir():
+        raise ArgumentError(
+            f"{files[0]}: it is a folder; name a model in it, or use `meshclash check` to test each"
+        )
+
+
 def load_files(
     files: Sequence[str], options: LoadOptions, root: str | None, progress: Progress
 ) -> Loaded:
     """Load the readable files as one scene, and name the others. Exit if there is no part."""
     from meshclash.files.combining import combine
 
+    refuse_folder(files)
     scenes, read, unreadable = [], [], []
     readers = discovery.readers()
     for file in files:

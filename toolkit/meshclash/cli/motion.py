@@ -28,6 +28,7 @@ from meshclash.cli.searching import (
     PartsOption,
     RelatedOption,
     ToleranceOption,
+    check_pairs,
     search_of_flags,
 )
 from meshclash.errors import ArgumentError
@@ -116,12 +117,15 @@ def motion(
     """
     ways = {"--hinge": hinge, "--slide": slide, "--path": path, "--clip": clip}
     settings = {"--point": point, "--axis": axis, "--range": range, "--rate": rate}
+    check_pairs("--ignore", ignore)
     way = _chosen_way({**ways, "--matrix": matrix or None}, {**settings, "--samples": samples})
     if matrix:
         unused = joint, tolerance, clearance != "0", parts, against, ignore, related, allow_facets
         if any(unused):
             raise ArgumentError("--matrix tries every joint and pair; it takes only --samples")
         return _run_matrix(files, samples or _SAMPLES, root, format, outputs or (), loading)
+    if format is None and any(each.suffix.lower() == ".srdf" for each in outputs or ()):
+        raise ArgumentError("an SRDF file holds the collision matrix, so it needs --matrix")
 
     from meshclash.cli.motion_flags import NewJoint, path_of_flags
     from meshclash.validation.motion.clip_check import check_clip

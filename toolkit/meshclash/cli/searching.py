@@ -64,9 +64,17 @@ def search_of_flags(
     )
 
 
+def check_pairs(flag: str, texts: Sequence[str] | None) -> None:
+    """Refuse a pair with no comma. Call it before the work: in `A B`, B is taken for a file."""
+    for text in texts or ():
+        if "," not in text:
+            raise ArgumentError(
+                f"{flag} takes two names or patterns, as in 'pin*,plate', not {text!r}"
+            )
+
+
 def parse_pair(flag: str, text: str, scene: "Scene") -> tuple[str, str]:
     """Split `A,B`. If there are several commas, choose the split that gives most matches."""
+    check_pairs(flag, [text])
     splits = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ","]
-    if not splits:
-        raise ArgumentError(f"{flag} takes two names or patterns, as in 'pin*,plate', not {text!r}")
     return max(splits, key=lambda pair: sum(bool(scene.select(name)) for name in pair))

@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from meshclash.cli.console import ExitCode, check_output, print_error, print_status, progress
-from meshclash.cli.loading import LoadFlags, bare_length_notes, length_flag, with_load_flags
+from meshclash.cli.loading import (
+    LoadFlags,
+    bare_length_notes,
+    length_flag,
+    refuse_folder,
+    with_load_flags,
+)
 from meshclash.cli.options import option
 from meshclash.cli.posing import ClipOption, JointOption, TimeOption, posed_by_flags
 from meshclash.cli.reporting import print_notes
@@ -98,6 +104,7 @@ def view(
     axis, has_position, position = (section or "").partition("=")
     if section is not None and axis not in ("x", "y", "z"):
         raise ArgumentError(f"--section must be x, y or z, or like z=12mm, not {section!r}")
+    refuse_folder(files or ())
     pixels = prepare(screenshot, size, files or ())
     from meshclash.editor import PointerEvent, Select
     from meshclash.files.units import parse_length
