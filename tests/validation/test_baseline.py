@@ -161,6 +161,7 @@ def test_what_a_run_did_not_look_at_is_neither_resolved_nor_forgotten(workspace,
     [
         ('{"name": "my-package"}', "it is not a meshclash baseline"),
         ('{"format": "meshclash-baseline", "version": 3}', "it has version 3"),
+        ('{"format": "meshclash-clash-baseline"}', "it is a baseline of collide"),
         ("<<<<<<< HEAD", "it is not valid JSON"),
         (STORED.read_text().replace("3,", '"3",'), "'art/crate.obj' must have a list of rule"),
     ],

@@ -358,7 +358,7 @@ class EditorCore(Viewport):
             clashes=self.review.clashes,
             pending_clashes=self.review.pending_clashes,
             findings=self.review.findings,
-            focus=self.focus,
+            focus=None if self.mending.parts else self.focus,  # in a fix, red means deleted
             focus_point=self._focus_point(),
             section=self.section,
             faded=frozenset(p.name for p in self.scene if focused and p.name not in kept),

@@ -49,6 +49,8 @@ def read_baseline(path: Path) -> tuple[dict[str, dict[FaultKey, Tally]], dict[st
     if not path.exists():
         raise LoadError(path, "there is no such baseline; make it with --update-baseline")
     document = read_document(path, parse_json)
+    if document.get("format") == "meshclash-clash-baseline":
+        raise LoadError(path, "it is a baseline of collide; check needs a file of its own")
     if document.get("format") != _FORMAT:
         raise LoadError(path, "it is not a meshclash baseline")
     if (version := document.get("version")) not in range(1, VERSION + 1):

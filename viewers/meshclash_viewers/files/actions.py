@@ -79,9 +79,8 @@ class FileActions:
             return
         again = partial(self.when_saved, then)  # the scene may be edited while it is written
         answers = {"Discard": then, "Cancel": None, "Save": lambda: self.save(again)}
-        self._dialogs.ask(
-            "Save the changes?", f"{self._workspace.title} has been changed.", answers
-        )
+        text = "Save writes a scene file. It never changes a model."
+        self._dialogs.ask("Save the changes?", text, answers)
 
     def _choose_model(self, title: str, done: Callable[[Path], object]) -> None:
         endings = supported_extensions(discovery.readers())
