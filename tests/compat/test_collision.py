@@ -85,7 +85,7 @@ def test_matches_trimesh_on_real_models(corpus, peer, spread):
 
 
 def test_matches_trimesh_on_a_real_scene(corpus, peer):
-    scene = trimesh.load_scene(corpus / "CesiumMilkTruck.glb")
+    scene = trimesh.load(corpus / "CesiumMilkTruck.glb", force="scene")
     (ours, objects), (theirs, _) = (
         scene_to_collision(scene),
         trimesh.collision.scene_to_collision(scene),

@@ -17,7 +17,7 @@ def test_trimesh_finds_the_parts_and_the_curves_in_metres(tmp_path):
     scene = mc.Scene([mc.Part("a", MESH), mc.Part("b", MESH, mirrored)], units="mm")
     curve = [[0, 0, 0], [1, 0, 0], [1, 2, 0]]
     mc.export_glb(scene, tmp_path / "a.glb", curves=[curve, np.empty((0, 3))])
-    theirs = trimesh.load_scene(tmp_path / "a.glb", process=False)
+    theirs = trimesh.load(tmp_path / "a.glb", process=False, force="scene")
     (a, shared), (b, also), (pose, lines) = (theirs.graph[name] for name in ("a", "b", "curves"))
     assert shared == also
     assert np.allclose(a @ mirrored, b)
@@ -74,5 +74,5 @@ def test_the_hierarchy_and_the_order_are_kept(tmp_path):
     scene = mc.Scene(mc.Part(path[-1], MESH, path=path) for path in paths)
     mc.export_glb(scene, tmp_path / "a.glb")
     assert [part.path for part in mc.load(tmp_path / "a.glb")] == paths
-    parents = trimesh.load_scene(tmp_path / "a.glb").graph.transforms.parents
+    parents = trimesh.load(tmp_path / "a.glb", force="scene").graph.transforms.parents
     assert parents["a"] == parents["b"] != parents["c"] == parents[parents["a"]]

@@ -42,7 +42,7 @@ def test_every_format_holds_the_mended_shape(workspace, assembly, ending):
     outcome = workspace.run("fix", "in.meshclash.json", "-o", f"out{ending}")
     assert (outcome.status, outcome.err) == (0, "")
     scale = 1e-3 if ending in (".glb", ".gltf") else 1
-    ours, theirs = mc.load(f"out{ending}"), trimesh.load_scene(f"out{ending}").to_mesh()
+    ours, theirs = mc.load(f"out{ending}"), trimesh.load(f"out{ending}", force="scene").to_mesh()
     assert ours.bounds == pytest.approx(assembly.bounds * scale)
     assert theirs.bounds == pytest.approx(assembly.bounds * scale)
     volumes = [volume(p.mesh) * abs(np.linalg.det(p.pose)) for p in ours]

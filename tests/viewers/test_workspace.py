@@ -93,7 +93,7 @@ def test_a_failed_save_leaves_the_scene_unsaved(pair, tmp_path):
 def test_export_holds_the_moves(pair, tmp_path):
     pair.do(Move({names(pair)[1]: at(3)}))
     pair.export(tmp_path / "out.glb")
-    assert trimesh.load_scene(tmp_path / "out.glb").extents == pytest.approx([4, 1, 1])
+    assert trimesh.load(tmp_path / "out.glb", force="scene").extents == pytest.approx([4, 1, 1])
 
 
 def test_the_findings_are_those_of_check_under_the_nearest_config(tmp_path):

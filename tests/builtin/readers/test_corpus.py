@@ -62,7 +62,7 @@ def test_a_scene_has_each_true_node_once_in_a_part_with_its_pose(corpus, path):
 @pytest.mark.parametrize("path", ["spot.obj", "ycb-power-drill.obj", "Duck.glb", "duck.dae"])
 def test_texture_coordinates_are_trimeshs(corpus, path):
     (ours,) = mc.load(corpus / path)
-    (theirs,) = trimesh.load_scene(corpus / path, process=False).geometry.values()
+    (theirs,) = trimesh.load(corpus / path, process=False, force="scene").geometry.values()
     assert np.allclose(ours.mesh.uv[ours.mesh.faces], theirs.visual.uv[theirs.faces], atol=1e-6)
 
 

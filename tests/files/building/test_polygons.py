@@ -90,7 +90,7 @@ def test_convex_polygons_give_trimeshs_triangles_in_its_order(tmp_path, form, si
     if form == "off":  # trimesh fails on mixed polygons there, and would order them as in PLY
         (tmp_path / "a.ply").write_bytes(writers.ply(points, polygons))
     peer = tmp_path / "a.ply" if form == "off" else path
-    (theirs,) = trimesh.load_scene(peer, process=False).geometry.values()
+    (theirs,) = trimesh.load(peer, process=False, force="scene").geometry.values()
     ours = writers.triangles(mc.load(path))
     if form == "dae":  # trimesh rounds it to float32
         ours = ours.astype(np.float32)

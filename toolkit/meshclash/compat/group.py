@@ -127,7 +127,7 @@ class Group:
         matrix = _IDENTITY if pose is None else as_floats(pose, "transform")
         root = BAD_POSE
         if matrix.shape == (4, 4):
-            root = place(self._nodes, self._root, item.leaf, branch, item.address, matrix)
+            root = place(self._nodes, self._root, item.leaf, branch, item.address, matrix[None])
         if root == BAD_POSE:
             as_pose(matrix, "transform")  # which says what is wrong
             raise ArgumentError("transform is singular: it flattens the shape")

@@ -44,18 +44,18 @@ def describe(mesh: Mesh, convex: bool, solid: bool) -> Records:
 
 
 @kernel
-def place(nodes: Records, root: int, leaf: int, branch: int, address: int, matrix: Floats) -> int:
-    """Give an object a pose, and return the tree's new root. A bad pose changes nothing.
+def place(nodes: Records, root: int, leaf: int, branch: int, address: int, poses: Floats) -> int:
+    """Give an object a (1, 4, 4) pose, and return the tree's new root. A bad pose changes nothing.
 
     A leaf that is not in the tree yet comes with an unused `branch`. Otherwise that is `NONE`.
     """
     item = object_at(address)
-    pose, is_valid = checked_pose(matrix[None], 0)
+    pose, is_valid = checked_pose(poses, 0)
     if not is_valid:
         return BAD_POSE
     for row in range(4):
         for column in range(4):
-            item.poses[0, row, column] = matrix[row, column]
+            item.poses[0, row, column] = poses[0, row, column]
     box = posed_box(item.bounds, pose)
     if branch == NONE:
         return move_leaf(nodes, root, leaf, box)

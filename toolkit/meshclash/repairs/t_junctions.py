@@ -155,9 +155,10 @@ def _split_and_rotate(draft: Draft, junctions: Junctions) -> Draft:
     at_start, at_end = (draft.blend[split.corners[inner, k]] for k in (0, 1))
     corners = split.corners
     corners[inner, 0] = corners[inner - 1, 1] = draft.blend.shape[0] + np.arange(len(inner))
+    mixed = at_start.multiply(1 - share) + at_end.multiply(share)
     return replace(
         split,
         faces=np.roll(faces, -1, axis=1),
         corners=np.roll(corners, -1, axis=1),
-        blend=sparse.vstack([draft.blend, at_start * (1 - share) + at_end * share], format="csr"),
+        blend=sparse.csr_array(sparse.vstack([draft.blend, mixed])),  # SciPy 1.11 gives a matrix
     )

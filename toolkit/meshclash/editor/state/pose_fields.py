@@ -1,6 +1,7 @@
 """A pose as the position, rotation and scale that the inspector shows and edits."""
 
 import math
+import warnings
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -26,7 +27,8 @@ class PoseFields(NamedTuple):
     @classmethod
     def of(cls, pose: Floats) -> Self:
         scale = _scale(pose)
-        angles = _rotation(pose).as_euler("xyz", degrees=True, suppress_warnings=True)
+        with warnings.catch_warnings(action="ignore"):  # In gimbal lock, any solution will do.
+            angles = _rotation(pose).as_euler("xyz", degrees=True)
         return cls(pose[:3, 3].copy(), angles.round(9) + 0.0, scale)
 
 

@@ -3,13 +3,13 @@
 Building the pydantic models takes time, so this module is imported only when there is a config.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Self, cast
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, WrapValidator
 
 from meshclash.errors import ArgumentError
 from meshclash.files.options import LoadOptions
@@ -135,6 +135,13 @@ def _patterns(patterns: list[str]) -> list[str]:
     return patterns
 
 
+def _not_overflowing(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except OverflowError:  # Older releases of pydantic let this through.
+        raise ArgumentError("must be a finite size") from None
+
+
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool) or (isinstance(value, float) and not abs(value) < 2**63):
         raise ArgumentError(f"must be a finite number, not {value!r}")
@@ -144,7 +151,9 @@ def _not_boolean(value: Any) -> Any:
 _Names = Annotated[list[str], BeforeValidator(_as_list)]
 _Patterns = Annotated[_Names, AfterValidator(_patterns)]
 _Count = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_not_boolean)]
-_Size = Annotated[pydantic.ByteSize, Field(ge=1), BeforeValidator(_not_boolean)]
+_Size = Annotated[
+    pydantic.ByteSize, Field(ge=1), BeforeValidator(_not_boolean), WrapValidator(_not_overflowing)
+]
 _Seconds = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 
 

@@ -46,6 +46,8 @@ def _polygons(lines: Lines, rows: Rows) -> tuple[Patch, Array, Ints]:
     text = [_pool_text(lines, rows[keyword], keyword, nan_row=has_zeros) for keyword in POOLS]
     for number, each in enumerate(texts):
         text += [b"o %d\n" % number, _batched(_without_zeros(each, rows) if has_zeros else each)]
+    # trimesh would guess the encoding of anything but UTF-8, with a library that may be absent.
+    text = [each if each.isascii() else each.decode(errors="replace").encode() for each in text]
     stream = io.BytesIO(b"".join(text))
     del text, texts, each
     with refusing_bad_numbers():
