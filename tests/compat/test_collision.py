@@ -52,6 +52,8 @@ def test_has_trimeshs_methods_and_arguments():
                 [(p.name, p.default) for p in inspect.signature(m).parameters.values()]
                 for m in (getattr(CollisionManager, name), method)
             )
+            if name == "min_distance_internal" and ("name", None) not in theirs:
+                ours.remove(("name", None))  # Older releases of trimesh lack it.
             assert ours == theirs
 
 
