@@ -69,8 +69,7 @@ class Appearance:
                     continue
                 color, opacity = _FADED, _FADED_OPACITY
             if (solid := solids.get((color, opacity))) is None:
-                solid = Solid(part.mesh, color, pose=part.pose, opacity=opacity)
-                solids[color, opacity] = solid
+                solid = solids[color, opacity] = Solid._of_part(part, color, opacity)
             yield solid
             if part.name in selection.faces:
                 corners = part.mesh.vertices[part.mesh.faces[selection.faces[part.name]]]

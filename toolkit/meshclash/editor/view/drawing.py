@@ -23,6 +23,7 @@ from meshclash.kernel.transforms import transformed as transformed  # `editor` e
 
 if TYPE_CHECKING:
     from meshclash.mesh.mesh import Mesh
+    from meshclash.scene.part import Part
 
 Color = tuple[float, float, float]
 
@@ -122,6 +123,13 @@ class Solid:
         vars(self).update(
             opacity=as_length(self.opacity, "opacity"), color=color, pose=_pose(self.pose)
         )
+
+    @classmethod
+    def _of_part(cls, part: Part, color: Color | None, opacity: float) -> Solid:
+        """Skip the checks, which would hold the window for a moment on thousands of parts."""
+        solid = cls.__new__(cls)
+        vars(solid).update(mesh=part.mesh, color=color, pose=part.pose, opacity=opacity)
+        return solid
 
 
 Drawing = Points | Lines | Triangles | Label | Solid
