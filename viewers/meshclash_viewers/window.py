@@ -11,6 +11,7 @@ from PIL import Image
 
 from meshclash.editor import Editor, KeyEvent, PointerEvent, Viewport
 from meshclash.editor.failures import PLUGIN_ERRORS, explain
+from meshclash.editor.worker import jobs_may_start
 from meshclash_viewers import fonts
 from meshclash_viewers.canvas import Canvas
 from meshclash_viewers.dialogs import Dialogs
@@ -84,6 +85,7 @@ class Window:
     def __exit__(self, *_: object) -> None:
         """Close the window. Open3D hangs or crashes at exit if one is still open."""
         self._open = False
+        jobs_may_start.set()
         self._cleanup.close()
         self._canvas.close()
         self.dialogs.close()
@@ -98,6 +100,7 @@ class Window:
     def update(self) -> bool:
         """Do all of a step but Open3D's own part, which is to collect events and to render."""
         self._update_began = time.monotonic()
+        jobs_may_start.clear()
         self._flush_pointer()
         if self._close_requests.confirmed(time.monotonic()):
             self.queue(self.ask_to_close)
@@ -107,6 +110,8 @@ class Window:
         if self._open:
             self._attempt(self._advance, self._frame_errors)
             self._show_problems()
+        if not (self._put_off and self._open):
+            jobs_may_start.set()
         return self._open
 
     def queue(self, action: Action) -> None:

@@ -4,10 +4,16 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+
+# A window clears this while it prepares a frame. Jobs that began then would share Python's global
+# lock with it, and three of them make the frame take four times as long.
+jobs_may_start = Event()
+jobs_may_start.set()
+_MAX_START_DELAY = 0.5  # seconds
 
 
 class _Stopped(BaseException):
@@ -24,6 +30,7 @@ class _Job:
 
     def run(self) -> None:
         _current_job.set(self)
+        jobs_may_start.wait(_MAX_START_DELAY)
         try:
             self.outcome.set_result(self.work())
         # Catch a plugin's sys.exit() too, or the caller would wait for the result for ever.
@@ -94,6 +101,7 @@ class Worker:
     def finish(self) -> None:
         """Wait for every job, and deliver the results."""
         while self._running and self.busy:
+            jobs_may_start.set()
             wait([self._running.outcome])
             self.poll()
 
