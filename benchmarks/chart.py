@@ -9,8 +9,11 @@ import matplotlib.pyplot as plt
 
 SHOWN = {
     "build": "Build a tree",
+    "refit": "Refit a tree",
     "rays": "Random rays",
     "camera": "Camera rays",
+    "rays-cad": "Rays at tilted CAD parts",
+    "ties": "Rays through vertices",
     "pick": "One ray a call",
     "closest": "Closest point",
     "contains": "Inside test",
@@ -19,7 +22,10 @@ SHOWN = {
     "contacts": "All contacts",
     "distance": "Mesh distance",
     "gjk": "Convex distance",
+    "manager": "A planner's frame",
+    "robot": "Self-collision of a robot",
     "gearbox": "Clashes of an assembly",
+    "building clashes at 2 mm": "Clashes of a building",
 }
 
 
@@ -37,7 +43,7 @@ def main(rows: Path, picture: Path) -> None:
     labels = [f"{SHOWN[name]}  ·  {', '.join(sorted(peers[name]))}" for name in names]
     axes.set_yticks(range(len(names)), labels)
     axes.set_xscale("log")
-    ticks = [0.5, 1, 2, 3, 5, 10, 20]
+    ticks = [0.3, 0.5, 1, 2, 3, 5, 10, 20]
     axes.set_xticks(ticks, [f"{tick}x" for tick in ticks])
     axes.minorticks_off()
     axes.axvline(1, color="#c0392b", lw=1)
