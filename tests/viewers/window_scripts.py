@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -143,12 +144,13 @@ def the_panels_edit_the_scene_and_report_what_fails(folder):
 
 
 class KernelWatch(event.Listener):
-    """Counts the times that the main thread compiles or loads a kernel."""
+    """Records where the main thread compiles or loads a kernel."""
 
-    count = 0
+    stack = ""
 
     def on_start(self, _):
-        self.count += threading.current_thread() is threading.main_thread()
+        if threading.current_thread() is threading.main_thread():
+            self.stack = self.stack or "".join(traceback.format_stack())
 
     def on_end(self, _):
         pass
@@ -189,7 +191,7 @@ def escape_cancels_and_a_section_is_dragged_with_no_kernel_on_the_windows_thread
         assert (person.open, window.dialogs.current) == (True, None)
         person.key("ctrl+q")
         assert not person.open
-    assert watch.count == 0
+    assert not watch.stack, watch.stack
 
 
 def long_lists_are_paged_and_names_are_shown_whole(folder):

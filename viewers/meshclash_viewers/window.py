@@ -67,6 +67,8 @@ class Window:
             scaling=self.native.scaling,
             budget=_UPLOAD_BUDGET,
         )
+        if isinstance(viewport, Editor):  # first, since the panels call kernels once it is ready
+            viewport.preparation.start(viewport.scene)
         self.chrome = Chrome(
             kit, viewport, self._menu, self._input, self.progress, self.dialogs, self._files
         )
@@ -75,8 +77,6 @@ class Window:
         self.native.set_on_layout(self._on_layout)
         self.native.set_on_key(self._on_key)
         self.native.set_on_close(self._on_close)
-        if isinstance(viewport, Editor):
-            viewport.preparation.start(viewport.scene)
 
     def __enter__(self) -> Self:
         self._cleanup.enter_context(short_pauses())
