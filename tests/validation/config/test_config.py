@@ -5,6 +5,7 @@ import pytest
 import meshclash as mc
 from meshclash.plugins import discovery
 from meshclash.validation.config.files import config_from, read_config
+from meshclash.validation.documents import parse_toml
 from mutation import (
     ODD_VALUES,
     ROUNDS,
@@ -160,6 +161,12 @@ def test_a_mistake_is_named_with_its_file(workspace, content, error):
 def use(config):
     config.excludes("foliage/a.obj")
     config.policy("foliage/a.obj").settings("mm").rules_for("decal")
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_any_line_end_will_do(line_end):
+    content = STORED.read_bytes().replace(b"\n", line_end)
+    assert parse_toml(content) == tomllib.loads(STORED.read_text())
 
 
 def test_damaged_files_end_in_a_config_or_a_clear_error(workspace):
